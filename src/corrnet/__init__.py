@@ -1,0 +1,41 @@
+"""Signal and noise correlations of neurons tracked over days.
+
+Names are imported on first use, so `import corrnet` loads no compiler, plotting or reader library.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "errors": ["InputError"],
+    "settings": ["Settings"],
+    "study": ["Study"],
+    "io.sheet": ["read_study", "write_study"],
+    "stats.matrices": ["correlations", "noise_correlation", "signal_correlation", "noise_floor"],
+    "stats.intervals": [
+        "prediction_index",
+        "resampled_prediction_index",
+        "stability",
+        "volatility",
+    ],
+    "analysis.run": ["analyze"],
+    "analysis.result": ["Analysis"],
+    "analysis.fields": ["load_correlations"],
+    "report.page": ["write_report"],
+}
+_MODULES = {name: module for module, names in _HOMES.items() for name in names}
+__all__ = sorted([*_MODULES, "synthetic"])
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("corrnet")
+    if name == "synthetic":
+        return import_module("corrnet.synthetic")
+    if name not in _MODULES:
+        raise AttributeError(f"module 'corrnet' has no attribute {name!r}")
+    return getattr(import_module(f"corrnet.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,104 @@
+"""From the mice's summaries and the pooled results to an Analysis."""
+
+import platform
+from collections.abc import Callable, Iterable
+from importlib.metadata import version
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from corrnet.analysis import views
+from corrnet.analysis.animals import UnitValues, animal_tests
+from corrnet.analysis.periods import label_periods
+from corrnet.analysis.pooled import unit_of
+from corrnet.analysis.published import by_period, curves, published_tests
+from corrnet.analysis.result import Analysis
+from corrnet.analysis.tables import FORMAT_VERSION, OVERALL_BINS, Tables, combine
+from corrnet.settings import Settings
+from corrnet.study import Study
+
+TEST_COLUMNS = [
+    *("statistic", "direction", "period", "group", "bin", "control", "against", "unit", "n"),
+    *("estimate", "ci_low", "ci_high", "test", "p", "family", "p_bonferroni"),
+]
+MOUSE_COLUMNS = [
+    *("mouse", "statistic", "direction", "period", "bin"),
+    *("value", "label_shuffle", "trial_shuffle", "n_pairs", "pairs_kept"),
+]
+LIBRARIES = ("corrnet", "numpy", "scipy", "pandas", "xarray", "numba", "statsmodels")
+
+
+def assemble(
+    study: Study,
+    parts: Iterable[Tables],
+    stored: Callable[[str, str], xr.Dataset],
+    settings: Settings,
+) -> Analysis:
+    """Run every test on the tables of the earlier steps."""
+    tables = views.add_up(combine(parts))
+    intervals = [ends for days in tables["fields"]["days"] for ends in pairwise(days)]
+    periods = tables["periods"] = label_periods(pd.DataFrame(sorted(intervals)), settings)
+    for name in {"values", "field_values"} & set(tables):
+        tables[name] = _labelled(tables[name], periods)
+    pooled = by_period(tables.pop("replicates"), periods, settings)
+    unit, main = unit_of(len(study.mice)), list(periods["label"][periods["main"]])
+    values = UnitValues(tables["values" if unit == "mouse" else "field_values"], pooled, unit)
+    tables["tests"] = _test_table(
+        [*animal_tests(values, main), *published_tests(pooled, main)], main
+    )
+    tables["curves"], tables["mice"] = curves(pooled), tables.pop("values")[MOUSE_COLUMNS]
+    for field in study.fields:
+        with stored(field.mouse, field.name) as correlations:
+            if example := views.example(field.load(), correlations, settings):
+                tables |= example
+                break
+    return Analysis(dict(sorted(tables.items())), _provenance(study, tables, settings), stored)
+
+
+def _labelled(values: pd.DataFrame, periods: pd.DataFrame) -> pd.DataFrame:
+    """With each (period, gap) replaced by its label, in the periods' order."""
+    position = {
+        key: index for index, key in enumerate(zip(periods["period"], periods["gap"], strict=True))
+    }
+    order = np.array(
+        [position[key] for key in zip(values["period"], values["gap"], strict=True)], int
+    )
+    labelled = values.assign(period=periods["label"].to_numpy()[order]).drop(columns="gap")
+    return labelled.iloc[order.argsort(kind="stable")].reset_index(drop=True)
+
+
+def _test_table(rows: list[dict[str, Any]], periods: list[str]) -> pd.DataFrame:
+    rows = [
+        {"group": "all", "control": "none"} | row for row in rows if np.isfinite(row["estimate"])
+    ]
+    table = pd.DataFrame(
+        [row | {"family": _family(row, periods)} for row in rows], columns=TEST_COLUMNS
+    )
+    size = table.groupby("family")["p"].transform("count")
+    return table.assign(p_bonferroni=(table["p"] * size).clip(upper=1))
+
+
+def _family(row: dict[str, Any], periods: list[str]) -> str:
+    """The tests that Bonferroni corrects together: one question, over directions and bins."""
+    scope = "overall" if row["bin"] in OVERALL_BINS else "by bin"
+    contrast = row["against"] in periods
+    question = "between periods" if contrast else f"{row['period']} against {row['against']}"
+    return f"{row['statistic']} {scope}; {question}; by {row['unit']}"
+
+
+def _provenance(study: Study, tables: Tables, settings: Settings) -> dict[str, Any]:
+    inputs = tables["fields"][["mouse", "field", "simulated", "sha256"]].to_dict("records")
+    simulated = any(field["simulated"] for field in inputs)
+    return {
+        "format_version": FORMAT_VERSION,
+        "simulated": simulated,
+        "seed": settings.seed,
+        "settings": settings.model_dump(mode="json", exclude={"synthetic"})
+        | settings.model_dump(mode="json", include={"synthetic"} & settings.model_fields_set),
+        "versions": {"python": platform.python_version()}
+        | {name: version(name) for name in LIBRARIES},
+        "inputs": [dict(f.columns) | row for f, row in zip(study.fields, inputs, strict=True)],
+    }

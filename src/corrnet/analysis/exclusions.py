@@ -1,0 +1,52 @@
+"""What was left out of each field and day, and why."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from corrnet.settings import Settings
+from corrnet.stats.correlations import MEASURES, min_trials, pack
+from corrnet.stats.pairs import count_pairs
+
+COLUMNS = ["mouse", "field", "day", "what", "reason", "n", "of", "ids"]
+
+
+def exclusions(data: xr.Dataset, stored: xr.Dataset, settings: Settings) -> pd.DataFrame:
+    """A row for each day and reason: `n` left out `of` how many, and the neurons' or stimuli's ids."""
+    names = stored.attrs["mouse"], stored.attrs["field"]
+    rows = [
+        (*names, float(day), *row)
+        for index, day in enumerate(data["day"].values)
+        for row in _of_day(data, stored, index, settings)
+        if row[2]
+    ]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _of_day(data: xr.Dataset, stored: xr.Dataset, day: int, settings: Settings) -> Iterator[tuple]:
+    values = data.responses.values[day]
+    session = pack(values, settings)
+    active = np.isin(np.arange(len(values)), session.neurons)
+
+    def listed(what: str, reason: str, left_out: np.ndarray) -> tuple:
+        ids = "; ".join(map(str, data[what].values[left_out]))
+        return what, reason, int(left_out.sum()), len(left_out), ids
+
+    yield listed("neuron", "not seen", ~session.seen)
+    reason = f"under {settings.min_active_trials} active trials"
+    yield listed("neuron", reason, session.seen & ~active)
+    if active.any():
+        reason = f"under {min_trials(settings.resampling)} trials"
+        yield listed("stimulus", reason, session.counts == 0)
+    for measure, part in zip(MEASURES, ("tuning", "residuals"), strict=True):
+        defined = np.isfinite(stored[f"{measure}_diagonal"].values[day])
+        yield listed("neuron", f"flat {part} in most resamples", active & ~defined)
+        possible = count_pairs(len(session.neurons))
+        undefined = possible - int(np.isfinite(stored[measure].values[day]).sum())
+        yield "pair", f"no {measure} correlation between active neurons", undefined, possible, ""
+    yield "response", "infinite", int(np.isinf(values).sum()), values.size, ""
+    missing = np.isnan(values[active])
+    gaps = missing[:, ~missing.all(axis=0)]
+    yield "response", "missing from a trial that other neurons have", int(gaps.sum()), gaps.size, ""

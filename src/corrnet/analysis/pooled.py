@@ -1,0 +1,77 @@
+"""The published analysis, on the pairs of all fields pooled, one interval at a time."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from corrnet.analysis import views
+from corrnet.analysis.tables import Tables, by_bin
+from corrnet.seeds import generator
+from corrnet.settings import MIN_MICE, Settings
+from corrnet.stats.bins import bin_names
+from corrnet.stats.prediction import DIRECTIONS, PairTable
+
+RESULTS = [
+    *("value", "bootstrap", "label_shuffle", "value_left_out"),
+    *("trial_shuffle", "trial_shuffle_left_out"),
+]
+
+
+def unit_of(n_mice: int) -> str:
+    """What tests treat as independent."""
+    return "mouse" if n_mice >= MIN_MICE else "field"
+
+
+def pool(stored: Sequence[xr.Dataset], direction: str, settings: Settings) -> Tables:
+    """Each interval's pooled statistics with their replicates, and views of the first interval."""
+    mice, units = np.unique([each.attrs["mouse"] for each in stored], return_inverse=True)
+    if unit_of(len(mice)) == "field":
+        units = np.arange(len(stored))
+    bins, rows = bin_names(settings.bins), []
+    tables: Tables = {}
+    for (day, next_day), members in _intervals(stored):
+        origins = [(stored[field], index) for field, index in members]
+        pairs = _table(origins, direction, "", settings)
+        if not len(pairs):
+            continue
+        sizes = [each.sizes["pair"] for each, _ in origins]
+        owners = np.repeat(units[[field for field, _ in members]].astype(np.int32), sizes)
+        rng = generator(settings.seed, "pairs", direction, day, next_day)
+        results = [
+            pairs.estimate(),
+            pairs.bootstrap(settings.n_resamples, rng),
+            pairs.shuffle(settings.n_resamples, rng),
+            pairs.jackknife(owners, units.max() + 1),
+        ]
+        where = {"direction": direction, "day": day, "next_day": next_day, "n_pairs": len(pairs)}
+        if not tables:
+            shown = views.interval_views(pairs, settings.bins)
+            tables = {name: view.assign(**where) for name, view in shown.items()}
+        pairs = _table(origins, direction, "_shuffled", settings)
+        results += [pairs.estimate(), pairs.jackknife(owners, units.max() + 1)]
+        for entries in zip(*(by_bin(result, bins) for result in results), strict=True):
+            rows.append((*where.values(), *entries[0][:2], *(entry[2] for entry in entries)))
+    columns = ["direction", "day", "next_day", "n_pairs", "statistic", "bin", *RESULTS]
+    return tables | {"replicates": pd.DataFrame(rows, columns=columns)}
+
+
+def _intervals(stored: Sequence[xr.Dataset]) -> Iterator[tuple[tuple[float, float], list]]:
+    members: dict[tuple[float, float], list[tuple[int, int]]] = {}
+    for field, each in enumerate(stored):
+        days = each["day"].values.astype(float).tolist()
+        for index in range(len(days) - 1):
+            members.setdefault((days[index], days[index + 1]), []).append((field, index))
+    return iter(sorted(members.items()))
+
+
+def _table(
+    origins: list[tuple[xr.Dataset, int]], direction: str, suffix: str, settings: Settings
+) -> PairTable:
+    predictor, target = DIRECTIONS[direction]
+    columns = (
+        np.concatenate([each.variables[name + suffix][day + lag].values for each, day in origins])
+        for name, lag in ((predictor, 0), (target, 0), (target, 1))
+    )
+    return PairTable(*columns, settings.bins, min_pairs=settings.min_pairs)

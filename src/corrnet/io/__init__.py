@@ -1,0 +1,1 @@
+"""Files to a Study, and whole-or-nothing writing."""

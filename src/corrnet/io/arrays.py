@@ -1,0 +1,75 @@
+"""Fields that are already (day, neuron, stimulus, trial) arrays: `.npz` and NetCDF."""
+
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from corrnet.errors import InputError, refuse
+from corrnet.study import DIMS, MAX_VALUES
+
+
+def read_field(path: Path) -> xr.Dataset | xr.DataArray:
+    """Read one field, by the file's extension."""
+    reader = READERS.get(path.suffix.lower())
+    if reader is None:
+        raise InputError(f"{path}: found a {path.suffix!r} file; expected {', '.join(READERS)}.")
+    try:
+        return reader(path)
+    except InputError:
+        raise
+    except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(
+            f"{path}: cannot be read as {path.suffix} ({error}). Save or copy it again, "
+            "with arrays of numbers or text only."
+        ) from None
+
+
+def _read_npz(path: Path) -> xr.Dataset:
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        if (size := sum(entry.file_size for entry in archive.zip.infolist())) > 8 * MAX_VALUES:
+            raise InputError(f"{path}: unpacks to {size:,} bytes; the limit is 16 GiB. Split it.")
+        arrays = {name: np.asarray(archive[name]) for name in archive}
+    if not {"responses", "day"} <= set(arrays):
+        raise InputError(
+            f"{path}: found the arrays {list(arrays)}; expected `responses` and `day`. "
+            "Save them with numpy.savez(path, responses=..., day=...)."
+        )
+    responses = arrays.pop("responses")
+    if responses.ndim != len(DIMS):
+        raise InputError(f"{path}: `responses` has the shape {responses.shape}; expected {DIMS}.")
+    sizes = dict(zip(DIMS, responses.shape, strict=True))
+    ids = {dim: arrays.pop(dim).ravel() for dim in DIMS[:3] if dim in arrays}
+    refuse(
+        path,
+        (
+            f"`{dim}` has {len(values)} entries, but `responses` has the shape {responses.shape}; "
+            f"expected its axes in the order {DIMS}. Transpose it, or correct `{dim}`."
+            for dim, values in ids.items()
+            if len(values) != sizes[dim]
+        ),
+    )
+    field = xr.Dataset({"responses": (DIMS, responses)}, ids)
+    for name, values in arrays.items():
+        for dims in ("neuron",), ("day", "stimulus", "trial"):
+            if values.shape == tuple(sizes[dim] for dim in dims):
+                field[name] = dims, values
+        if name == "position" and values.ndim == 2 and len(values) == sizes["neuron"]:
+            field[name] = ("neuron", "space"), values
+    return field.assign_attrs({"simulated": "yes"} if np.any(arrays.get("simulated", 0)) else {})
+
+
+def _read_netcdf(path: Path) -> xr.Dataset | xr.DataArray:
+    # Left undecoded, a `day` with the unit "days" stays a number.
+    with xr.open_dataset(
+        path, engine="netcdf4", decode_times=False, decode_timedelta=False
+    ) as file:
+        if file.nbytes > 8 * MAX_VALUES:
+            raise InputError(f"{path}: holds {file.nbytes:,} bytes; the limit is 16 GiB. Split it.")
+        field = file.load()
+    return field[next(iter(field))] if len(field) == 1 and not field.attrs else field
+
+
+READERS = {".npz": _read_npz, ".nc": _read_netcdf, ".nc4": _read_netcdf, ".netcdf": _read_netcdf}

@@ -1,0 +1,174 @@
+"""Every option, declared once. The workflow's schema and the settings page come from here."""
+
+import difflib
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from corrnet.errors import refuse
+
+EDGES = (-1.0, 0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 1.0)
+RESERVED = ("zero", "label_shuffle", "trial_shuffle", "noise_to_signal")
+MIN_MICE = 3  # with fewer, tests fall back to fields
+MAX_BINS = 64
+MAX_NEURONS = 20_000
+# The settings that the correlations themselves depend on.
+ESTIMATION = {"seed", "center", "resampling", "n_resamples", "min_active_trials"}
+
+Center = Literal["auto", "median", "mean"]
+Resampling = Literal["halves", "bootstrap", "none"]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+NonNegative = Annotated[float, Field(ge=0)]
+
+
+class Options(BaseModel):
+    """Typed options that refuse unknown keys."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+    )
+
+    @classmethod
+    def check(cls, options: dict[str, Any], source: str = "settings") -> Self:
+        """Build from `options`, or raise one `InputError` that lists every problem."""
+        try:
+            return cls.model_validate(options)
+        except ValidationError as error:
+            problems = [cls._explain(problem) for problem in error.errors()]
+        refuse(source, problems)
+        raise AssertionError  # `refuse` raised
+
+    @classmethod
+    def _explain(cls, problem: Any) -> str:
+        key = ".".join(map(str, problem["loc"]))
+        if problem["type"] != "extra_forbidden":
+            reason = problem["msg"].removeprefix("Value error, ")
+            return f"`{key}` is {problem['input']!r}. {reason[0].upper()}{reason[1:]}."
+        owner: Any = cls
+        for parent in problem["loc"][:-1]:
+            owner = owner.model_fields[parent].annotation
+        known = list(owner.model_fields)
+        close = difflib.get_close_matches(problem["loc"][-1].lower(), known, n=1)
+        remedy = f"Did you mean `{close[0]}`?" if close else f"Use one of: {', '.join(known)}."
+        return f"`{key}` is not a setting. {remedy}"
+
+
+class Recording(Options):
+    """One simulated field."""
+
+    n_neurons: int = Field(150, ge=1, le=MAX_NEURONS)
+    """Neurons in a field."""
+    n_stimuli: int = Field(34, ge=1, le=10_000)
+    """Stimuli."""
+    n_trials: int = Field(20, ge=1, le=10_000)
+    """Trials of each stimulus on each day."""
+    days: tuple[float, ...] = Field((1, 3, 5, 7), min_length=1)
+    """Imaging days. Drift and pull act once between two of them."""
+    tuning_drift: NonNegative = 0.6
+    """Random change of tuning in one interval, in units of its SD."""
+    loading_drift: NonNegative = 0.6
+    """Random change of the noise loadings in one interval, in units of their SD."""
+    pull: Fraction = 0.3
+    """How far the loadings move toward the day before's tuning: the plasticity. 0 is none."""
+    noise: NonNegative = 0.8
+    """SD of trial noise, relative to that of a typical tuning curve."""
+    skew: NonNegative = 0.4
+    """Log-normal shape of the noise; 0 is Gaussian."""
+    gain: NonNegative = 0.2
+    """SD of the log of a gain that all neurons share on each trial."""
+    lost: Fraction = 0.05
+    """Chance that a cell is not seen on a day."""
+
+
+class Synthetic(Recording):
+    """A simulated study, used when no `fields` sheet is given."""
+
+    n_mice: int = Field(6, ge=1, le=10_000)
+    """Mice."""
+    fields_per_mouse: int = Field(2, ge=1, le=1000)
+    """Fields of each mouse."""
+    total_neurons: int | None = Field(None, ge=1)
+    """Neurons shared evenly among all fields, in place of `n_neurons`."""
+
+
+class Settings(Options):
+    """Options of an analysis."""
+
+    fields: str | None = None
+    """The sheet that lists the recordings. Without one, a simulated study is analysed."""
+    name: str | None = Field(None, pattern=r"^\w[\w.-]*$", max_length=100)
+    """Results go to `results/<name>/`. By default the sheet's name, its folder's if it is
+    `fields.csv`, or `demo`."""
+    seed: int = Field(0, ge=0)
+    """All random numbers derive from this and from the identity of what is computed."""
+    center: Center = "auto"
+    """How trials become a tuning curve. `auto` is the median, unless most neurons' median tuning
+    is flat; it is decided once a study."""
+    resampling: Resampling = "halves"
+    """How trials are resampled for the correlations."""
+    n_resamples: int = Field(100, ge=1, le=100_000)
+    """Resamples of trials, and bootstraps and shuffles of pairs."""
+    min_active_trials: int = Field(8, ge=0)
+    """A neuron needs this many trials on a day that differ from its commonest value."""
+    bins: int | tuple[float, ...] = EDGES
+    """Edges of the correlation bins from -1 to 1, or a number of quantile bins."""
+    min_pairs: int = Field(10, ge=2)
+    """Pairs that a bin or subgroup needs."""
+    max_lag: int = Field(8, ge=1)
+    """The longest lag of volatility, in imaging sessions."""
+    periods: dict[str, tuple[float, float]] = {}
+    """Named ranges of days, such as `before: [1, 3]`. Each is analysed apart, and they are
+    compared. With none there is one period, `all`."""
+    pool_gaps: bool = False
+    """Pool intervals of different lengths. Otherwise each length is analysed apart."""
+    synthetic: Synthetic = Synthetic()
+    """The simulated study."""
+
+    def with_center(self, n_flat: int, n_curves: int) -> Self:
+        """These settings with `auto` decided, from how many median tuning curves are flat."""
+        if self.center != "auto":
+            return self
+        return self.model_copy(update={"center": "mean" if n_flat > n_curves / 2 else "median"})
+
+    @field_validator("center", "resampling", mode="before")
+    @classmethod
+    def _any_case(cls, value: Any) -> Any:
+        # Snakemake's --config turns the word `None` into the value.
+        return "none" if value is None else value.lower() if isinstance(value, str) else value
+
+    @field_validator("fields", mode="before")
+    @classmethod
+    def _path_as_text(cls, value: Any) -> Any:
+        return str(value) if hasattr(value, "__fspath__") else value
+
+    @field_validator("bins", mode="wrap")
+    @classmethod
+    def _usable_bins(cls, value: Any, parse: Any) -> int | tuple[float, ...]:
+        expected = f"expected 2 to {MAX_BINS} bins: their number, or rising edges from -1 to 1"
+        try:
+            bins = parse(value)
+        except ValidationError:
+            raise ValueError(expected) from None
+        if isinstance(bins, int):
+            usable = 2 <= bins <= MAX_BINS
+        else:
+            rising = all(low < high for low, high in pairwise(bins))
+            usable = 2 < len(bins) <= MAX_BINS + 1 and rising and (bins[0], bins[-1]) == (-1, 1)
+        if not usable:
+            raise ValueError(expected)
+        return bins
+
+    @field_validator("periods")
+    @classmethod
+    def _baseline_first(cls, periods: dict[str, tuple[float, float]]) -> dict[str, Any]:
+        for name, (first, last) in periods.items():
+            if first >= last:
+                raise ValueError(f"period `{name}` must run from one day to a later one")
+            if not name.strip() or name.startswith("day ") or name in RESERVED:
+                raise ValueError(f"rename period `{name}`: the tables use such names themselves")
+        return dict(sorted(periods.items(), key=lambda period: period[1]))

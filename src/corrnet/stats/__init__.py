@@ -1,0 +1,1 @@
+"""Every statistic, written once for recordings and simulations."""

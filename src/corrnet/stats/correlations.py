@@ -1,0 +1,121 @@
+"""Signal and noise correlations of one day, under each resampling scheme."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from corrnet.settings import Settings
+from corrnet.stats.compiled import kernel
+from corrnet.stats.pairs import count_pairs, expand
+from corrnet.stats.pearson import MeanCorrelation, pair_correlations
+from corrnet.stats.session import Sample, Session
+
+MEASURES = ("signal", "noise")  # in the order of a Sample's tuning and residuals
+
+
+class Estimate(NamedTuple):
+    """A correlation matrix over all of the day's neurons, as its pair values and its diagonal."""
+
+    pairs: np.ndarray
+    diagonal: np.ndarray
+
+
+def min_trials(resampling: str) -> int:
+    """Trials that a stimulus needs: two in every sample."""
+    return 4 if resampling == "halves" else 2
+
+
+def pack(responses: np.ndarray, settings: Settings, resampling: str | None = None) -> Session:
+    """One day's session under the settings, whose `center` is already resolved."""
+    return Session.pack(
+        responses,
+        center=settings.center,
+        min_trials=min_trials(resampling or settings.resampling),
+        min_active_trials=settings.min_active_trials,
+    )
+
+
+def count_flat(days: Iterable[np.ndarray], min_active_trials: int) -> tuple[int, int]:
+    """How many median tuning curves are flat, and how many there are, over active neurons."""
+    flat = total = 0
+    for responses in days:
+        session = Session.pack(
+            responses, center="median", min_trials=2, min_active_trials=min_active_trials
+        )
+        varies = np.any(np.abs(session.whole().tuning) > 0, axis=0)  # flat curves are set to zero
+        flat += len(session.neurons) - int(varies.sum())
+        total += len(session.neurons)
+    return flat, total
+
+
+def correlate(
+    session: Session,
+    resampling: str,
+    n_resamples: int,
+    rng: np.random.Generator,
+    measures: Sequence[str] = MEASURES,
+) -> dict[str, Estimate]:
+    """Each measure's mean over resamples; the bootstrap also gives `<measure>_sd`."""
+    if resampling == "bootstrap":
+        estimates = _bootstrap(session, n_resamples, rng, measures)
+    else:
+        means = {measure: MeanCorrelation(len(session.neurons)) for measure in measures}
+        if resampling == "none":
+            sample = session.whole()
+            for measure, mean in means.items():
+                mean.add(sample[MEASURES.index(measure)])
+        else:
+            for first, second in session.halves(n_resamples, rng):
+                if "signal" in means:
+                    # Across halves, so that shared noise cannot pose as shared tuning.
+                    means["signal"].add(first.tuning, second.tuning)
+                if "noise" in means:
+                    means["noise"].add(first.residuals)
+                    means["noise"].add(second.residuals)
+        estimates = {measure: mean.result() for measure, mean in means.items()}
+    return {name: _among_all(session, *estimate) for name, estimate in estimates.items()}
+
+
+def sample_correlations(session: Session, sample: Sample) -> np.ndarray:
+    """Signal and noise correlations within one sample, (measure, pair) over all neurons."""
+    pairs = [pair_correlations(part, len(session.neurons)) for part in sample]
+    return np.array([expand(values, session.neurons, len(session.seen)) for values in pairs])
+
+
+def _bootstrap(
+    session: Session, n_resamples: int, rng: np.random.Generator, measures: Sequence[str]
+) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    n_neurons = len(session.neurons)
+    n_pairs = count_pairs(n_neurons)
+    moments = {measure: np.zeros((3, n_pairs + n_neurons)) for measure in measures}
+    for sample in session.bootstraps(n_resamples, rng):
+        for measure, sums in moments.items():
+            correlation = MeanCorrelation(n_neurons)
+            correlation.add(sample[MEASURES.index(measure)])
+            _add_moments(np.concatenate(correlation.result()), sums)
+    estimates = {}
+    for measure, (count, total, squares) in moments.items():
+        count = np.where(count >= n_resamples / 2, count, np.nan)
+        variance = (squares - total**2 / count) / np.where(count > 1, count - 1, np.nan)
+        for name, values in ((measure, total / count), (f"{measure}_sd", variance.clip(0) ** 0.5)):
+            pairs, diagonal = np.split(values.astype(np.float32), [n_pairs])
+            estimates[name] = pairs, diagonal
+    return estimates
+
+
+@kernel
+def _add_moments(values: np.ndarray, sums: np.ndarray) -> None:
+    for index, value in enumerate(values):
+        defined = value == value
+        value = np.float64(value) if defined else 0.0
+        sums[0, index] += defined
+        sums[1, index] += value
+        sums[2, index] += value * value
+
+
+def _among_all(session: Session, pairs: np.ndarray, diagonal: np.ndarray) -> Estimate:
+    n_neurons = len(session.seen)
+    full = np.full(n_neurons, np.nan, np.float32)
+    full[session.neurons] = diagonal
+    return Estimate(expand(pairs, session.neurons, n_neurons), full)

@@ -1,0 +1,233 @@
+"""Pearson correlations of all neuron pairs, averaged over samples."""
+
+from typing import Any
+
+import numpy as np
+
+from corrnet.stats.compiled import inlined, kernel
+from corrnet.stats.vectors import LANES, aligned, cast, full, load, sqrt, store, where
+
+# Products over this few observations are cheap enough for float64, and small overlaps need it.
+FEW_OBSERVATIONS = 128
+# Columns have unit norm, so a smaller sum of squares over an overlap is rounding: flat.
+FLAT_SQUARES = 1e-13
+STACKED_ROWS = 1024  # enough for an efficient product, few enough to stay in the cache
+
+
+class MeanCorrelation:
+    """A running mean of correlation matrices, over the samples in which each pair is defined.
+
+    A pair is undefined in a sample if either neuron is flat over the observations that both have.
+    Complete samples are standardised and stacked, so that one matrix product sums several.
+    """
+
+    def __init__(self, n_neurons: int) -> None:
+        self.n_neurons, self.n_samples = n_neurons, 0
+        self.width = -(-n_neurons // LANES) * LANES
+        self.total: np.ndarray | None = None
+        self.stacks: list[np.ndarray] = []
+        self.n_stacked = 0
+        # Complete samples count a pair as the product of two flags; others count it directly.
+        self.flags: list[tuple[np.ndarray, np.ndarray]] = []
+        self.count: np.ndarray | None = None
+
+    def add(self, left: np.ndarray, right: np.ndarray | None = None) -> None:
+        """Add the correlations of a sample's (observation, block, lane) array.
+
+        With `right`, add those of `left` with `right` and of `right` with `left`: two samples.
+        """
+        self.n_samples += 1 if right is None else 2
+        if not left.size:
+            return
+        sides = [left] if right is None else [left, right]
+        if self.stacks and self.n_stacked + len(left) > len(self.stacks[0]):
+            self._multiply_stacks()
+        if not self.stacks or len(left) > len(self.stacks[0]):
+            shape = max(len(left), self.n_neurons, STACKED_ROWS), *left.shape[1:]
+            self.stacks = [aligned(shape, np.float32) for _ in sides]
+        rows = slice(self.n_stacked, self.n_stacked + len(left))
+        standard = [stack[rows] for stack in self.stacks]
+        varies, complete = zip(*map(_standardize, sides, standard), strict=True)
+        if all(complete):
+            self.n_stacked += len(left)
+            self.flags += zip(varies, varies[::-1], strict=True)
+        else:
+            self._add_pairwise(standard[0], standard[-1])
+
+    def result(self) -> tuple[np.ndarray, np.ndarray]:
+        """Pair values in the order of `np.triu_indices`, and the diagonal.
+
+        NaN where under half of the samples define the pair.
+        """
+        self._multiply_stacks()
+        count = self._zeros() if self.count is None and not self.flags else self.count
+        if self.flags:
+            left, right = np.array(self.flags).swapaxes(0, 1)
+            count = np.dot(left.T, right) if count is None else count + np.dot(left.T, right)
+        total = self._zeros() if self.total is None else self.total
+        return _triangle(total, count, self.n_neurons, self.n_samples / 2)
+
+    def _zeros(self) -> np.ndarray:
+        return np.zeros((self.width, self.width), np.float32)
+
+    def _product(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """`left.T @ right`, padded like the samples. NumPy halves the work if they are the same."""
+        n, product = self.n_neurons, np.empty((self.width, self.width), left.dtype)
+        product[:, n:], product[n:] = 0, 0
+        a, b = (side.reshape(len(side), -1)[:, :n] for side in (left, right))
+        np.matmul(a.T, b, out=product[:n, :n])
+        return product
+
+    def _multiply_stacks(self) -> None:
+        if not self.n_stacked:
+            return
+        sides = [stack[: self.n_stacked] for stack in self.stacks]
+        product = self._product(sides[0], sides[-1])
+        if len(sides) == 2:
+            product = product + product.T
+        self.total = product if self.total is None else np.add(self.total, product, self.total)
+        self.n_stacked = 0
+
+    def _add_pairwise(self, left: np.ndarray, right: np.ndarray) -> None:
+        self.total = self._zeros() if self.total is None else self.total
+        self.count = self._zeros() if self.count is None else self.count
+        dtype = np.float64 if len(left) <= FEW_OBSERVATIONS else np.float32
+        filled, side = _split_missing(left)
+        filled = filled.astype(dtype, copy=False)
+        if right is left:
+            passes = [(self._product(filled, filled), side, side)]
+        else:
+            other_filled, other = _split_missing(right)
+            product = self._product(filled, other_filled.astype(dtype, copy=False))
+            passes = [(product, side, other), (product.T.copy(), other, side)]
+        for product, *sides in passes:
+            squares = (a.reshape(self.width, -1, LANES) for a in (product, self.total, self.count))
+            _add_overlapping(*sides, *squares)
+
+
+def pair_correlations(observations: np.ndarray, n_neurons: int) -> np.ndarray:
+    """The pair values of one sample."""
+    correlation = MeanCorrelation(n_neurons)
+    correlation.add(observations)
+    return correlation.result()[0]
+
+
+@kernel
+def _standardize(columns: np.ndarray, out: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Give each neuron zero mean and unit norm; flat ones become zero, and NaN stays.
+
+    Returns which neurons vary, and whether nothing is missing. Residuals and tuning curves come
+    roughly centred, so one pass of float64 sums is accurate.
+    """
+    n_rows, n_blocks = columns.shape[:2]
+    varies, counts = np.empty((n_blocks, LANES), np.float32), np.empty((n_blocks, LANES))
+    for block in range(n_blocks):
+        count, total, squares = full(0, np.int32), full(0, np.float64), full(0, np.float64)
+        for row in range(n_rows):
+            count, total, squares = _add(load(columns, (row, block)), count, total, squares)
+        spread = squares - total * total / count
+        defined = spread > squares * FLAT_SQUARES
+        mean = cast(where(defined, total / count, 0), np.float32)
+        scale = cast(where(defined, 1 / sqrt(spread), 0), np.float32)
+        for row in range(n_rows):
+            store(out, (row, block), (load(columns, (row, block)) - mean) * scale)
+        store(varies, block, defined)
+        store(counts, block, count)
+    return varies.ravel(), counts.min() == n_rows
+
+
+@inlined
+def _add(value: Any, count: Any, total: Any, squares: Any) -> tuple:
+    wide = cast(where(value == value, value, 0), np.float64)
+    return count + (value == value), total + wide, squares + wide * wide
+
+
+@kernel
+def _split_missing(columns: np.ndarray) -> tuple[np.ndarray, tuple]:
+    """The columns with zero for NaN, and all that `_overlap` needs to know of them."""
+    n_rows, n_blocks = columns.shape[:2]
+    filled, by_block = np.empty_like(columns), np.empty((n_blocks, n_rows, LANES), np.float32)
+    sums = np.empty((n_blocks, 3, LANES))
+    lacking = np.empty(columns.size + 1, np.int32)  # each neuron's missing rows, end to end
+    ends, n_lacking = np.zeros(n_blocks * LANES + 1, np.int64), 0
+    for block in range(n_blocks):
+        moments = full(0, np.int32), full(0, np.float64), full(0, np.float64)
+        for row in range(n_rows):
+            value = load(columns, (row, block))
+            moments = _add(value, *moments)
+            store(by_block, (block, row), value)
+            store(filled, (row, block), where(value == value, value, 0))
+        store(sums, (block, 0), moments[0])
+        store(sums, (block, 1), moments[1])
+        store(sums, (block, 2), moments[2])
+        for lane in range(LANES):
+            for row in range(n_rows):
+                store(lacking, n_lacking, row)
+                n_lacking += np.isnan(load(by_block, (block, row, lane)))
+            ends[block * LANES + lane + 1] = n_lacking
+    return filled, (by_block, sums, lacking, ends)
+
+
+@inlined
+def _overlap(side: tuple, block: int, other: tuple, neuron: int) -> tuple:
+    """Total, mean and sum of squares of a block's neurons, over the rows that `neuron` has.
+
+    Gaps are usually few, so each is the sum over all rows less those that `neuron` lacks.
+    """
+    (values, sums, _, _), (_, _, lacking, ends) = side, other
+    count, total, squares = full(0, np.int32), full(0, np.float64), full(0, np.float64)
+    for gap in range(load(ends, neuron), load(ends, neuron + 1)):
+        count, total, squares = _add(
+            load(values, (block, load(lacking, gap))), count, total, squares
+        )
+    total = load(sums, (block, 1)) - total
+    mean = total / (load(sums, (block, 0)) - count)
+    spread = load(sums, (block, 2)) - squares - total * mean
+    return total, mean, where(spread > FLAT_SQUARES, spread, np.nan)
+
+
+@kernel
+def _add_overlapping(
+    left: tuple, right: tuple, products: np.ndarray, total: np.ndarray, count: np.ndarray
+) -> None:
+    """Add pairwise-complete correlations to the upper triangle, one square tile at a time."""
+    tile, turned = np.empty((2, LANES, LANES)), np.empty((2, LANES, LANES))
+    for row_block in range(products.shape[1]):
+        for block in range(row_block, products.shape[1]):
+            for lane in range(LANES):
+                _, mean, spread = _overlap(left, row_block, right, block * LANES + lane)
+                store(tile, (0, lane), mean)
+                store(tile, (1, lane), spread)
+            for lane in range(LANES):
+                for other in range(LANES):
+                    store(turned, (0, lane, other), load(tile, (0, other, lane)))
+                    store(turned, (1, lane, other), load(tile, (1, other, lane)))
+            for lane in range(LANES):
+                cell = row_block * LANES + lane, block
+                summed, _, spread = _overlap(right, block, left, cell[0])
+                covariance = cast(load(products, cell), np.float64) - summed * load(
+                    turned, (0, lane)
+                )
+                norm = sqrt(cast(spread * load(turned, (1, lane)), np.float32))
+                value = cast(covariance, np.float32) / norm
+                store(total, cell, load(total, cell) + where(value == value, value, 0))
+                store(count, cell, load(count, cell) + (value == value))
+
+
+@kernel
+def _triangle(total: np.ndarray, count: np.ndarray, n: int, needed: float) -> tuple:
+    pairs, diagonal = np.empty(n * (n - 1) // 2, np.float32), np.empty(n, np.float32)
+    shape = len(total), len(total) // LANES, LANES
+    totals, counts, blocks = total.reshape(shape), count.reshape(shape), np.empty_like(total[:1])
+    row, start = blocks.reshape(-1), 0
+    blocks = blocks.reshape(len(row) // LANES, LANES)
+    for i in range(n):
+        for block in range(i // LANES, shape[1]):
+            value = load(totals, (i, block)) / load(counts, (i, block))
+            value = where(value > 1, full(1, np.float32), where(value < -1, -1, value))
+            store(blocks, block, where(load(counts, (i, block)) < needed, np.nan, value))
+        diagonal[i] = row[i]
+        for j in range(n - i - 1):
+            store(pairs, start + j, load(row, i + 1 + j))
+        start += n - i - 1
+    return pairs, diagonal

@@ -1,0 +1,146 @@
+"""A study: mice, their fields, and the checks that every field passes."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from corrnet.errors import InputError, refuse
+from corrnet.settings import MAX_NEURONS
+
+DIMS = ("day", "neuron", "stimulus", "trial")
+MAX_DAYS = 1000
+MAX_VALUES = 2**31
+
+
+@dataclass(frozen=True)
+class Field:
+    """One field of view, read only when `load` is called."""
+
+    mouse: str
+    name: str
+    read: Callable[[], xr.DataArray | xr.Dataset]
+    path: Path | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+    def load(self) -> xr.Dataset:
+        """The checked field: `responses` (day, neuron, stimulus, trial), with days in order."""
+        return check_field(self.read(), self.path or f"mouse {self.mouse}, field {self.name}")
+
+
+class Study:
+    """The fields of one or more mice, in order of their names whatever order they came in.
+
+    Examples
+    --------
+    >>> from corrnet import synthetic
+    >>> Study.from_responses({("mouse1", "field1"): synthetic.responses(n_neurons=20)})
+    Study(mice=1, fields=1)
+    """
+
+    def __init__(self, fields: Iterable[Field], source: object = "study") -> None:
+        self.fields = sorted(fields, key=lambda field: (field.mouse, field.name))
+        refuse(source, _naming_problems(self.fields))
+
+    @classmethod
+    def from_responses(
+        cls, responses: Mapping[tuple[str, str], xr.DataArray | xr.Dataset]
+    ) -> "Study":
+        """A study of arrays in memory, keyed by (mouse, field)."""
+        fields = []
+        for key, data in responses.items():
+            if not isinstance(key, tuple) or len(key) != 2:
+                raise InputError(f"Found the key {key!r}; expected a (mouse, field) pair.")
+            checked = check_field(data, f"mouse {key[0]}, field {key[1]}")
+            fields.append(Field(str(key[0]), str(key[1]), partial(xr.Dataset.copy, checked)))
+        return cls(fields)
+
+    @property
+    def mice(self) -> dict[str, list[Field]]:
+        """The fields of each mouse."""
+        mice: dict[str, list[Field]] = {}
+        for each in self.fields:
+            mice.setdefault(each.mouse, []).append(each)
+        return mice
+
+    @property
+    def sheet(self) -> pd.DataFrame:
+        """A row for each field, with the sheet's other columns."""
+        return pd.DataFrame({"mouse": f.mouse, "field": f.name, **f.columns} for f in self.fields)
+
+    def __getitem__(self, key: tuple[str, str]) -> xr.Dataset:
+        return {(each.mouse, each.name): each for each in self.fields}[key].load()
+
+    def __len__(self) -> int:
+        return len(self.fields)
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        return ((each.mouse, each.name) for each in self.fields)
+
+    def __repr__(self) -> str:
+        return f"Study(mice={len(self.mice)}, fields={len(self)})"
+
+
+def check_field(data: xr.DataArray | xr.Dataset, source: object = "responses") -> xr.Dataset:
+    """Return a field with its axes and days in order, or raise an error with every problem."""
+    if isinstance(data, xr.DataArray):
+        data = data.to_dataset(name="responses").assign_attrs(data.attrs)
+    if not isinstance(data, xr.Dataset):
+        raise InputError(
+            f"{source}: found a {type(data).__name__}; expected an xarray.DataArray. "
+            f"Name its axes with xarray.DataArray(values, dims={DIMS})."
+        )
+    if "responses" not in data:
+        raise InputError(
+            f"{source}: found the variables {list(data)}; expected one named `responses`."
+        )
+    if set(data.responses.dims) != set(DIMS):
+        raise InputError(
+            f"{source}: found the axes {data.responses.dims}; expected {DIMS}, in any order. "
+            "Rename them, average over any other, or add a missing one with `expand_dims`."
+        )
+    refuse(source, _field_problems(data))
+    unlabelled = {dim: np.arange(data.sizes[dim]) for dim in DIMS[:3] if dim not in data.coords}
+    data = (data.assign_coords(unlabelled) if unlabelled else data).transpose(*DIMS, ...)
+    return data if data.indexes["day"].is_monotonic_increasing else data.sortby("day")
+
+
+def size_problems(shape: tuple[int, ...]) -> Iterator[str]:
+    """What is empty or too large in a (day, neuron, stimulus, trial) shape."""
+    for dim, size, limit in zip(DIMS, shape, (MAX_DAYS, MAX_NEURONS, None, None), strict=True):
+        if not size:
+            yield f"the `{dim}` axis is empty; expected at least one entry."
+        elif limit and size > limit:
+            yield f"found {size:,} {dim}s; the limit is {limit:,}. Check the axes, or split it."
+    if np.prod(shape, dtype=float) > MAX_VALUES:
+        yield f"found {shape} responses; the limit is {MAX_VALUES:,} values. Split the field."
+
+
+def _field_problems(data: xr.Dataset) -> Iterator[str]:
+    if data.responses.dtype.kind not in "fiub":
+        yield f"responses are of type {data.responses.dtype}; expected numbers, NaN if missing."
+    yield from size_problems(tuple(data.sizes[dim] for dim in DIMS))
+    days = data["day"].values
+    if days.dtype.kind not in "fiu" or not np.isfinite(days).all():
+        yield f"`day` holds {days[:4].tolist()}; expected numbers, such as days since the first."
+    for dim in DIMS[:3]:
+        if dim in data.indexes and not (ids := data.indexes[dim]).is_unique:
+            yield f"{dim} {ids[ids.duplicated()].tolist()[0]!r} occurs twice; give each its own id."
+
+
+def _naming_problems(fields: list[Field]) -> Iterator[str]:
+    if not fields:
+        yield "found no fields; expected at least one."
+    spellings: dict[str, str] = {}
+    for mouse in dict.fromkeys(each.mouse for each in fields):
+        if (other := spellings.setdefault(mouse.casefold(), mouse)) != mouse:
+            yield f"mice {other!r} and {mouse!r} differ only in case; use one spelling, or rename."
+    counts = Counter((each.mouse, each.name.casefold()) for each in fields)
+    for (mouse, name), count in counts.items():
+        if count > 1:
+            yield f"mouse {mouse!r} has the field {name!r} {count} times; list each field once."

@@ -1,0 +1,116 @@
+"""One function for each rule. Each imports only what it runs, because start-up is most of a job."""
+
+import gc
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from corrnet.analysis.fields import correlate_field, open_stored, stored_name, write_mouse
+from corrnet.analysis.tables import read_tables, write_tables
+from corrnet.io.output import write_text
+from corrnet.io.sheet import from_row
+from corrnet.settings import Settings
+from corrnet.study import Study
+from corrnet.workflow.plan import plain_errors
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a rule passes to its function."""
+
+    folder: Path
+    settings: Settings
+    rows: list[dict[str, Any]]
+    wildcards: dict[str, str]
+    tables: Sequence[str]
+    output: Path
+
+    @property
+    def study(self) -> Study:
+        """The job's own fields."""
+        return Study(map(from_row, self.rows))
+
+    @property
+    def stored(self) -> list[xr.Dataset]:
+        """Their correlations."""
+        return [
+            open_stored(self.folder / "correlations" / stored_name(*names)) for names in self.study
+        ]
+
+
+def run(snakemake: Any) -> None:
+    """Run the job that Snakemake describes."""
+    gc.freeze()  # the libraries' objects live to the end; scanning them would cost a tenth of a job
+    params = json.loads(snakemake.params.job)
+    job = Job(
+        Path(params["folder"]),
+        Settings.check(params["settings"]),
+        params.get("rows", []),
+        dict(snakemake.wildcards.items()),
+        snakemake.input.get("tables", []),
+        Path(snakemake.output[0]),
+    )
+    with plain_errors():
+        RULES[snakemake.rule](job)
+    write_text(f"Done in {time.process_time():.1f} s of CPU time.\n", Path(snakemake.log[0]))
+    gc.freeze()
+
+
+def _correlate(job: Job) -> None:
+    write_mouse((correlate_field(field, job.settings) for field in job.study.fields), job.output)
+
+
+def _summarize_mouse(job: Job) -> None:
+    from corrnet.analysis.mouse import summarize_mouse
+
+    write_tables(summarize_mouse(job.study.fields, job.stored, job.settings), job.output)
+
+
+def _summarize_fields(job: Job) -> None:
+    from corrnet.analysis.mouse import summarize_fields
+
+    write_tables(summarize_fields(job.study.fields, job.stored, job.settings), job.output)
+
+
+def _pool(job: Job) -> None:
+    from corrnet.analysis.pooled import pool
+
+    write_tables(pool(job.stored, job.wildcards["direction"], job.settings), job.output)
+
+
+def _test(job: Job) -> None:
+    from corrnet.analysis.assemble import assemble
+    from corrnet.analysis.result import reader
+
+    parts = (read_tables(Path(path)) for path in job.tables)
+    assemble(job.study, parts, reader(job.folder), job.settings).save_tables(job.folder)
+
+
+def _figures(job: Job) -> None:
+    from corrnet.analysis.result import Analysis
+    from corrnet.report.figures import write_figures
+
+    write_figures(Analysis.load(job.folder), job.output)
+
+
+def _report(job: Job) -> None:
+    from corrnet.analysis.result import Analysis
+    from corrnet.report.page import write_page
+
+    write_page(Analysis.load(job.folder), job.folder / "figures", job.output)
+
+
+RULES = {
+    "correlate": _correlate,
+    "summarize_mouse": _summarize_mouse,
+    "summarize_fields": _summarize_fields,
+    "pool": _pool,
+    "test": _test,
+    "figures": _figures,
+    "report": _report,
+}

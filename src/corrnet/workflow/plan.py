@@ -1,0 +1,128 @@
+"""Everything that is decided before the first job: settings, inputs, and what each job depends on."""
+
+import hashlib
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from corrnet import synthetic
+from corrnet.analysis.survey import resolve, survey_field
+from corrnet.errors import InputError, refuse
+from corrnet.io.output import file_name, write_text
+from corrnet.io.sheet import from_row, read_rows
+from corrnet.settings import ESTIMATION, MIN_MICE, Settings
+from corrnet.study import Study
+from corrnet.workflow.sources import code_hash
+
+BINNING = {"seed", "bins", "min_pairs"}
+SUMMARY = ESTIMATION | BINNING | {"periods", "pool_gaps"}
+# For each rule, the modules that it runs and the settings that it is given.
+STEPS = {
+    "correlate": (["analysis.fields"], ESTIMATION),
+    "summarize_mouse": (["analysis.mouse"], SUMMARY | {"max_lag"}),
+    "summarize_fields": (["analysis.mouse"], SUMMARY),
+    "pool": (["analysis.pooled"], BINNING | {"n_resamples"}),
+    "test": (["analysis.assemble"], set(Settings.model_fields)),
+    "figures": (["report.figures"], set()),
+    "report": (["report.page"], set()),
+}
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """End the process with the message of an error that users can mend, and no traceback."""
+    try:
+        yield
+    except InputError as error:
+        print(f"corrnet: {error}", file=sys.stderr, flush=True)
+        raise SystemExit(1) from None
+
+
+class Plan:
+    """A checked study and its settings, as the rules need them."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        settings = Settings.check(config)
+        if settings.fields is None:
+            rows = list(synthetic.rows(settings.synthetic, settings.seed))
+        else:
+            rows = read_rows(Path(settings.fields).expanduser())
+        self.rows = sorted(rows, key=lambda row: (row["mouse"], row["field"]))
+        study = Study(map(from_row, self.rows), settings.fields)
+        self.mice = {file_name(mouse): mouse for mouse in study.mice}
+        self.few_mice = len(self.mice) < MIN_MICE
+        self.folder = Path("results", settings.name or _default_name(settings.fields))
+        self.surveys = self._survey(settings)
+        self.settings = resolve(settings, self.surveys)
+        self._lock = FileLock(self.folder / "steps" / "lock")
+
+    def files(self, wildcards: Any) -> list[str]:
+        """The input files of a job's mouse, or of all mice."""
+        return [row["file"] for row in self._rows(wildcards) if "file" in row]
+
+    def job(self, rule: str) -> Callable[[Any], str]:
+        """A rule's `params`: all that decides its result, so that Snakemake sees what changed."""
+        modules, names = STEPS[rule]
+        names = names - ({"synthetic"} if self.settings.fields else set())
+        shared = {
+            "folder": str(self.folder),
+            "settings": self.settings.model_dump(mode="json", include=names),
+            "code": code_hash(*modules, "io.sheet"),
+        }
+        if not names:  # figures and the report are made from saved results alone
+            return lambda wildcards: json.dumps(shared)
+        return lambda wildcards: json.dumps(
+            shared | {"rows": self._rows(wildcards, rule == "test")}
+        )
+
+    def lock(self) -> None:
+        """Keep a second run out. Unlike Snakemake's own lock, this one ends with a killed run."""
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            raise InputError(f"{self.folder}: another run is writing here. Let it end.") from None
+
+    def _rows(self, wildcards: Any, whole: bool = False) -> list[dict[str, Any]]:
+        mouse = self.mice.get(wildcards.get("mouse"))
+        rows = [row for row in self.rows if mouse in (None, row["mouse"])]
+        return rows if whole else [_needed_to_load(row) for row in rows]
+
+    def _survey(self, settings: Settings) -> list[dict[str, Any]]:
+        """Check every field, once: later runs and cluster jobs reuse what was found."""
+        path, code = self.folder / "steps" / "survey.json", code_hash("analysis.survey", "io.sheet")
+        known = json.loads(path.read_text()) if path.exists() else {}
+        surveys, problems = {}, []
+        for row in self.rows:
+            status = Path(row["file"]).stat() if "file" in row else None
+            state = status and (status.st_size, status.st_mtime_ns)
+            identity = _needed_to_load(row), state, settings.min_active_trials, code
+            key = hashlib.sha256(repr(identity).encode()).hexdigest()
+            try:
+                surveys[key] = known.get(key) or survey_field(
+                    from_row(row), settings.min_active_trials
+                )
+            except InputError as error:
+                problems.append(str(error))
+        refuse(settings.fields, problems)
+        if surveys != known:
+            write_text(json.dumps(surveys), path)
+        return list(surveys.values())
+
+
+def _needed_to_load(row: dict[str, Any]) -> dict[str, Any]:
+    """Without the sheet's other columns, so that editing a note recomputes nothing."""
+    return {name: row[name] for name in ("mouse", "field", "file")} if "file" in row else row
+
+
+def _default_name(sheet: str | None) -> str:
+    if sheet is None:
+        return "demo"
+    path = Path(sheet).resolve()
+    name = path.parent.name if path.stem.lower() == "fields" else path.stem
+    return re.sub(r"[^\w-]+", "_", name) or "study"

@@ -1,0 +1,8 @@
+# For `--software-deployment-method conda` in a checkout. A plain run ignores this file.
+channels:
+  - conda-forge
+dependencies:
+  - python >=3.11
+  - pip
+  - pip:
+      - --editable ../..

@@ -1,0 +1,88 @@
+rule correlate:
+    """One mouse's signal and noise correlations."""
+    input:
+        plan.files,
+    output:
+        directory(f"{RESULTS}/correlations/{{mouse}}"),
+    log:
+        f"{RESULTS}/logs/correlate/{{mouse}}.log",
+    conda:
+        "../envs/corrnet.yaml"
+    params:
+        job=plan.job("correlate"),
+    script:
+        "../scripts/job.py"
+
+
+rule summarize_mouse:
+    """One mouse's values, exclusions and histograms."""
+    input:
+        plan.files,
+        rules.correlate.output,
+    output:
+        f"{RESULTS}/steps/mice/{{mouse}}.json",
+    log:
+        f"{RESULTS}/logs/summarize_mouse/{{mouse}}.log",
+    conda:
+        "../envs/corrnet.yaml"
+    params:
+        job=plan.job("summarize_mouse"),
+    script:
+        "../scripts/job.py"
+
+
+rule summarize_fields:
+    """Each field's values, where there are too few mice to test over mice."""
+    input:
+        plan.files,
+        rules.correlate.output,
+    output:
+        f"{RESULTS}/steps/fields/{{mouse}}.json",
+    log:
+        f"{RESULTS}/logs/summarize_fields/{{mouse}}.log",
+    conda:
+        "../envs/corrnet.yaml"
+    params:
+        job=plan.job("summarize_fields"),
+    script:
+        "../scripts/job.py"
+
+
+rule pool:
+    """The published bootstraps and shuffles of all pairs."""
+    input:
+        expand(rules.correlate.output, mouse=plan.mice),
+    output:
+        f"{RESULTS}/steps/pooled/{{direction}}.json",
+    log:
+        f"{RESULTS}/logs/pool/{{direction}}.log",
+    conda:
+        "../envs/corrnet.yaml"
+    params:
+        job=plan.job("pool"),
+    script:
+        "../scripts/job.py"
+
+
+rule test:
+    """Every test, and the tables."""
+    input:
+        tables=[
+            *expand(rules.summarize_mouse.output, mouse=plan.mice),
+            *expand(rules.summarize_fields.output, mouse=plan.mice if plan.few_mice else []),
+            *expand(rules.pool.output, direction=DIRECTIONS),
+        ],
+    output:
+        f"{RESULTS}/analysis.json",
+        f"{RESULTS}/tests.csv",
+        f"{RESULTS}/mice.csv",
+        f"{RESULTS}/exclusions.csv",
+        f"{RESULTS}/provenance.json",
+    log:
+        f"{RESULTS}/logs/test.log",
+    conda:
+        "../envs/corrnet.yaml"
+    params:
+        job=plan.job("test"),
+    script:
+        "../scripts/job.py"
