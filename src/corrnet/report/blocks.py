@@ -1,0 +1,23 @@
+"""What a section of the report is made of. All of it is plain text, which the template escapes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Paragraph(NamedTuple):
+    """Running text; the `style` `caution` or `quote` sets it apart."""
+
+    text: str
+    style: str = "plain"
+
+
+class Table(NamedTuple):
+    """Formatted cells; the first `n_labels` columns hold words and the rest numbers."""
+
+    caption: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    n_labels: int = 1
+
+
+Block = Paragraph | Table

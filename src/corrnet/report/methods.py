@@ -1,0 +1,104 @@
+"""A methods paragraph to paste into a paper, written from the settings."""
+
+from collections.abc import Iterator
+
+from corrnet.analysis.result import Analysis
+from corrnet.report.answer import recordings
+from corrnet.report.blocks import Block, Paragraph
+from corrnet.report.selection import unit
+from corrnet.report.words import counted
+from corrnet.settings import MIN_MICE, Settings
+from corrnet.stats.correlations import min_trials
+
+OURS = "[corrnet]"
+
+
+def methods(analysis: Analysis) -> Iterator[Block]:
+    """The paragraph, after a note on how corrnet's own choices are marked."""
+    yield Paragraph(
+        f"Written from this run's settings. {OURS} marks corrnet's own choices: what it adds to "
+        "the published method, or had to infer because the paper's main text leaves it open."
+    )
+    settings, version = analysis.settings, analysis.provenance["versions"]["corrnet"]
+    sentences = [
+        f"We analysed {'simulated ' if analysis.simulated else ''}responses of "
+        f"{recordings(analysis)} with corrnet {version} (seed {settings.seed}), following Eppler, "
+        "Lai, Aschauer, Rumpel and Kaschube (2026, PNAS).",
+        *_correlations(settings),
+    ]
+    if not analysis.tests.empty:
+        sentences += [*_statistics(settings), *_inference(analysis)]
+    yield Paragraph(" ".join(sentences), "quote")
+
+
+def _correlations(settings: Settings) -> Iterator[str]:
+    center = "median responses" if settings.center == "median" else f"mean responses {OURS}"
+    yield (
+        "For each pair of neurons in a field, the signal correlation (SC) was the Pearson "
+        f"correlation over stimuli of their {center}, and the noise correlation (NC) that of the "
+        "single-trial residuals, pooled over stimuli."
+    )
+    yield {
+        "halves": f"We averaged over {counted(settings.n_resamples, 'random halving')} of each "
+        "stimulus's trials, taking SC between one neuron's first half and the other's second, and "
+        f"NC within each half {OURS}.",
+        "bootstrap": f"We averaged over {counted(settings.n_resamples, 'bootstrap resample')} of "
+        f"the trials within each stimulus {OURS}.",
+        "none": f"All trials were used once, without resampling {OURS}.",
+    }[settings.resampling]
+    yield (
+        f"On each day we left out neurons with under {settings.min_active_trials} trials that "
+        f"differed from their commonest value and stimuli with under "
+        f"{min_trials(settings.resampling)} trials, and imputed nothing {OURS}. The noise floor "
+        f"was the Spearman correlation, over pairs, between two halves of one day's trials {OURS}."
+    )
+
+
+def _statistics(settings: Settings) -> Iterator[str]:
+    bins = (
+        f"into {settings.bins} quantile bins"
+        if isinstance(settings.bins, int)
+        else "at the edges " + ", ".join(f"{edge:g}" for edge in settings.bins)
+    )
+    yield (
+        "Volatility was assessed by the Spearman correlation between days up to "
+        f"{counted(settings.max_lag, 'session')} apart. For each two consecutive sessions, the "
+        f"pairs usable in both were binned by their correlations in the first, {bins} {OURS}. "
+        "Within each NC bin, the prediction index was the change in the difference of mean NC "
+        "between the highest and lowest SC subgroups; we took the outermost subgroups with at "
+        f"least {settings.min_pairs} pairs, and averaged the index over bins {OURS}. Stability was "
+        "the Spearman correlation of NC between the sessions in each SC bin; its slope was fitted "
+        f"against the bins' mean SC, over all and over non-negative bins {OURS}. Both statistics "
+        "were also computed with SC and NC swapped. As controls we permuted the predictor's bin "
+        f"labels over pairs, and each neuron's trials within each stimulus (the latter {OURS})."
+    )
+    if settings.periods:
+        ranges = (f"{name} (days {a:g} to {b:g})" for name, (a, b) in settings.periods.items())
+        yield f"These periods were analysed separately: {', '.join(ranges)}."
+    handling = "pooled" if settings.pool_gaps else "kept apart"
+    yield f"Any intervals of unequal length were {handling} {OURS}."
+
+
+def _inference(analysis: Analysis) -> Iterator[str]:
+    name = unit(analysis)
+    if len(analysis.tables["fields"]) == 1:
+        yield f"With a single field we give estimates and no test over animals {OURS}."
+    else:
+        yield (
+            "The mouse was the unit of inference, with pairs pooled over its fields and a "
+            f"period's intervals {OURS}."
+            if name == "mouse"
+            else f"With under {MIN_MICE} mice the field was the unit of inference, so the tests "
+            f"reach no further than the animals recorded {OURS}."
+        )
+        yield (
+            "We used two-sided t-tests with 95% confidence intervals, against zero or paired, or a "
+            f"jackknife leaving out each {name} where most had too few pairs, with Bonferroni "
+            f"correction within each family of tests {OURS}."
+        )
+    count = analysis.settings.n_resamples
+    yield (
+        f"The published tests on pooled pairs ({counted(count, 'bootstrap')} against as many label "
+        "shuffles; Wilcoxon signed-rank for indices, Mann-Whitney for slopes; Bonferroni "
+        "correction) were computed as a reproduction only."
+    )

@@ -1,0 +1,71 @@
+"""Each animal's index and slopes, with the interval over animals."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from corrnet.analysis.result import Analysis
+from corrnet.report.panels import (
+    Drawing,
+    bin_axis,
+    legend_below,
+    letter,
+    new_figure,
+    say_empty,
+    stack,
+    zero_line,
+)
+from corrnet.report.selection import main_periods, overall, unit, unit_values, where
+from corrnet.report.style import COLORS, INK
+from corrnet.report.words import ARROWS, OVERALL, plural, shortened
+
+
+def draw_mice(analysis: Analysis) -> Drawing | None:
+    """The overall statistics of each mouse, or of each field with under 3 mice."""
+    periods, name = main_periods(analysis), unit(analysis)
+    values = overall(unit_values(analysis)).dropna(subset="value")
+    tests = overall(where(analysis.tests, unit=name, against="zero"))
+    values, tests = (table[table["period"].isin(periods)] for table in (values, tests))
+    if values.empty and tests.empty:
+        return None
+    figure, parts = new_figure(2.6), {}
+    panels = figure.subplots(1, len(OVERALL))
+    for axes, panel, ((statistic, bins), label) in zip(panels, "ABC", OVERALL.items(), strict=True):
+        own, estimates = (where(table, statistic=statistic, bin=bins) for table in (values, tests))
+        parts[panel] = pd.concat([own.assign(row=name), estimates.assign(row="estimate")])
+        axes.set_ylabel(label)
+        if own.empty and estimates.empty:
+            say_empty(axes)
+        else:
+            _panel(axes, own, estimates, periods)
+    letter(panels)
+    dots = {
+        f"{ARROWS[direction]}, one {name}": Line2D([], [], color=color, marker="o", linestyle="")
+        for direction, color in COLORS.items()
+    }
+    summary = f"Estimate and 95% interval over {plural(name)}"
+    if tests["ci_low"].isna().all():
+        summary = "Estimate"
+    legend_below(figure, dots | {summary: Line2D([], [], color=INK, marker="D")})
+    return Drawing(figure, stack(parts))
+
+
+def _panel(axes: Axes, values: pd.DataFrame, tests: pd.DataFrame, periods: list[str]) -> None:
+    zero_line(axes)
+    offsets = dict(zip(COLORS, (-0.22, 0.22), strict=True))
+    for (direction, period), own in values.groupby(["direction", "period"]):
+        # An even spread, unlike random jitter, is the same on every run.
+        spread = np.linspace(-0.13, 0.03, len(own) + 2)[1:-1]
+        x, y = periods.index(period) + offsets[direction] + spread, own["value"].to_numpy()
+        sns.scatterplot(x=x, y=y, color=COLORS[direction], s=12, linewidth=0, alpha=0.8, ax=axes)
+    for row in tests.itertuples():
+        middle = periods.index(row.period) + offsets[row.direction] + 0.08
+        axes.plot([middle, middle], [row.ci_low, row.ci_high], color=INK)
+        axes.plot(middle, row.estimate, "D", color=INK)
+    if len(periods) > 1:
+        bin_axis(axes, [shortened(period) for period in periods], "")
+    else:
+        axes.set_xticks(list(offsets.values()), [ARROWS[direction] for direction in offsets])
+        axes.set_xlim(-0.5, 0.5)

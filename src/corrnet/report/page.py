@@ -1,0 +1,95 @@
+"""The report: one HTML file that needs no network."""
+
+import base64
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, StrictUndefined
+
+from corrnet.analysis.result import Analysis
+from corrnet.io.output import write_text
+from corrnet.report.answer import answer
+from corrnet.report.blocks import Block, Paragraph, Table
+from corrnet.report.estimates import evidence, published
+from corrnet.report.figures import FIGURES, write_figures
+from corrnet.report.methods import methods
+from corrnet.report.quality import quality
+from corrnet.report.style import DPI, WIDTH
+
+
+class Section(NamedTuple):
+    """A part of the report. Figures that name it follow its opening paragraphs."""
+
+    name: str
+    title: str
+    write: Callable[[Analysis], Iterable[Block]]
+
+
+SECTIONS = (
+    Section("answer", "The answer", answer),
+    Section("evidence", "The evidence", evidence),
+    Section("published", "The published tests: a reproduction", published),
+    Section("quality", "Data quality", quality),
+    Section("methods", "Methods", methods),
+)
+
+
+def write_report(analysis: Analysis, folder: str | Path) -> Path:
+    """Write the figures and the report of an analysis.
+
+    Parameters
+    ----------
+    analysis
+        A finished analysis, from `corrnet.analyze` or `corrnet.Analysis.load`.
+    folder
+        Gets `report.html` and `figures/`; an existing `figures/` is replaced whole.
+
+    Returns
+    -------
+    pathlib.Path
+        The report.
+    """
+    figures, path = Path(folder, "figures"), Path(folder, "report.html")
+    write_figures(analysis, figures)
+    write_page(analysis, figures, path)
+    return path
+
+
+def write_page(analysis: Analysis, figures_folder: Path, path: Path) -> None:
+    """Write the report, embedding the figures that `write_figures` left in `figures_folder`."""
+    sections = []
+    for section in SECTIONS:
+        blocks, figures = list(section.write(analysis)), _figures(section.name, figures_folder)
+        opening = next(
+            (index for index, block in enumerate(blocks) if not isinstance(block, Paragraph)),
+            len(blocks),
+        )
+        if blocks or figures:
+            sections.append((section, blocks[:opening], figures, blocks[opening:]))
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.tests["table"] = lambda block: isinstance(block, Table)
+    source = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
+    page = environment.from_string(source).render(
+        name=analysis.settings.name,
+        simulated=analysis.simulated,
+        versions=analysis.provenance["versions"],
+        sections=sections,
+    )
+    write_text(page + "\n", Path(path))
+
+
+def _figures(section: str, folder: Path) -> list[dict[str, Any]]:
+    figures = []
+    for entry in FIGURES:
+        path = Path(folder, f"{entry.name}.png")
+        if entry.section == section and path.exists():
+            image = path.read_bytes()
+            pixels = int.from_bytes(image[16:20])  # the width, in a PNG's header
+            share = round(100 * pixels / (DPI * WIDTH))  # keeps text one size in every figure
+            figures.append(
+                {"entry": entry, "png": base64.b64encode(image).decode(), "share": share}
+            )
+    return figures

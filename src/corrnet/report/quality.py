@@ -1,0 +1,84 @@
+"""The report's account of the data: what was there, and what was left out."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from corrnet.analysis.result import Analysis
+from corrnet.report.blocks import Block, Paragraph, Table
+from corrnet.report.selection import other_gaps
+from corrnet.report.words import MISSING, counted, percent, plural
+
+CENTERS = {
+    "median": "Tuning curves are the median over trials, as in the paper.",
+    "mean": "Tuning curves are the mean over trials, where the paper takes the median. By default "
+    "corrnet chooses the mean when most neurons' median tuning is flat, as for sparse events.",
+}
+
+
+def quality(analysis: Analysis) -> Iterator[Block]:
+    """The centre, the gaps between days, the exclusions and the fields."""
+    yield Paragraph(CENTERS[analysis.settings.center])
+    yield from _gaps(analysis)
+    yield _exclusions(analysis)
+    rows = [
+        (row.mouse, row.field, *(f"{size:,}" for size in _sizes(row)))
+        for row in analysis.tables["fields"].itertuples()
+    ]
+    columns = "Mouse", "Field", "Neurons", "Days", "Stimuli", "Most trials"
+    yield Table("The recordings", columns, rows, 2)
+
+
+def _sizes(field: Any) -> tuple[int, ...]:
+    return field.n_neurons, len(field.days), field.n_stimuli, field.n_trials
+
+
+def _gaps(analysis: Analysis) -> Iterator[Paragraph]:
+    days = analysis.tables["fields"]["days"]
+    gaps = Counter(round(later - day, 6) for own in days for day, later in pairwise(own))
+    if len(gaps) == 1:
+        yield Paragraph(f"Every interval between sessions is a {min(gaps):g}-day gap.")
+    elif gaps:
+        found = "; ".join(
+            f"{gap:g}-day gap, {counted(count, 'interval')}" for gap, count in sorted(gaps.items())
+        )
+        if analysis.settings.pool_gaps:
+            handling = "They were pooled, as the pool_gaps setting asks."
+        elif labels := other_gaps(analysis):
+            handling = (
+                "They are not averaged: a period's name stands for its commonest gap, and the "
+                f"others are reported apart as {_quoted(labels)}."
+            )
+        else:
+            handling = "No period mixes them, but a difference between periods may reflect them."
+        yield Paragraph(
+            f"The gaps between sessions are unequal (over all fields: {found}). {handling}",
+            "caution",
+        )
+
+
+def _exclusions(analysis: Analysis) -> Block:
+    if analysis.exclusions.empty:
+        return Paragraph("No neuron, stimulus, pair or response was left out.")
+    fields = analysis.tables["fields"]
+    n_days = fields["days"].map(len)
+    # The saved `of` covers only days with an exclusion, so its sum would overstate the share.
+    totals = {"neuron": fields["n_neurons"] @ n_days, "stimulus": fields["n_stimuli"] @ n_days}
+    sums = analysis.exclusions.groupby(["what", "reason"])["n"].agg(["sum", "size"])
+    rows = [
+        (
+            plural(what).title(),
+            reason,
+            f"{count:,}",
+            percent(count / totals[what]) if what in totals else MISSING,
+            f"{sessions} of {n_days.sum()}",
+        )
+        for (what, reason), count, sessions in sums.itertuples()
+    ]
+    caption = "What was left out, summed over fields and days. exclusions.csv lists each case"
+    return Table(caption, ("What", "Reason", "Count", "Share", "Sessions affected"), rows, 2)
+
+
+def _quoted(labels: list[str]) -> str:
+    return ", ".join(f"“{label}”" for label in labels)
