@@ -39,7 +39,7 @@ def responses(*, seed: int = 0, **options: Any) -> xr.DataArray:
 
 
 def study(*, seed: int = 0, **options: Any) -> Study:
-    """A simulated study, by default the demo. `options` are those of `corrnet.settings.Synthetic`."""
+    """A simulated study, by default the demo; `options` are in `corrnet.settings.Synthetic`."""
     return Study(from_row(row) for row in rows(Synthetic.check(options), seed))
 
 

@@ -64,7 +64,7 @@ class UnitValues:
 
 
 def animal_tests(values: UnitValues, periods: list[str]) -> Iterator[dict[str, Any]]:
-    """Every statistic against zero and its shuffles, and within animals across directions and periods."""
+    """Every statistic against zero, its shuffles, the other direction and earlier periods."""
     for key in values.present:
         statistic, direction, period, label = key
         if statistic == "predictor_mean":

@@ -14,7 +14,7 @@ COLUMNS = ["mouse", "field", "day", "what", "reason", "n", "of", "ids"]
 
 
 def exclusions(data: xr.Dataset, stored: xr.Dataset, settings: Settings) -> pd.DataFrame:
-    """A row for each day and reason: `n` left out `of` how many, and the neurons' or stimuli's ids."""
+    """A row for each day and reason: `n` left out `of` how many, and their ids."""
     names = stored.attrs["mouse"], stored.attrs["field"]
     rows = [
         (*names, float(day), *row)

@@ -75,7 +75,7 @@ def unit_values(stored: Sequence[xr.Dataset], settings: Settings, *identity: str
             )
             for name, lag in ((predictor, 0), (target, 0), (target, 1))
         )
-        return PairTable(*columns, settings.bins, min_pairs=settings.min_pairs)
+        return PairTable(columns, settings.bins, min_pairs=settings.min_pairs)
 
     @cache  # a period of one interval is that interval
     def rows(members: tuple, direction: str) -> list[tuple]:

@@ -39,8 +39,8 @@ def spans(days: Sequence[np.ndarray], settings: Settings) -> list[Span]:
     """Every span of some fields, given each field's days."""
     members: dict[tuple[str, float], list[tuple[int, int]]] = {}
     for field, field_days in enumerate(days):
-        for index, interval in enumerate(pairwise(field_days)):
-            for key in periods_of(*interval, settings):
+        for index, (day, next_day) in enumerate(pairwise(field_days)):
+            for key in periods_of(day, next_day, settings):
                 members.setdefault(key, []).append((field, index))
     return [Span(*key, tuple(indices)) for key, indices in members.items()]
 
@@ -52,7 +52,9 @@ def label_periods(intervals: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     period's name, and each other length gets a label of its own.
     """
     rows = [
-        key for ends in intervals.itertuples(index=False) for key in periods_of(*ends, settings)
+        key
+        for ends in intervals.itertuples(index=False)
+        for key in periods_of(ends[0], ends[1], settings)
     ]
     counts = pd.DataFrame(rows, columns=["period", "gap"]).value_counts(sort=False)
     table = counts.rename("n_intervals").reset_index()

@@ -74,4 +74,4 @@ def _table(
         np.concatenate([each.variables[name + suffix][day + lag].values for each, day in origins])
         for name, lag in ((predictor, 0), (target, 0), (target, 1))
     )
-    return PairTable(*columns, settings.bins, min_pairs=settings.min_pairs)
+    return PairTable(columns, settings.bins, min_pairs=settings.min_pairs)

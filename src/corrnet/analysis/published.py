@@ -19,7 +19,7 @@ Pooled = dict[tuple[str, ...], dict[str, Any]]
 
 
 def by_period(replicates: pd.DataFrame, periods: pd.DataFrame, settings: Settings) -> Pooled:
-    """Pooled results by `KEY`; a period's are the mean of its intervals', replicate by replicate."""
+    """Pooled results by `KEY`; a period averages its intervals, replicate by replicate."""
     labels = periods.set_index(["period", "gap"])["label"].to_dict()
     members: dict[tuple[str, ...], list[Any]] = {}
     for row in replicates.itertuples():

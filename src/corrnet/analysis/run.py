@@ -49,7 +49,7 @@ def analyze(study: Study, *, progress: bool = True, **options: Any) -> Analysis:
     )
     stored: dict[tuple[str, str], xr.Dataset] = {}
     parts = []
-    bar = {"delay": 2, "disable": not progress, "leave": False}
+    bar: dict[str, Any] = {"delay": 2, "disable": not progress, "leave": False}
     for mouse, fields in tqdm(study.mice.items(), "Mice", **bar):
         own = [correlate_field(field, settings) for field in fields]
         stored |= {(mouse, field.name): each for field, each in zip(fields, own, strict=True)}

@@ -28,9 +28,11 @@ def read_field(path: Path) -> xr.Dataset | xr.DataArray:
 
 
 def _read_npz(path: Path) -> xr.Dataset:
-    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-        if (size := sum(entry.file_size for entry in archive.zip.infolist())) > 8 * MAX_VALUES:
-            raise InputError(f"{path}: unpacks to {size:,} bytes; the limit is 16 GiB. Split it.")
+    with zipfile.ZipFile(path) as listing:
+        size = sum(entry.file_size for entry in listing.infolist())
+    if size > 8 * MAX_VALUES:
+        raise InputError(f"{path}: unpacks to {size:,} bytes; the limit is 16 GiB. Split it.")
+    with np.load(path, allow_pickle=False) as archive:
         arrays = {name: np.asarray(archive[name]) for name in archive}
     if not {"responses", "day"} <= set(arrays):
         raise InputError(

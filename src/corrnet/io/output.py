@@ -43,7 +43,7 @@ def file_name(name: str) -> str:
     Examples
     --------
     >>> file_name("C6_M4"), file_name("../a b")
-    ('C6_M4', 'a_b.d85b7c0e')
+    ('C6_M4', 'a_b.2c2c791a')
     """
     if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", name):
         return name

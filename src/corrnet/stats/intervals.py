@@ -71,7 +71,7 @@ def resampled_prediction_index(
     bins: Bins = EDGES,
     min_pairs: int = MIN_PAIRS,
 ) -> xr.Dataset:
-    """`prediction_index` as `index`, its `mean_index` over bins, and replicates as in `stability`."""
+    """`prediction_index` as `index`, its `mean_index`, and replicates as in `stability`."""
     options = {"bins": bins, "min_pairs": min_pairs}
     return _by_interval(predictor, target, INDEX_NAMES, n_resamples, seed, options)
 
@@ -145,7 +145,7 @@ def _by_interval(
     n_pairs = []
     for day, columns in zip(days, _columns(predictor, target), strict=False):
         table = PairTable(
-            *columns, settings.bins, min_pairs=settings.min_pairs, index=index, stability=not index
+            columns, settings.bins, min_pairs=settings.min_pairs, index=index, stability=not index
         )
         n_pairs.append(len(table))
         results.setdefault("", []).append(table.estimate())

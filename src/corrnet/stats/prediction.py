@@ -1,4 +1,4 @@
-"""The published statistics: does one correlation today predict or stabilise the other tomorrow?"""
+"""The published statistics: whether one correlation predicts or stabilises the other."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -21,7 +21,7 @@ Draw = tuple[np.ndarray, np.ndarray | None]  # labels and weights, as `binned` t
 
 
 class PairTable:
-    """The pairs that have a predictor today and a target both today (`now`) and `later`.
+    """The pairs that have all three columns: a `predictor`, and a target `now` and `later`.
 
     Each method returns the statistics named in `INDEX` and in `STABILITY`, unless the table was
     made with one of the two switched off.
@@ -29,17 +29,15 @@ class PairTable:
 
     def __init__(
         self,
-        predictor: np.ndarray,
-        now: np.ndarray,
-        later: np.ndarray,
+        columns: Iterable[np.ndarray],
         bins: Bins,
         *,
         min_pairs: int = MIN_PAIRS,
         index: bool = True,
         stability: bool = True,
     ) -> None:
+        predictor, now, later = columns = tuple(columns)
         self.kept = np.isfinite(predictor + now + later)
-        columns = predictor, now, later
         self.predictor, self.now, self.later = (
             np.ascontiguousarray(column) if self.kept.all() else column[self.kept]
             for column in columns

@@ -1,4 +1,4 @@
-"""Everything that is decided before the first job: settings, inputs, and what each job depends on."""
+"""What is decided before the first job: settings, inputs, and what each job depends on."""
 
 import hashlib
 import json

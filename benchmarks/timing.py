@@ -1,0 +1,42 @@
+"""CPU time on one thread. Import this before NumPy."""
+
+import os
+import resource
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(name, None)
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+
+def seconds(*calls: Callable[[], object], repeats: int = 5) -> list[float]:
+    """The best CPU time of each call. They take turns, so that a busy spell slows all alike."""
+    best = [float("inf")] * len(calls)
+    for _ in range(repeats + 1):  # the first round may compile
+        for index, call in enumerate(calls):
+            start = time.process_time()
+            call()
+            best[index] = min(best[index], time.process_time() - start)
+    return best
+
+
+def command(arguments: Sequence[str], folder: Path | None = None) -> tuple[float, float]:
+    """The CPU seconds of a command with its children, and the largest GiB of any so far."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(arguments, cwd=folder, check=True, capture_output=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return sum(after[:2]) - sum(before[:2]), after.ru_maxrss / 2**20
+
+
+def show(work: str, ours: float, baseline: float, target: str) -> None:
+    """Print a row of a Markdown table."""
+    print(
+        f"| {work} | {ours:.3g} s | {baseline:.3g} s | {baseline / ours:.3g}x | {target} |",
+        flush=True,
+    )
+
+
+HEADER = "| work | corrnet | baseline | ratio | target |\n|---|---|---|---|---|"
