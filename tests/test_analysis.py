@@ -97,7 +97,7 @@ def test_saved_results_load_whole(analysis, tmp_path):
 
 def test_a_later_format_is_refused(tmp_path):
     (tmp_path / "analysis.json").write_text('{"format_version": 99}')
-    with pytest.raises(corrnet.InputError, match="version 99.*upgrade"):
+    with pytest.raises(corrnet.InputError, match=r"version 99.*upgrade"):
         corrnet.Analysis.load(tmp_path)
 
 

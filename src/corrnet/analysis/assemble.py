@@ -12,6 +12,7 @@ import xarray as xr
 
 from corrnet.analysis import views
 from corrnet.analysis.animals import UnitValues, animal_tests
+from corrnet.analysis.example import example
 from corrnet.analysis.periods import label_periods
 from corrnet.analysis.pooled import unit_of
 from corrnet.analysis.published import by_period, curves, published_tests
@@ -52,8 +53,8 @@ def assemble(
     tables["curves"], tables["mice"] = curves(pooled), tables.pop("values")[MOUSE_COLUMNS]
     for field in study.fields:
         with stored(field.mouse, field.name) as correlations:
-            if example := views.example(field.load(), correlations, settings):
-                tables |= example
+            if shown := example(field.load(), correlations, settings):
+                tables |= shown
                 break
     return Analysis(dict(sorted(tables.items())), _provenance(study, tables, settings), stored)
 

@@ -11,7 +11,7 @@ from corrnet.stats.vectors import LANES, aligned, cast, full, load, sqrt, store,
 FEW_OBSERVATIONS = 128
 # Columns have unit norm, so a smaller sum of squares over an overlap is rounding: flat.
 FLAT_SQUARES = 1e-13
-STACKED_ROWS = 1024  # enough for an efficient product, few enough to stay in the cache
+STACKED_ROWS = 1400  # enough for an efficient product, few enough to stay in the cache
 
 
 class MeanCorrelation:
@@ -39,20 +39,22 @@ class MeanCorrelation:
         self.n_samples += 1 if right is None else 2
         if not left.size:
             return
-        sides = [left] if right is None else [left, right]
-        if self.stacks and self.n_stacked + len(left) > len(self.stacks[0]):
-            self._multiply_stacks()
-        if not self.stacks or len(left) > len(self.stacks[0]):
-            shape = max(len(left), self.n_neurons, STACKED_ROWS), *left.shape[1:]
-            self.stacks = [aligned(shape, np.float32) for _ in sides]
-        rows = slice(self.n_stacked, self.n_stacked + len(left))
-        standard = [stack[rows] for stack in self.stacks]
-        varies, complete = zip(*map(_standardize, sides, standard), strict=True)
-        if all(complete):
-            self.n_stacked += len(left)
-            self.flags += zip(varies, varies[::-1], strict=True)
+        start, stop = self.n_stacked, self.n_stacked + len(left)
+        if not self.stacks or stop > len(self.stacks[0]):
+            self._make_room(left.shape, 1 if right is None else 2)
+            start, stop = 0, len(left)
+        first = second = self.stacks[0][start:stop]
+        varies, complete = also_varies, also_complete = _standardize(left, first)
+        if right is not None:
+            second = self.stacks[1][start:stop]
+            also_varies, also_complete = _standardize(right, second)
+        if complete and also_complete:
+            self.n_stacked = stop
+            self.flags.append((varies, also_varies))
+            if right is not None:
+                self.flags.append((also_varies, varies))
         else:
-            self._add_pairwise(standard[0], standard[-1])
+            self._add_pairwise(first, second)
 
     def result(self) -> tuple[np.ndarray, np.ndarray]:
         """Pair values in the order of `np.triu_indices`, and the diagonal.
@@ -66,6 +68,12 @@ class MeanCorrelation:
             count = np.dot(left.T, right) if count is None else count + np.dot(left.T, right)
         total = self._zeros() if self.total is None else self.total
         return _triangle(total, count, self.n_neurons, self.n_samples / 2)
+
+    def _make_room(self, shape: tuple[int, ...], n_sides: int) -> None:
+        self._multiply_stacks()
+        if not self.stacks or shape[0] > len(self.stacks[0]):
+            n_rows = max(shape[0], self.n_neurons, STACKED_ROWS)
+            self.stacks = [aligned((n_rows, *shape[1:]), np.float32) for _ in range(n_sides)]
 
     def _zeros(self) -> np.ndarray:
         return np.zeros((self.width, self.width), np.float32)

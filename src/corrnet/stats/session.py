@@ -11,6 +11,7 @@ from corrnet.stats.vectors import LANES, aligned, cast, full, load, sqrt, store,
 
 # A tuning curve is flat if it varies less than the rounding of float32 residuals can explain.
 FLAT_TOLERANCE = 1e-6
+BATCH = 25  # halvings drawn in one call
 
 
 class Sample(NamedTuple):
@@ -72,8 +73,9 @@ class Session:
     def permutations(self, n_resamples: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
         """Random orders of each stimulus's trials, the same for every neuron."""
         absent = np.arange(self.values.shape[1]) >= self.counts[:, None]
-        for _ in range(n_resamples):
-            yield (rng.random(absent.shape) + absent).argsort(axis=1)
+        for start in range(0, n_resamples, BATCH):
+            keys = rng.random((min(BATCH, n_resamples - start), *absent.shape))
+            yield from (keys + absent).argsort(axis=-1)
 
     def halves(self, n_resamples: int, rng: np.random.Generator) -> Iterator[tuple[Sample, Sample]]:
         """Random halvings of each stimulus's trials; an odd trial goes to the second half."""

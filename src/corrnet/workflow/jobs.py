@@ -1,6 +1,5 @@
 """One function for each rule. Each imports only what it runs, because start-up is most of a job."""
 
-import gc
 import json
 import time
 from collections.abc import Sequence
@@ -45,7 +44,6 @@ class Job:
 
 def run(snakemake: Any) -> None:
     """Run the job that Snakemake describes."""
-    gc.freeze()  # the libraries' objects live to the end; scanning them would cost a tenth of a job
     params = json.loads(snakemake.params.job)
     job = Job(
         Path(params["folder"]),
@@ -58,7 +56,6 @@ def run(snakemake: Any) -> None:
     with plain_errors():
         RULES[snakemake.rule](job)
     write_text(f"Done in {time.process_time():.1f} s of CPU time.\n", Path(snakemake.log[0]))
-    gc.freeze()
 
 
 def _correlate(job: Job) -> None:

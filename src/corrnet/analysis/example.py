@@ -1,0 +1,51 @@
+"""The example neurons of the first figure."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy.cluster import hierarchy
+
+from corrnet.analysis.fields import as_matrices
+from corrnet.analysis.tables import Tables
+from corrnet.settings import Settings
+from corrnet.stats.correlations import MEASURES, pack
+
+EXAMPLE_NEURONS = 50
+
+
+def example(data: xr.Dataset, stored: xr.Dataset, settings: Settings) -> Tables:
+    """A field's first day with pairs: its most correlated neurons, and the best pair among them."""
+    has_pairs = np.isfinite(stored["signal"].values + stored["noise"].values).any(axis=1)
+    if not has_pairs.any():
+        return {}
+    day = int(has_pairs.argmax())
+    matrices = as_matrices(stored.isel(day=[day]))
+    signal, noise = (matrices[measure].values[0] for measure in MEASURES)
+    strength = np.nan_to_num(np.minimum(signal, noise), nan=-np.inf)
+    np.fill_diagonal(strength, -np.inf)
+    pair = np.unravel_index(strength.argmax(), strength.shape)
+    best = strength.max(axis=1)
+    shown = np.argsort(-best, kind="stable")[: min(EXAMPLE_NEURONS, np.isfinite(best).sum())]
+    similarity = np.nan_to_num(signal[np.ix_(shown, shown)])
+    distances = 1 - similarity[np.triu_indices(len(shown), k=1)]
+    shown = shown[hierarchy.leaves_list(hierarchy.linkage(distances, "average"))]
+    ids = data["neuron"].values[shown].astype(str)
+    matrix = pd.MultiIndex.from_product([ids, ids], names=["neuron_i", "neuron_j"]).to_frame(False)
+    for name, values in (("signal", signal), ("noise", noise)):
+        matrix[name] = values[np.ix_(shown, shown)].ravel().astype(float)
+    trials = _trials(data, day, shown, settings)
+    trials["in_pair"] = trials["neuron"].isin(data["neuron"].values[list(pair)].astype(str))
+    where = {name: stored.attrs[name] for name in ("mouse", "field")}
+    origin = pd.DataFrame([where | {"day": float(data["day"].values[day])}])
+    return {"example": origin, "example_matrix": matrix, "example_trials": trials}
+
+
+def _trials(data: xr.Dataset, day: int, neurons: np.ndarray, settings: Settings) -> pd.DataFrame:
+    values = data.responses.values[day, neurons].astype(float)
+    values[:, pack(values, settings).counts == 0] = np.nan
+    axes = data["neuron"].values[neurons].astype(str), data["stimulus"].values.astype(str)
+    names = ["neuron", "stimulus", "trial"]
+    table = pd.MultiIndex.from_product([*axes, range(values.shape[2])], names=names).to_frame(False)
+    table = table.assign(response=values.ravel())[np.isfinite(values.ravel())]
+    tuning = table.groupby(["neuron", "stimulus"])["response"].transform(settings.center)
+    return table.assign(tuning=tuning).reset_index(drop=True)
