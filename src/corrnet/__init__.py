@@ -18,6 +18,8 @@ _HOMES = {
         "stability",
         "volatility",
     ],
+    "stats.changes": ["cross_lag", "drift", "same_day_control", "verdict"],
+    "analysis.planning": ["power"],
     "analysis.run": ["analyze"],
     "analysis.result": ["Analysis"],
     "analysis.fields": ["load_correlations"],

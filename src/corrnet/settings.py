@@ -4,7 +4,7 @@ import difflib
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from corrnet.errors import refuse
 
@@ -15,6 +15,15 @@ MAX_BINS = 64
 MAX_NEURONS = 20_000
 # The settings that the correlations themselves depend on.
 ESTIMATION = {"seed", "center", "resampling", "n_resamples", "min_active_trials"}
+CONTROLS = {
+    "regress",
+    "min_distance",
+    "responsive_only",
+    "noise_stimuli",
+    "pair_label",
+    "pair_class",
+}
+POPULATION_MEAN = "population_mean"
 
 Center = Literal["auto", "median", "mean"]
 Resampling = Literal["halves", "bootstrap", "none"]
@@ -83,6 +92,30 @@ class Recording(Options):
     """SD of the log of a gain that all neurons share on each trial."""
     lost: Fraction = 0.05
     """Chance that a cell is not seen on a day."""
+    alignment: Fraction = 0
+    """A fixed share of tuning weights in the noise loadings: SC and NC agree with no plasticity."""
+    event_rate: NonNegative = 0
+    """If above 0, responses are Poisson counts with about this mean."""
+    missing_trials: Fraction = 0
+    """Chance that a trial did not happen."""
+    within_day_drift: NonNegative = 0
+    """SD of each neuron's linear change from a day's first repeat to its last."""
+    mismatched: Fraction = 0
+    """Share of cells that are mistaken for one another on each day."""
+    signal_growth: float = Field(0, gt=-1)
+    """Relative change of tuning strength in one interval; negative is fading."""
+    signal_variation: NonNegative = 0
+    """SD of the log of each neuron's tuning strength from day to day."""
+    excitability: NonNegative = 0
+    """SD of the log of a daily factor on each neuron's drive, before events are drawn."""
+    state: NonNegative = 0
+    """SD of a brain state that adds to all neurons on each trial, recorded as `running`."""
+    state_growth: float = Field(0, gt=-1)
+    """Relative change of that SD in one interval."""
+    carry_over: Fraction = 0
+    """Share of each response that lingers into the next trial."""
+    neuropil: Fraction = 0
+    """Share of its neighbours' mean response that contaminates each neuron."""
 
 
 class Synthetic(Recording):
@@ -126,6 +159,29 @@ class Settings(Options):
     compared. With none there is one period, `all`."""
     pool_gaps: bool = False
     """Pool intervals of different lengths. Otherwise each length is analysed apart."""
+    n_halvings: int = Field(10, ge=1, le=10_000)
+    """Halvings of the trials for the same-day control and the cross-lag weights."""
+    regress: tuple[str, ...] = ()
+    """Covariates, or `population_mean`, to regress out of each neuron's trial noise."""
+    min_distance: NonNegative = 0
+    """Drop pairs closer than this, in the unit of `position`."""
+    responsive_only: bool = False
+    """Keep the neurons whose responses differ between stimuli (ANOVA, p < 0.05) in a quarter of
+    a day's trials, and analyse the other trials."""
+    noise_stimuli: tuple[str, ...] = ()
+    """Take noise correlations from these stimuli alone. Signal correlations always use all."""
+    stimulus_subsets: dict[str, tuple[str, ...]] = {}
+    """Named sets of stimuli, such as `conditioned: [12]`. Each is analysed as `noise_stimuli`
+    beside the main analysis, and compared with the rest."""
+    pair_label: str | None = None
+    """A label of neurons, such as `cell_type`. Each class of pairs is analysed beside the main
+    analysis, and the classes are compared."""
+    pair_class: tuple[str, str] | None = None
+    """Restrict the main analysis to pairs with these two values of `pair_label`."""
+    robustness: bool = True
+    """Repeat the headline statistics under every control that the data allow."""
+    robustness_distance: NonNegative = 30
+    """The `min_distance` of that control."""
     synthetic: Synthetic = Synthetic()
     """The simulated study."""
 
@@ -140,6 +196,25 @@ class Settings(Options):
     def _any_case(cls, value: Any) -> Any:
         # Snakemake's --config turns the word `None` into the value.
         return "none" if value is None else value.lower() if isinstance(value, str) else value
+
+    @field_validator("regress", "noise_stimuli", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str | int | float) else value
+
+    @field_validator("stimulus_subsets", mode="before")
+    @classmethod
+    def _subsets_of_one(cls, subsets: Any) -> Any:
+        if isinstance(subsets, dict):
+            return {name: cls._one_or_several(ids) for name, ids in subsets.items()}
+        return subsets
+
+    @field_validator("pair_class")
+    @classmethod
+    def _class_has_label(cls, value: Any, info: ValidationInfo) -> Any:
+        if value and not info.data.get("pair_label"):
+            raise ValueError("set `pair_label` too, to the label that has these values")
+        return value
 
     @field_validator("fields", mode="before")
     @classmethod

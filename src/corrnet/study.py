@@ -49,15 +49,20 @@ class Study:
 
     @classmethod
     def from_responses(
-        cls, responses: Mapping[tuple[str, str], xr.DataArray | xr.Dataset]
+        cls,
+        responses: Mapping[tuple[str, str], xr.DataArray | xr.Dataset],
+        *,
+        groups: Mapping[str, str] | None = None,
     ) -> "Study":
-        """A study of arrays in memory, keyed by (mouse, field)."""
+        """A study of arrays in memory, keyed by (mouse, field); `groups` maps mice to groups."""
         fields = []
         for key, data in responses.items():
             if not isinstance(key, tuple) or len(key) != 2:
                 raise InputError(f"Found the key {key!r}; expected a (mouse, field) pair.")
             checked = check_field(data, f"mouse {key[0]}, field {key[1]}")
-            fields.append(Field(str(key[0]), str(key[1]), partial(xr.Dataset.copy, checked)))
+            columns = {"group": str(groups.get(key[0], ""))} if groups else {}
+            read = partial(xr.Dataset.copy, checked)
+            fields.append(Field(str(key[0]), str(key[1]), read, None, columns))
         return cls(fields)
 
     @property
@@ -67,6 +72,15 @@ class Study:
         for each in self.fields:
             mice.setdefault(each.mouse, []).append(each)
         return mice
+
+    @property
+    def groups(self) -> dict[str, str]:
+        """Each mouse's `group`, where it has one; spellings that differ only in case are one."""
+        named = {f.mouse: f.columns["group"] for f in self.fields if f.columns.get("group")}
+        spellings = {
+            name.casefold(): name for name, _ in Counter(named.values()).most_common()[::-1]
+        }
+        return {mouse: spellings[name.casefold()] for mouse, name in named.items()}
 
     @property
     def sheet(self) -> pd.DataFrame:
@@ -110,6 +124,23 @@ def check_field(data: xr.DataArray | xr.Dataset, source: object = "responses") -
     return data if data.indexes["day"].is_monotonic_increasing else data.sortby("day")
 
 
+def variables(data: xr.Dataset, *dims: str) -> list[str]:
+    """The names of a field's variables with just these axes, such as its labels or covariates."""
+    named = data.variables.items()
+    return [str(name) for name, each in named if set(each.dims) == set(dims) and name not in dims]
+
+
+def covariates(data: xr.Dataset) -> list[str]:
+    """The numbers that a field has for each trial, other than its time."""
+    names = variables(data, "day", "stimulus", "trial")
+    return [name for name in names if name != "trial_time" and data[name].dtype.kind in "fiub"]
+
+
+def as_text(ids: xr.DataArray) -> np.ndarray:
+    """Ids or labels as people would type them: a stimulus stored as 4.0 is `4`."""
+    return np.array([f"{x:.12g}" if isinstance(x, float) else str(x) for x in ids.values.tolist()])
+
+
 def size_problems(shape: tuple[int, ...]) -> Iterator[str]:
     """What is empty or too large in a (day, neuron, stimulus, trial) shape."""
     for dim, size, limit in zip(DIMS, shape, (MAX_DAYS, MAX_NEURONS, None, None), strict=True):
@@ -128,6 +159,14 @@ def _field_problems(data: xr.Dataset) -> Iterator[str]:
     days = data["day"].values
     if days.dtype.kind not in "fiu" or not np.isfinite(days).all():
         yield f"`day` holds {days[:4].tolist()}; expected numbers, such as days since the first."
+    if "position" in data.variables:
+        position = data["position"]
+        if "neuron" not in position.dims or position.ndim > 2 or position.dtype.kind not in "fiu":
+            yield f"`position` has the axes {position.dims}; expected numbers, (neuron, space)."
+    if "trial_time" in data.variables:
+        time = data["trial_time"]
+        if set(time.dims) != {"day", "stimulus", "trial"} or time.dtype.kind not in "fiu":
+            yield f"`trial_time` has the axes {time.dims}; expected numbers, (day, stimulus, trial)."
     for dim in DIMS[:3]:
         if dim in data.indexes and not (ids := data.indexes[dim]).is_unique:
             yield f"{dim} {ids[ids.duplicated()].tolist()[0]!r} occurs twice; give each its own id."
@@ -140,6 +179,13 @@ def _naming_problems(fields: list[Field]) -> Iterator[str]:
     for mouse in dict.fromkeys(each.mouse for each in fields):
         if (other := spellings.setdefault(mouse.casefold(), mouse)) != mouse:
             yield f"mice {other!r} and {mouse!r} differ only in case; use one spelling, or rename."
+    groups: dict[str, str] = {}
+    for each in fields:
+        if group := each.columns.get("group", "").casefold():
+            if groups.setdefault(each.mouse, group) != group:
+                yield f"mouse {each.mouse!r} is in the groups {groups[each.mouse]!r} and {group!r}; choose one."
+            elif group == "all":
+                yield f"mouse {each.mouse!r} is in the group 'all', which means every mouse; rename it."
     counts = Counter((each.mouse, each.name.casefold()) for each in fields)
     for (mouse, name), count in counts.items():
         if count > 1:

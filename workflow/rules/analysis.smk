@@ -48,6 +48,23 @@ rule summarize_fields:
         "../scripts/job.py"
 
 
+rule vary:
+    """One mouse's headline statistics under each control, pair class and stimulus subset."""
+    input:
+        plan.files,
+        rules.correlate.output,
+    output:
+        f"{RESULTS}/steps/varied_by_{{unit}}/{{mouse}}.json",
+    log:
+        f"{RESULTS}/logs/vary/{{unit}}/{{mouse}}.log",
+    conda:
+        "../envs/corrnet.yaml"
+    params:
+        job=plan.job("vary"),
+    script:
+        "../scripts/job.py"
+
+
 rule pool:
     """The published bootstraps and shuffles of all pairs."""
     input:
@@ -70,13 +87,16 @@ rule test:
         tables=[
             *expand(rules.summarize_mouse.output, mouse=plan.mice),
             *expand(rules.summarize_fields.output, mouse=plan.mice if plan.few_mice else []),
+            *expand(
+                rules.vary.output,
+                unit="field" if plan.few_mice else "mouse",
+                mouse=plan.mice if plan.varied else [],
+            ),
             *expand(rules.pool.output, direction=DIRECTIONS),
         ],
     output:
         f"{RESULTS}/analysis.json",
-        f"{RESULTS}/tests.csv",
-        f"{RESULTS}/mice.csv",
-        f"{RESULTS}/exclusions.csv",
+        [f"{RESULTS}/{name}.csv" for name in EXPORTS],
         f"{RESULTS}/provenance.json",
     log:
         f"{RESULTS}/logs/test.log",

@@ -1,5 +1,6 @@
 import re
 
+from corrnet.analysis.tables import EXPORTS
 from corrnet.workflow.plan import Plan, plain_errors
 
 with plain_errors():
@@ -11,6 +12,7 @@ DIRECTIONS = ["signal_to_noise", "noise_to_signal"]
 
 wildcard_constraints:
     mouse="|".join(map(re.escape, plan.mice)),
+    unit="mouse|field",
     direction="|".join(DIRECTIONS),
 
 

@@ -18,6 +18,7 @@ from corrnet.analysis.pooled import unit_of
 from corrnet.analysis.published import by_period, curves, published_tests
 from corrnet.analysis.result import Analysis
 from corrnet.analysis.tables import FORMAT_VERSION, OVERALL_BINS, Tables, combine
+from corrnet.analysis.verdicts import trends, verdicts
 from corrnet.settings import Settings
 from corrnet.study import Study
 
@@ -26,9 +27,10 @@ TEST_COLUMNS = [
     *("estimate", "ci_low", "ci_high", "test", "p", "family", "p_bonferroni"),
 ]
 MOUSE_COLUMNS = [
-    *("mouse", "statistic", "direction", "period", "bin"),
-    *("value", "label_shuffle", "trial_shuffle", "n_pairs", "pairs_kept"),
+    *("mouse", "group", "statistic", "direction", "period", "bin", "control"),
+    *("value", "label_shuffle", "trial_shuffle", "n_pairs", "pairs_kept", "usable"),
 ]
+EFFECTS = ("hedges_g", "g_low", "g_high")
 LIBRARIES = ("corrnet", "numpy", "scipy", "pandas", "xarray", "numba", "statsmodels")
 
 
@@ -46,11 +48,19 @@ def assemble(
         tables[name] = _labelled(tables[name], periods)
     pooled = by_period(tables.pop("replicates"), periods, settings)
     unit, main = unit_of(len(study.mice)), list(periods["label"][periods["main"]])
-    values = UnitValues(tables["values" if unit == "mouse" else "field_values"], pooled, unit)
-    tables["tests"] = _test_table(
-        [*animal_tests(values, main), *published_tests(pooled, main)], main
+    groups, leave_out = study.groups, settings.robustness
+    mice = UnitValues(tables["values"], pooled, "mouse", groups)
+    units = mice if unit == "mouse" else UnitValues(tables["field_values"], pooled, unit, groups)
+    tables |= _test_tables([*animal_tests(units, main, leave_out), *published_tests(pooled, main)])
+    tables["verdicts"], tables["trends"] = (
+        verdicts(mice, main, leave_out),
+        trends(tables["quality"]),
     )
-    tables["curves"], tables["mice"] = curves(pooled), tables.pop("values")[MOUSE_COLUMNS]
+    values = tables.pop("values")
+    tables["mice"] = values.assign(group=[groups.get(m, "") for m in values["mouse"]])[
+        MOUSE_COLUMNS
+    ]
+    tables["curves"] = curves(pooled)
     for field in study.fields:
         with stored(field.mouse, field.name) as correlations:
             if shown := example(field.load(), correlations, settings):
@@ -60,7 +70,7 @@ def assemble(
 
 
 def _labelled(values: pd.DataFrame, periods: pd.DataFrame) -> pd.DataFrame:
-    """With each (period, gap) replaced by its label, in the periods' order."""
+    """With each (period, gap) replaced by its label, in order, and controls last."""
     position = {
         key: index for index, key in enumerate(zip(periods["period"], periods["gap"], strict=True))
     }
@@ -68,26 +78,37 @@ def _labelled(values: pd.DataFrame, periods: pd.DataFrame) -> pd.DataFrame:
         [position[key] for key in zip(values["period"], values["gap"], strict=True)], int
     )
     labelled = values.assign(period=periods["label"].to_numpy()[order]).drop(columns="gap")
-    return labelled.iloc[order.argsort(kind="stable")].reset_index(drop=True)
+    varied = (values["control"] != "none").to_numpy(bool)
+    return labelled.iloc[np.lexsort((order, varied))].reset_index(drop=True)
 
 
-def _test_table(rows: list[dict[str, Any]], periods: list[str]) -> pd.DataFrame:
-    rows = [
-        {"group": "all", "control": "none"} | row for row in rows if np.isfinite(row["estimate"])
-    ]
-    table = pd.DataFrame(
-        [row | {"family": _family(row, periods)} for row in rows], columns=TEST_COLUMNS
-    )
+def _test_tables(rows: list[dict[str, Any]]) -> Tables:
+    """`tests`, and `comparisons`: the contrasts among them, with standardised effect sizes."""
+    defaults = {"group": "all", "control": "none", "kind": None}
+    rows = [defaults | row for row in rows if np.isfinite(row["estimate"])]
+    for row in rows:
+        row |= {"family": _family(row)} | dict(zip(EFFECTS, row.get("effect", ()), strict=False))
+    table = pd.DataFrame(rows, columns=[*TEST_COLUMNS, "kind", *EFFECTS])
     size = table.groupby("family")["p"].transform("count")
-    return table.assign(p_bonferroni=(table["p"] * size).clip(upper=1))
+    table["p_bonferroni"] = (table["p"] * size).clip(upper=1)
+    contrasts = table[table["kind"].notna() & (table["unit"] != "pair")]
+    return {"tests": table[TEST_COLUMNS], "comparisons": contrasts.reset_index(drop=True)}
 
 
-def _family(row: dict[str, Any], periods: list[str]) -> str:
+def _family(row: dict[str, Any]) -> str:
     """The tests that Bonferroni corrects together: one question, over directions and bins."""
     scope = "overall" if row["bin"] in OVERALL_BINS else "by bin"
-    contrast = row["against"] in periods
-    question = "between periods" if contrast else f"{row['period']} against {row['against']}"
-    return f"{row['statistic']} {scope}; {question}; by {row['unit']}"
+    parts = [
+        f"{row['statistic']} {scope}",
+        f"between {row['kind']}" if row["kind"] else f"against {row['against']}",
+        None if row["kind"] == "periods" else f"period {row['period']}",
+        None if row["kind"] == "groups" or row["group"] == "all" else f"group {row['group']}",
+        None
+        if row["kind"] in ("pair classes", "stimulus subsets") or row["control"] == "none"
+        else row["control"],
+        f"by {row['unit']}",
+    ]
+    return "; ".join(filter(None, parts))
 
 
 def _provenance(study: Study, tables: Tables, settings: Settings) -> dict[str, Any]:

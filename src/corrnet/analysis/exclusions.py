@@ -6,26 +6,26 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from corrnet.settings import Settings
+from corrnet.stats.controls import Prepared
 from corrnet.stats.correlations import MEASURES, min_trials, pack
 from corrnet.stats.pairs import count_pairs
 
 COLUMNS = ["mouse", "field", "day", "what", "reason", "n", "of", "ids"]
 
 
-def exclusions(data: xr.Dataset, stored: xr.Dataset, settings: Settings) -> pd.DataFrame:
+def exclusions(field: Prepared, stored: xr.Dataset) -> pd.DataFrame:
     """A row for each day and reason: `n` left out `of` how many, and their ids."""
-    names = stored.attrs["mouse"], stored.attrs["field"]
     rows = [
-        (*names, float(day), *row)
-        for index, day in enumerate(data["day"].values)
-        for row in _of_day(data, stored, index, settings)
+        (*field.identity, day, *row)
+        for index, day in enumerate(field.days)
+        for row in _of_day(field, stored, index)
         if row[2]
     ]
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _of_day(data: xr.Dataset, stored: xr.Dataset, day: int, settings: Settings) -> Iterator[tuple]:
+def _of_day(field: Prepared, stored: xr.Dataset, day: int) -> Iterator[tuple]:
+    data, settings = field.data, field.settings
     values = data.responses.values[day]
     session = pack(values, settings)
     active = np.isin(np.arange(len(values)), session.neurons)
@@ -37,13 +37,20 @@ def _of_day(data: xr.Dataset, stored: xr.Dataset, day: int, settings: Settings) 
     yield listed("neuron", "not seen", ~session.seen)
     reason = f"under {settings.min_active_trials} active trials"
     yield listed("neuron", reason, session.seen & ~active)
+    if settings.responsive_only or settings.regress:
+        session = field.session(field.responses[day], None)
+        kept = np.isin(np.arange(len(values)), session.neurons)
+        yield listed("neuron", "not responsive, or not tuned before regression", active & ~kept)
+        active = kept
     if active.any():
         reason = f"under {min_trials(settings.resampling)} trials"
         yield listed("stimulus", reason, session.counts == 0)
+    possible = int(field.shared_pairs(session).sum())
+    every_pair = count_pairs(len(session.neurons))
+    yield "pair", "too close, or of another class", every_pair - possible, every_pair, ""
     for measure, part in zip(MEASURES, ("tuning", "residuals"), strict=True):
         defined = np.isfinite(stored[f"{measure}_diagonal"].values[day])
         yield listed("neuron", f"flat {part} in most resamples", active & ~defined)
-        possible = count_pairs(len(session.neurons))
         undefined = possible - int(np.isfinite(stored[measure].values[day]).sum())
         yield "pair", f"no {measure} correlation between active neurons", undefined, possible, ""
     yield "response", "infinite", int(np.isinf(values).sum()), values.size, ""

@@ -1,5 +1,6 @@
 """The correlations of one field, as they are stored: float32 upper triangles, by day."""
 
+import json
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,19 +9,22 @@ import xarray as xr
 
 from corrnet.analysis.tables import FORMAT_VERSION, check_version
 from corrnet.io.output import file_name, replacing
-from corrnet.seeds import generator
-from corrnet.settings import ESTIMATION, Settings
-from corrnet.stats.correlations import correlate, pack
-from corrnet.stats.matrices import MATRIX_DIMS
-from corrnet.stats.pairs import square
+from corrnet.settings import CONTROLS, ESTIMATION, Settings
+from corrnet.stats.controls import Prepared
+from corrnet.stats.correlations import correlate
+from corrnet.stats.pairs import MATRIX_DIMS, square
 from corrnet.stats.session import shuffle_trials
 from corrnet.study import Field
 
 
 def correlate_field(field: Field, settings: Settings) -> xr.Dataset:
     """Each day's correlations, of the data and (`<measure>_shuffled`) with trials shuffled."""
-    data = field.load()
-    days = data["day"].values
+    return correlate_prepared(Prepared(field.load(), settings, field.mouse, field.name))
+
+
+def correlate_prepared(field: Prepared, *, shuffled: bool = True) -> xr.Dataset:
+    """`correlate_field` for a field whose controls are applied."""
+    data, settings, days = field.data, field.settings, field.data["day"].values
     variables: dict[str, tuple[tuple[str, str], np.ndarray]] = {}
 
     def keep(name: str, dim: str, index: int, values: np.ndarray) -> None:
@@ -28,25 +32,28 @@ def correlate_field(field: Field, settings: Settings) -> xr.Dataset:
             variables[name] = ("day", dim), np.empty((len(days), len(values)), np.float32)
         variables[name][1][index] = values
 
-    for index, values in enumerate(data.responses.values):
-        rng = generator(settings.seed, "correlations", field.mouse, field.name, days[index])
+    for index, values in enumerate(field.responses):
+        rng = field.generator("correlations", index)
         options = settings.resampling, settings.n_resamples, rng
-        for name, estimate in correlate(pack(values, settings), *options).items():
+        for name, estimate in correlate(field.session(values, None), *options).items():
             keep(name, "pair", index, estimate.pairs)
             keep(f"{name}_diagonal", "neuron", index, estimate.diagonal)
-        shuffled = correlate(pack(shuffle_trials(values, rng), settings), *options)
-        for name in ("signal", "noise"):
-            keep(f"{name}_shuffled", "pair", index, shuffled[name].pairs)
+        if shuffled:
+            null = correlate(field.session(shuffle_trials(values, rng), None), *options)
+            for name in ("signal", "noise"):
+                keep(f"{name}_shuffled", "pair", index, null[name].pairs)
     attrs = {
         "format_version": FORMAT_VERSION,
-        "mouse": field.mouse,
-        "field": field.name,
+        "mouse": field.identity[0],
+        "field": field.identity[1],
+        "controls": json.dumps(settings.model_dump(include=CONTROLS, exclude_defaults=True)),
         "pair_order": "numpy.triu_indices(number of neurons, k=1)",
         **settings.model_dump(include=ESTIMATION - {"seed"}),
         "seed": str(settings.seed),  # it may not fit a NetCDF integer
         **({"simulated": str(data.attrs["simulated"])} if "simulated" in data.attrs else {}),
     }
-    return xr.Dataset(variables, {"day": days, "neuron": data["neuron"].values}, attrs)
+    coords = {"day": days, "neuron": data["neuron"].values}
+    return field.without_other_pairs(xr.Dataset(variables, coords, attrs))
 
 
 def stored_name(mouse: str, field: str) -> Path:

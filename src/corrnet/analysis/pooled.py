@@ -33,7 +33,7 @@ def pool(stored: Sequence[xr.Dataset], direction: str, settings: Settings) -> Ta
     tables: Tables = {}
     for (day, next_day), members in _intervals(stored):
         origins = [(stored[field], index) for field, index in members]
-        pairs = _table(origins, direction, "", settings)
+        pairs = pair_table(origins, direction, settings)
         if not len(pairs):
             continue
         sizes = [each.sizes["pair"] for each, _ in origins]
@@ -49,12 +49,24 @@ def pool(stored: Sequence[xr.Dataset], direction: str, settings: Settings) -> Ta
         if not tables:
             shown = views.interval_views(pairs, settings.bins)
             tables = {name: view.assign(**where) for name, view in shown.items()}
-        pairs = _table(origins, direction, "_shuffled", settings)
+        pairs = pair_table(origins, direction, settings, "_shuffled")
         results += [pairs.estimate(), pairs.jackknife(owners, units.max() + 1)]
         for entries in zip(*(by_bin(result, bins) for result in results), strict=True):
             rows.append((*where.values(), *entries[0][:2], *(entry[2] for entry in entries)))
     columns = ["direction", "day", "next_day", "n_pairs", "statistic", "bin", *RESULTS]
     return tables | {"replicates": pd.DataFrame(rows, columns=columns)}
+
+
+def pair_table(
+    origins: Sequence[tuple[xr.Dataset, int]], direction: str, settings: Settings, suffix: str = ""
+) -> PairTable:
+    """The pooled pairs of some (stored field, first day) intervals."""
+    predictor, target = DIRECTIONS[direction]
+    columns = (
+        np.concatenate([each.variables[name + suffix][day + lag].values for each, day in origins])
+        for name, lag in ((predictor, 0), (target, 0), (target, 1))
+    )
+    return PairTable(columns, settings.bins, min_pairs=settings.min_pairs)
 
 
 def _intervals(stored: Sequence[xr.Dataset]) -> Iterator[tuple[tuple[float, float], list]]:
@@ -64,14 +76,3 @@ def _intervals(stored: Sequence[xr.Dataset]) -> Iterator[tuple[tuple[float, floa
         for index in range(len(days) - 1):
             members.setdefault((days[index], days[index + 1]), []).append((field, index))
     return iter(sorted(members.items()))
-
-
-def _table(
-    origins: list[tuple[xr.Dataset, int]], direction: str, suffix: str, settings: Settings
-) -> PairTable:
-    predictor, target = DIRECTIONS[direction]
-    columns = (
-        np.concatenate([each.variables[name + suffix][day + lag].values for each, day in origins])
-        for name, lag in ((predictor, 0), (target, 0), (target, 1))
-    )
-    return PairTable(columns, settings.bins, min_pairs=settings.min_pairs)

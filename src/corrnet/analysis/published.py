@@ -12,7 +12,7 @@ from corrnet.analysis.pooled import RESULTS
 from corrnet.analysis.tables import OVERALL_BINS
 from corrnet.settings import Settings
 from corrnet.stats.inference import published_test
-from corrnet.stats.prediction import defined_mean
+from corrnet.stats.means import defined_mean
 
 KEY = ["statistic", "direction", "period", "bin"]
 Pooled = dict[tuple[str, ...], dict[str, Any]]
@@ -68,7 +68,7 @@ def published_tests(pooled: Pooled, periods: list[str]) -> Iterator[dict[str, An
                 if np.isfinite(test.p):
                     low, high = np.nanpercentile(replicates[0] - replicates[1], [2.5, 97.5])
                     test = test._replace(ci_low=low, ci_high=high)
-                yield _row(key, earlier) | test._asdict()
+                yield _row(key, earlier) | test._asdict() | {"kind": "periods"}
 
 
 def _row(key: tuple[str, ...], against: str) -> dict[str, Any]:

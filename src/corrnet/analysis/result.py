@@ -10,12 +10,12 @@ import pandas as pd
 import xarray as xr
 
 from corrnet.analysis.fields import as_matrices, open_stored, stored_name, write_mouse
-from corrnet.analysis.tables import Tables, read_tables, write_tables
+from corrnet.analysis.periods import period_names
+from corrnet.analysis.tables import EXPORTS, Tables, read_tables, write_tables
 from corrnet.io.output import file_name, write_csv, write_text
 from corrnet.io.tables import read_text
 from corrnet.settings import Settings
-
-EXPORTS = ("tests", "mice", "exclusions")
+from corrnet.stats.prediction import DIRECTIONS
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,6 +48,15 @@ class Analysis:
     def exclusions(self) -> pd.DataFrame:
         """What was left out and why, as in `exclusions.csv`."""
         return self.tables["exclusions"]
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        """Each direction's verdict for the first period; `tables["verdicts"]` has every one."""
+        table = self.tables["verdicts"]
+        rows = table[(table["group"] == "all") & (table["control"] == "none")]
+        first = rows[rows["period"] == period_names(self.settings)[0]]
+        found = dict(zip(first["direction"], first["verdict"], strict=True))
+        return {direction: found.get(direction, "undetermined") for direction in DIRECTIONS}
 
     @property
     def settings(self) -> Settings:

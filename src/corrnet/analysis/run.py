@@ -10,6 +10,7 @@ from corrnet.analysis.fields import correlate_field
 from corrnet.analysis.mouse import summarize_fields, summarize_mouse
 from corrnet.analysis.pooled import pool, unit_of
 from corrnet.analysis.result import Analysis
+from corrnet.analysis.robustness import vary_mouse
 from corrnet.analysis.survey import resolve, survey_field
 from corrnet.errors import InputError
 from corrnet.settings import Settings
@@ -44,9 +45,7 @@ def analyze(study: Study, *, progress: bool = True, **options: Any) -> Analysis:
             "Make one with corrnet.read_study or corrnet.Study.from_responses."
         )
     settings = Settings.check(options, "options")
-    settings = resolve(
-        settings, [survey_field(f, settings.min_active_trials) for f in study.fields]
-    )
+    settings = resolve(settings, [survey_field(f, settings) for f in study.fields])
     stored: dict[tuple[str, str], xr.Dataset] = {}
     parts = []
     bar: dict[str, Any] = {"delay": 2, "disable": not progress, "leave": False}
@@ -54,6 +53,7 @@ def analyze(study: Study, *, progress: bool = True, **options: Any) -> Analysis:
         own = [correlate_field(field, settings) for field in fields]
         stored |= {(mouse, field.name): each for field, each in zip(fields, own, strict=True)}
         parts.append(summarize_mouse(fields, own, settings))
+        parts.append(vary_mouse(fields, own, settings, unit_of(len(study.mice))))
         if unit_of(len(study.mice)) == "field":
             parts.append(summarize_fields(fields, own, settings))
     for direction in tqdm(DIRECTIONS, "Pooled pairs", **bar):

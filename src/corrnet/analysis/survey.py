@@ -1,26 +1,35 @@
 """A first look at every field, for the decisions that are made once a study."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from corrnet.errors import InputError
+from corrnet.errors import InputError, refuse
 from corrnet.settings import Settings
-from corrnet.study import Field
+from corrnet.study import Field, as_text
+
+MAX_LABELS = 12  # which make 78 classes of pairs
 
 
-def survey_field(field: Field, min_active_trials: int) -> dict[str, Any]:
+def survey_field(field: Field, settings: Settings) -> dict[str, Any]:
     """Check a field, and count its active neurons and its flat median tuning curves."""
-    from corrnet.stats.correlations import count_flat  # a run with nothing to do needs no compiler
+    # Imported here, because a run with nothing to do needs no compiler.
+    from corrnet.stats.controls import unmet_controls
+    from corrnet.stats.correlations import count_flat
 
     data = field.load()
-    flat, active = count_flat(data.responses.values, min_active_trials)
+    refuse(field.path or f"mouse {field.mouse}, field {field.name}", unmet_controls(data, settings))
+    flat, active = count_flat(data.responses.values, settings.min_active_trials)
     return {
         "flat": flat,
         "active": active,
         "any_response": bool(np.isfinite(data.responses.values).any()),
         "days": data["day"].values.astype(float).tolist(),
+        "stimuli": as_text(data["stimulus"]).tolist(),
+        "labels": sorted(set(as_text(data[label]).tolist()))
+        if (label := settings.pair_label)
+        else [],
         "shape": list(data.responses.shape),
     }
 
@@ -42,4 +51,21 @@ def resolve(settings: Settings, surveys: Sequence[dict[str, Any]]) -> Settings:
                 f"Period `{name}` runs from day {first:g} to {last:g}, which holds no interval; "
                 f"the imaging days are {', '.join(f'{day:g}' for day in days)}. Correct `periods`."
             )
+    refuse("settings", _unknown_ids(settings, surveys))
     return settings.with_center(flat, active)
+
+
+def _unknown_ids(settings: Settings, surveys: Sequence[dict[str, Any]]) -> Iterator[str]:
+    stimuli, labels = ({x for s in surveys for x in s[name]} for name in ("stimuli", "labels"))
+    wanted = {
+        "noise_stimuli": (settings.noise_stimuli, stimuli),
+        "pair_class": (settings.pair_class or (), labels),
+    } | {
+        f"stimulus_subsets.{name}": (ids, stimuli)
+        for name, ids in settings.stimulus_subsets.items()
+    }
+    for name, (ids, known) in wanted.items():
+        if unknown := sorted(set(ids) - known):
+            yield f"`{name}` names {unknown}; expected some of {sorted(known)[:40]}, in quotes."
+    if len(labels) > MAX_LABELS and not settings.pair_class:
+        yield f"`pair_label` has {len(labels)} values; the limit is {MAX_LABELS}. Merge some."

@@ -13,6 +13,7 @@ from corrnet.io.output import write_text
 from corrnet.io.tables import read_text
 
 FORMAT_VERSION = 1
+EXPORTS = ("tests", "mice", "exclusions", "verdicts", "comparisons", "quality", "drift")  # as CSV
 Tables = dict[str, pd.DataFrame]
 
 # How the statistics of a PairTable are named in tables: (statistic, bin), or one row a bin.

@@ -29,11 +29,12 @@ def day_histograms(stored: xr.Dataset) -> Tables:
 
 def add_up(tables: Tables) -> Tables:
     """Sum the stacked histograms of several fields or mice."""
-    return tables | {
-        name: table.groupby(list(table.columns.drop("count")), as_index=False)["count"].sum()
-        for name, table in tables.items()
-        if name in ("distributions", "joint")
-    }
+    summed = {}
+    for name, table in tables.items():
+        if name.startswith(("distributions", "joint", "twin_")):
+            keys = [key for key in table if not key.endswith(("count", "_sum", "_squares"))]
+            summed[name] = table.groupby(keys, as_index=False).sum()
+    return tables | summed
 
 
 def interval_views(pairs: PairTable, bins: Bins) -> Tables:

@@ -43,8 +43,7 @@ def count_flat(days: Iterable[np.ndarray], min_active_trials: int) -> tuple[int,
         session = Session.pack(
             responses, center="median", min_trials=2, min_active_trials=min_active_trials
         )
-        varies = np.any(np.abs(session.whole().tuning) > 0, axis=0)  # flat curves are set to zero
-        flat += len(session.neurons) - int(varies.sum())
+        flat += len(session.neurons) - int(session.tuned().sum())
         total += len(session.neurons)
     return flat, total
 
@@ -78,9 +77,8 @@ def correlate(
 
 
 def sample_correlations(session: Session, sample: Sample) -> np.ndarray:
-    """Signal and noise correlations within one sample, (measure, pair) over all neurons."""
-    pairs = [pair_correlations(part, len(session.neurons)) for part in sample]
-    return np.array([expand(values, session.neurons, len(session.seen)) for values in pairs])
+    """Signal and noise correlations within one sample, (measure, pair) of the session's neurons."""
+    return np.array([pair_correlations(part, len(session.neurons)) for part in sample])
 
 
 def _bootstrap(

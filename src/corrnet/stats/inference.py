@@ -4,7 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
-from statsmodels.stats.weightstats import DescrStatsW
+from statsmodels.stats.meta_analysis import effectsize_smd
+from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
+
+from corrnet.settings import MIN_MICE
+
+VERDICTS = ("undetermined", "none", "coupled", "directional")
+ARROW_MARGIN = 0.02  # slow trends in signal strength alone give differences of about 0.01
 
 
 class Test(NamedTuple):
@@ -26,6 +32,47 @@ def t_test(values: np.ndarray, min_units: int, name: str = "t") -> Test:
     sample = DescrStatsW(values)
     low, high = sample.tconfint_mean()
     return Test(len(values), sample.mean, low, high, name, sample.ttest_mean()[1])
+
+
+def welch_test(values: np.ndarray, others: np.ndarray, min_units: int) -> Test:
+    """Test the difference between the means of two groups of units."""
+    groups = [each[np.isfinite(each)] for each in (values, others)]
+    n = sum(map(len, groups))
+    if not all(map(len, groups)):
+        return Test(n, np.nan)
+    difference = groups[0].mean() - groups[1].mean()
+    if min(map(len, groups)) < min_units or not any(map(np.ptp, groups)):
+        return Test(n, difference)
+    comparison = CompareMeans.from_data(*groups)
+    low, high = comparison.tconfint_diff(usevar="unequal")
+    return Test(n, difference, low, high, "Welch", comparison.ttest_ind(usevar="unequal")[1])
+
+
+def effect_size(values: np.ndarray, others: np.ndarray | None = None) -> tuple[float, ...]:
+    """Hedges' g with its approximate 95% interval, of paired differences or of two groups."""
+    values = values[np.isfinite(values)]
+    if others is None:
+        correction = 1 - 3 / (4 * len(values) - 5)
+        size = correction * values.mean() / values.std(ddof=1)
+        variance = 1 / len(values) + size**2 / (2 * len(values))
+    else:
+        groups = values, others[np.isfinite(others)]
+        size, variance = effectsize_smd(
+            *(x for g in groups for x in (g.mean(), g.std(ddof=1), len(g)))
+        )
+    return size, *stats.norm.interval(0.95, size, np.sqrt(variance))
+
+
+def verdict_of(forward: np.ndarray, arrow: np.ndarray) -> str:
+    """What the mice's forward weights, and those less the backward ones, allow to be said.
+
+    A mouse that is not usable is NaN in both.
+    """
+    if np.isfinite(forward).sum() < max(MIN_MICE, len(forward) / 2):
+        return "undetermined"
+    if not t_test(forward, MIN_MICE).ci_low > 0:
+        return "none"
+    return "directional" if t_test(arrow, MIN_MICE).ci_low > ARROW_MARGIN else "coupled"
 
 
 def jackknife_test(estimate: float, left_out: np.ndarray, min_units: int) -> Test:

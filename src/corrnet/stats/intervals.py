@@ -11,8 +11,7 @@ from corrnet.seeds import generator
 from corrnet.settings import EDGES, Settings
 from corrnet.stats.binned import spearman
 from corrnet.stats.bins import MIN_PAIRS, Bins, bin_names
-from corrnet.stats.matrices import MATRIX_DIMS
-from corrnet.stats.pairs import upper
+from corrnet.stats.pairs import MATRIX_DIMS, upper
 from corrnet.stats.prediction import PairTable, Statistics
 from corrnet.stats.volatility import lagged_days
 
@@ -124,7 +123,7 @@ def volatility(correlation: xr.DataArray, *, max_lag: int = 8) -> xr.DataArray:
     matrices = _in_order(correlation, "correlation")
     pairs = [upper(matrix) for matrix in matrices.values]
     first, second = np.array(list(lagged_days(len(pairs), max_lag))).T
-    coords = _interval_coords(matrices["day"].values, first, second)
+    coords = interval_coords(matrices["day"].values, first, second)
     values = [spearman(pairs[a], pairs[b]) for a, b in zip(first, second, strict=True)]
     coords["lag"] = "interval", second - first
     return xr.DataArray(values, coords, ["interval"], "spearman", correlation.attrs)
@@ -159,7 +158,7 @@ def _by_interval(
         for name, statistic in names.items():
             values = np.array([interval[statistic] for interval in intervals])
             variables[name + suffix] = dims[: values.ndim], values, target.attrs
-    coords = _interval_coords(days, range(len(days) - 1), range(1, len(days)))
+    coords = interval_coords(days, range(len(days) - 1), range(1, len(days)))
     coords |= {"bin": bin_names(settings.bins), "n_pairs": ("interval", n_pairs)}
     return xr.Dataset(variables, coords, target.attrs)
 
@@ -172,7 +171,8 @@ def _columns(predictor: xr.DataArray, target: xr.DataArray) -> Iterator[tuple[np
         now = later
 
 
-def _interval_coords(days: np.ndarray, first: Sequence[int], second: Sequence[int]) -> dict:
+def interval_coords(days: np.ndarray, first: Sequence[int], second: Sequence[int]) -> dict:
+    """The coordinates of an `interval` axis, from the indices of each one's two days."""
     start, stop = days[list(first)], days[list(second)]
     names = [interval_name(*ends) for ends in zip(start, stop, strict=True)]
     columns = {"interval": names, "day": start, "next_day": stop, "gap": stop - start}

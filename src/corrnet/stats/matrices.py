@@ -9,12 +9,11 @@ import xarray as xr
 
 from corrnet.seeds import generator
 from corrnet.settings import ESTIMATION, Center, Resampling, Settings
+from corrnet.stats.controls import Prepared
 from corrnet.stats.correlations import MEASURES, correlate, count_flat, pack
-from corrnet.stats.pairs import square
+from corrnet.stats.pairs import MATRIX_DIMS, square
 from corrnet.stats.volatility import half_agreement
 from corrnet.study import check_field
-
-MATRIX_DIMS = ("day", "neuron_i", "neuron_j")
 
 
 def correlations(
@@ -120,10 +119,8 @@ def noise_floor(
         seed=seed,
         min_active_trials=min_active_trials,
     )
-    floors = [
-        half_agreement([pack(values, settings)], n_resamples, [generator(seed, "floor", day)])
-        for day, values in zip(field["day"].values, field.responses.values, strict=True)
-    ]
+    prepared = Prepared(field, settings)
+    floors = [half_agreement([(prepared, day)], n_resamples) for day in range(len(prepared.days))]
     variables = {
         name: ("day", floor) for name, floor in zip(MEASURES, np.transpose(floors), strict=True)
     }

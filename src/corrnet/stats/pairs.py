@@ -4,6 +4,8 @@ import numpy as np
 
 from corrnet.stats.compiled import kernel
 
+MATRIX_DIMS = ("day", "neuron_i", "neuron_j")
+
 
 def count_pairs(n_neurons: int) -> int:
     """How many pairs `n_neurons` form."""

@@ -21,8 +21,9 @@ class MeanCorrelation:
     Complete samples are standardised and stacked, so that one matrix product sums several.
     """
 
-    def __init__(self, n_neurons: int) -> None:
+    def __init__(self, n_neurons: int, stacked_rows: int = STACKED_ROWS) -> None:
         self.n_neurons, self.n_samples = n_neurons, 0
+        self.stacked_rows = stacked_rows and max(stacked_rows, n_neurons)
         self.width = -(-n_neurons // LANES) * LANES
         self.total: np.ndarray | None = None
         self.stacks: list[np.ndarray] = []
@@ -30,6 +31,7 @@ class MeanCorrelation:
         # Complete samples count a pair as the product of two flags; others count it directly.
         self.flags: list[tuple[np.ndarray, np.ndarray]] = []
         self.count: np.ndarray | None = None
+        self.all_vary = True
 
     def add(self, left: np.ndarray, right: np.ndarray | None = None) -> None:
         """Add the correlations of a sample's (observation, block, lane) array.
@@ -44,11 +46,13 @@ class MeanCorrelation:
             self._make_room(left.shape, 1 if right is None else 2)
             start, stop = 0, len(left)
         first = second = self.stacks[0][start:stop]
-        varies, complete = also_varies, also_complete = _standardize(left, first)
+        varies, n_varying, complete = also = _standardize(left, first)
         if right is not None:
             second = self.stacks[1][start:stop]
-            also_varies, also_complete = _standardize(right, second)
+            also = _standardize(right, second)
+        also_varies, also_n_varying, also_complete = also
         if complete and also_complete:
+            self.all_vary &= n_varying == also_n_varying == self.n_neurons
             self.n_stacked = stop
             self.flags.append((varies, also_varies))
             if right is not None:
@@ -62,17 +66,16 @@ class MeanCorrelation:
         NaN where under half of the samples define the pair.
         """
         self._multiply_stacks()
-        count = self._zeros() if self.count is None and not self.flags else self.count
-        if self.flags:
-            left, right = np.array(self.flags).swapaxes(0, 1)
-            count = np.dot(left.T, right) if count is None else count + np.dot(left.T, right)
-        total = self._zeros() if self.total is None else self.total
-        return _triangle(total, count, self.n_neurons, self.n_samples / 2)
+        count, total = self.count, self._zeros() if self.total is None else self.total
+        if count is not None or len(self.flags) < self.n_samples or not self.all_vary:
+            left, right = np.reshape(self.flags, (len(self.flags), 2, self.width)).astype(np.float32).swapaxes(0, 1)
+            count = np.dot(left.T, right) + (0 if count is None else count)
+        return _triangle(total, count, self.n_neurons, self.n_samples)
 
     def _make_room(self, shape: tuple[int, ...], n_sides: int) -> None:
         self._multiply_stacks()
         if not self.stacks or shape[0] > len(self.stacks[0]):
-            n_rows = max(shape[0], self.n_neurons, STACKED_ROWS)
+            n_rows = max(shape[0], self.stacked_rows)
             self.stacks = [aligned((n_rows, *shape[1:]), np.float32) for _ in range(n_sides)]
 
     def _zeros(self) -> np.ndarray:
@@ -115,16 +118,44 @@ class MeanCorrelation:
 
 def pair_correlations(observations: np.ndarray, n_neurons: int) -> np.ndarray:
     """The pair values of one sample."""
-    correlation = MeanCorrelation(n_neurons)
+    correlation = MeanCorrelation(n_neurons, stacked_rows=0)
     correlation.add(observations)
     return correlation.result()[0]
 
 
+def column_correlations(matrix: np.ndarray) -> np.ndarray:
+    """The pair values of the columns of any matrix; NaN is missing."""
+    n_rows, n_columns = matrix.shape
+    blocks = np.zeros((n_rows, -(-n_columns // LANES), LANES), np.float32)
+    first = matrix[np.isfinite(matrix).argmax(axis=0), np.arange(n_columns)]
+    blocks.reshape(n_rows, -1)[:, :n_columns] = matrix - first  # an offset would cost digits
+    return pair_correlations(blocks, n_columns)
+
+
 @kernel
-def _standardize(columns: np.ndarray, out: np.ndarray) -> tuple[np.ndarray, bool]:
+def row_correlations(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Each row's correlation with the same row of `right`, over the values that both have."""
+    result = np.empty(len(left))
+    for row in range(len(left)):
+        count = sum_a = sum_b = squares_a = squares_b = products = first_a = first_b = 0.0
+        for column in range(left.shape[1]):
+            a, b = left[row, column], right[row, column]
+            if np.isfinite(a + b):
+                if not count:
+                    first_a, first_b = a, b
+                a, b, count = a - first_a, b - first_b, count + 1
+                sum_a, sum_b, products = sum_a + a, sum_b + b, products + a * b
+                squares_a, squares_b = squares_a + a * a, squares_b + b * b
+        spreads = (squares_a - sum_a * sum_a / count) * (squares_b - sum_b * sum_b / count)
+        result[row] = (products - sum_a * sum_b / count) / np.sqrt(spreads)
+    return result
+
+
+@kernel
+def _standardize(columns: np.ndarray, out: np.ndarray) -> tuple[np.ndarray, int, bool]:
     """Give each neuron zero mean and unit norm; flat ones become zero, and NaN stays.
 
-    Returns which neurons vary, and whether nothing is missing. Residuals and tuning curves come
+    Returns which neurons vary, how many, and whether nothing is missing. Residuals and tuning curves come
     roughly centred, so one pass of float64 sums is accurate.
     """
     n_rows, n_blocks = columns.shape[:2]
@@ -141,7 +172,7 @@ def _standardize(columns: np.ndarray, out: np.ndarray) -> tuple[np.ndarray, bool
             store(out, (row, block), (load(columns, (row, block)) - mean) * scale)
         store(varies, block, defined)
         store(counts, block, count)
-    return varies.ravel(), counts.min() == n_rows
+    return varies.ravel(), int(varies.sum()), counts.min() == n_rows
 
 
 @inlined
@@ -223,17 +254,21 @@ def _add_overlapping(
 
 
 @kernel
-def _triangle(total: np.ndarray, count: np.ndarray, n: int, needed: float) -> tuple:
+def _triangle(total: np.ndarray, count: np.ndarray | None, n: int, n_samples: int) -> tuple:
+    """Divide by each pair's `count`, or by `n_samples` without one, and keep the upper triangle."""
+    n_blocks = len(total) // LANES
+    totals, blocks = total.reshape(len(total), n_blocks, LANES), np.empty((n_blocks, LANES), np.float32)
     pairs, diagonal = np.empty(n * (n - 1) // 2, np.float32), np.empty(n, np.float32)
-    shape = len(total), len(total) // LANES, LANES
-    totals, counts, blocks = total.reshape(shape), count.reshape(shape), np.empty_like(total[:1])
-    row, start = blocks.reshape(-1), 0
-    blocks = blocks.reshape(len(row) // LANES, LANES)
+    row, start, divisor = blocks.reshape(-1), 0, full(n_samples, np.float32)
+    if count is not None:
+        counts = count.reshape(totals.shape)
     for i in range(n):
-        for block in range(i // LANES, shape[1]):
-            value = load(totals, (i, block)) / load(counts, (i, block))
-            value = where(value > 1, full(1, np.float32), where(value < -1, -1, value))
-            store(blocks, block, where(load(counts, (i, block)) < needed, np.nan, value))
+        for block in range(i // LANES, n_blocks):
+            if count is not None:
+                divisor = load(counts, (i, block))
+            value = load(totals, (i, block)) / divisor
+            value = where(value > 1, 1, where(value < -1, -1, value))
+            store(blocks, block, where(divisor < n_samples / 2, np.nan, value))
         diagonal[i] = row[i]
         for j in range(n - i - 1):
             store(pairs, start + j, load(row, i + 1 + j))

@@ -1,6 +1,7 @@
 """The published statistics: whether one correlation predicts or stabilises the other."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from corrnet.stats.binned import cell_sums, spearman_in_bins
 from corrnet.stats.bins import MIN_PAIRS, Bins, bin_edges, bin_of
 from corrnet.stats.draws import bootstrap_counts, shuffled_labels
+from corrnet.stats.means import defined_mean
 from corrnet.stats.ranks import Ranking, rank
 from corrnet.stats.vectors import LANES
 
@@ -72,6 +74,14 @@ class PairTable:
         draws = ((self.labels, (units != batch).view(np.uint8)) for batch in _batches(n_units))
         return self._replicates(draws, n_units)
 
+    def with_later(self, later: np.ndarray) -> "PairTable":
+        """The same pairs with other `later` values; bins and the ranks of `now` are reused."""
+        other = copy(self)
+        other.later = later[self.kept]
+        for name in ("_change", "_later_ranking"):
+            vars(other).pop(name, None)
+        return other
+
     def cells(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The number of pairs and the sum of `values`, by (target bin, predictor bin)."""
         return cell_sums(self.groups, self.labels, None, values, self.n_bins)
@@ -81,8 +91,12 @@ class PairTable:
         return np.subtract(self.later, self.now, dtype=np.float64)
 
     @cached_property
-    def _rankings(self) -> tuple[Ranking, Ranking]:
-        return rank(self.now), rank(self.later)
+    def _now_ranking(self) -> Ranking:
+        return rank(self.now)
+
+    @cached_property
+    def _later_ranking(self) -> Ranking:
+        return rank(self.later)
 
     @cached_property
     def _observed_bins(self) -> tuple[np.ndarray, ...]:
@@ -117,19 +131,13 @@ class PairTable:
             sizes, sums = (np.repeat(values[:, None], LANES, 1) for values in self._observed_bins)
         else:
             sizes, sums = self._observed_bins
-        spearman = spearman_in_bins(*self._rankings, labels, weights, sizes)
+        spearman = spearman_in_bins(self._now_ranking, self._later_ranking, labels, weights, sizes)
         spearman, means = (
             np.where(sizes >= self.min_pairs, x, np.nan).T for x in (spearman, sums / sizes)
         )
         nonnegative = np.where(self.edges[:-1] >= 0, spearman, np.nan)
         values = spearman, means, _slope(means, spearman), _slope(means, nonnegative)
         return dict(zip(STABILITY, values, strict=True))
-
-
-def defined_mean(values: np.ndarray, axis: int) -> np.ndarray:
-    """The mean of what is not NaN; NaN, without a warning, if nothing is."""
-    count = np.isfinite(values).sum(axis=axis)
-    return np.nansum(values, axis=axis) / np.where(count, count, np.nan)
 
 
 def _batches(count: int) -> Iterator[np.ndarray]:

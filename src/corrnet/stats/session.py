@@ -38,16 +38,23 @@ class Session:
         Trials of each stimulus; 0 for one that is left out.
     neurons : int (neuron,)
         Index of each kept neuron in the day's array.
+    baselines, scales : float64 (neuron,)
+        A response is `baseline + (offset + value) / scale`.
+    noise_stimuli : bool (stimulus,) or None
+        The stimuli whose residuals a sample keeps, if not all.
     seen : bool
         For each neuron of the day's array, whether it has any response.
     """
 
     values: np.ndarray
     offsets: np.ndarray
+    baselines: np.ndarray
+    scales: np.ndarray
     counts: np.ndarray
     neurons: np.ndarray
     seen: np.ndarray
     median: bool
+    noise_stimuli: np.ndarray | None = None
 
     @classmethod
     def pack(
@@ -58,12 +65,29 @@ class Session:
         seen, active, present = _survey(responses, min_active_trials)
         present[present.sum(axis=1) < min_trials] = False
         neurons = np.flatnonzero(active)
-        values, offsets = _pack(responses, neurons, present)
-        return cls(values, offsets, present.sum(axis=1), neurons, seen, center == "median")
+        values, offsets, baselines, scales = _pack(responses, neurons, present)
+        counts = present.sum(axis=1)
+        return cls(values, offsets, baselines, scales, counts, neurons, seen, center == "median")
 
     def sample(self, trials: np.ndarray, start: np.ndarray, stop: np.ndarray) -> Sample:
         """The sample made of `trials[s, start[s]:stop[s]]` for each stimulus `s`."""
-        return Sample(*_sample(self.values, self.offsets, trials, start, stop, self.median))
+        tuning, residuals = _sample(self.values, self.offsets, trials, start, stop, self.median)
+        if self.noise_stimuli is not None:
+            residuals = residuals[np.repeat(self.noise_stimuli, stop - start)]
+        return Sample(tuning, residuals)
+
+    def tuning_curves(self, sample: Sample) -> np.ndarray:
+        """A sample's tuning in the responses' own unit, (neuron, stimulus) over all of both."""
+        curves = np.full((len(self.seen), len(self.counts)), np.nan)
+        scaled = sample.tuning.reshape(len(sample.tuning), self.offsets[0].size).T
+        restored = scaled[: len(self.neurons)] / self.scales[:, None] + self.baselines[:, None]
+        curves[np.ix_(self.neurons, self.counts > 0)] = restored
+        return curves
+
+    def tuned(self) -> np.ndarray:
+        """For each neuron of the day's array, whether it is active and its tuning is not flat."""
+        curves = self.tuning_curves(self.whole())
+        return np.fmax.reduce(curves, axis=1) > np.fmin.reduce(curves, axis=1)
 
     def whole(self) -> Sample:
         """All trials."""
@@ -154,44 +178,55 @@ def _survey(responses: np.ndarray, min_active_trials: int) -> tuple[np.ndarray, 
     return seen, active, present.reshape(n_stimuli, n_trials)
 
 
+@inlined
+def _typical(rows: np.ndarray) -> Any:
+    """Each lane's median of its first three responses: an offset that one outlier cannot move."""
+    a = b = c = full(np.nan, np.float64)
+    for row in range(len(rows) - 1, -1, -1):
+        value = load(rows, row)
+        finite = value * 0 == 0
+        a, b, c = where(finite, value, a), where(finite, a, b), where(finite, b, c)
+    low, high = where(b < a, b, a), where(b > a, b, a)
+    return where(c < low, low, where(c > high, high, where(c == c, c, a)))
+
+
 @kernel
-def _typical(trials: np.ndarray) -> float:
-    """The median of the first three responses: a cheap offset that one outlier cannot move."""
-    low, high, found = np.nan, np.nan, 0
-    for value in trials:
-        if np.isfinite(value):
-            if found == 2:
-                return min(max(value, low), high)
-            low, high = (min(low, value), max(high, value)) if found else (value, value)
-            found += 1
-    return low
+def _scale(responses: np.ndarray) -> float:
+    """A power of two, which rounds nothing, that brings responses in any unit near 1."""
+    first = np.nan
+    for value in responses:
+        if 0 < abs(value - first) < np.inf:
+            return 2.0 ** -np.ceil(np.log2(abs(value - first)))
+        first = first if np.isfinite(first) else value
+    return 1.0
 
 
 @kernel
 def _pack(responses: np.ndarray, neurons: np.ndarray, present: np.ndarray) -> tuple:
     (n_stimuli, n_trials), n_blocks = present.shape, -(-len(neurons) // LANES)
     values = aligned((n_stimuli, n_trials, n_blocks, LANES), np.float32)
-    values[:] = 0
-    offsets = np.zeros((n_stimuli, n_blocks, LANES))
+    offsets, rows = np.zeros((n_stimuli, n_blocks, LANES)), np.zeros((n_trials, LANES))
+    baselines, scales = np.zeros((n_blocks, LANES)), np.ones((n_blocks, LANES))
     for column, neuron in enumerate(neurons):
-        (block, lane), baseline, largest = divmod(column, LANES), np.nan, 0.0
+        scales[divmod(column, LANES)] = _scale(responses[neuron].ravel())
+    for block in range(n_blocks):
+        baseline = full(np.nan, np.float64)
         for stimulus in range(n_stimuli):
-            offset = offsets[stimulus, block, lane] = _typical(responses[neuron, stimulus])
-            baseline = baseline if np.isfinite(baseline) else offset
-            for trial in range(n_trials):
-                size = abs(responses[neuron, stimulus, trial] - baseline)
-                largest = size if largest < size < np.inf else largest
-        # A power of two rounds nothing, and keeps squares within float32 in any unit.
-        scale = 2.0 ** -np.ceil(np.log2(largest)) if largest > 0 else 1.0
-        for stimulus in range(n_stimuli):
-            offset, slot = offsets[stimulus, block, lane], 0
-            offsets[stimulus, block, lane] = (offset - baseline) * scale
+            rows[:] = 0
+            for lane in range(min(LANES, len(neurons) - block * LANES)):
+                for trial in range(n_trials):
+                    cell = load(neurons, block * LANES + lane), stimulus, trial
+                    store(rows, (trial, lane), load(responses, cell))
+            offset, scale, slot = _typical(rows), load(scales, block), 0
+            baseline = where(baseline == baseline, baseline, offset)
+            store(offsets, (stimulus, block), (offset - baseline) * scale)
+            store(baselines, block, baseline)
             for trial in range(n_trials):
                 if present[stimulus, trial]:
-                    value = (responses[neuron, stimulus, trial] - offset) * scale
-                    values[stimulus, slot, block, lane] = value if np.isfinite(value) else np.nan
+                    value = (load(rows, trial) - offset) * scale
+                    store(values, (stimulus, slot, block), value + value * 0)  # infinite to NaN
                     slot += 1
-    return values, offsets
+    return values, offsets, baselines.ravel()[: len(neurons)], scales.ravel()[: len(neurons)]
 
 
 @kernel
@@ -261,7 +296,7 @@ def _sample(
                 value = load(values, (stimulus, load(chosen, row), block))
                 store(residuals, (first_row + row, block), value - load(centers, (index, block)))
         first_row += size
-    _zero_flat(tuning, centers)
+    _level_flat(tuning, centers)
     return tuning, residuals
 
 
@@ -287,7 +322,8 @@ def _mean(values: np.ndarray, stimulus: int, chosen: np.ndarray, block: int) -> 
 
 
 @kernel
-def _zero_flat(tuning: np.ndarray, centers: np.ndarray) -> None:
+def _level_flat(tuning: np.ndarray, centers: np.ndarray) -> None:
+    """Make curves that vary by rounding alone exactly flat."""
     for block in range(tuning.shape[1]):
         low, high, size = full(np.inf, np.float32), full(-np.inf, np.float32), full(0, np.float32)
         for stimulus in range(len(tuning)):
@@ -296,4 +332,5 @@ def _zero_flat(tuning: np.ndarray, centers: np.ndarray) -> None:
             size = where(center * center > size, center * center, size)
         varies = high - low > sqrt(size) * FLAT_TOLERANCE
         for stimulus in range(len(tuning)):
-            store(tuning, (stimulus, block), where(varies, load(tuning, (stimulus, block)), 0))
+            value = load(tuning, (stimulus, block))
+            store(tuning, (stimulus, block), where(varies, value, where(value > low, low, value)))

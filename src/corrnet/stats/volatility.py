@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from corrnet.stats.binned import spearman
+from corrnet.stats.controls import Prepared
 from corrnet.stats.correlations import sample_correlations
-from corrnet.stats.prediction import defined_mean
-from corrnet.stats.session import Session
+from corrnet.stats.means import defined_mean
 
 
 def lagged_days(n_days: int, max_lag: int) -> Iterator[tuple[int, int]]:
@@ -17,14 +17,9 @@ def lagged_days(n_days: int, max_lag: int) -> Iterator[tuple[int, int]]:
             yield first, first + lag
 
 
-def half_agreement(
-    sessions: Sequence[Session], n_resamples: int, generators: Sequence[np.random.Generator]
-) -> np.ndarray:
-    """The noise floor of signal and noise correlations, over the pooled pairs of some fields."""
-    streams = [
-        half_estimates(session, n_resamples, rng)
-        for session, rng in zip(sessions, generators, strict=True)
-    ]
+def half_agreement(days: Sequence[tuple[Prepared, int]], n_halvings: int) -> np.ndarray:
+    """The noise floor of each measure, over the pooled pairs of some fields' days."""
+    streams = [_half_estimates(field, day, n_halvings) for field, day in days]
     floors = [
         [spearman(*halves) for halves in np.concatenate(fields, axis=-1).swapaxes(0, 1)]
         for fields in zip(*streams, strict=True)
@@ -32,9 +27,11 @@ def half_agreement(
     return defined_mean(np.array(floors), axis=0)
 
 
-def half_estimates(
-    session: Session, n_resamples: int, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
+def _half_estimates(field: Prepared, day: int, n_halvings: int) -> Iterator[np.ndarray]:
     """For each halving, the correlations within each half: (half, measure, pair)."""
-    for halves in session.halves(n_resamples, rng):
-        yield np.array([sample_correlations(session, half) for half in halves])
+    session = field.session(field.responses[day])
+    allowed = field.shared_pairs(session)
+    for halves in session.halves(n_halvings, field.generator("floor", day)):
+        yield np.array([sample_correlations(session, half) for half in halves]).compress(
+            allowed, -1
+        )

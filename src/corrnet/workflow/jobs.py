@@ -74,6 +74,13 @@ def _summarize_fields(job: Job) -> None:
     write_tables(summarize_fields(job.study.fields, job.stored, job.settings), job.output)
 
 
+def _vary(job: Job) -> None:
+    from corrnet.analysis.robustness import vary_mouse
+
+    tables = vary_mouse(job.study.fields, job.stored, job.settings, job.wildcards["unit"])
+    write_tables(tables, job.output)
+
+
 def _pool(job: Job) -> None:
     from corrnet.analysis.pooled import pool
 
@@ -106,6 +113,7 @@ RULES = {
     "correlate": _correlate,
     "summarize_mouse": _summarize_mouse,
     "summarize_fields": _summarize_fields,
+    "vary": _vary,
     "pool": _pool,
     "test": _test,
     "figures": _figures,

@@ -16,17 +16,20 @@ from corrnet.analysis.survey import resolve, survey_field
 from corrnet.errors import InputError, refuse
 from corrnet.io.output import file_name, write_text
 from corrnet.io.sheet import from_row, read_rows
-from corrnet.settings import ESTIMATION, MIN_MICE, Settings
+from corrnet.settings import CONTROLS, ESTIMATION, MIN_MICE, Settings
 from corrnet.study import Study
 from corrnet.workflow.sources import code_hash
 
 BINNING = {"seed", "bins", "min_pairs"}
-SUMMARY = ESTIMATION | BINNING | {"periods", "pool_gaps"}
+SUMMARY = ESTIMATION | CONTROLS | BINNING | {"periods", "pool_gaps", "n_halvings"}
+VARIANTS = {"robustness", "robustness_distance", "stimulus_subsets"}
+SURVEY = {"min_active_trials", "regress", "min_distance", "pair_label"}
 # For each rule, the modules that it runs and the settings that it is given.
 STEPS = {
-    "correlate": (["analysis.fields"], ESTIMATION),
+    "correlate": (["analysis.fields"], ESTIMATION | CONTROLS),
     "summarize_mouse": (["analysis.mouse"], SUMMARY | {"max_lag"}),
     "summarize_fields": (["analysis.mouse"], SUMMARY),
+    "vary": (["analysis.robustness"], SUMMARY | VARIANTS),
     "pool": (["analysis.pooled"], BINNING | {"n_resamples"}),
     "test": (["analysis.assemble"], set(Settings.model_fields)),
     "figures": (["report.figures"], set()),
@@ -57,6 +60,7 @@ class Plan:
         study = Study(map(from_row, self.rows), settings.fields)
         self.mice = {file_name(mouse): mouse for mouse in study.mice}
         self.few_mice = len(self.mice) < MIN_MICE
+        self.varied = settings.robustness or settings.pair_label or settings.stimulus_subsets
         self.folder = Path("results", settings.name or _default_name(settings.fields))
         self.surveys = self._survey(settings)
         self.settings = resolve(settings, self.surveys)
@@ -70,6 +74,8 @@ class Plan:
         """A rule's `params`: all that decides its result, so that Snakemake sees what changed."""
         modules, names = STEPS[rule]
         names = names - ({"synthetic"} if self.settings.fields else set())
+        if rule != "vary" and rule != "test" and not self.settings.pair_class:
+            names = names - {"pair_label"}  # alone, it only adds analyses beside the main one
         shared = {
             "folder": str(self.folder),
             "settings": self.settings.model_dump(mode="json", include=names),
@@ -101,12 +107,10 @@ class Plan:
         for row in self.rows:
             status = Path(row["file"]).stat() if "file" in row else None
             state = status and (status.st_size, status.st_mtime_ns)
-            identity = _needed_to_load(row), state, settings.min_active_trials, code
+            identity = _needed_to_load(row), state, settings.model_dump(include=SURVEY), code
             key = hashlib.sha256(repr(identity).encode()).hexdigest()
             try:
-                surveys[key] = known.get(key) or survey_field(
-                    from_row(row), settings.min_active_trials
-                )
+                surveys[key] = known.get(key) or survey_field(from_row(row), settings)
             except InputError as error:
                 problems.append(str(error))
         refuse(settings.fields, problems)

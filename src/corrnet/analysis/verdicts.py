@@ -1,0 +1,54 @@
+"""The verdict for each direction, period, group and control, and trends that bear on it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from corrnet.analysis.animals import UnitValues
+from corrnet.settings import MIN_MICE
+from corrnet.stats.inference import t_test, verdict_of
+
+COLUMNS = ["direction", "period", "group", "control", "verdict", "persistent", "n_usable", "n_mice"]
+TRENDS = ("signal_strength", "n_kept")
+
+
+def verdicts(values: UnitValues, periods: list[str], leave_out: bool) -> pd.DataFrame:
+    """Given mice's values; `persistent` says whether that weight's interval is above zero."""
+    rows = []
+    for key in values.present:
+        if key.statistic == "cross_lag" and key.period in periods:
+            selections = [(group, key.control, among) for group, among in values.groups.items()]
+            if leave_out and key.control == "none":
+                selections += [("all", *each) for each in values.without_each_mouse()]
+            for group, control, among in selections:
+                forward, arrow, persistent = (
+                    values.differences((key._replace(statistic=name), "value"), None, among)
+                    for name in ("cross_lag", "cross_lag_arrow", "cross_lag_persistent")
+                )
+                verdict = verdict_of(forward, arrow)
+                lasting = (
+                    verdict in ("coupled", "directional")
+                    and t_test(persistent, MIN_MICE).ci_low > 0
+                )
+                counts = int(np.isfinite(forward).sum()), len(forward)
+                rows.append(
+                    (key.direction, key.period, group, control, verdict, bool(lasting), *counts)
+                )
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def trends(quality: pd.DataFrame) -> pd.DataFrame:
+    """The change a day in the log of each of `TRENDS`, tested over mice."""
+    rows = []
+    for measure in TRENDS:
+        slopes = pd.DataFrame(_slopes(quality, measure), columns=["mouse", "slope"])
+        test = t_test(slopes.groupby("mouse")["slope"].mean().to_numpy(float), MIN_MICE)
+        rows.append({"measure": measure, **test._asdict()})
+    return pd.DataFrame(rows)
+
+
+def _slopes(quality: pd.DataFrame, measure: str) -> Iterator[tuple[str, float]]:
+    for (mouse, _), days in quality[quality[measure] > 0].groupby(["mouse", "field"]):
+        if len(days) > 1:
+            yield mouse, np.polyfit(days["day"] - days["day"].min(), np.log(days[measure]), 1)[0]

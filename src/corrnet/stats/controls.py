@@ -1,0 +1,128 @@
+"""A field under the controls that the settings ask for."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+
+from corrnet.errors import refuse
+from corrnet.seeds import generator
+from corrnet.settings import POPULATION_MEAN, Settings
+from corrnet.stats.correlations import pack
+from corrnet.stats.means import defined_mean
+from corrnet.stats.pairs import upper
+from corrnet.stats.regression import regress_out
+from corrnet.stats.session import Session
+from corrnet.study import as_text, covariates, variables
+
+RESPONSIVE_ALPHA = 0.05
+
+
+class Prepared:
+    """A checked field's responses after its controls, and the pairs that they allow."""
+
+    def __init__(self, data: xr.Dataset, settings: Settings, *identity: str) -> None:
+        refuse(", ".join(identity) or "responses", unmet_controls(data, settings))
+        self.data, self.settings, self.identity = data, settings, identity
+        self.days = data["day"].values.astype(float)
+        chosen = settings.noise_stimuli
+        self.noise_stimuli = np.isin(as_text(data["stimulus"]), chosen) if chosen else None
+        self.responses = data.responses.values
+        if settings.responsive_only or settings.regress:
+            self.responses = np.array([self._controlled(day) for day in range(len(self.days))])
+        self.allowed = _allowed_pairs(data, settings)
+
+    def generator(self, purpose: str, day: int) -> np.random.Generator:
+        """The random stream of one of this field's days."""
+        return generator(self.settings.seed, purpose, *self.identity, self.days[day])
+
+    def session(self, values: np.ndarray, resampling: str | None = "halves") -> Session:
+        """One day's `values`, packed."""
+        return replace(pack(values, self.settings, resampling), noise_stimuli=self.noise_stimuli)
+
+    def detrended(self, day: int) -> np.ndarray:
+        """A day without each neuron's linear trend, over `trial_time` or else over repeats."""
+        values = self.responses[day]
+        time = np.broadcast_to(np.arange(values.shape[2]), values.shape[1:])
+        if "trial_time" in self.data.variables:
+            recorded = self.data["trial_time"].values[day]
+            time = recorded if np.isfinite(recorded).any() else time
+        return self._without(values, time[None])
+
+    def shared_pairs(self, session: Session, *others: Session) -> np.ndarray:
+        """Which of a session's pairs are allowed, and are in the other sessions too."""
+        counts = np.bincount(np.concatenate([each.neurons for each in (session, *others)]))
+        shared = counts[session.neurons] > len(others)
+        square = shared[:, None] & shared
+        if self.allowed is not None:
+            square &= self.allowed[np.ix_(session.neurons, session.neurons)]
+        return upper(square)
+
+    def without_other_pairs(self, stored: xr.Dataset) -> xr.Dataset:
+        """Stored correlations with NaN for the pairs that are not allowed."""
+        if self.allowed is None:
+            return stored
+        allowed = xr.DataArray(upper(self.allowed), dims="pair")
+        return stored.assign({n: x.where(allowed) for n, x in stored.items() if "pair" in x.dims})
+
+    def _controlled(self, day: int) -> np.ndarray:
+        values = self.data.responses.values[day].astype(float)
+        values[np.isinf(values)] = np.nan
+        columns = [
+            defined_mean(values, axis=0) if name == POPULATION_MEAN else self.data[name].values[day]
+            for name in self.settings.regress
+        ]
+        if self.settings.responsive_only:
+            values = _responsive(values, self.generator("responsive", day))
+        return self._without(values, np.array(columns, float)) if columns else values
+
+    def _without(self, values: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        # Regression would give a silent or untuned neuron the covariate's own shape, and any two
+        # of them a correlation of ±1, so they are judged beforehand.
+        result = regress_out(values, columns)
+        result[~self.session(values, None).tuned()] = np.nan
+        return result
+
+
+def unmet_controls(data: xr.Dataset, settings: Settings) -> Iterator[str]:
+    """What the settings ask for and the field lacks."""
+    known = [*covariates(data), POPULATION_MEAN]
+    for name in settings.regress:
+        if name not in known:
+            yield f"`regress` names {name!r}; the field has {known}. Add it, or correct the name."
+    if settings.min_distance and "position" not in data.variables:
+        yield "`min_distance` needs a `position` for each neuron. Add it, or unset the setting."
+    labels = variables(data, "neuron")
+    if settings.pair_label and settings.pair_label not in labels:
+        yield f"`pair_label` is {settings.pair_label!r}; the field's labels are {labels}."
+
+
+def _allowed_pairs(data: xr.Dataset, settings: Settings) -> np.ndarray | None:
+    rules = []
+    if settings.min_distance:
+        axes = data["position"].values.reshape(data.sizes["neuron"], -1).astype(np.float32).T
+        rules.append(sum((axis[:, None] - axis) ** 2 for axis in axes) >= settings.min_distance**2)
+    if settings.pair_label and settings.pair_class:
+        first, second = (as_text(data[settings.pair_label]) == name for name in settings.pair_class)
+        rules.append(first[:, None] & second | second[:, None] & first)
+    return np.all(rules, axis=0) if rules else None
+
+
+def _responsive(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Choose neurons on a quarter of the trials, and hide those trials and the other neurons."""
+    from scipy.special import fdtrc  # slow to import, and rarely needed
+
+    happened = np.isfinite(values).any(axis=0)
+    position = (rng.random(happened.shape) + ~happened).argsort(axis=1).argsort(axis=1)
+    choosing = happened & (position < np.maximum(happened.sum(axis=1, keepdims=True) // 4, 2))
+    chosen = np.where(choosing, values, np.nan)
+    counts, means = np.isfinite(chosen).sum(axis=2), defined_mean(chosen, axis=2)
+    grand = defined_mean(chosen.reshape(len(chosen), -1), axis=1)
+    between = np.nansum(counts * (means - grand[:, None]) ** 2, axis=1)
+    within = np.nansum((chosen - means[..., None]) ** 2, axis=(1, 2))
+    n_stimuli = (counts > 0).sum(axis=1)
+    freedom = n_stimuli - 1, counts.sum(axis=1) - n_stimuli
+    with np.errstate(invalid="ignore", divide="ignore"):
+        p = fdtrc(*freedom, between / freedom[0] / (within / freedom[1]))
+    return np.where((p < RESPONSIVE_ALPHA)[:, None, None] & ~choosing, values, np.nan)
