@@ -1,44 +1,50 @@
-"""The report's opening: what was measured and found, in plain words."""
+"""The report's opening: the verdicts, and how far they can be trusted."""
 
+import math
 from collections.abc import Iterator
 
 from corrnet.analysis.result import Analysis
 from corrnet.report.blocks import Block, Paragraph
-from corrnet.report.estimates import estimates
-from corrnet.report.selection import main_periods, unit, volatility_by_gap, where
-from corrnet.report.words import SHORT, counted, number, plural
+from corrnet.report.selection import controls, groups, main_periods, unit, unit_tests, where
+from corrnet.report.verdicts import group_verdicts, stated_verdicts, with_interval
+from corrnet.report.words import ALPHA, ARROWS, counted, in_period, listed, p_value, percent
 from corrnet.settings import MIN_MICE
+
+CONTRASTED = {"cross_lag": "forward weight", "excess_prediction_index": "excess index"}
+TRENDS = {
+    "signal_strength": ("Signal strength", "Changing signal strength can mimic an arrow of time."),
+    "n_kept": (
+        "The number of cells kept",
+        "It may reflect changing signal strength, which can mimic an arrow of time.",
+    ),
+}
 
 
 def answer(analysis: Analysis) -> Iterator[Block]:
     """The opening section, most important first."""
     yield Paragraph(
-        f"The data are {recordings(analysis)}. For each pair of neurons in a field, the signal "
-        "correlation (SC) says how alike their tuning is, and the noise correlation (NC) how much "
-        "they fluctuate together from trial to trial."
+        "Does the similarity of two neurons' tuning (signal correlation, SC) on one day bear on "
+        "their shared trial-to-trial fluctuation (noise correlation, NC) in the next session, or "
+        f"the reverse? The data are {recordings(analysis)}."
     )
-    if sentences := list(_volatility(analysis)):
-        yield Paragraph(" ".join(sentences))
-    tables = [table for period in main_periods(analysis) for table in estimates(analysis, period)]
-    if not tables:
-        yield Paragraph(f"There is no prediction index or stability slope: {_why_none(analysis)}.")
+    if not main_periods(analysis):
+        none = analysis.tables["periods"].empty
+        why = "no field was recorded on two days" if none else "no period holds two sessions"
+        yield Paragraph(
+            f"Nothing can be said, because {why}.", lead="Both directions: undetermined."
+        )
         return
-    yield Paragraph(
-        "Two statistics relate one correlation to the other's future. For SC → NC, the prediction "
-        "index asks whether, among pairs of similar NC, those with higher SC gain more NC "
-        "by the next session. The stability slope asks whether NC keeps its order better where SC "
-        "is higher. NC → SC swaps the roles. “Pairs kept” is the share of all possible pairs that "
-        f"were usable on both days of an interval, averaged over {plural(unit(analysis))}."
-    )
-    yield from tables
-    yield Paragraph(
-        "A positive index or slope arises even when nothing changes, so it does not show "
-        "prediction. SC and NC are related and both are measured with error, so one day's SC "
-        "carries news about that same day's true NC, and the next session reveals it.",
-        "caution",
-    )
-    if unit(analysis) == "field":
-        yield Paragraph(_reach(analysis), "caution")
+    yield from stated_verdicts(analysis)
+    yield from group_verdicts(analysis)
+    if len(main_periods(analysis)) > 1 or len(groups(analysis)) > 1:
+        yield Paragraph(
+            "Different verdicts do not show that periods or groups differ; the comparisons in the "
+            "evidence test that."
+        )
+    yield Paragraph(" ".join(_directions(analysis)), lead="Does SC → NC exceed NC → SC?")
+    yield Paragraph(_robustness(analysis), lead="Do the controls change a verdict?")
+    for text in _cautions(analysis):
+        yield Paragraph(text, "caution")
 
 
 def recordings(analysis: Analysis) -> str:
@@ -52,37 +58,78 @@ def recordings(analysis: Analysis) -> str:
     )
 
 
-def _volatility(analysis: Analysis) -> Iterator[str]:
-    table, shown = volatility_by_gap(analysis), False
-    for measure, short in SHORT.items():
-        means = where(table, measure=measure).set_index("gap")["mean"]
-        across = means[means.index > 0]
-        floor = f"a noise floor of {number(means[0], 2)}" if 0 in means.index else None
-        shown |= bool(floor)
-        if len(across):
-            ends = [
-                f"{number(across[gap], 2)} after {gap:g} day{'' if gap == 1 else 's'}"
-                for gap in dict.fromkeys(across.index[[0, -1]])
-            ]
-            against = f"against {floor}" if floor else "with too few trials for a noise floor"
-            yield (
-                f"The rank correlation of the pairs' {short} between sessions was "
-                f"{' and '.join(ends)}, {against}."
-            )
-        elif floor:
-            yield f"{short} has {floor}."
-    if shown:
-        yield (
-            "These are means over mice. The floor is the agreement between two halves of one day's "
-            "trials. Agreement well below it points to change; agreement near or above it does not "
-            "rule change out, because each half is noisier than a whole day."
+def _directions(analysis: Analysis) -> Iterator[str]:
+    tests = unit_tests(analysis, direction="signal_to_noise", against="noise_to_signal", bin="all")
+    tests = tests.dropna(subset="p")
+    tests = tests[
+        tests["statistic"].isin(CONTRASTED) & tests["period"].isin(main_periods(analysis))
+    ]
+    if tests.empty:
+        yield "This could not be tested: too few animals have values for both directions."
+        return
+    for period in main_periods(analysis):
+        if period != "all":
+            yield f"Period “{period}”:"
+        for statistic, name in CONTRASTED.items():
+            rows = list(where(tests, period=period, statistic=statistic).itertuples())
+            if not rows:
+                yield f"The {name} could not be compared."
+            for row in rows:
+                larger = ARROWS["signal_to_noise" if row.estimate > 0 else "noise_to_signal"]
+                clear = row.p_bonferroni < ALPHA
+                found = f"is larger for {larger}" if clear else "shows no clear difference"
+                yield f"The {name} {found} (difference {with_interval(row)})."
+    yield (
+        "The excess index is the published index less what it gives when no time passes. "
+        "A difference between the directions does not by itself show that either leads."
+    )
+
+
+def _robustness(analysis: Analysis) -> str:
+    table, key = where(analysis.tables["verdicts"], group="all"), ["direction", "period"]
+    varied = table[table["control"].isin(controls(analysis))]
+    if varied.empty:
+        if unit(analysis) == "field":
+            return f"With under {MIN_MICE} mice, no control can give a verdict."
+        return "No control that could change one was run."
+    both = varied.merge(where(table, control="none"), on=key, suffixes=("", "_main"))
+    changed = both[both["verdict"] != both["verdict_main"]]
+    if changed.empty:
+        return (
+            f"No: each is the same under all {counted(varied['control'].nunique(), 'control')} "
+            "that could change it."
         )
+    changes = [
+        f"{ARROWS[direction]}{in_period(period)} becomes {verdict} "
+        f"({listed(list(rows['control']), 3)})"
+        for (direction, period, verdict), rows in changed.groupby([*key, "verdict"], sort=False)
+    ]
+    return f"Yes: {listed(changes, 6)}."
 
 
-def _why_none(analysis: Analysis) -> str:
-    if analysis.tables["periods"].empty:
-        return "no field was recorded on two days"
-    return "too few pairs of neurons were usable on consecutive days"
+def _cautions(analysis: Analysis) -> Iterator[str]:
+    checked = analysis.tables["quality"].dropna(subset="match_score")
+    if len(doubtful := where(checked, match_doubtful=True)):
+        fields = [
+            f"{m}, {f}"
+            for m, f in dict.fromkeys(zip(doubtful["mouse"], doubtful["field"], strict=True))
+        ]
+        yield (
+            f"In {len(doubtful)} of {counted(len(checked), 'interval')}, cells resemble themselves "
+            "in the next session hardly more than they resemble other cells "
+            f"({listed(fields, 3)}). Either cells are mismatched or tuning remapped fully; both "
+            "can hide a link across days or give a negative weight."
+        )
+    for row in analysis.tables["trends"].itertuples():
+        if row.p < ALPHA:
+            name, meaning = TRENDS[row.measure]
+            change = percent(abs(math.expm1(row.estimate)))
+            yield (
+                f"{name} {'rises' if row.estimate > 0 else 'falls'} by {change} a day (p over "
+                f"mice: {p_value(row.p)}). {meaning}"
+            )
+    if unit(analysis) == "field":
+        yield _reach(analysis)
 
 
 def _reach(analysis: Analysis) -> str:

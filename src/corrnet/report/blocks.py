@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 
 class Paragraph(NamedTuple):
-    """Running text; the `style` `caution` or `quote` sets it apart."""
+    """Running text; the `style` `caution` or `quote` sets it apart, and a `lead` is bold."""
 
     text: str
     style: str = "plain"
+    lead: str = ""
 
 
 class Table(NamedTuple):

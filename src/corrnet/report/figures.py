@@ -1,19 +1,27 @@
-"""The list of figures, and how they are saved."""
+"""The list of figures, in the report's order."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-
 from corrnet.analysis.result import Analysis
-from corrnet.io.output import replacing, write_csv
+from corrnet.io.output import replacing
 from corrnet.report.example import draw_example, draw_joint
-from corrnet.report.mice import draw_mice
+from corrnet.report.forest import (
+    draw_groups,
+    draw_pair_classes,
+    draw_robustness,
+    draw_stimulus_subsets,
+)
+from corrnet.report.mice import draw_cross_lag, draw_mice
 from corrnet.report.panels import Drawing
 from corrnet.report.prediction import draw_prediction
+from corrnet.report.recordings import draw_drift, draw_quality
+from corrnet.report.same_day import draw_same_day_index, draw_same_day_volatility
+from corrnet.report.same_day_stability import draw_same_day_periods, draw_same_day_stability
+from corrnet.report.saving import save
 from corrnet.report.stability import draw_periods, draw_stability
-from corrnet.report.style import DPI, styled
+from corrnet.report.style import styled
 from corrnet.report.volatility import draw_volatility
 
 
@@ -36,7 +44,82 @@ POOLED = (
     "† The published test against the label shuffle has p < 0.05 after Bonferroni correction; "
     "it is a reproduction and supports no conclusion."
 )
+STARS = "* p < 0.05 after Bonferroni correction."
+TWINS = (
+    "Next day and same day: mean ± SEM over mice (fields with under 3 mice). Excess: their "
+    f"difference, with its 95% interval. {STARS}"
+)
+FOREST = (
+    "Estimates and 95% intervals over mice (fields with under 3 mice), with the verdict at the "
+    f"right. “No value” means too few pairs or no usable animal. {STARS} The published index and "
+    "slope get no star."
+)
 FIGURES = (
+    Entry(
+        "cross_lag",
+        "Cross-lag weights in each animal",
+        "A dot for each usable mouse (field with under 3 mice); those whose halves of the trials "
+        "agree too little are neither shown nor counted. (A) The standardised weight of one "
+        "correlation on the other in the next session. (B) The days reversed. (C) Their "
+        "difference, which is zero without an arrow of time. (D) The weight with the session "
+        "before as the instrument, from which artefacts of a single day drop out. Diamonds and "
+        f"bars: the mean and its 95% interval. {STARS}",
+        draw_cross_lag,
+    ),
+    Entry(
+        "same_day_index",
+        "The prediction index beside its same-day twin",
+        "(A) Pairs in the highest filled NC bins, split by SC in one half of a day's trials "
+        "(start) and measured again in that day's other half and in a half of the next session; "
+        "mean ± SEM over pairs, from one halving of each field's first interval. (B) The index in "
+        "each bin and over all, in the first period. (C) Its excess. (D-F) The roles swapped. "
+        f"{TWINS} The twin of Fig. 3 of Eppler et al.",
+        draw_same_day_index,
+    ),
+    Entry(
+        "same_day_stability",
+        "Stability beside its same-day twin",
+        "(A) NC in one half of a day's trials (start) against NC in a half of the next session and "
+        "in the same day's other half, for the lowest and highest filled SC bins, from one halving "
+        "of each field's first interval. (B) Their Spearman correlation in each SC bin, in the "
+        f"first period. (C) Its excess. (D) Its slope. (E-H) The roles swapped. {TWINS} "
+        "The twin of Fig. 4 of Eppler et al.",
+        draw_same_day_stability,
+    ),
+    Entry(
+        "same_day_volatility",
+        "Change across days beside change within a day",
+        "Pairs are binned by SC in one half of a day's trials, from one halving of each field's "
+        "first interval. (A) Where each bin's pairs lie in a half of the next session, and (B) in "
+        "the same day's other half, where only measurement noise can move them. (C) Each bin's "
+        "mean ± SEM over pairs. (D) Next day less same day; it describes the pooled pairs and is "
+        "no test. (E-H) The same for NC. The twin of Fig. 2 of Eppler et al.",
+        draw_same_day_volatility,
+    ),
+    Entry(
+        "same_day_periods",
+        "Each period beside its same-day twin",
+        "(A) Stability of NC in each SC bin, to the next day (solid) and within the day (dashed). "
+        f"(B, C) Its slope. (D) The prediction index. (E-H) The roles swapped. {TWINS} Stars test "
+        "each excess against zero. The twin of Fig. 5 of Eppler et al.",
+        draw_same_day_periods,
+    ),
+    Entry(
+        "robustness",
+        "The results under every control",
+        "The first period; the dotted line is the main analysis. A cell is blank where the control "
+        "cannot affect the statistic. With many mice, one row shows the estimate without each and "
+        f"the span of all their intervals, and has no star. {FOREST}",
+        draw_robustness,
+    ),
+    Entry("groups", "Groups of mice", FOREST, draw_groups),
+    Entry("pair_classes", "Classes of pairs", FOREST, draw_pair_classes),
+    Entry(
+        "stimulus_subsets",
+        "Subsets of stimuli",
+        f"NC comes from the named stimuli, and SC always from all. {FOREST}",
+        draw_stimulus_subsets,
+    ),
     Entry(
         "example",
         "How the two correlations are measured",
@@ -107,6 +190,29 @@ FIGURES = (
         draw_periods,
         "published",
     ),
+    Entry(
+        "quality",
+        "Quality of each field on each day",
+        "A line for each field. (A) Cells kept. (B) Those also kept in the next session. (C) The "
+        "correlation between tuning curves from two halves of the trials, averaged over cells. "
+        "(D) The SD of tuning without measurement noise, in the unit of the responses. (E, F) The "
+        "Spearman correlation of SC and of NC between the halves. (G) Reliability of the cells "
+        "that were tracked into the next session against those lost. (H) The share of other cells "
+        "that resemble a cell less than its match in the next session does; near chance, cells are "
+        "mismatched or tuning remapped fully.",
+        draw_quality,
+        "quality",
+    ),
+    Entry(
+        "drift",
+        "Representational drift",
+        "The correlation between halves of two sessions, of (A) each cell's tuning curve, (B) each "
+        "stimulus's population vector and (C) the similarities between stimuli. The ceiling is the "
+        "same between the halves of one day, with the same cells; drift is the gap below it. Mean "
+        "± SEM over mice; different gaps may come from different mice.",
+        draw_drift,
+        "quality",
+    ),
 )
 
 
@@ -124,19 +230,4 @@ def write_figures(analysis: Analysis, folder: Path) -> None:
         draft.mkdir()
         for entry in FIGURES:
             if drawing := entry.draw(analysis):
-                _save(drawing, draft / entry.name, simulated=analysis.simulated)
-
-
-def _save(drawing: Drawing, stem: Path, *, simulated: bool) -> None:
-    figure, table = drawing
-    if simulated:
-        figure.suptitle("Simulated data", x=0.99, ha="right", size=8, weight="bold")
-        table = table.assign(simulated=True)
-    # Layout is the slow part, so do it once for both formats.
-    FigureCanvasAgg(figure)
-    if layout := figure.get_layout_engine():
-        layout.execute(figure)
-        figure.set_layout_engine(None)
-    figure.savefig(stem.with_suffix(".png"), dpi=DPI)
-    figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
-    write_csv(table, stem.with_suffix(".csv"))
+                save(drawing, draft / entry.name, simulated=analysis.simulated)

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from corrnet.analysis.result import Analysis
 from corrnet.report.answer import recordings
 from corrnet.report.blocks import Block, Paragraph
-from corrnet.report.selection import unit
+from corrnet.report.selection import LEFT_OUT, controls, groups, unit
 from corrnet.report.words import counted
 from corrnet.settings import MIN_MICE, Settings
 from corrnet.stats.correlations import min_trials
+from corrnet.stats.inference import ARROW_MARGIN
+from corrnet.stats.lagged import MIN_AGREEMENT
 
 OURS = "[corrnet]"
 
@@ -25,9 +27,10 @@ def methods(analysis: Analysis) -> Iterator[Block]:
         f"{recordings(analysis)} with corrnet {version} (seed {settings.seed}), following Eppler, "
         "Lai, Aschauer, Rumpel and Kaschube (2026, PNAS).",
         *_correlations(settings),
+        *_active_controls(settings),
     ]
     if not analysis.tests.empty:
-        sentences += [*_statistics(settings), *_inference(analysis)]
+        sentences += [*_statistics(settings), *_additions(analysis), *_inference(analysis)]
     yield Paragraph(" ".join(sentences), "quote")
 
 
@@ -79,6 +82,60 @@ def _statistics(settings: Settings) -> Iterator[str]:
     yield f"Any intervals of unequal length were {handling} {OURS}."
 
 
+def _active_controls(settings: Settings) -> Iterator[str]:
+    if settings.responsive_only:
+        yield (
+            "We kept the neurons whose responses differed between stimuli (ANOVA, p < 0.05) in a "
+            f"quarter of each day's trials, and analysed the other trials {OURS}."
+        )
+    if settings.regress:
+        yield f"We regressed {', '.join(settings.regress)} out of each neuron's trial noise {OURS}."
+    if settings.min_distance:
+        yield (
+            f"Pairs less than {settings.min_distance:g} position units apart were left out {OURS}."
+        )
+    if settings.noise_stimuli:
+        yield f"NC came from these stimuli alone: {', '.join(settings.noise_stimuli)} {OURS}."
+    if settings.pair_class:
+        first, second = settings.pair_class
+        yield f"Only pairs of {first} with {second} ({settings.pair_label}) were analysed {OURS}."
+
+
+def _additions(analysis: Analysis) -> Iterator[str]:
+    settings = analysis.settings
+    yield (
+        "As a same-day control, each statistic was computed from one half of a day's trials to a "
+        "half of the next session's, and again to the other half of the same day, with equally "
+        "many trials in both; their difference, the excess, was averaged over "
+        f"{counted(settings.n_halvings, 'halving')} {OURS}. Cross-lag weights came from regressing "
+        "the next session's SC and NC on the present ones, over pairs, after removing each "
+        "neuron's linear trend within the day, with one half of the trials as the instrument for "
+        "the other, and were standardised by the noise-free SDs; backward weights reversed the "
+        f"days, and persistent weights took the session before as the instrument {OURS}. An "
+        "animal was usable if its weights were defined and its halves' agreement (the smallest "
+        f"share of variance that they had in common) was at least {MIN_AGREEMENT:g} and at least "
+        f"3/√pairs. The verdict was undetermined with under {MIN_MICE} usable mice or under half; "
+        "none if the 95% interval of the forward weight was not above 0; directional if it was, "
+        f"and that of forward less backward was above {ARROW_MARGIN:g}; and otherwise coupled "
+        f"{OURS}."
+    )
+    names = [
+        "each mouse left out" if name.startswith(LEFT_OUT) else name for name in controls(analysis)
+    ]
+    if names:
+        yield (
+            "The headline statistics were repeated under these controls: "
+            f"{'; '.join(dict.fromkeys(names))} {OURS}."
+        )
+    if controls(analysis, "pair classes"):
+        yield f"Classes of pairs by {settings.pair_label} were compared within animals {OURS}."
+    for name, stimuli in settings.stimulus_subsets.items():
+        yield (
+            f"NC from the stimuli “{name}” ({', '.join(stimuli)}) was compared with NC from any "
+            f"others {OURS}."
+        )
+
+
 def _inference(analysis: Analysis) -> Iterator[str]:
     name = unit(analysis)
     if len(analysis.tables["fields"]) == 1:
@@ -96,6 +153,9 @@ def _inference(analysis: Analysis) -> Iterator[str]:
             f"jackknife leaving out each {name} where most had too few pairs, with Bonferroni "
             f"correction within each family of tests {OURS}."
         )
+        if len(groups(analysis)) > 1:
+            yield f"Groups of mice were compared by Welch's test {OURS}."
+        yield f"Contrasts are given with Hedges' g and its approximate 95% interval {OURS}."
     count = analysis.settings.n_resamples
     yield (
         f"The published tests on pooled pairs ({counted(count, 'bootstrap')} against as many label "

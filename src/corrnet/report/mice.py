@@ -1,4 +1,4 @@
-"""Each animal's index and slopes, with the interval over animals."""
+"""Each animal's cross-lag weights, index and slopes, with the interval over animals."""
 
 import numpy as np
 import pandas as pd
@@ -12,34 +12,56 @@ from corrnet.report.panels import (
     bin_axis,
     legend_below,
     letter,
+    mark,
     new_figure,
     say_empty,
     stack,
+    star_key,
     zero_line,
 )
-from corrnet.report.selection import main_periods, overall, unit, unit_values, where
+from corrnet.report.selection import (
+    main_periods,
+    overall,
+    starred,
+    unit,
+    unit_tests,
+    unit_values,
+    where,
+)
 from corrnet.report.style import COLORS, INK
-from corrnet.report.words import ARROWS, OVERALL, plural, shortened
+from corrnet.report.words import ARROWS, OVERALL, STAR, WEIGHTS, Names, counted, plural, shortened
 
 
 def draw_mice(analysis: Analysis) -> Drawing | None:
-    """The overall statistics of each mouse, or of each field with under 3 mice."""
+    """The published statistics of each mouse, or of each field with under 3 mice."""
+    return _draw(analysis, OVERALL)
+
+
+def draw_cross_lag(analysis: Analysis) -> Drawing | None:
+    """The cross-lag weights of each usable mouse, or field with under 3 mice."""
+    return _draw(analysis, WEIGHTS)
+
+
+def _draw(analysis: Analysis, names: Names) -> Drawing | None:
     periods, name = main_periods(analysis), unit(analysis)
-    values = overall(unit_values(analysis)).dropna(subset="value")
-    tests = overall(where(analysis.tests, unit=name, against="zero"))
+    values = overall(unit_values(analysis), names).dropna(subset="value")
+    tests = overall(unit_tests(analysis, against="zero"), names)
     values, tests = (table[table["period"].isin(periods)] for table in (values, tests))
     if values.empty and tests.empty:
         return None
     figure, parts = new_figure(2.6), {}
-    panels = figure.subplots(1, len(OVERALL))
-    for axes, panel, ((statistic, bins), label) in zip(panels, "ABC", OVERALL.items(), strict=True):
+    panels = figure.subplots(1, len(names))
+    for axes, panel, ((statistic, bins), label) in zip(panels, "ABCD", names.items(), strict=False):
         own, estimates = (where(table, statistic=statistic, bin=bins) for table in (values, tests))
         parts[panel] = pd.concat([own.assign(row=name), estimates.assign(row="estimate")])
         axes.set_ylabel(label)
         if own.empty and estimates.empty:
-            say_empty(axes)
+            lasting = statistic == "cross_lag_persistent"
+            say_empty(axes, "Needs 3 days\nin a period" if lasting else "Too few pairs")
         else:
             _panel(axes, own, estimates, periods)
+    if names is WEIGHTS:
+        panels[0].set_title(_usable(analysis, periods), size=6)
     letter(panels)
     dots = {
         f"{ARROWS[direction]}, one {name}": Line2D([], [], color=color, marker="o", linestyle="")
@@ -48,8 +70,16 @@ def draw_mice(analysis: Analysis) -> Drawing | None:
     summary = f"Estimate and 95% interval over {plural(name)}"
     if tests["ci_low"].isna().all():
         summary = "Estimate"
-    legend_below(figure, dots | {summary: Line2D([], [], color=INK, marker="D")})
+    key = dots | {summary: Line2D([], [], color=INK, marker="D")}
+    legend_below(figure, key | (star_key() if names is WEIGHTS else {}))
     return Drawing(figure, stack(parts))
+
+
+def _usable(analysis: Analysis, periods: list[str]) -> str:
+    rows = where(unit_values(analysis), statistic="cross_lag", direction="signal_to_noise")
+    counts = rows[rows["period"].isin(periods)].groupby("period")["value"].agg(["count", "size"])
+    span = " to ".join(map(str, sorted({counts["count"].min(), counts["count"].max()})))
+    return f"{span} of {counted(counts['size'].max(), unit(analysis))} usable"
 
 
 def _panel(axes: Axes, values: pd.DataFrame, tests: pd.DataFrame, periods: list[str]) -> None:
@@ -64,6 +94,9 @@ def _panel(axes: Axes, values: pd.DataFrame, tests: pd.DataFrame, periods: list[
         middle = periods.index(row.period) + offsets[row.direction] + 0.08
         axes.plot([middle, middle], [row.ci_low, row.ci_high], color=INK)
         axes.plot(middle, row.estimate, "D", color=INK)
+    if (passed := tests[starred(tests)]).size:
+        places = passed["period"].map(periods.index) + passed["direction"].map(offsets) + 0.08
+        mark(axes, places.to_numpy(), STAR)
     if len(periods) > 1:
         bin_axis(axes, [shortened(period) for period in periods], "")
     else:

@@ -16,8 +16,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
 from corrnet.analysis.views import CENTERS, N_STEPS
-from corrnet.report.style import DENSITY_MAP, GREY, INK, WIDTH, sequential
-from corrnet.report.words import PUBLISHED_MARK
+from corrnet.report.style import DENSITY_MAP, DPI, GREY, INK, WIDTH, sequential
+from corrnet.report.words import PUBLISHED_MARK, STAR
 
 MAX_TICKS = 10
 
@@ -31,7 +31,7 @@ class Drawing(NamedTuple):
 
 def new_figure(height: float, width: float = WIDTH) -> Figure:
     """An empty figure, in inches, that pyplot knows nothing of."""
-    return Figure(figsize=(width, height), layout="constrained")
+    return Figure(figsize=(width, height), dpi=DPI, layout="constrained")
 
 
 def row_of(place: SubplotSpec, widths: Sequence[float], *, sharey: bool = False) -> list[Axes]:
@@ -116,11 +116,11 @@ def against_shuffles(axes: Axes, x: Any, rows: pd.DataFrame, color: str, line: s
     mark(axes, x[rows["marked"].eq(True).to_numpy()])
 
 
-def mark(axes: Axes, positions: Sequence[float] | np.ndarray) -> None:
-    """Put the published test's mark above these x positions."""
+def mark(axes: Axes, positions: Sequence[float] | np.ndarray, sign: str = PUBLISHED_MARK) -> None:
+    """Put a test's mark, by default the published one's, above these x positions."""
     axes.margins(y=0.2)
     for x in positions:
-        axes.text(x, 1, PUBLISHED_MARK, transform=axes.get_xaxis_transform(), ha="center", va="top")
+        axes.text(x, 1, sign, transform=axes.get_xaxis_transform(), ha="center", va="top")
 
 
 def shuffle_key() -> dict[str, Line2D]:
@@ -130,6 +130,11 @@ def shuffle_key() -> dict[str, Line2D]:
         "Trial shuffle": Line2D([], [], color=INK, marker="x", linestyle="", markeredgewidth=0.7),
         f"{PUBLISHED_MARK} published pooled test (reproduction)": Line2D([], [], linestyle=""),
     }
+
+
+def star_key() -> dict[str, Line2D]:
+    """The legend entry of the star."""
+    return {f"{STAR} corrected p < 0.05": Line2D([], [], linestyle="")}
 
 
 def legend_below(figure: Figure, entries: dict[str, Line2D]) -> None:

@@ -5,11 +5,22 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
+import pandas as pd
+
 from corrnet.analysis.result import Analysis
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.report.selection import other_gaps
-from corrnet.report.words import MISSING, counted, percent, plural
+from corrnet.report.words import MISSING, counted, interval, number, p_value, percent, plural
 
+MEANS = {
+    "tuning_reliability": "Tuning reliability",
+    "signal_floor": "SC floor",
+    "noise_floor": "NC floor",
+    "tracked_reliability": "Reliability, tracked",
+    "lost_reliability": "Reliability, lost",
+    "match_score": "Match score",
+}
+TRENDS = {"signal_strength": "Signal strength", "n_kept": "Cells kept"}
 CENTERS = {
     "median": "Tuning curves are the median over trials, as in the paper.",
     "mean": "Tuning curves are the mean over trials, where the paper takes the median. By default "
@@ -18,7 +29,7 @@ CENTERS = {
 
 
 def quality(analysis: Analysis) -> Iterator[Block]:
-    """The centre, the gaps between days, the exclusions and the fields."""
+    """The centre, the gaps between days, the exclusions, the fields and their quality."""
     yield Paragraph(CENTERS[analysis.settings.center])
     yield from _gaps(analysis)
     yield _exclusions(analysis)
@@ -28,6 +39,40 @@ def quality(analysis: Analysis) -> Iterator[Block]:
     ]
     columns = "Mouse", "Field", "Neurons", "Days", "Stimuli", "Most trials"
     yield Table("The recordings", columns, rows, 2)
+    yield _by_field(analysis.tables["quality"])
+    yield from _trends(analysis.tables["trends"])
+
+
+def _by_field(days: pd.DataFrame) -> Table:
+    rows = [
+        (
+            mouse,
+            field,
+            " to ".join(f"{n:,}" for n in sorted({own["n_kept"].min(), own["n_kept"].max()})),
+            *(number(own[name].mean(), 2) for name in MEANS),
+            f"{own['match_doubtful'].sum()} of {own['match_score'].count()}",
+        )
+        for (mouse, field), own in days.groupby(["mouse", "field"], sort=False)
+    ]
+    caption = "Quality of each field, as means over its days. quality.csv has each day"
+    columns = "Mouse", "Field", "Cells kept", *MEANS.values(), "Doubtful matches"
+    return Table(caption, columns, rows, 2)
+
+
+def _trends(trends: pd.DataFrame) -> Iterator[Table]:
+    rows = [
+        (
+            TRENDS[row.measure],
+            number(row.estimate),
+            interval(row.ci_low, row.ci_high),
+            str(row.n),
+            p_value(row.p),
+        )
+        for row in trends.dropna(subset="estimate").itertuples()
+    ]
+    if rows:
+        columns = "Measure", "Change a day", "95% interval", "Mice", "p"
+        yield Table("Trends over days, in the natural log of each measure", columns, rows)
 
 
 def _sizes(field: Any) -> tuple[int, ...]:

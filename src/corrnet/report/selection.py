@@ -4,7 +4,10 @@ import pandas as pd
 
 from corrnet.analysis.pooled import unit_of
 from corrnet.analysis.result import Analysis
-from corrnet.report.words import ALPHA, OVERALL
+from corrnet.report.words import ALPHA, OVERALL, Names
+
+SUBSETS = {"pair classes": "pairs: ", "stimulus subsets": "stimuli: "}  # how their controls begin
+LEFT_OUT = "without "
 
 
 def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
@@ -14,10 +17,10 @@ def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
     return table
 
 
-def overall(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows that summarise all bins."""
+def overall(table: pd.DataFrame, names: Names = OVERALL) -> pd.DataFrame:
+    """The rows of these statistics, which summarise all bins."""
     keys = zip(table["statistic"], table["bin"], strict=True)
-    return table.loc[[key in OVERALL for key in keys]]
+    return table.loc[[key in names for key in keys]]
 
 
 def main_periods(analysis: Analysis) -> list[str]:
@@ -36,9 +39,40 @@ def unit(analysis: Analysis) -> str:
     return unit_of(analysis.tables["fields"]["mouse"].nunique())
 
 
-def unit_values(analysis: Analysis) -> pd.DataFrame:
-    """Each mouse's values, or each field's where fields are the unit."""
-    return analysis.mice if unit(analysis) == "mouse" else analysis.tables["field_values"]
+def unit_values(analysis: Analysis, control: str = "none") -> pd.DataFrame:
+    """Each mouse's values, or each field's where fields are the unit; NaN where not usable."""
+    table = analysis.mice if unit(analysis) == "mouse" else analysis.tables["field_values"]
+    rows = where(table, control=control)
+    return rows.assign(value=rows["value"].where(rows["usable"].astype(bool)))
+
+
+def unit_tests(analysis: Analysis, **values: object) -> pd.DataFrame:
+    """Tests over animals: of the main analysis and all animals, unless `values` say otherwise."""
+    main = {"unit": unit(analysis), "control": "none", "group": "all"}
+    return where(analysis.tests, **(main | values))
+
+
+def starred(tests: pd.DataFrame) -> pd.Series:
+    """Which tests earn a star: excess and cross-lag results alone can."""
+    own = tests["statistic"].astype(str).str.startswith(("excess_", "cross_lag"))
+    return own & (tests["p_bonferroni"] < ALPHA)
+
+
+def groups(analysis: Analysis) -> list[str]:
+    """The groups of mice, if the study has any."""
+    return sorted(set(analysis.mice["group"]) - {"", "all"})
+
+
+def controls(analysis: Analysis, kind: str | None = None) -> list[str]:
+    """The robustness controls, mice left out last; or the names of one `kind` of `SUBSETS`."""
+    tables = analysis.tables.get("field_values", analysis.mice), analysis.tables["verdicts"]
+    names = dict.fromkeys(name for table in tables for name in table["control"].unique())
+    if kind:
+        return [name for name in names if name.startswith(SUBSETS[kind])]
+    own = [
+        name for name in names if name != "none" and not name.startswith(tuple(SUBSETS.values()))
+    ]
+    return sorted(own, key=lambda name: name.startswith(LEFT_OUT))
 
 
 def pooled_curves(analysis: Analysis, period: str) -> pd.DataFrame:

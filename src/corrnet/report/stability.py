@@ -28,13 +28,17 @@ from corrnet.report.panels import (
 )
 from corrnet.report.prediction import direction_key, titled
 from corrnet.report.selection import main_periods, pooled_curves, where
-from corrnet.report.style import COLORS, sequential
+from corrnet.report.style import COLORS, MARKERS, sequential
 from corrnet.report.words import ALPHA, ARROWS, SHORT, shortened
 from corrnet.stats.bins import bin_names
 from corrnet.stats.prediction import DIRECTIONS
 
 N_SHOWN = 4
-MARKERS = "os^Dv"
+SUMMARIES = {
+    "Slope, all bins": {"statistic": "stability_slope", "bin": "all"},
+    "Slope, non-negative bins": {"statistic": "stability_slope", "bin": "non-negative"},
+    "Prediction index": {"statistic": "prediction_index", "bin": "all"},
+}
 
 
 def draw_stability(analysis: Analysis) -> Drawing | None:
@@ -57,7 +61,7 @@ def draw_stability(analysis: Analysis) -> Drawing | None:
         parts[names[1]] = spearman = where(rows, statistic="stability_spearman")
         ordered = spearman.set_index("bin").reindex(bins)
         against_shuffles(by_bin, range(len(bins)), ordered, COLORS[direction])
-        _stability_axes(by_bin, direction, bins)
+        stability_axes(by_bin, direction, bins)
         by_bin.set_title(titled(analysis, direction, periods[0]))
         parts[names[2]] = slopes = where(rows, statistic="stability_slope")
         _slopes(slope, slopes, COLORS[direction])
@@ -80,11 +84,6 @@ def draw_periods(analysis: Analysis) -> Drawing | None:
         period: {"color": color, "marker": MARKERS[index % len(MARKERS)]}
         for index, (period, color) in enumerate(zip(periods, sequential(len(periods)), strict=True))
     }
-    summaries = {
-        "Slope, all bins": {"statistic": "stability_slope", "bin": "all"},
-        "Slope, non-negative bins": {"statistic": "stability_slope", "bin": "non-negative"},
-        "Prediction index": {"statistic": "prediction_index", "bin": "all"},
-    }
     tests = where(analysis.tests, unit="pair", against=periods[0])
     parts = {}
     for direction, row, names in zip(DIRECTIONS, panels, ("ABCD", "EFGH"), strict=True):
@@ -93,9 +92,9 @@ def draw_periods(analysis: Analysis) -> Drawing | None:
         for period, style in styles.items():
             own = where(spearman, period=period).set_index("bin").reindex(bins)
             row[0].errorbar(range(len(bins)), own["bootstrap_mean"], own["bootstrap_sd"], **style)
-        _stability_axes(row[0], direction, bins)
+        stability_axes(row[0], direction, bins)
         row[0].set_title(ARROWS[direction])
-        for axes, name, (label, key) in zip(row[1:], names[1:], summaries.items(), strict=True):
+        for axes, name, (label, key) in zip(row[1:], names[1:], SUMMARIES.items(), strict=True):
             contrasts = where(tests, direction=direction, **key)
             passed = contrasts[contrasts["p_bonferroni"] < ALPHA]["period"]
             own = where(rows, **key)
@@ -110,7 +109,8 @@ def draw_periods(analysis: Analysis) -> Drawing | None:
     return Drawing(figure, stack(parts))
 
 
-def _stability_axes(axes: Axes, direction: str, bins: list[str]) -> None:
+def stability_axes(axes: Axes, direction: str, bins: list[str]) -> None:
+    """Label a panel of stability by bin."""
     predictor, target = (SHORT[measure] for measure in DIRECTIONS[direction])
     bin_axis(axes, bins, f"{predictor} bin on the first day")
     axes.set_ylabel(f"{target} stability\n(Spearman)")

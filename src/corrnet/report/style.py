@@ -14,6 +14,8 @@ MEASURE_COLORS = {"signal": "#D55E00", "noise": "#0072B2"}
 COLORS = {"signal_to_noise": MEASURE_COLORS["signal"], "noise_to_signal": MEASURE_COLORS["noise"]}
 GREY, INK = "#999999", "#222222"
 DENSITY_MAP = "mako_r"
+MARKERS = "os^Dv"
+DISTINCT = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", INK)  # Okabe-Ito
 
 SETTINGS: dict[Any, Any] = {
     "font.family": "DejaVu Sans",  # ships with matplotlib, so figures match across machines
@@ -38,6 +40,7 @@ SETTINGS: dict[Any, Any] = {
         for name, value in {"labelsize": 6, "major.size": 2.5, "major.width": 0.6}.items()
     },
     "pdf.fonttype": 42,  # text stays editable
+    "text.hinting": "no_hinting",  # so that one layout fits both the PNG and the PDF
     "text.parse_math": False,  # a user's label may hold dollar signs
 }
 

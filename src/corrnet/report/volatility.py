@@ -60,7 +60,7 @@ def draw_volatility(analysis: Analysis) -> Drawing | None:
     layout = zip(SHORT, rows, (last[:2], last[2:]), ("ABCGH", "DEFIJ"), strict=True)
     for measure, top, bottom, names in layout:
         by_day = where(analysis.tables["distributions"], measure=measure)
-        parts[names[0]] = _histograms(top[0], by_day, "day", days, DAY_PALETTE)
+        parts[names[0]] = histograms(top[0], by_day, "day", days, DAY_PALETTE)
         top[0].set(xlabel=SHORT[measure], ylabel="Share of pairs", title="Every day")
         key_bar(figure, top[0], [f"{day:g}" for day in days], "Day", DAY_PALETTE)
         if "transitions" in analysis.tables:
@@ -75,9 +75,7 @@ def draw_volatility(analysis: Analysis) -> Drawing | None:
     return Drawing(figure, stack(dict(sorted(parts.items()))))
 
 
-def _histograms(
-    axes: Axes, cells: pd.DataFrame, by: str, order: list, palette: str
-) -> pd.DataFrame:
+def histograms(axes: Axes, cells: pd.DataFrame, by: str, order: list, palette: str) -> pd.DataFrame:
     """A line for each group, as shares of its own pairs."""
     if cells.empty:
         say_empty(axes)
@@ -131,7 +129,7 @@ def _interval(
         return [means] * 3
     cells, short = cells[cells["bin"].isin(means["bin"])], SHORT[measure]
     now = _stacked(panels[0], where(cells, when="now"), bins)
-    later = _histograms(panels[1], where(cells, when="later"), "bin", bins, "viridis")
+    later = histograms(panels[1], where(cells, when="later"), "bin", bins, "viridis")
     day, next_day = means[["day", "next_day"]].iloc[0]
     panels[0].set(xlabel=short, ylabel="Share of pairs", title=f"Day {day:g}")
     panels[1].set(xlabel=short, ylabel="Share of the bin's pairs", title=f"Day {next_day:g}")

@@ -10,9 +10,22 @@ OVERALL = {
     ("stability_slope", "all"): "Stability slope",
     ("stability_slope", "non-negative"): "Stability slope, non-negative bins",
 }
+WEIGHTS = {
+    ("cross_lag", "all"): "Forward weight",
+    ("cross_lag_backward", "all"): "Backward weight",
+    ("cross_lag_arrow", "all"): "Arrow (forward less backward)",
+    ("cross_lag_persistent", "all"): "Persistent weight",
+}
+EXCESSES = {
+    (f"excess_{name}", bins): f"Excess {OVERALL[name, bins].lower()}" for name, bins in OVERALL
+}
+NAMES = WEIGHTS | EXCESSES | OVERALL
+TARGETS = {"next_day": "Next day", "same_day": "Same day"}
+Names = dict[tuple[str, str], str]
 PLURALS = {"mouse": "mice", "stimulus": "stimuli"}
 MISSING = "\N{EN DASH}"
 PUBLISHED_MARK = "†"  # never a star: the pooled tests are not calibrated
+STAR = "*"  # only for excess and cross-lag results
 ALPHA = 0.05
 
 
@@ -39,9 +52,11 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:z.{digits}f}".replace("-", "\N{MINUS SIGN}")
 
 
-def interval(low: float, high: float) -> str:
+def interval(low: float, high: float, digits: int = 3) -> str:
     """The two ends of an interval, or a dash where there is none."""
-    return f"{number(low)} to {number(high)}" if math.isfinite(low + high) else MISSING
+    return (
+        f"{number(low, digits)} to {number(high, digits)}" if math.isfinite(low + high) else MISSING
+    )
 
 
 def p_value(value: float) -> str:
@@ -62,3 +77,24 @@ def shortened(label: str, width: int = 16) -> str:
     """A user's label on one line, cut to fit a panel; the CSV keeps it whole."""
     label = " ".join(label.split())
     return label if len(label) <= width else f"{label[: width - 1]}…"
+
+
+def listed(items: list[str], most: int = 5) -> str:
+    """The first few items, and how many more there are.
+
+    Examples
+    --------
+    >>> listed(["a", "b", "c"], 2)
+    'a; b; and 1 more'
+    """
+    return "; ".join(items[:most] + [f"and {len(items) - most} more"] * (len(items) > most))
+
+
+def in_period(period: str) -> str:
+    """A period's name to append to a heading, or nothing where the study names none."""
+    return "" if period == "all" else f", period “{period}”"
+
+
+def verdict_name(verdict: str, persistent: bool) -> str:
+    """A verdict as tables and figures give it."""
+    return f"{verdict}, persistent" if persistent else verdict
