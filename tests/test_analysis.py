@@ -15,7 +15,9 @@ INDEX = {"statistic": "prediction_index", "direction": "signal_to_noise", "bin":
 
 
 def analyze(study, **options):
-    return corrnet.analyze(study, progress=False, **({"n_resamples": 16} | options))
+    return corrnet.analyze(
+        study, progress=False, **({"n_resamples": 16, "robustness": False} | options)
+    )
 
 
 def small(**options):

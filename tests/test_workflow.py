@@ -15,7 +15,7 @@ import pytest
 import corrnet
 
 ROOT = Path(__file__).parents[1]
-OPTIONS = {"n_resamples": 8}
+OPTIONS = {"n_resamples": 8, "n_halvings": 2}
 
 
 class Project:
@@ -92,7 +92,8 @@ def test_a_killed_run_resumes_and_one_core_gives_the_same_numbers(project):
 
 def test_a_changed_setting_reruns_what_it_affects(project):
     assert project.run("--dry-run", max_lag=1) == {"summarize_mouse": 3} | LAST
-    assert project.run("--dry-run", bins=4) == {"summarize_mouse": 3, "pool": 2} | LAST
+    assert project.run("--dry-run", bins=4) == {"summarize_mouse": 3, "vary": 3, "pool": 2} | LAST
+    assert project.run("--dry-run", pair_label="cell_type") == {"vary": 3} | LAST
     assert project.run("--dry-run", center="mean")["correlate"] == 3
 
 
@@ -101,8 +102,8 @@ def test_a_changed_setting_reruns_what_it_affects(project):
     [
         ("report/page.html", {"report": 1}),
         ("stats/inference.py", LAST),
-        ("stats/draws.py", {"summarize_mouse": 3, "pool": 2} | LAST),
-        ("stats/pearson.py", {"correlate": 3, "summarize_mouse": 3, "pool": 2} | LAST),
+        ("stats/draws.py", {"summarize_mouse": 3, "vary": 3, "pool": 2} | LAST),
+        ("stats/pearson.py", {"correlate": 3, "summarize_mouse": 3, "vary": 3, "pool": 2} | LAST),
     ],
 )
 def test_changed_code_reruns_what_it_affects(project, module, expected):
@@ -126,7 +127,7 @@ def test_a_mistyped_setting_stops_at_once_without_a_traceback(project):
 def test_a_new_mouse_reruns_that_mouse_and_the_pooled_steps(project):
     before = pd.read_csv(project.result("mice.csv"))
     project.use_mice(4)
-    expected = {"correlate": 1, "summarize_mouse": 1, "pool": 2, "test": 1}
+    expected = {"correlate": 1, "summarize_mouse": 1, "vary": 1, "pool": 2, "test": 1}
     assert project.run("--until", "test") == expected
     after = pd.read_csv(project.result("mice.csv")).query("mouse != 'mouse04'")
     pd.testing.assert_frame_equal(after.reset_index(drop=True), before, check_exact=True)

@@ -23,6 +23,9 @@ _HOMES = {
     "analysis.run": ["analyze"],
     "analysis.result": ["Analysis"],
     "analysis.fields": ["load_correlations"],
+    "models.catalog": ["simulate"],
+    "models.interface": ["Design", "Scenario", "UnstableError"],
+    "fit.run": ["Fit", "fit_models"],
     "report.page": ["write_report"],
 }
 _MODULES = {name: module for module, names in _HOMES.items() for name in names}

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import corrnet
+from corrnet.errors import plain_errors
 
 
 def workflow_folder() -> Path:
@@ -28,6 +29,39 @@ def main(arguments: Sequence[str] | None = None) -> None:
         epilog="example: corrnet run --cores 4 --config fields=my/fields.csv name=mine",
         allow_abbrev=False,
     )
-    _, rest = parser.parse_known_args(arguments)
-    snakefile = str(workflow_folder() / "Snakefile")
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", "--snakefile", snakefile, *rest])
+    _add_power(commands.add_parser("power", help="the chance of each verdict for planned sizes"))
+    options, rest = parser.parse_known_args(arguments)
+    if options.command == "run":
+        snakefile = str(workflow_folder() / "Snakefile")
+        os.execv(sys.executable, [sys.executable, "-m", "snakemake", "-s", snakefile, *rest])
+    options = parser.parse_args(arguments)
+    with plain_errors():
+        options.run(options)
+
+
+def _add_power(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Write the chance of each verdict as a table and a plot."
+    parser.add_argument("pilot", nargs="?", help="a sheet of recordings (default: simulate)")
+    for name in ("mice", "neurons", "trials"):
+        parser.add_argument(f"--{name}", type=int, nargs="+", metavar="N", help="numbers to try")
+    parser.add_argument(
+        "--simulations", type=int, dest="n_simulations", metavar="N", help="mice made at each size"
+    )
+    parser.add_argument("--configfile", type=Path, help="settings, as for the workflow")
+    parser.add_argument("--output", type=Path, default="results/power", help="default: %(default)s")
+    parser.set_defaults(run=_power)
+
+
+def _power(options: argparse.Namespace) -> None:
+    from corrnet.io.settings_file import read_settings
+    from corrnet.report.power import write_power
+
+    settings = read_settings(options.configfile) if options.configfile else {}
+    sheet = options.pilot or settings.get("fields")
+    sizes = {
+        name: getattr(options, name) for name in ("mice", "neurons", "trials", "n_simulations")
+    }
+    chosen = {name: value for name, value in sizes.items() if value is not None}
+    table = corrnet.power(corrnet.read_study(sheet) if sheet else None, **chosen, **settings)
+    write_power(table, options.output)
+    print(table.to_string(index=False), f"\nThe table and plot are in {options.output}/")

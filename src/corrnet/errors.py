@@ -1,6 +1,8 @@
 """The error that users can mend themselves."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -14,3 +16,13 @@ def refuse(source: object, problems: Iterable[str]) -> None:
         raise InputError(f"{source}: {found[0]}")
     if found:
         raise InputError(f"{source} has {len(found)} problems:\n- " + "\n- ".join(found))
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """End the process with the message of an error that users can mend, and no traceback."""
+    try:
+        yield
+    except InputError as error:
+        print(f"corrnet: {error}", file=sys.stderr, flush=True)
+        raise SystemExit(1) from None

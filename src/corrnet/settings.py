@@ -23,6 +23,7 @@ CONTROLS = {
     "pair_label",
     "pair_class",
 }
+BUILT_IN_MODELS = {"linear": "linear:Linear", "balanced": "balanced:Balanced"}  # module:class
 POPULATION_MEAN = "population_mean"
 
 Center = Literal["auto", "median", "mean"]
@@ -182,6 +183,10 @@ class Settings(Options):
     """Repeat the headline statistics under every control that the data allow."""
     robustness_distance: NonNegative = 30
     """The `min_distance` of that control."""
+    models: tuple[str, ...] = tuple(BUILT_IN_MODELS)
+    """The models to fit: built-in names, or your own as `file.py:Name`. `[]` skips the fit."""
+    fit_effort: float = Field(1, ge=0.5, le=100)
+    """Scales the number of simulations in the fit."""
     synthetic: Synthetic = Synthetic()
     """The simulated study."""
 
@@ -197,7 +202,7 @@ class Settings(Options):
         # Snakemake's --config turns the word `None` into the value.
         return "none" if value is None else value.lower() if isinstance(value, str) else value
 
-    @field_validator("regress", "noise_stimuli", mode="before")
+    @field_validator("regress", "noise_stimuli", "models", mode="before")
     @classmethod
     def _one_or_several(cls, value: Any) -> Any:
         return [value] if isinstance(value, str | int | float) else value

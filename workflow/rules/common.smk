@@ -1,12 +1,14 @@
 import re
 
 from corrnet.analysis.tables import EXPORTS
-from corrnet.workflow.plan import Plan, plain_errors
+from corrnet.errors import plain_errors
+from corrnet.workflow.plan import Plan
 
 with plain_errors():
     plan = Plan(config)
 
 RESULTS = plan.folder.as_posix()
+FIT_FILES = ["ranking.csv", "regions.csv", "summaries.csv", "summaries.nc"]
 DIRECTIONS = ["signal_to_noise", "noise_to_signal"]
 
 

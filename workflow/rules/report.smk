@@ -2,6 +2,7 @@ rule figures:
     """Each figure as PDF and PNG, with the CSV behind it."""
     input:
         rules.test.output,
+        rules.compare.output if plan.models else [],
     output:
         directory(f"{RESULTS}/figures"),
     log:
@@ -18,6 +19,7 @@ rule report:
     """The report, one offline file."""
     input:
         rules.test.output,
+        rules.compare.output if plan.models else [],
         rules.figures.output,
     output:
         f"{RESULTS}/report.html",

@@ -82,6 +82,83 @@ $defs:
         minimum: 0
         title: Lost
         type: number
+      alignment:
+        default: 0
+        description: 'A fixed share of tuning weights in the noise loadings: SC and NC agree with no plasticity.'
+        maximum: 1
+        minimum: 0
+        title: Alignment
+        type: number
+      event_rate:
+        default: 0
+        description: If above 0, responses are Poisson counts with about this mean.
+        minimum: 0
+        title: Event Rate
+        type: number
+      missing_trials:
+        default: 0
+        description: Chance that a trial did not happen.
+        maximum: 1
+        minimum: 0
+        title: Missing Trials
+        type: number
+      within_day_drift:
+        default: 0
+        description: SD of each neuron's linear change from a day's first repeat to its last.
+        minimum: 0
+        title: Within Day Drift
+        type: number
+      mismatched:
+        default: 0
+        description: Share of cells that are mistaken for one another on each day.
+        maximum: 1
+        minimum: 0
+        title: Mismatched
+        type: number
+      signal_growth:
+        default: 0
+        description: Relative change of tuning strength in one interval; negative is fading.
+        exclusiveMinimum: -1
+        title: Signal Growth
+        type: number
+      signal_variation:
+        default: 0
+        description: SD of the log of each neuron's tuning strength from day to day.
+        minimum: 0
+        title: Signal Variation
+        type: number
+      excitability:
+        default: 0
+        description: SD of the log of a daily factor on each neuron's drive, before events are drawn.
+        minimum: 0
+        title: Excitability
+        type: number
+      state:
+        default: 0
+        description: SD of a brain state that adds to all neurons on each trial, recorded as `running`.
+        minimum: 0
+        title: State
+        type: number
+      state_growth:
+        default: 0
+        description: Relative change of that SD in one interval.
+        exclusiveMinimum: -1
+        title: State Growth
+        type: number
+      carry_over:
+        default: 0
+        description: Share of each response that lingers into the next trial.
+        maximum: 1
+        minimum: 0
+        title: Carry Over
+        type: number
+      neuropil:
+        default: 0
+        description: Share of its neighbours' mean response that contaminates each neuron.
+        maximum: 1
+        minimum: 0
+        title: Neuropil
+        type: number
       n_mice:
         default: 6
         description: Mice.
@@ -216,6 +293,101 @@ properties:
     description: Pool intervals of different lengths. Otherwise each length is analysed apart.
     title: Pool Gaps
     type: boolean
+  n_halvings:
+    default: 10
+    description: Halvings of the trials for the same-day control and the cross-lag weights.
+    maximum: 10000
+    minimum: 1
+    title: N Halvings
+    type: integer
+  regress:
+    default: []
+    description: Covariates, or `population_mean`, to regress out of each neuron's trial noise.
+    items:
+      type: string
+    title: Regress
+    type: array
+  min_distance:
+    default: 0
+    description: Drop pairs closer than this, in the unit of `position`.
+    minimum: 0
+    title: Min Distance
+    type: number
+  responsive_only:
+    default: false
+    description: 'Keep the neurons whose responses differ between stimuli (ANOVA, p < 0.05) in a quarter
+      of
+
+      a day''s trials, and analyse the other trials.'
+    title: Responsive Only
+    type: boolean
+  noise_stimuli:
+    default: []
+    description: Take noise correlations from these stimuli alone. Signal correlations always use all.
+    items:
+      type: string
+    title: Noise Stimuli
+    type: array
+  stimulus_subsets:
+    additionalProperties:
+      items:
+        type: string
+      type: array
+    default: {}
+    description: 'Named sets of stimuli, such as `conditioned: [12]`. Each is analysed as `noise_stimuli`
+
+      beside the main analysis, and compared with the rest.'
+    title: Stimulus Subsets
+    type: object
+  pair_label:
+    anyOf:
+    - type: string
+    - type: 'null'
+    default: null
+    description: 'A label of neurons, such as `cell_type`. Each class of pairs is analysed beside the
+      main
+
+      analysis, and the classes are compared.'
+    title: Pair Label
+  pair_class:
+    anyOf:
+    - maxItems: 2
+      minItems: 2
+      prefixItems:
+      - type: string
+      - type: string
+      type: array
+    - type: 'null'
+    default: null
+    description: Restrict the main analysis to pairs with these two values of `pair_label`.
+    title: Pair Class
+  robustness:
+    default: true
+    description: Repeat the headline statistics under every control that the data allow.
+    title: Robustness
+    type: boolean
+  robustness_distance:
+    default: 30
+    description: The `min_distance` of that control.
+    minimum: 0
+    title: Robustness Distance
+    type: number
+  models:
+    default:
+    - linear
+    - balanced
+    description: 'The models to fit: built-in names, or your own as `file.py:Name`. `[]` skips the fit.'
+    items:
+      type: string
+    title: Models
+    type: array
+  fit_effort:
+    default: 1
+    description: Scales the number of simulations in the fit.
+    maximum: 100
+    minimum: 0.5
+    title: Fit Effort
+    type: number
   synthetic:
     $ref: '#/$defs/Synthetic'
     default:
@@ -234,6 +406,18 @@ properties:
       skew: 0.4
       gain: 0.2
       lost: 0.05
+      alignment: 0.0
+      event_rate: 0.0
+      missing_trials: 0.0
+      within_day_drift: 0.0
+      mismatched: 0.0
+      signal_growth: 0.0
+      signal_variation: 0.0
+      excitability: 0.0
+      state: 0.0
+      state_growth: 0.0
+      carry_over: 0.0
+      neuropil: 0.0
       n_mice: 6
       fields_per_mouse: 2
       total_neurons: null

@@ -19,7 +19,7 @@ from corrnet.errors import InputError
 from corrnet.seeds import generator
 from corrnet.settings import MAX_NEURONS, MIN_MICE, Options, Recording, Settings
 from corrnet.stats.controls import Prepared
-from corrnet.stats.inference import VERDICTS, verdict_of
+from corrnet.stats.inference import EVIDENCE, VERDICTS, verdict_of
 from corrnet.stats.prediction import DIRECTIONS
 from corrnet.study import Study
 
@@ -40,7 +40,7 @@ def power(
     mice: Sequence[int] = (3, 4, 6, 10),
     neurons: Sequence[int] | None = None,
     trials: Sequence[int] | None = None,
-    n_simulations: int = 60,
+    n_simulations: int = 200,
     n_studies: int = 200,
     progress: bool = True,
     **options: Any,
@@ -90,7 +90,7 @@ def power(
         weights = np.array([_weights(field) for field in made])
         for (index, direction), n_mice in product(enumerate(DIRECTIONS), mice):
             studies = _studies(weights[:, index], source.spread, n_mice, n_studies, rng)
-            counts = Counter(verdict_of(*study.T) for study in studies)
+            counts = Counter(map(verdict_of, studies))
             rows.append(
                 (direction, n_mice, n_neurons, n_trials, *(counts[v] / n_studies for v in VERDICTS))
             )
@@ -146,14 +146,14 @@ class _Pilot:
 
 
 def _weights(field: Prepared) -> np.ndarray:
-    """(direction, forward or arrow) in the first period; NaN if the mouse is not usable."""
+    """(direction, `EVIDENCE`) in the first period; NaN if the mouse is not usable."""
     first = period_names(field.settings)[0]
     own = [span for span in spans([field.days], field.settings) if span.period == first]
     if not own:
-        return np.full((2, 2), np.nan)
+        return np.full((2, len(EVIDENCE)), np.nan)
     table = cross_lag_values([field], [max(own, key=lambda span: len(span.members))])
-    rows = table[table["statistic"].isin(["cross_lag", "cross_lag_arrow"])]
-    return rows["value"].where(rows["usable"]).to_numpy().reshape(2, 2)
+    rows = table[table["statistic"].isin(EVIDENCE)]
+    return rows["value"].where(rows["usable"]).to_numpy().reshape(2, len(EVIDENCE))
 
 
 def _studies(
@@ -161,7 +161,7 @@ def _studies(
 ) -> Iterator[np.ndarray]:
     usable = weights[np.isfinite(weights).all(axis=1)]
     if len(usable) < MIN_MICE:
-        return iter(np.full((n_studies, n_mice, 2), np.nan))
+        return iter(np.full((n_studies, n_mice, len(EVIDENCE)), np.nan))
     studies = rng.multivariate_normal(
         usable.mean(axis=0), spread * np.cov(usable.T), (n_studies, n_mice)
     )

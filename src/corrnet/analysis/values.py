@@ -113,6 +113,8 @@ def cross_lag_values(fields: Sequence[Prepared], spans: list[Span]) -> pd.DataFr
                 "cross_lag_backward": weights.backward[cell],
                 "cross_lag_arrow": weights.forward[cell] - weights.backward[cell],
                 "cross_lag_persistent": weights.persistent[cell],
+                "signal_shift": weights.signal_shift,
+                "alignment_shift": weights.alignment_shift,
                 "half_agreement": weights.agreement,
             }
             where = span.period, span.gap, direction

@@ -7,9 +7,19 @@ import pandas as pd
 
 from corrnet.analysis.animals import UnitValues
 from corrnet.settings import MIN_MICE
-from corrnet.stats.inference import t_test, verdict_of
+from corrnet.stats.inference import EVIDENCE, arrow_margin, t_test, verdict_of
 
-COLUMNS = ["direction", "period", "group", "control", "verdict", "persistent", "n_usable", "n_mice"]
+COLUMNS = [
+    "direction",
+    "period",
+    "group",
+    "control",
+    "verdict",
+    "persistent",
+    "margin",
+    "n_usable",
+    "n_mice",
+]
 TRENDS = ("signal_strength", "n_kept")
 
 
@@ -22,20 +32,19 @@ def verdicts(values: UnitValues, periods: list[str], leave_out: bool) -> pd.Data
             if leave_out and key.control == "none":
                 selections += [("all", *each) for each in values.without_each_mouse()]
             for group, control, among in selections:
-                forward, arrow, persistent = (
+                *columns, persistent = (
                     values.differences((key._replace(statistic=name), "value"), None, among)
-                    for name in ("cross_lag", "cross_lag_arrow", "cross_lag_persistent")
+                    for name in (*EVIDENCE, "cross_lag_persistent")
                 )
-                verdict = verdict_of(forward, arrow)
-                lasting = (
-                    verdict in ("coupled", "directional")
-                    and t_test(persistent, MIN_MICE).ci_low > 0
-                )
-                counts = int(np.isfinite(forward).sum()), len(forward)
-                rows.append(
-                    (key.direction, key.period, group, control, verdict, bool(lasting), *counts)
-                )
+                where = key.direction, key.period, group, control
+                rows.append((*where, *_judge(np.transpose(columns), persistent)))
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _judge(mice: np.ndarray, persistent: np.ndarray) -> tuple[str, bool, float, int, int]:
+    verdict = verdict_of(mice)
+    lasting = verdict in ("coupled", "directional") and t_test(persistent, MIN_MICE).ci_low > 0
+    return verdict, bool(lasting), arrow_margin(mice), int(np.isfinite(mice[:, 0]).sum()), len(mice)
 
 
 def trends(quality: pd.DataFrame) -> pd.DataFrame:

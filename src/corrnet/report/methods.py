@@ -116,7 +116,9 @@ def _additions(analysis: Analysis) -> Iterator[str]:
         f"share of variance that they had in common) was at least {MIN_AGREEMENT:g} and at least "
         f"3/√pairs. The verdict was undetermined with under {MIN_MICE} usable mice or under half; "
         "none if the 95% interval of the forward weight was not above 0; directional if it was, "
-        f"and that of forward less backward was above {ARROW_MARGIN:g}; and otherwise coupled "
+        f"and that of forward less backward was above {ARROW_MARGIN:g} plus all that "
+        "trends in the signal-to-noise ratio and in the likeness of SC and NC could add; and "
+        "otherwise coupled "
         f"{OURS}."
     )
     names = [

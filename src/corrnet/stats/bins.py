@@ -17,7 +17,10 @@ def bin_edges(bins: Bins, values: np.ndarray) -> np.ndarray:
         return np.asarray(bins, np.float64)
     if not len(values):
         return np.full(bins + 1, np.nan)
-    return np.quantile(values, np.linspace(0, 1, bins + 1)).astype(np.float64)
+    # As `np.quantile`, whose repeated partitioning is slower than one sort.
+    ordered, (share, index) = np.sort(values), np.modf(np.linspace(0, len(values) - 1, bins + 1))
+    below, above = (ordered.take(index.astype(int) + step, mode="clip") for step in (0, 1))
+    return below + share * np.subtract(above, below, dtype=np.float64)
 
 
 def bin_names(bins: Bins) -> list[str]:

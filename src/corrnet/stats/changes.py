@@ -40,7 +40,9 @@ def cross_lag(responses: Responses, *, n_resamples: int = 10, **options: Any) ->
     xarray.Dataset
         Standardised weights by `direction`: `forward`; `backward`, with time reversed; and
         `persistent`, with the day before as the instrument (NaN under three days). `usable` says
-        whether the halves' `agreement` is enough to trust them. `verdict` combines several mice.
+        whether the halves' `agreement` is enough to trust them. `signal_shift` and
+        `alignment_shift` are as much as trends across days could add to forward less backward.
+        `verdict` combines several mice.
 
     Examples
     --------
@@ -70,17 +72,17 @@ def verdict(mice: Sequence[xr.Dataset]) -> dict[str, str]:
 
     `undetermined`: under three mice, or under half, are usable. `none`: the forward weight's 95%
     interval is not above zero. `coupled`: it is. `directional`: that of forward less backward is
-    above 0.02 too. Only the last may be called prediction.
+    above 0.02 plus the mean shifts too. Only the last may be called prediction.
     """
-    from corrnet.stats.inference import verdict_of  # statsmodels is slow to import
+    from corrnet.stats.inference import EVIDENCE, verdict_of  # statsmodels is slow to import
 
-    both = np.array(
-        [[m.forward, m.backward] if m.usable else np.full((2, 2), np.nan) for m in mice]
-    )
-    return {
-        direction: verdict_of(forward, forward - backward)
-        for direction, (forward, backward) in zip(DIRECTIONS, both.reshape(-1, 2, 2).T, strict=True)
-    }
+    evidence = np.full((len(DIRECTIONS), len(mice), len(EVIDENCE)), np.nan)
+    for index, mouse in enumerate(mice):
+        if mouse.usable:
+            forward, shifts = mouse.forward.values, (mouse.signal_shift, mouse.alignment_shift)
+            columns = np.broadcast_arrays(forward, forward - mouse.backward.values, *shifts)
+            evidence[:, index] = np.transpose(columns)
+    return dict(zip(DIRECTIONS, map(verdict_of, evidence), strict=True))
 
 
 def same_day_control(responses: Responses, *, n_resamples: int = 10, **options: Any) -> xr.Dataset:

@@ -1,6 +1,7 @@
 """A field under the controls that the settings ask for."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -58,6 +59,16 @@ class Prepared:
         if self.allowed is not None:
             square &= self.allowed[np.ix_(session.neurons, session.neurons)]
         return upper(square)
+
+    def controlled(self) -> xr.Dataset:
+        """The field, with its responses after the controls."""
+        return self.data.assign(responses=self.data.responses.copy(data=self.responses))
+
+    def with_responses(self, responses: np.ndarray) -> "Prepared":
+        """The same field, design and allowed pairs, with other responses."""
+        other = copy(self)
+        other.responses = responses
+        return other
 
     def without_other_pairs(self, stored: xr.Dataset) -> xr.Dataset:
         """Stored correlations with NaN for the pairs that are not allowed."""

@@ -12,7 +12,8 @@ import numpy as np
 
 from corrnet.stats.compiled import inlined, kernel
 from corrnet.stats.controls import Prepared
-from corrnet.stats.pearson import pair_correlations
+from corrnet.stats.means import defined_mean
+from corrnet.stats.pearson import column_variances, pair_correlations
 from corrnet.stats.session import Session
 from corrnet.stats.vectors import LANES, cast, full, load, store, where
 
@@ -28,14 +29,21 @@ class Moments(NamedTuple):
     late: np.ndarray  # the same for the next day
     across: np.ndarray  # the first day with the next
     before: np.ndarray  # the day before with the first day, and with the next: (2, 2, 2)
+    signal_change: float  # of the log of tuning SD over noise SD, averaged over neurons
 
 
 class Weights(NamedTuple):
-    """Standardised weights, each indexed [from, to], and whether they can be trusted."""
+    """Standardised weights, each indexed [from, to], and whether they can be trusted.
+
+    The two shifts are as much as a trend across days could add to forward less backward with no
+    plasticity: a trend in the signal-to-noise ratio, and one in how alike SC and NC are.
+    """
 
     forward: np.ndarray
     backward: np.ndarray
     persistent: np.ndarray
+    signal_shift: float
+    alignment_shift: float
     agreement: float
     usable: bool
 
@@ -43,6 +51,7 @@ class Weights(NamedTuple):
 def field_moments(field: Prepared, n_halvings: int) -> list[Moments]:
     """The moments of each interval of a field."""
     sessions = [field.session(field.detrended(day)) for day in range(len(field.days))]
+    ratios = [_log_signal_to_noise(session) for session in sessions]
     means: dict[int, np.ndarray] = {}
     halves: dict[tuple[int, int], np.ndarray] = {}
     moments = []
@@ -68,7 +77,8 @@ def field_moments(field: Prepared, n_halvings: int) -> list[Moments]:
                 ]
             (total, early), (_, late) = halves[day - 1, day], halves[day, day - 1]
             across = lagged(day - 1, day, range(day - 1, day + 1))
-            moments.append(Moments(int(masks[0].sum()), total, early, late, across, before))
+            change = np.nan_to_num(defined_mean(ratios[day] - ratios[day - 1], axis=0))
+            moments.append(Moments(int(masks[0].sum()), total, early, late, across, before, change))
             means.pop(day - 2, None)
     return moments
 
@@ -90,9 +100,33 @@ def solve(intervals: dict[tuple[int, int], Moments]) -> Weights:
     forward, backward = _standard(early, across, early), _standard(late, across.T, late)
     usable = agreement >= max(MIN_AGREEMENT, 3 / np.sqrt(max(n_pairs, 1)))
     usable &= np.isfinite(forward + backward).all()
-    return Weights(
-        forward, backward, _standard(before[0], before[1], early), agreement, bool(usable)
-    )
+    persistent = _standard(before[0], before[1], early)
+    shifts = _shifts(list(intervals.values()), early, late)
+    usable &= np.isfinite(shifts).all()
+    return Weights(forward, backward, persistent, shifts[0], shifts[1], agreement, bool(usable))
+
+
+def _shifts(intervals: list[Moments], early: np.ndarray, late: np.ndarray) -> np.ndarray:
+    """How large an arrow of time the recording's own trends could fake.
+
+    As vectors over pairs, SC and NC are each a mixture of fixed patterns. Changing the patterns'
+    amplitudes by a log ratio `d` turns a mixture by at most `d` radians. A turn adds itself, over
+    the sine of the angle between SC and NC, to the forward weight, and takes it from the backward.
+    """
+    with np.errstate(invalid="ignore", divide="ignore"):
+        angles = np.arccos([day[0, 1] / np.sqrt(day[0, 0] * day[1, 1]) for day in (early, late)])
+        sizes = np.array([each.n_pairs for each in intervals])
+        signal = sizes @ [each.signal_change for each in intervals] / sizes.sum()
+        return 2 * np.array([signal, angles[0] - angles[1]]) / np.sin(angles.mean())
+
+
+def _log_signal_to_noise(session: Session) -> np.ndarray:
+    """For each neuron of the day's array, NaN where it is left out."""
+    ratios = np.full(len(session.seen), np.nan)
+    tuning, residuals = (np.sqrt(column_variances(part)) for part in session.whole())
+    with np.errstate(invalid="ignore", divide="ignore"):
+        ratios[session.neurons] = np.log(tuning / residuals)[: len(session.neurons)]
+    return np.where(np.isfinite(ratios), ratios, np.nan)
 
 
 def _divide(instrumented: np.ndarray, outcome: np.ndarray) -> np.ndarray:

@@ -12,9 +12,17 @@ def count_pairs(n_neurons: int) -> int:
     return n_neurons * (n_neurons - 1) // 2
 
 
+@kernel
 def upper(matrix: np.ndarray) -> np.ndarray:
     """Each pair of a square matrix once."""
-    return matrix[~np.tri(len(matrix), dtype=bool)]
+    n, start = len(matrix), 0
+    pairs = np.empty(n * (n - 1) // 2, matrix.dtype)
+    for i in range(n):
+        row, out = matrix[i, i + 1 :], pairs[start:]
+        for j in range(len(row)):
+            out[j] = row[j]
+        start += len(row)
+    return pairs
 
 
 def expand(pairs: np.ndarray, neurons: np.ndarray, n_neurons: int) -> np.ndarray:

@@ -68,7 +68,11 @@ class MeanCorrelation:
         self._multiply_stacks()
         count, total = self.count, self._zeros() if self.total is None else self.total
         if count is not None or len(self.flags) < self.n_samples or not self.all_vary:
-            left, right = np.reshape(self.flags, (len(self.flags), 2, self.width)).astype(np.float32).swapaxes(0, 1)
+            left, right = (
+                np.reshape(self.flags, (len(self.flags), 2, self.width))
+                .astype(np.float32)
+                .swapaxes(0, 1)
+            )
             count = np.dot(left.T, right) + (0 if count is None else count)
         return _triangle(total, count, self.n_neurons, self.n_samples)
 
@@ -161,9 +165,7 @@ def _standardize(columns: np.ndarray, out: np.ndarray) -> tuple[np.ndarray, int,
     n_rows, n_blocks = columns.shape[:2]
     varies, counts = np.empty((n_blocks, LANES), np.float32), np.empty((n_blocks, LANES))
     for block in range(n_blocks):
-        count, total, squares = full(0, np.int32), full(0, np.float64), full(0, np.float64)
-        for row in range(n_rows):
-            count, total, squares = _add(load(columns, (row, block)), count, total, squares)
+        count, total, squares = _moments(columns, block)
         spread = squares - total * total / count
         defined = spread > squares * FLAT_SQUARES
         mean = cast(where(defined, total / count, 0), np.float32)
@@ -173,6 +175,25 @@ def _standardize(columns: np.ndarray, out: np.ndarray) -> tuple[np.ndarray, int,
         store(varies, block, defined)
         store(counts, block, count)
     return varies.ravel(), int(varies.sum()), counts.min() == n_rows
+
+
+@kernel
+def column_variances(columns: np.ndarray) -> np.ndarray:
+    """The variance in each lane of a sample's (observation, block, lane) array."""
+    variances = np.empty(columns.shape[1:])
+    for block in range(len(variances)):
+        count, total, squares = _moments(columns, block)
+        spread = (squares - total * total / count) / count
+        store(variances, block, where(spread < 0, 0, spread))
+    return variances.ravel()
+
+
+@inlined
+def _moments(columns: np.ndarray, block: int) -> tuple:
+    count, total, squares = full(0, np.int32), full(0, np.float64), full(0, np.float64)
+    for row in range(len(columns)):
+        count, total, squares = _add(load(columns, (row, block)), count, total, squares)
+    return count, total, squares
 
 
 @inlined
@@ -257,7 +278,10 @@ def _add_overlapping(
 def _triangle(total: np.ndarray, count: np.ndarray | None, n: int, n_samples: int) -> tuple:
     """Divide by each pair's `count`, or by `n_samples` without one, and keep the upper triangle."""
     n_blocks = len(total) // LANES
-    totals, blocks = total.reshape(len(total), n_blocks, LANES), np.empty((n_blocks, LANES), np.float32)
+    totals, blocks = (
+        total.reshape(len(total), n_blocks, LANES),
+        np.empty((n_blocks, LANES), np.float32),
+    )
     pairs, diagonal = np.empty(n * (n - 1) // 2, np.float32), np.empty(n, np.float32)
     row, start, divisor = blocks.reshape(-1), 0, full(n_samples, np.float32)
     if count is not None:

@@ -11,11 +11,11 @@ import xarray as xr
 
 from corrnet.analysis.fields import correlate_field, open_stored, stored_name, write_mouse
 from corrnet.analysis.tables import read_tables, write_tables
+from corrnet.errors import plain_errors
 from corrnet.io.output import write_text
 from corrnet.io.sheet import from_row
 from corrnet.settings import Settings
 from corrnet.study import Study
-from corrnet.workflow.plan import plain_errors
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Job:
     wildcards: dict[str, str]
     tables: Sequence[str]
     output: Path
+    params: dict[str, Any]
 
     @property
     def study(self) -> Study:
@@ -52,6 +53,7 @@ def run(snakemake: Any) -> None:
         dict(snakemake.wildcards.items()),
         snakemake.input.get("tables", []),
         Path(snakemake.output[0]),
+        params,
     )
     with plain_errors():
         RULES[snakemake.rule](job)
@@ -95,6 +97,21 @@ def _test(job: Job) -> None:
     assemble(job.study, parts, reader(job.folder), job.settings).save_tables(job.folder)
 
 
+def _search(job: Job) -> None:
+    from corrnet.fit.run import search_study
+    from corrnet.models.catalog import load_model
+
+    write_tables(search_study(load_model(job.params["model"]), job.study, job.settings), job.output)
+
+
+def _compare(job: Job) -> None:
+    from corrnet.fit.run import assemble_fit
+
+    assemble_fit((read_tables(Path(path)) for path in job.tables), job.settings).save(
+        job.output.parent
+    )
+
+
 def _figures(job: Job) -> None:
     from corrnet.analysis.result import Analysis
     from corrnet.report.figures import write_figures
@@ -116,6 +133,8 @@ RULES = {
     "vary": _vary,
     "pool": _pool,
     "test": _test,
+    "search": _search,
+    "compare": _compare,
     "figures": _figures,
     "report": _report,
 }

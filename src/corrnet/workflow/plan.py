@@ -3,9 +3,7 @@
 import hashlib
 import json
 import re
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +14,18 @@ from corrnet.analysis.survey import resolve, survey_field
 from corrnet.errors import InputError, refuse
 from corrnet.io.output import file_name, write_text
 from corrnet.io.sheet import from_row, read_rows
-from corrnet.settings import CONTROLS, ESTIMATION, MIN_MICE, Settings
+from corrnet.settings import BUILT_IN_MODELS, CONTROLS, ESTIMATION, MIN_MICE, Settings
 from corrnet.study import Study
 from corrnet.workflow.sources import code_hash
 
 BINNING = {"seed", "bins", "min_pairs"}
 SUMMARY = ESTIMATION | CONTROLS | BINNING | {"periods", "pool_gaps", "n_halvings"}
 VARIANTS = {"robustness", "robustness_distance", "stimulus_subsets"}
+FIT = (
+    ESTIMATION - {"resampling", "n_resamples"}
+    | CONTROLS
+    | {"periods", "max_lag", "min_pairs", "fit_effort"}
+)
 SURVEY = {"min_active_trials", "regress", "min_distance", "pair_label"}
 # For each rule, the modules that it runs and the settings that it is given.
 STEPS = {
@@ -31,20 +34,15 @@ STEPS = {
     "summarize_fields": (["analysis.mouse"], SUMMARY),
     "vary": (["analysis.robustness"], SUMMARY | VARIANTS),
     "pool": (["analysis.pooled"], BINNING | {"n_resamples"}),
-    "test": (["analysis.assemble"], set(Settings.model_fields)),
+    "test": (["analysis.assemble"], set(Settings.model_fields) - {"models", "fit_effort"}),
+    "search": (
+        ["fit.run", *(f"models.{home.split(':')[0]}" for home in BUILT_IN_MODELS.values())],
+        FIT,
+    ),
+    "compare": (["fit.run"], {"periods"}),
     "figures": (["report.figures"], set()),
     "report": (["report.page"], set()),
 }
-
-
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """End the process with the message of an error that users can mend, and no traceback."""
-    try:
-        yield
-    except InputError as error:
-        print(f"corrnet: {error}", file=sys.stderr, flush=True)
-        raise SystemExit(1) from None
 
 
 class Plan:
@@ -61,6 +59,8 @@ class Plan:
         self.mice = {file_name(mouse): mouse for mouse in study.mice}
         self.few_mice = len(self.mice) < MIN_MICE
         self.varied = settings.robustness or settings.pair_label or settings.stimulus_subsets
+        self.models = {file_name(model): model for model in settings.models}
+        refuse("settings", _model_problems(settings.models))
         self.folder = Path("results", settings.name or _default_name(settings.fields))
         self.surveys = self._survey(settings)
         self.settings = resolve(settings, self.surveys)
@@ -69,6 +69,11 @@ class Plan:
     def files(self, wildcards: Any) -> list[str]:
         """The input files of a job's mouse, or of all mice."""
         return [row["file"] for row in self._rows(wildcards) if "file" in row]
+
+    def model_files(self, wildcards: Any) -> list[str]:
+        """The file of a job's model, if it is the user's own."""
+        model = self.models[wildcards.model]
+        return [] if model in BUILT_IN_MODELS else [model.rpartition(":")[0]]
 
     def job(self, rule: str) -> Callable[[Any], str]:
         """A rule's `params`: all that decides its result, so that Snakemake sees what changed."""
@@ -81,8 +86,15 @@ class Plan:
             "settings": self.settings.model_dump(mode="json", include=names),
             "code": code_hash(*modules, "io.sheet"),
         }
-        if not names:  # figures and the report are made from saved results alone
-            return lambda wildcards: json.dumps(shared)
+        if rule == "search":
+            return lambda wildcards: json.dumps(
+                shared | {"rows": self._rows(wildcards), "model": self.models[wildcards.model]}
+            )
+        if rule in (
+            "figures",
+            "report",
+        ):  # figures and the report are made from saved results alone
+            return lambda wildcards: json.dumps(shared | {"fitted": bool(self.models)})
         return lambda wildcards: json.dumps(
             shared | {"rows": self._rows(wildcards, rule == "test")}
         )
@@ -117,6 +129,12 @@ class Plan:
         if surveys != known:
             write_text(json.dumps(surveys), path)
         return list(surveys.values())
+
+
+def _model_problems(models: tuple[str, ...]) -> Iterator[str]:
+    for model in models:
+        if model not in BUILT_IN_MODELS and not Path(model.rpartition(":")[0]).is_file():
+            yield f"`models` names {model!r}; expected one of {list(BUILT_IN_MODELS)}, or file.py:Name."
 
 
 def _needed_to_load(row: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Fitting circuit models to recordings: summaries, matched measurement, search and comparison."""

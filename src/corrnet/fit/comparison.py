@@ -1,0 +1,172 @@
+"""Ranking scenarios on held-out mice, their plausible parameters, and whether any of them fits."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from corrnet.analysis.tables import Tables
+from corrnet.fit.search import Box, grid, surface_of
+from corrnet.fit.surface import whitener_of
+from corrnet.settings import MIN_MICE
+from corrnet.stats.inference import t_test
+
+N_BEST = 3  # scenarios whose simulation errors set the common scale
+COVERAGE = 0.9
+FIT_ALPHA = 0.01
+RANKING_COLUMNS = [
+    *(
+        "period",
+        "model",
+        "scenario",
+        "class",
+        "plastic",
+        "score",
+        "score_se",
+        "gap_low",
+        "gap_high",
+    ),
+    *(
+        "contender",
+        "misfit",
+        "p_fit",
+        "fits",
+        "n_mice",
+        "n_simulations",
+        "n_unstable",
+        "fit_effort",
+    ),
+]
+
+
+def compare(tables: Tables, recorded: pd.DataFrame) -> Tables:
+    """One period's `ranking`, `regions` and `summaries`, from the tables of its searches."""
+    by_scenario = dict(iter(tables["simulations"].groupby(["model", "scenario"])))
+    rows = tables["scenarios"].to_dict("records")
+    fitted = [row for row in rows if (row["model"], row["scenario"]) in by_scenario]
+    failed = [row for row in rows if row not in fitted]
+    surfaces = [surface_of(by_scenario[row["model"], row["scenario"]], recorded) for row in fitted]
+    grids = [grid(len(row["parameters"])) for row in fitted]
+    distances: list[np.ndarray] = []
+    chosen = surfaces
+    # One scale serves all, or a scenario could win by being noisy. It is that of the best few,
+    # because the noise of scenarios far from the data says nothing about the data.
+    for _ in range(2 if surfaces else 0):
+        whitener = whitener_of(chosen, recorded.to_numpy())
+        distances = [
+            each.distances(points, whitener) for each, points in zip(surfaces, grids, strict=True)
+        ]
+        chosen = [
+            surfaces[index] for index in np.argsort([d.sum(1).min() for d in distances])[:N_BEST]
+        ]
+    # Held-out mice share the error of the inputs, which a spare parameter could fit: it pays as in BIC.
+    price = np.log(recorded.size) / len(recorded)
+    scores = [
+        (_held_out(each) + price * len(row["parameters"])) / recorded.shape[1]
+        for each, row in zip(distances, fitted, strict=True)
+    ]
+    best = min(scores, key=np.mean, default=np.nan)
+    ranking, regions, summaries = [], [], []
+    for row, surface, points, distance, score in zip(
+        fitted, surfaces, grids, distances, scores, strict=True
+    ):
+        point = points[[distance.sum(axis=1).argmin()]]
+        misfit = surface.at(point)[0] + surface.misfits.mean(axis=0)
+        goodness = _goodness(misfit @ whitener, len(recorded), len(row["parameters"]))
+        box = Box(np.array(row["low"]), np.array(row["high"]))
+        plausible = box.values(
+            points[_plausible(distance, len(row["parameters"]), goodness["misfit"])]
+        )
+        values = dict(zip(row["parameters"], box.values(point)[0], strict=True))
+        names = {name: row[name] for name in ("model", "scenario")}
+        row = (
+            row
+            | _standing(score, best)
+            | goodness
+            | values
+            | {"n_simulations": len(surface.errors)}
+        )
+        ranking += _with_twin(row)
+        regions += [
+            names | {"parameter": name, "best": value, "low": column.min(), "high": column.max()}
+            for (name, value), column in zip(values.items(), plausible.T, strict=True)
+        ]
+        summaries.append(_beside(recorded, misfit, whitener).assign(**names))
+    ranking += [
+        each for row in failed for each in _with_twin(row | {"contender": False, "fits": False})
+    ]
+    parameters = dict.fromkeys(name for row in rows for name in row["parameters"])
+    table = (
+        pd.DataFrame(ranking)
+        .assign(n_mice=len(recorded))
+        .reindex(columns=[*RANKING_COLUMNS, *parameters])
+    )
+    return {
+        "ranking": table.sort_values(["score", "plastic"], kind="stable", ignore_index=True),
+        "regions": pd.DataFrame(regions),
+        "summaries": pd.concat(summaries or [pd.DataFrame()], ignore_index=True),
+    }
+
+
+def conclusion(ranking: pd.DataFrame) -> str:
+    """What one period's ranking allows to be said.
+
+    `plasticity` only if the best scenario fits and every scenario without plasticity is worse.
+    """
+    if ranking.empty or ranking["n_mice"].iloc[0] < MIN_MICE:
+        return "undetermined"
+    contenders = ranking[ranking["contender"].astype(bool)]
+    if not contenders["fits"].any():
+        return "no model fits"
+    if contenders["plastic"].all():
+        return "plasticity"
+    return "cannot be told apart" if contenders["plastic"].any() else "no plasticity needed"
+
+
+def _held_out(distances: np.ndarray) -> np.ndarray:
+    """Each mouse's distance at the point that is best for the others; a lone mouse's own best."""
+    n_mice = distances.shape[1]
+    others = distances.sum(axis=1, keepdims=True) - (distances if n_mice > 1 else 0)
+    return distances[others.argmin(axis=0), np.arange(n_mice)]
+
+
+def _standing(score: np.ndarray, best: np.ndarray) -> dict[str, Any]:
+    """The mean score, and the interval over mice of its gap to the best."""
+    gap = t_test(score - best, MIN_MICE)
+    error = score.std(ddof=1) / np.sqrt(len(score)) if len(score) > 1 else np.nan
+    ends = {"gap_low": gap.ci_low, "gap_high": gap.ci_high}
+    return {"score": score.mean(), "score_se": error, "contender": not gap.ci_low > 0} | ends
+
+
+def _goodness(misfit: np.ndarray, n_mice: int, n_parameters: int) -> dict[str, Any]:
+    """The absolute test: whether the mice's mean misfit is more than chance."""
+    freedom = max(len(misfit) - n_parameters, 1)
+    chi_square = n_mice * misfit @ misfit
+    p = stats.chi2.sf(chi_square, freedom)
+    return {"misfit": chi_square / freedom, "p_fit": p, "fits": bool(p >= FIT_ALPHA)}
+
+
+def _plausible(distances: np.ndarray, n_parameters: int, misfit: float) -> np.ndarray:
+    """The points of the 90% region, which widens where the scenario fits badly."""
+    total = distances.sum(axis=1)
+    return total - total.min() <= stats.chi2.ppf(COVERAGE, n_parameters) * max(misfit, 1)
+
+
+def _with_twin(row: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The row, and one for the rival that is the same process under another name."""
+    twin = row["twin"] if isinstance(row["twin"], str) else None
+    row = row | {"class": f"{row['scenario']}, or {twin}" if twin else row["scenario"]}
+    yield row
+    if twin:
+        yield row | {"scenario": twin, "plastic": False}
+
+
+def _beside(recorded: pd.DataFrame, misfit: np.ndarray, whitener: np.ndarray) -> pd.DataFrame:
+    """Each summary of the data and of the model, with the standard error of their difference."""
+    error = np.sqrt(np.diag(np.linalg.inv(whitener @ whitener.T)) / len(recorded))
+    data = recorded.mean().to_numpy()
+    return pd.DataFrame(
+        {"summary": recorded.columns, "data": data, "simulated_value": data + misfit, "se": error}
+    )

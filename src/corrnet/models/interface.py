@@ -1,0 +1,105 @@
+"""What a model is: a name, parameters with their ranges, and `simulate`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from cachetools import LRUCache, cached
+
+from corrnet.errors import InputError
+from corrnet.models.inputs import drifting_inputs
+
+SHARED_BYTES = 2**28
+Parameters = Mapping[str, Any]
+
+
+class UnstableError(InputError):
+    """The network has no steady state with these parameters."""
+
+
+@dataclass(frozen=True)
+class Design:
+    """What is simulated, whatever the model.
+
+    Attributes
+    ----------
+    updates
+        The update at which each day is recorded, from 0. One update is one usual interval.
+    noise
+        The SD of the input noise on each trial, (trial,). A fit sets the first to zero, to learn
+        the noise-free tuning, so all trial noise must be scaled by it.
+    burn_in
+        Updates before the first day.
+    normal_inputs
+        Whether inputs drift as standard normal values, and not through their own quantiles.
+    repeated
+        Whether the same seeds will come again, as in a scan, so that noise is worth keeping.
+    """
+
+    updates: Sequence[int]
+    noise: np.ndarray
+    burn_in: int = 20
+    normal_inputs: bool = False
+    repeated: bool = False
+
+    def inputs(self, first_day: np.ndarray, drift: float, rng: np.random.Generator) -> np.ndarray:
+        """The inputs at every update, (burn-in and later updates, unit, stimulus).
+
+        Those at index `burn_in` are exactly `first_day`.
+        """
+        return drifting_inputs(
+            first_day, drift, self.burn_in, self.updates[-1], self.normal_inputs, rng
+        )
+
+    def trials(self, inputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """(unit, stimulus) inputs with each trial's noise added, float32 (unit, stimulus, trial)."""
+        # Long rows are several times faster than short ones.
+        noise = self.normal((len(inputs), inputs.shape[1] * len(self.noise)), rng)
+        drive = noise * np.tile(self.noise.astype(np.float32), inputs.shape[1])
+        drive += np.repeat(inputs.astype(np.float32), len(self.noise), axis=1)
+        return drive.reshape(*inputs.shape, -1)
+
+    def normal(self, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+        """Read-only standard normal float32 values."""
+        return (_shared_normal if self.repeated else _normal)(int(rng.integers(2**63)), shape)
+
+
+def _normal(seed: int, shape: tuple[int, ...]) -> np.ndarray:
+    values = np.random.Generator(np.random.SFC64(seed)).standard_normal(shape, np.float32)
+    values.flags.writeable = False
+    return values
+
+
+_shared_normal = cached(LRUCache(SHARED_BYTES, getsizeof=lambda values: values.nbytes))(_normal)
+
+
+class Model(Protocol):
+    """Anything with these three is a model. It may also have `scenarios` and `plastic`."""
+
+    name: str
+    parameters: Mapping[str, tuple[float, float]]
+
+    def simulate(
+        self, inputs: np.ndarray, design: Design, parameters: Parameters, rng: np.random.Generator
+    ) -> Iterable[np.ndarray]:
+        """Each recorded day's (unit, stimulus, trial), from the first day's (unit, stimulus)."""
+
+
+class Scenario(NamedTuple):
+    """A mechanism within a model: which parameters are fitted, and the values of others.
+
+    `twin` names a rival without plasticity that no data can tell from it.
+    """
+
+    name: str
+    free: Sequence[str]
+    plastic: bool
+    fixed: Parameters = {}
+    twin: str | None = None
+
+
+def scenarios_of(model: Model) -> Sequence[Scenario]:
+    """A model's own scenarios, or else one in which every parameter is free."""
+    whole = Scenario(model.name, list(model.parameters), getattr(model, "plastic", False))
+    return getattr(model, "scenarios", [whole])
