@@ -77,6 +77,15 @@ def test_a_fit_saves_and_loads(plastic, tmp_path):
     )
 
 
+def test_the_report_gains_the_ranking(plastic, tmp_path):
+    study = corrnet.synthetic.study(n_mice=1, fields_per_mouse=1, n_neurons=12, days=[1, 2])
+    analysis = corrnet.analyze(study, n_resamples=4, robustness=False, progress=False)
+    page = corrnet.write_report(analysis, tmp_path, plastic).read_text(encoding="utf-8")
+    assert "Which mechanism? Plasticity." in page
+    assert "Hebb alone, or frozen Hebb-shaped weights" in page
+    assert len(pd.read_csv(tmp_path / "figures/model_summaries.csv")) == len(plastic.summaries)
+
+
 def test_the_measurement_is_matched(rng):
     responses = corrnet.simulate(input_drift=0.5, hebbian_rate=0.3, n_neurons=150)
     responses += 1.5 * rng.standard_normal(responses.shape) + 0.5 * rng.standard_normal(
@@ -135,5 +144,5 @@ def test_nothing_to_fit_gives_an_empty_ranking(options, tmp_path):
 
 
 def test_an_unknown_model_names_the_choices():
-    with pytest.raises(corrnet.InputError, match="expected one of.*linear"):
+    with pytest.raises(corrnet.InputError, match=r"expected one of.*linear"):
         corrnet.fit_models(corrnet.synthetic.study(), ["hopfield"])

@@ -63,7 +63,7 @@ def test_bad_sheets_name_the_cause(folder, text, message):
         ({"responses": np.ones((5, 3, 4)), "day": [1]}, r"shape \(5, 3, 4\)"),
         ({"data": np.ones(3)}, r"found the arrays \['data'\]"),
         ({"responses": np.array([{}]), "day": [1]}, "numbers or text only"),
-        (None, "cannot be read as .npz"),
+        (None, "cannot be read"),
     ],
 )
 def test_bad_arrays_name_the_file(folder, arrays, message):

@@ -15,7 +15,7 @@ import pytest
 import corrnet
 
 ROOT = Path(__file__).parents[1]
-OPTIONS = {"n_resamples": 8, "n_halvings": 2}
+OPTIONS = {"n_resamples": 8, "n_halvings": 2, "models": []}
 
 
 class Project:

@@ -19,6 +19,20 @@ def refuse(source: object, problems: Iterable[str]) -> None:
 
 
 @contextmanager
+def reading(path: object) -> Iterator[None]:
+    """Report a library's failure on a damaged or foreign file as that file's problem."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # parsers raise nearly every kind
+        raise InputError(
+            f"{path}: cannot be read ({error}). Save or copy it again, with arrays of numbers or "
+            "text only."
+        ) from error
+
+
+@contextmanager
 def plain_errors() -> Iterator[None]:
     """End the process with the message of an error that users can mend, and no traceback."""
     try:

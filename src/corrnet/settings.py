@@ -1,6 +1,7 @@
 """Every option, declared once. The workflow's schema and the settings page come from here."""
 
 import difflib
+import re
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -130,6 +131,109 @@ class Synthetic(Recording):
     """Neurons shared evenly among all fields, in place of `n_neurons`."""
 
 
+class Reading(Options):
+    """How a lab's own files are read."""
+
+    variable: str | None = None
+    """The array or series to read, such as `spks`, `F_dff` or `data.traces`. With a `*`, the
+    arrays that match are the neurons."""
+    axes: tuple[Literal["day", "neuron", "stimulus", "trial", "time"], ...] = ()
+    """The array's axes in order, such as `time neuron`. Known tools' files need none."""
+    days: tuple[float, ...] = ()
+    """The days along an array's `day` axis."""
+    rate: float | None = Field(None, gt=0)
+    """Frames a second. It overrides the file's, and there is no default."""
+    times: str | None = None
+    """Each frame's time in seconds: an array in the same file, or a file of its own."""
+    trials: str | None = None
+    """The table of trials: CSV, XLSX, or the name of an NWB file's intervals."""
+    stimulus: str | None = None
+    """The column of `trials`, or an array in the same file, that names each trial's stimulus."""
+    onset: str | None = None
+    """The column of `trials` with each trial's start, if its name is unusual."""
+    covariates: tuple[str, ...] = ()
+    """Columns of `trials`, or arrays in the same file, to pass on to the controls."""
+    unit: Literal["frames", "seconds"] | None = None
+    """The unit of `trials`, unless a column's name says it, as `start_frame` does."""
+    first_frame: int | None = Field(None, ge=0, le=1)
+    """Whether `trials` counts frames from 0 or from 1."""
+    window: tuple[float, float] | None = None
+    """The response is the mean from the first to just before the second, relative to onset. Without
+    one, it is the mean from each trial's start to just before its stop."""
+    baseline: tuple[float, float] | None = None
+    """A window whose mean is subtracted from each trial."""
+    window_unit: Literal["frames", "seconds"] | None = None
+    """The unit of `window` and `baseline`, if it is not that of `trials`."""
+    dff: bool = False
+    """Divide each response by its baseline as well."""
+    neuropil: NonNegative | None = None
+    """The share of the neuropil to subtract. For Suite2p's `F` the default is the one it was run
+    with, or 0.7."""
+    neuropil_variable: str | None = None
+    """The neuropil's array or series, outside Suite2p's own files."""
+    positions: str | None = None
+    """An array in the same file with each ROI's position."""
+    match: str | None = None
+    """The file or Track2p folder that matches cells across days, or `aligned` if each row is the
+    same cell on every day."""
+    match_column: str | None = None
+    """This day's column of the match table, by name or counted from 1. By default the columns
+    follow the order of the days."""
+    match_variable: str | None = None
+    """The match table's array, in a file with several."""
+    match_base: int | None = Field(None, ge=0, le=1)
+    """Whether a plain match table counts ROIs from 0 or from 1."""
+    match_among: Literal["all", "accepted"] | None = None
+    """Whether the match table counts all ROIs, or only those accepted as cells."""
+    match_threshold: Fraction | None = None
+    """The `iscell_thr` of a Track2p `match_mat`, if its `track_ops.npy` is not beside it."""
+    id_column: str | None = None
+    """In place of `match`: the column of NWB's ROI table that is the same for a cell on every day."""
+
+    @field_validator("unit", "window_unit", "match_among", mode="before")
+    @classmethod
+    def _any_spelling(cls, value: Any) -> Any:
+        word = value.lower() if isinstance(value, str) else value
+        return (
+            {"s": "seconds", "sec": "seconds", "second": "seconds", "frame": "frames"}.get(
+                word, word
+            )
+            if isinstance(word, str)
+            else word
+        )
+
+    @field_validator("axes", "days", "window", "baseline", "covariates", mode="before")
+    @classmethod
+    def _list_in_a_cell(cls, value: Any, info: ValidationInfo) -> Any:
+        if not isinstance(value, str):
+            return value
+        if info.field_name == "covariates":  # names may hold spaces
+            return [name.strip() for name in re.split("[,;]", value)]
+        # Between spaces, a comma within a number is a decimal comma.
+        text = value.lower().strip("[]() ")
+        text = re.sub(r"(?<=\d),(?=\d)", ".", text) if re.search("[ ;:]", text) else text
+        return [word for word in re.split(r"[\s,;:]+", text) if word != "to"]
+
+    @field_validator("rate", "neuropil", "match_threshold", mode="before")
+    @classmethod
+    def _decimal_comma(cls, value: Any) -> Any:
+        return value.replace(",", ".") if isinstance(value, str) else value
+
+    @field_validator("axes")
+    @classmethod
+    def _each_axis_once(cls, axes: tuple[str, ...]) -> tuple[str, ...]:
+        if len(set(axes)) < len(axes) or (axes and "neuron" not in axes):
+            raise ValueError("expected `neuron` among them, and each axis once")
+        return axes
+
+    @field_validator("window", "baseline")
+    @classmethod
+    def _runs_forward(cls, window: Any) -> Any:
+        if window and window[0] >= window[1]:
+            raise ValueError("expected a start and a later end")
+        return window
+
+
 class Settings(Options):
     """Options of an analysis."""
 
@@ -187,6 +291,8 @@ class Settings(Options):
     """The models to fit: built-in names, or your own as `file.py:Name`. `[]` skips the fit."""
     fit_effort: float = Field(1, ge=0.5, le=100)
     """Scales the number of simulations in the fit."""
+    reading: Reading = Reading()
+    """How a lab's own files are read. A sheet's column of the same name overrides each of these."""
     synthetic: Synthetic = Synthetic()
     """The simulated study."""
 

@@ -166,7 +166,7 @@ def _field_problems(data: xr.Dataset) -> Iterator[str]:
     if "trial_time" in data.variables:
         time = data["trial_time"]
         if set(time.dims) != {"day", "stimulus", "trial"} or time.dtype.kind not in "fiu":
-            yield f"`trial_time` has the axes {time.dims}; expected numbers, (day, stimulus, trial)."
+            yield f"`trial_time` has the axes {time.dims}; expected (day, stimulus, trial)."
     for dim in DIMS[:3]:
         if dim in data.indexes and not (ids := data.indexes[dim]).is_unique:
             yield f"{dim} {ids[ids.duplicated()].tolist()[0]!r} occurs twice; give each its own id."
@@ -183,9 +183,9 @@ def _naming_problems(fields: list[Field]) -> Iterator[str]:
     for each in fields:
         if group := each.columns.get("group", "").casefold():
             if groups.setdefault(each.mouse, group) != group:
-                yield f"mouse {each.mouse!r} is in the groups {groups[each.mouse]!r} and {group!r}; choose one."
+                yield f"mouse {each.mouse!r} is in {groups[each.mouse]!r} and in {group!r}."
             elif group == "all":
-                yield f"mouse {each.mouse!r} is in the group 'all', which means every mouse; rename it."
+                yield f"mouse {each.mouse!r} is in the group 'all', a reserved name; rename it."
     counts = Counter((each.mouse, each.name.casefold()) for each in fields)
     for (mouse, name), count in counts.items():
         if count > 1:

@@ -102,12 +102,12 @@ def field(recording: Recording, seed: int, *identity: str) -> xr.Dataset:
                 recording.state * (1 + recording.state_growth) ** day * cells.coupling * running
             )
         days.append((_image(recording, drive, times, cells, rng), times, running))
-    values, times, running = (np.array(part, np.float32) for part in zip(*days, strict=True))
+    values, all_times, all_running = (np.array(x, np.float32) for x in zip(*days, strict=True))
     label, by_trial = {"simulated": "corrnet.synthetic"}, ("day", "stimulus", "trial")
     variables = {
         "responses": (DIMS, values, label),
-        "trial_time": (by_trial, times),
-        "running": (by_trial, running),
+        "trial_time": (by_trial, all_times),
+        "running": (by_trial, all_running),
         "position": (("neuron", "space"), cells.position),
         "cell_type": ("neuron", np.where(np.arange(n) % 4 == 3, "I", "E")),  # alike in all else
     }

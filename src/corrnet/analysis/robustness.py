@@ -78,7 +78,7 @@ def vary_mouse(
 def _values(
     fields: list[Prepared], stored: list[xr.Dataset], changed: set[str]
 ) -> Iterator[pd.DataFrame]:
-    """Only the statistics that the changed settings affect, from correlations reused if possible."""
+    """The statistics that the changed settings affect; correlations are reused if possible."""
     settings = fields[0].settings
     every_span = spans([field.days for field in fields], settings)
     periods = [span for span in every_span if span.period in period_names(settings)]

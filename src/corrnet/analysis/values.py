@@ -78,7 +78,8 @@ def published_values(
 
 def excess_values(fields: Sequence[Prepared], spans: list[Span]) -> tuple[pd.DataFrame, Tables]:
     """The same-day control's statistics, and views of one halving of the first interval."""
-    settings, shown = fields[0].settings, []
+    settings = fields[0].settings
+    shown: list[Tables] = []
     bins = bin_names(settings.bins)
     halvings: dict[tuple, list] = {(s.members, d): [] for s in spans for d in DIRECTIONS}
     streams = [interval_halves(field, settings.n_halvings) for field in fields]
@@ -101,7 +102,7 @@ def excess_values(fields: Sequence[Prepared], spans: list[Span]) -> tuple[pd.Dat
 
 
 def cross_lag_values(fields: Sequence[Prepared], spans: list[Span]) -> pd.DataFrame:
-    """The cross-lag weights; `cross_lag` is the forward one, and its arrow is that less backward."""
+    """The cross-lag weights; `cross_lag` is forward, and its arrow is that less backward."""
     moments = [field_moments(field, field.settings.n_halvings) for field in fields]
     records = []
     for span in spans:

@@ -61,14 +61,15 @@ def compare(tables: Tables, recorded: pd.DataFrame) -> Tables:
         chosen = [
             surfaces[index] for index in np.argsort([d.sum(1).min() for d in distances])[:N_BEST]
         ]
-    # Held-out mice share the error of the inputs, which a spare parameter could fit: it pays as in BIC.
+    # Held-out mice share the inputs' error, which a spare parameter could fit: it pays as in BIC.
     price = np.log(recorded.size) / len(recorded)
     scores = [
         (_held_out(each) + price * len(row["parameters"])) / recorded.shape[1]
         for each, row in zip(distances, fitted, strict=True)
     ]
-    best = min(scores, key=np.mean, default=np.nan)
-    ranking, regions, summaries = [], [], []
+    best = min(scores, key=np.mean, default=np.zeros(0))
+    ranking: list[dict[str, Any]] = []
+    regions, summaries = [], []
     for row, surface, points, distance, score in zip(
         fitted, surfaces, grids, distances, scores, strict=True
     ):

@@ -1,13 +1,12 @@
 """Fields that are already (day, neuron, stimulus, trial) arrays: `.npz` and NetCDF."""
 
 import zipfile
-import zlib
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
-from corrnet.errors import InputError, refuse
+from corrnet.errors import InputError, reading, refuse
 from corrnet.study import DIMS, MAX_VALUES
 
 
@@ -16,15 +15,8 @@ def read_field(path: Path) -> xr.Dataset | xr.DataArray:
     reader = READERS.get(path.suffix.lower())
     if reader is None:
         raise InputError(f"{path}: found a {path.suffix!r} file; expected {', '.join(READERS)}.")
-    try:
+    with reading(path):
         return reader(path)
-    except InputError:
-        raise
-    except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(
-            f"{path}: cannot be read as {path.suffix} ({error}). Save or copy it again, "
-            "with arrays of numbers or text only."
-        ) from None
 
 
 def _read_npz(path: Path) -> xr.Dataset:

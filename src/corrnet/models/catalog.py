@@ -42,7 +42,8 @@ def load_model(model: str | Model) -> Model:
         file, _, name = model.rpartition(":")
         if not Path(file).is_file():
             raise InputError(
-                f"Found no model {model!r}; expected one of {list(BUILT_IN_MODELS)}, or file.py:Name."
+                f"Found no model {model!r}; expected one of {list(BUILT_IN_MODELS)}, "
+                "or file.py:Name."
             )
         if (found := runpy.run_path(file).get(name)) is None:
             raise InputError(f"{file}: defines no `{name}`. Correct the name after the colon.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -53,7 +54,7 @@ class Design:
         )
 
     def trials(self, inputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """(unit, stimulus) inputs with each trial's noise added, float32 (unit, stimulus, trial)."""
+        """(unit, stimulus) inputs plus each trial's noise, float32 (unit, stimulus, trial)."""
         # Long rows are several times faster than short ones.
         noise = self.normal((len(inputs), inputs.shape[1] * len(self.noise)), rng)
         drive = noise * np.tile(self.noise.astype(np.float32), inputs.shape[1])
@@ -95,7 +96,7 @@ class Scenario(NamedTuple):
     name: str
     free: Sequence[str]
     plastic: bool
-    fixed: Parameters = {}
+    fixed: Parameters = MappingProxyType({})
     twin: str | None = None
 
 

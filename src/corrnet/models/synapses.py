@@ -1,4 +1,4 @@
-"""Symmetric recurrent weights under drift and the Hebbian rule, for the linear and balanced models."""
+"""Symmetric recurrent weights under drift and the Hebbian rule."""
 
 from collections.abc import Callable, Iterator
 
@@ -108,7 +108,7 @@ def recorded_weights(
 
 
 def largest_eigenvalue(matrix: np.ndarray) -> float:
-    """Of a symmetric matrix, by Lanczos's method: a few dozen products in place of a full solver."""
+    """Of a symmetric matrix, by Lanczos's method: a few dozen products, not a full solver."""
     n_steps = min(len(matrix), round(8 * len(matrix) ** (1 / 3)))
     start = np.cos(np.arange(len(matrix), dtype=np.float32) ** 2)  # any vector without structure
     diagonal, beside = _lanczos(matrix, start, n_steps)

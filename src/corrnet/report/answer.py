@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from corrnet.analysis.result import Analysis
 from corrnet.report.blocks import Block, Paragraph
+from corrnet.report.fit import mechanism
 from corrnet.report.selection import controls, groups, main_periods, unit, unit_tests, where
 from corrnet.report.verdicts import group_verdicts, stated_verdicts, with_interval
 from corrnet.report.words import ALPHA, ARROWS, counted, in_period, listed, p_value, percent
@@ -12,7 +13,10 @@ from corrnet.settings import MIN_MICE
 
 CONTRASTED = {"cross_lag": "forward weight", "excess_prediction_index": "excess index"}
 TRENDS = {
-    "signal_strength": ("Signal strength", "Changing signal strength can mimic an arrow of time."),
+    "signal_strength": (
+        "Signal strength",
+        "That can mimic an arrow of time, so the verdict demands a larger one.",
+    ),
     "n_kept": (
         "The number of cells kept",
         "It may reflect changing signal strength, which can mimic an arrow of time.",
@@ -43,6 +47,7 @@ def answer(analysis: Analysis) -> Iterator[Block]:
         )
     yield Paragraph(" ".join(_directions(analysis)), lead="Does SC → NC exceed NC → SC?")
     yield Paragraph(_robustness(analysis), lead="Do the controls change a verdict?")
+    yield from mechanism(analysis)
     for text in _cautions(analysis):
         yield Paragraph(text, "caution")
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from corrnet.analysis.result import Analysis
 from corrnet.io.output import replacing
 from corrnet.report.example import draw_example, draw_joint
+from corrnet.report.fit import draw_ranking, draw_summaries
 from corrnet.report.forest import (
     draw_groups,
     draw_pair_classes,
@@ -212,6 +213,23 @@ FIGURES = (
         "± SEM over mice; different gaps may come from different mice.",
         draw_drift,
         "quality",
+    ),
+    Entry(
+        "model_ranking",
+        "Which mechanism comes closest",
+        "Each simulated scenario's score, mean ± SEM over held-out mice; lower is better. “Either” "
+        "marks a plastic and a fixed mechanism that no data can tell apart.",
+        draw_ranking,
+        "models",
+    ),
+    Entry(
+        "model_summaries",
+        "The best simulations beside the data",
+        "Each fitted summary in the first period, at each scenario's best parameters. Stabilities "
+        "are freed of measurement noise, indices and slopes use quantile bins, and weights are "
+        "shown as their arctangents. The grey band is ± 2 SE.",
+        draw_summaries,
+        "models",
     ),
 )
 

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, StrictUndefined
 
 from corrnet.analysis.result import Analysis
+from corrnet.fit.run import Fit
 from corrnet.io.output import write_text
 from corrnet.report.answer import answer
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.report.estimates import evidence, published
 from corrnet.report.figures import FIGURES, write_figures
+from corrnet.report.fit import models, with_fit
 from corrnet.report.methods import methods
 from corrnet.report.quality import quality
 from corrnet.report.style import DPI, WIDTH
@@ -29,13 +31,14 @@ class Section(NamedTuple):
 SECTIONS = (
     Section("answer", "The answer", answer),
     Section("evidence", "The evidence", evidence),
+    Section("models", "Circuit models", models),
     Section("published", "The published tests: a reproduction", published),
     Section("quality", "Data quality", quality),
     Section("methods", "Methods", methods),
 )
 
 
-def write_report(analysis: Analysis, folder: str | Path) -> Path:
+def write_report(analysis: Analysis, folder: str | Path, fit: Fit | None = None) -> Path:
     """Write the figures and the report of an analysis.
 
     Parameters
@@ -44,12 +47,15 @@ def write_report(analysis: Analysis, folder: str | Path) -> Path:
         A finished analysis, from `corrnet.analyze` or `corrnet.Analysis.load`.
     folder
         Gets `report.html` and `figures/`; an existing `figures/` is replaced whole.
+    fit
+        From `corrnet.fit_models`, to add the ranking of models.
 
     Returns
     -------
     pathlib.Path
         The report.
     """
+    analysis = with_fit(analysis, fit)
     figures, path = Path(folder, "figures"), Path(folder, "report.html")
     write_figures(analysis, figures)
     write_page(analysis, figures, path)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -110,7 +111,7 @@ def unmet_controls(data: xr.Dataset, settings: Settings) -> Iterator[str]:
 
 
 def _allowed_pairs(data: xr.Dataset, settings: Settings) -> np.ndarray | None:
-    rules = []
+    rules: list[Any] = []
     if settings.min_distance:
         axes = data["position"].values.reshape(data.sizes["neuron"], -1).astype(np.float32).T
         rules.append(sum((axis[:, None] - axis) ** 2 for axis in axes) >= settings.min_distance**2)

@@ -159,8 +159,8 @@ def row_correlations(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 def _standardize(columns: np.ndarray, out: np.ndarray) -> tuple[np.ndarray, int, bool]:
     """Give each neuron zero mean and unit norm; flat ones become zero, and NaN stays.
 
-    Returns which neurons vary, how many, and whether nothing is missing. Residuals and tuning curves come
-    roughly centred, so one pass of float64 sums is accurate.
+    Returns which neurons vary, how many, and whether nothing is missing. Residuals and tuning
+    curves come roughly centred, so one pass of float64 sums is accurate.
     """
     n_rows, n_blocks = columns.shape[:2]
     varies, counts = np.empty((n_blocks, LANES), np.float32), np.empty((n_blocks, LANES))

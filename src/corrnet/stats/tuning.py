@@ -1,4 +1,4 @@
-"""What tuning curves say across days: the usual measures of drift, and whether cells are matched."""
+"""Tuning curves across days: the usual measures of drift, and whether cells are matched."""
 
 from collections.abc import Callable, Iterator
 
