@@ -1,6 +1,6 @@
 """Whether the fit finds a known answer: python benchmarks/recovery.py [cache folder].
 
-Each data set has 6 simulated mice with one 250-neuron field. It takes about 35 minutes of CPU time;
+Each data set has 6 simulated mice with one 250-neuron field. It takes about 30 minutes of CPU time;
 with a folder, searches are kept there and an interrupted run resumes.
 """
 
@@ -21,7 +21,7 @@ from corrnet.models.linear import Linear
 from corrnet.seeds import generator
 from corrnet.settings import Settings
 
-N_EACH, N_SYNTHETIC, N_MICE = 12, 20, 6
+N_EACH, N_MICE = 12, 6
 RANGES = {
     "input_drift": (0.2, 0.8),
     "network_drift": (0.2, 0.8),
@@ -72,16 +72,14 @@ def markdown(table: pd.DataFrame) -> str:
 
 def main(folder: Path) -> None:
     """Print the confusion matrix, the conclusions, coverage and parameter errors."""
-    counts = dict.fromkeys(TRUTHS, N_EACH) | dict.fromkeys(SYNTHETIC, N_SYNTHETIC)
-    jobs = [
-        (truth, index) for index in range(N_SYNTHETIC) for truth in counts if index < counts[truth]
-    ]
+    truths = [*TRUTHS, *SYNTHETIC]
+    jobs = [(truth, index) for index in range(N_EACH) for truth in truths]
     with Pool() as workers:
         results = pd.DataFrame(workers.imap(partial(recover, folder), jobs))
     confusion = pd.crosstab(results["truth"], results["first"])
     classes = [each.name for each in Linear.scenarios]
-    print(markdown(confusion.reindex(list(counts), columns=classes, fill_value=0)))
-    print(markdown(pd.crosstab(results["truth"], results["conclusion"]).reindex(list(counts))))
+    print(markdown(confusion.reindex(truths, columns=classes, fill_value=0)))
+    print(markdown(pd.crosstab(results["truth"], results["conclusion"]).reindex(truths)))
     known = results[results["truth"].isin(TRUTHS)]
     print(
         f"The right class is first in {(known['truth'] == known['first']).sum()} of {len(known)}."

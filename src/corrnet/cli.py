@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import corrnet
-from corrnet.errors import plain_errors
+from corrnet.errors import plain_errors, refuse
 
 
 def workflow_folder() -> Path:
@@ -29,6 +29,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         epilog="example: corrnet run --cores 4 --config fields=my/fields.csv name=mine",
         allow_abbrev=False,
     )
+    _add_init(commands.add_parser("init", help="write a starter sheet and settings"))
+    _add_check(commands.add_parser("check", help="read everything and report all problems"))
     _add_power(commands.add_parser("power", help="the chance of each verdict for planned sizes"))
     options, rest = parser.parse_known_args(arguments)
     if options.command == "run":
@@ -37,6 +39,51 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     with plain_errors():
         options.run(options)
+
+
+def _add_init(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, nargs="?", default=".", help="default: this one")
+    parser.set_defaults(run=_init)
+
+
+def _init(options: argparse.Namespace) -> None:
+    from corrnet.io.starter import write_starter
+
+    sheet, settings = write_starter(options.folder)
+    print(
+        f"Fill in {sheet} and {settings}. Then, beside them: corrnet check --configfile config.yaml"
+    )
+
+
+def _add_check(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("sheet", nargs="?", help="default: the setting `fields`, or fields.csv")
+    parser.add_argument("--configfile", type=Path, help="settings, as for the workflow")
+    parser.add_argument("--output", type=Path, default="results/check", help="default: %(default)s")
+    parser.set_defaults(run=_check)
+
+
+def _check(options: argparse.Namespace) -> None:
+    from corrnet.analysis.check import check_study
+    from corrnet.io.settings_file import read_settings
+
+    settings = corrnet.Settings.check(
+        read_settings(options.configfile) if options.configfile else {}
+    )
+    sheet = Path(options.sheet or settings.fields or "fields.csv").expanduser()
+    found = check_study(sheet, settings)
+    if len(found.fields):
+        print(found.fields.to_string(index=False))
+    for warning in found.warnings:
+        print(f"Note: {warning}")
+    if found.onsets:
+        from corrnet.report.onset import write_onsets
+
+        print(
+            "See whether the windows fit the response: "
+            f"{write_onsets(found.onsets, options.output)}"
+        )
+    refuse("The study", found.problems)
+    print("No problems found.")
 
 
 def _add_power(parser: argparse.ArgumentParser) -> None:
@@ -62,6 +109,10 @@ def _power(options: argparse.Namespace) -> None:
         name: getattr(options, name) for name in ("mice", "neurons", "trials", "n_simulations")
     }
     chosen = {name: value for name, value in sizes.items() if value is not None}
-    table = corrnet.power(corrnet.read_study(sheet) if sheet else None, **chosen, **settings)
+    table = corrnet.power(
+        corrnet.read_study(sheet, **settings.get("reading", {})) if sheet else None,
+        **chosen,
+        **settings,
+    )
     write_power(table, options.output)
     print(table.to_string(index=False), f"\nThe table and plot are in {options.output}/")

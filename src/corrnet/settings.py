@@ -188,7 +188,7 @@ class Reading(Options):
     match_threshold: Fraction | None = None
     """The `iscell_thr` of a Track2p `match_mat`, if its `track_ops.npy` is not beside it."""
     id_column: str | None = None
-    """In place of `match`: the column of NWB's ROI table that is the same for a cell on every day."""
+    """In place of `match`: the column of NWB's ROI table that names a cell on every day."""
 
     @field_validator("unit", "window_unit", "match_among", mode="before")
     @classmethod
@@ -305,8 +305,7 @@ class Settings(Options):
     @field_validator("center", "resampling", mode="before")
     @classmethod
     def _any_case(cls, value: Any) -> Any:
-        # Snakemake's --config turns the word `None` into the value.
-        return "none" if value is None else value.lower() if isinstance(value, str) else value
+        return value.lower() if isinstance(value, str) else value
 
     @field_validator("regress", "noise_stimuli", "models", mode="before")
     @classmethod

@@ -1,5 +1,6 @@
 """A study: mice, their fields, and the checks that every field passes."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -25,12 +26,17 @@ class Field:
     mouse: str
     name: str
     read: Callable[[], xr.DataArray | xr.Dataset]
-    path: Path | None = None
+    files: tuple[Path, ...] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
 
     def load(self) -> xr.Dataset:
         """The checked field: `responses` (day, neuron, stimulus, trial), with days in order."""
-        return check_field(self.read(), self.path or f"mouse {self.mouse}, field {self.name}")
+        return check_field(self.read(), self)
+
+    def __str__(self) -> str:
+        return (
+            str(self.files[0]) if len(self.files) == 1 else f"mouse {self.mouse}, field {self.name}"
+        )
 
 
 class Study:
@@ -62,7 +68,7 @@ class Study:
             checked = check_field(data, f"mouse {key[0]}, field {key[1]}")
             columns = {"group": str(groups.get(key[0], ""))} if groups else {}
             read = partial(xr.Dataset.copy, checked)
-            fields.append(Field(str(key[0]), str(key[1]), read, None, columns))
+            fields.append(Field(str(key[0]), str(key[1]), read, (), columns))
         return cls(fields)
 
     @property
@@ -124,6 +130,16 @@ def check_field(data: xr.DataArray | xr.Dataset, source: object = "responses") -
     return data if data.indexes["day"].is_monotonic_increasing else data.sortby("day")
 
 
+def spelling(name: str) -> str:
+    """What is left of a name without the differences that are slips of typing."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+
+
+def label_of(data: xr.Dataset) -> dict[str, str]:
+    """The attribute that marks whatever is computed from simulated data."""
+    return {"simulated": str(data.attrs["simulated"])} if "simulated" in data.attrs else {}
+
+
 def variables(data: xr.Dataset, *dims: str) -> list[str]:
     """The names of a field's variables with just these axes, such as its labels or covariates."""
     named = data.variables.items()
@@ -177,8 +193,11 @@ def _naming_problems(fields: list[Field]) -> Iterator[str]:
         yield "found no fields; expected at least one."
     spellings: dict[str, str] = {}
     for mouse in dict.fromkeys(each.mouse for each in fields):
-        if (other := spellings.setdefault(mouse.casefold(), mouse)) != mouse:
-            yield f"mice {other!r} and {mouse!r} differ only in case; use one spelling, or rename."
+        if (other := spellings.setdefault(spelling(mouse), mouse)) != mouse:
+            yield (
+                f"mice {other!r} and {mouse!r} differ only in case or spaces; use one spelling, "
+                "or rename."
+            )
     groups: dict[str, str] = {}
     for each in fields:
         if group := each.columns.get("group", "").casefold():
@@ -186,7 +205,10 @@ def _naming_problems(fields: list[Field]) -> Iterator[str]:
                 yield f"mouse {each.mouse!r} is in {groups[each.mouse]!r} and in {group!r}."
             elif group == "all":
                 yield f"mouse {each.mouse!r} is in the group 'all', a reserved name; rename it."
-    counts = Counter((each.mouse, each.name.casefold()) for each in fields)
+    counts = Counter((each.mouse, spelling(each.name)) for each in fields)
     for (mouse, name), count in counts.items():
         if count > 1:
-            yield f"mouse {mouse!r} has the field {name!r} {count} times; list each field once."
+            yield (
+                f"mouse {mouse!r} has the field {name!r} {count} times; list it once, with one "
+                "spelling."
+            )

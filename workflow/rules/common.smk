@@ -21,6 +21,8 @@ wildcard_constraints:
 onstart:
     with plain_errors():
         plan.lock()
+    for doubt in plan.doubts:
+        logger.warning(f"corrnet: {doubt}")
 
 
 onsuccess:

@@ -1,5 +1,232 @@
 # Written by `make reference`.
 $defs:
+  Reading:
+    additionalProperties: false
+    description: How a lab's own files are read.
+    properties:
+      variable:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: 'The array or series to read, such as `spks`, `F_dff` or `data.traces`. With a `*`,
+          the
+
+          arrays that match are the neurons.'
+        title: Variable
+      axes:
+        default: []
+        description: The array's axes in order, such as `time neuron`. Known tools' files need none.
+        items:
+          enum:
+          - day
+          - neuron
+          - stimulus
+          - trial
+          - time
+          type: string
+        title: Axes
+        type: array
+      days:
+        default: []
+        description: The days along an array's `day` axis.
+        items:
+          type: number
+        title: Days
+        type: array
+      rate:
+        anyOf:
+        - exclusiveMinimum: 0
+          type: number
+        - type: 'null'
+        default: null
+        description: Frames a second. It overrides the file's, and there is no default.
+        title: Rate
+      times:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: 'Each frame''s time in seconds: an array in the same file, or a file of its own.'
+        title: Times
+      trials:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: 'The table of trials: CSV, XLSX, or the name of an NWB file''s intervals.'
+        title: Trials
+      stimulus:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The column of `trials`, or an array in the same file, that names each trial's stimulus.
+        title: Stimulus
+      onset:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The column of `trials` with each trial's start, if its name is unusual.
+        title: Onset
+      covariates:
+        default: []
+        description: Columns of `trials`, or arrays in the same file, to pass on to the controls.
+        items:
+          type: string
+        title: Covariates
+        type: array
+      unit:
+        anyOf:
+        - enum:
+          - frames
+          - seconds
+          type: string
+        - type: 'null'
+        default: null
+        description: The unit of `trials`, unless a column's name says it, as `start_frame` does.
+        title: Unit
+      first_frame:
+        anyOf:
+        - maximum: 1
+          minimum: 0
+          type: integer
+        - type: 'null'
+        default: null
+        description: Whether `trials` counts frames from 0 or from 1.
+        title: First Frame
+      window:
+        anyOf:
+        - maxItems: 2
+          minItems: 2
+          prefixItems:
+          - type: number
+          - type: number
+          type: array
+        - type: 'null'
+        default: null
+        description: 'The response is the mean from the first to just before the second, relative to onset.
+          Without
+
+          one, it is the mean from each trial''s start to just before its stop.'
+        title: Window
+      baseline:
+        anyOf:
+        - maxItems: 2
+          minItems: 2
+          prefixItems:
+          - type: number
+          - type: number
+          type: array
+        - type: 'null'
+        default: null
+        description: A window whose mean is subtracted from each trial.
+        title: Baseline
+      window_unit:
+        anyOf:
+        - enum:
+          - frames
+          - seconds
+          type: string
+        - type: 'null'
+        default: null
+        description: The unit of `window` and `baseline`, if it is not that of `trials`.
+        title: Window Unit
+      dff:
+        default: false
+        description: Divide each response by its baseline as well.
+        title: Dff
+        type: boolean
+      neuropil:
+        anyOf:
+        - minimum: 0
+          type: number
+        - type: 'null'
+        default: null
+        description: 'The share of the neuropil to subtract. For Suite2p''s `F` the default is the one
+          it was run
+
+          with, or 0.7.'
+        title: Neuropil
+      neuropil_variable:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The neuropil's array or series, outside Suite2p's own files.
+        title: Neuropil Variable
+      positions:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: An array in the same file with each ROI's position.
+        title: Positions
+      match:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: 'The file or Track2p folder that matches cells across days, or `aligned` if each
+          row is the
+
+          same cell on every day.'
+        title: Match
+      match_column:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: 'This day''s column of the match table, by name or counted from 1. By default the
+          columns
+
+          follow the order of the days.'
+        title: Match Column
+      match_variable:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The match table's array, in a file with several.
+        title: Match Variable
+      match_base:
+        anyOf:
+        - maximum: 1
+          minimum: 0
+          type: integer
+        - type: 'null'
+        default: null
+        description: Whether a plain match table counts ROIs from 0 or from 1.
+        title: Match Base
+      match_among:
+        anyOf:
+        - enum:
+          - all
+          - accepted
+          type: string
+        - type: 'null'
+        default: null
+        description: Whether the match table counts all ROIs, or only those accepted as cells.
+        title: Match Among
+      match_threshold:
+        anyOf:
+        - maximum: 1
+          minimum: 0
+          type: number
+        - type: 'null'
+        default: null
+        description: The `iscell_thr` of a Track2p `match_mat`, if its `track_ops.npy` is not beside it.
+        title: Match Threshold
+      id_column:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: 'In place of `match`: the column of NWB''s ROI table that names a cell on every day.'
+        title: Id Column
+    title: Reading
+    type: object
   Synthetic:
     additionalProperties: false
     description: A simulated study, used when no `fields` sheet is given.
@@ -388,6 +615,35 @@ properties:
     minimum: 0.5
     title: Fit Effort
     type: number
+  reading:
+    $ref: '#/$defs/Reading'
+    default:
+      variable: null
+      axes: []
+      days: []
+      rate: null
+      times: null
+      trials: null
+      stimulus: null
+      onset: null
+      covariates: []
+      unit: null
+      first_frame: null
+      window: null
+      baseline: null
+      window_unit: null
+      dff: false
+      neuropil: null
+      neuropil_variable: null
+      positions: null
+      match: null
+      match_column: null
+      match_variable: null
+      match_base: null
+      match_among: null
+      match_threshold: null
+      id_column: null
+    description: How a lab's own files are read. A sheet's column of the same name overrides each of these.
   synthetic:
     $ref: '#/$defs/Synthetic'
     default:

@@ -1,5 +1,6 @@
 """What was left out of each field and day, and why."""
 
+import json
 from collections.abc import Iterator
 
 import numpy as np
@@ -20,6 +21,10 @@ def exclusions(field: Prepared, stored: xr.Dataset) -> pd.DataFrame:
         for index, day in enumerate(field.days)
         for row in _of_day(field, stored, index)
         if row[2]
+    ]
+    rows += [
+        (*field.identity, float(day), *note)
+        for day, *note in json.loads(field.data.attrs.get("notes", "[]"))
     ]
     return pd.DataFrame(rows, columns=COLUMNS)
 

@@ -14,7 +14,7 @@ from corrnet.stats.controls import Prepared
 from corrnet.stats.correlations import correlate
 from corrnet.stats.pairs import MATRIX_DIMS, square
 from corrnet.stats.session import shuffle_trials
-from corrnet.study import Field
+from corrnet.study import Field, label_of
 
 
 def correlate_field(field: Field, settings: Settings) -> xr.Dataset:
@@ -50,7 +50,7 @@ def correlate_prepared(field: Prepared, *, shuffled: bool = True) -> xr.Dataset:
         "pair_order": "numpy.triu_indices(number of neurons, k=1)",
         **settings.model_dump(include=ESTIMATION - {"seed"}),
         "seed": str(settings.seed),  # it may not fit a NetCDF integer
-        **({"simulated": str(data.attrs["simulated"])} if "simulated" in data.attrs else {}),
+        **label_of(data),
     }
     coords = {"day": days, "neuron": data["neuron"].values}
     return field.without_other_pairs(xr.Dataset(variables, coords, attrs))

@@ -97,6 +97,7 @@ def _description(field: Field, data: xr.Dataset) -> pd.DataFrame:
         "n_trials": data.sizes["trial"],
         "days": data["day"].values.astype(float).tolist(),
         "simulated": "simulated" in data.attrs,
-        "sha256": checksum(field.path or data.responses.values),
+        "sha256": data.attrs.get("sources_sha256")
+        or checksum(field.files or data.responses.values),
     }
     return pd.DataFrame([row])

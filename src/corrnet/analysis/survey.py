@@ -1,12 +1,15 @@
 """A first look at every field, for the decisions that are made once a study."""
 
+import json
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from corrnet.errors import InputError, refuse
 from corrnet.settings import Settings
+from corrnet.stats.means import defined_mean
 from corrnet.study import Field, as_text
 
 MAX_LABELS = 12  # which make 78 classes of pairs
@@ -17,21 +20,50 @@ def survey_field(field: Field, settings: Settings) -> dict[str, Any]:
     # Imported here, because a run with nothing to do needs no compiler.
     from corrnet.stats.controls import unmet_controls
     from corrnet.stats.correlations import count_flat
+    from corrnet.stats.tuning import match_check
 
     data = field.load()
-    refuse(field.path or f"mouse {field.mouse}, field {field.name}", unmet_controls(data, settings))
+    refuse(field, unmet_controls(data, settings))
     flat, active = count_flat(data.responses.values, settings.min_active_trials)
+    days = data["day"].values.astype(float).tolist()
+    tuning = defined_mean(np.where(np.isfinite(values := data.responses.values), values, np.nan), 3)
     return {
+        "unmatched": [
+            ends
+            for ends, both in zip(pairwise(days), pairwise(tuning), strict=True)
+            if match_check(*both)[1]
+        ],
+        "rates": [
+            f"day {day:g}: {reason}"
+            for day, what, reason, *_ in json.loads(data.attrs.get("notes", "[]"))
+            if what == "rate"
+        ],
         "flat": flat,
         "active": active,
         "any_response": bool(np.isfinite(data.responses.values).any()),
-        "days": data["day"].values.astype(float).tolist(),
+        "days": days,
         "stimuli": as_text(data["stimulus"]).tolist(),
         "labels": sorted(set(as_text(data[label]).tolist()))
         if (label := settings.pair_label)
         else [],
         "shape": list(data.responses.shape),
     }
+
+
+def doubts(field: Field, survey: dict[str, Any]) -> Iterator[str]:
+    """What does not stop a run, but should be looked at before it."""
+    name = f"mouse {field.mouse}, field {field.name}"
+    for day, next_day in survey["unmatched"]:
+        yield (
+            f"{name}, day {day:g} to {next_day:g}: cells resemble their matches no more than other "
+            "cells. Check the match table, unless tuning remapped fully."
+        )
+    yield from (f"{name}, {conflict}." for conflict in survey["rates"])
+    if len(gaps := np.unique(np.diff(survey["days"]).round(6))) > 1:
+        yield (
+            f"{name}: unequal gaps of {', '.join(f'{gap:g}' for gap in gaps)} days; see "
+            "`pool_gaps`."
+        )
 
 
 def resolve(settings: Settings, surveys: Sequence[dict[str, Any]]) -> Settings:

@@ -151,8 +151,10 @@ def _goodness(misfit: np.ndarray, n_mice: int, n_parameters: int) -> dict[str, A
 
 def _plausible(distances: np.ndarray, n_parameters: int, misfit: float) -> np.ndarray:
     """The points of the 90% region, which widens where the scenario fits badly."""
-    total = distances.sum(axis=1)
-    return total - total.min() <= stats.chi2.ppf(COVERAGE, n_parameters) * max(misfit, 1)
+    total, n_mice = distances.sum(axis=1), distances.shape[1]
+    # F, not chi-square, because the scale is itself estimated from a few mice.
+    limit = n_parameters * stats.f.ppf(COVERAGE, n_parameters, max(n_mice - 1, 1))
+    return total - total.min() <= limit * max(misfit, 1)
 
 
 def _with_twin(row: dict[str, Any]) -> Iterator[dict[str, Any]]:

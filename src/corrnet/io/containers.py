@@ -70,8 +70,11 @@ class Stored(NamedTuple):
             yield start, block.T if self.reversed else block
 
 
-def arrays_in(path: Path) -> dict[str, Stored]:
-    """Every array of numbers or text in a file. Members of groups and structs are `outer.inner`."""
+def arrays_in(path: Path, ending: str = "") -> dict[str, Stored]:
+    """Every array of numbers or text in a file. Members of groups and structs are `outer.inner`.
+
+    With an `ending`, only those members of a MATLAB or HDF5 file whose names have it.
+    """
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"{path}: found a {suffix!r} file; expected one of {', '.join(SUFFIXES)}.")
@@ -81,7 +84,7 @@ def arrays_in(path: Path) -> dict[str, Stored]:
         if suffix == ".npz":
             return dict(_npz(path))
         if h5py.is_hdf5(path):
-            return dict(_hdf5(path))
+            return dict(_hdf5(path, ending))
         if suffix == ".mat":
             variables = matlab.loadmat(path).items()
             return {
@@ -89,6 +92,7 @@ def arrays_in(path: Path) -> dict[str, Stored]:
                 for name, value in variables
                 if name[0] != "_"
                 for k, x in _flatten(name, value)
+                if k.endswith(ending)
             }
         with matlab.netcdf_file(path, mmap=False) as classic:
             return {
@@ -154,11 +158,11 @@ def _npz(path: Path) -> Iterator[tuple[str, Stored]]:
                 yield name[:-4], Stored(shape, dtype, partial(member, name), chunk=0)
 
 
-def _hdf5(path: Path) -> Iterator[tuple[str, Stored]]:
+def _hdf5(path: Path, ending: str) -> Iterator[tuple[str, Stored]]:
     with h5py.File(path) as file:
         names: list[str] = []
         file.visit(names.append)
-        for name in names:
+        for name in fnmatch.filter(names, f"*{ending}"):
             item, label = file[name], name.replace("/", ".")
             if (
                 isinstance(item, h5py.Dataset)
@@ -211,7 +215,7 @@ def _matlab_value(item: h5py.Dataset | h5py.Group, depth: int = 0) -> Any:
 
 
 def _flatten(name: str, value: Any) -> Iterator[tuple[str, Stored]]:
-    """MATLAB structs by member. A cell of equal arrays is one array, and any other is `name{1}`, ..."""
+    """MATLAB structs by member. A cell of equal arrays is one array; others are `name{1}`..."""
     if sparse.issparse(value):
         yield name, Stored(value.shape, value.dtype, lambda part: value.toarray()[part], chunk=0)
     elif isinstance(value, dict):

@@ -4,7 +4,7 @@ import hashlib
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -51,11 +51,13 @@ def file_name(name: str) -> str:
     return f"{readable}.{hashlib.sha256(name.encode()).hexdigest()[:8]}"
 
 
-def checksum(source: Path | np.ndarray) -> str:
-    """The SHA-256 of a file, or of an array's values."""
+def checksum(source: Sequence[Path] | np.ndarray) -> str:
+    """The SHA-256 of an array's values, of one file, or of several files' own in a row."""
     if isinstance(source, np.ndarray):
         return hashlib.sha256(source.tobytes()).hexdigest()
-    with source.open("rb") as file:
+    if len(source) != 1:
+        return hashlib.sha256("".join(checksum([path]) for path in source).encode()).hexdigest()
+    with source[0].open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 

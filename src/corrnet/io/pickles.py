@@ -1,4 +1,4 @@
-"""The one place where pickles are read. They can hold arrays, plain values and dates, and no code."""
+"""The one reader of pickles. They can hold arrays, plain values and dates, and no code."""
 
 import datetime
 import pickle

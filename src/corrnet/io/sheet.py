@@ -1,45 +1,140 @@
 """The sheet that lists a study's fields."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import numpy as np
+import xarray as xr
 
 from corrnet import synthetic
 from corrnet.errors import InputError, refuse
-from corrnet.io.arrays import read_field
+from corrnet.io.arrays import READERS, read_field
+from corrnet.io.days import parse_days
 from corrnet.io.output import file_name, replacing
 from corrnet.io.tables import read_table
+from corrnet.settings import Reading
 from corrnet.study import Field, Study
 
 COLUMNS = ("mouse", "field", "path")
+# Options that name a file, and whether they may name something else instead.
+FILE_OPTIONS = {"trials": ".nwb", "match": None, "times": ""}
+TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
+
+Row = dict[str, Any]
 
 
-def read_study(path: str | Path) -> Study:
+def read_study(path: str | Path, **reading: Any) -> Study:
     """Read a sheet with the columns `mouse`, `field` and `path`; fields load when they are used.
 
-    Paths are relative to the sheet. Every cell is text, and other columns are kept.
+    Paths are relative to the sheet, every cell is text, and other columns are kept. A field with a
+    file for each day has a row for each, with its `day`.
+
+    Parameters
+    ----------
+    path
+        The sheet, CSV or XLSX.
+    **reading
+        Options of `corrnet.settings.Reading`, such as `rate` and `window`. A column of the same
+        name overrides each.
     """
-    return Study(map(from_row, read_rows(Path(path))), path)
+    return Study(map(from_row, read_rows(Path(path), Reading.check(reading, "options"))), path)
 
 
-def read_rows(path: Path) -> list[dict[str, Any]]:
-    """The sheet's rows as plain values, from which `from_row` makes each field."""
+def read_rows(path: Path, defaults: Reading) -> list[Row]:
+    """Each field as plain values, from which `from_row` makes it."""
+    rows, problems = sort_rows(path, defaults)
+    refuse(path, problems)
+    return rows
+
+
+def sort_rows(path: Path, defaults: Reading) -> tuple[list[Row], list[str]]:
+    """The fields whose lines of the sheet are in order, and the problems of the others."""
     table = read_table(path, COLUMNS)
-    table["file"] = [str(_locate(cell, path.parent)) for cell in table["path"]]
-    refuse(path, _problems(table))
-    return table.to_dict("records")
+    for name in {"mouse", "field", "group"} & set(table):  # accents as macOS and Windows store them
+        table[name] = table[name].str.normalize("NFC")
+    days = (
+        parse_days(table["day"], path, table["mouse"])
+        if "day" in table
+        else np.full(len(table), np.nan)
+    )
+    fields: dict[tuple[str, str], Row] = {}
+    problems, faulty, first_lines = [], set(), dict[str, int]()
+    for (line, cells), day in zip(table.to_dict("index").items(), days.tolist(), strict=True):
+        key = cells["mouse"], cells["field"]
+        row = fields.setdefault(
+            key, {"mouse": key[0], "field": key[1], "sessions": [], "columns": {}}
+        )
+        try:
+            session = _session(cells, day, defaults, path.parent, f"line {line}")
+            refuse(f"line {line}", _conflicts(row, session, cells))
+            if Path(session["file"]).suffix.lower() not in TABLES:  # a table can hold many fields
+                identity = repr(
+                    [session["file"], *map(session["options"].get, ("variable", "trials"))]
+                )
+                if (first := first_lines.setdefault(identity, line)) != line:
+                    raise InputError(
+                        f"lines {first} and {line} name the same file, which would count it twice."
+                    )
+        except InputError as error:
+            problems.append(str(error))
+            faulty.add(key)
+            continue
+        row["sessions"].append(session)
+        own = {
+            name: cell
+            for name, cell in cells.items()
+            if name not in ("mouse", "field", "day", *Reading.model_fields)
+        }
+        row["columns"] = own | {name: cell for name, cell in row["columns"].items() if cell}
+    return [_simplified(row) for key, row in fields.items() if key not in faulty], problems
 
 
-def from_row(row: dict[str, Any]) -> Field:
-    """The field of one row, recorded or simulated."""
-    if "file" not in row:
+def from_row(row: Row, *, with_onset: bool = False) -> Field:
+    """The field of one row: simulated, a ready array in `file`, or a lab's `sessions`."""
+    if "synthetic" in row:
         return synthetic.from_row(row)
-    columns = {name: cell for name, cell in row.items() if name not in ("mouse", "field", "file")}
-    path = Path(row["file"])
-    return Field(row["mouse"], row["field"], partial(read_field, path), path, columns)
+    names, columns = (row["mouse"], row["field"]), row.get("columns", {})
+    if "file" in row:
+        return Field(*names, partial(read_field, Path(row["file"])), (Path(row["file"]),), columns)
+
+    @cache  # traces are slow to read, and the responses cut from them are small
+    def read() -> xr.Dataset:
+        from corrnet.io.recording import Source  # ready arrays need none of these readers
+        from corrnet.io.sessions import read_sessions
+
+        sources = [
+            Source(Path(each["file"]), each["day"], Reading.check(each["options"]))
+            for each in row["sessions"]
+        ]
+        return read_sessions(sources, *names, with_onset=with_onset)
+
+    return Field(*names, lambda: read().copy(deep=True), tuple(files_of(row)), columns)
+
+
+def files_of(row: Row) -> list[Path]:
+    """Every file that a row's field may be read from."""
+    if "sessions" not in row:
+        return [Path(row["file"])] if "file" in row else []
+    named = {
+        each["options"].get(option) or each["file"]
+        for each in row["sessions"]
+        for option in (*FILE_OPTIONS, "")
+    }
+    files = set()
+    for path in map(Path, named):
+        if path.is_dir() or path.name == "F.npy" or "match_mat" in path.name:
+            folder = path if path.is_dir() else path.parent
+            patterns = (
+                f"{inner}*.{suffix}"
+                for inner in ("", "plane*/", "suite2p/plane*/", "track2p/")
+                for suffix in ("npy", "mat")
+            )
+            files |= {file for pattern in patterns for file in folder.glob(pattern)}
+        elif path.is_absolute():
+            files.add(path)
+    return sorted(files)
 
 
 def write_study(study: Study, folder: str | Path) -> Path:
@@ -56,16 +151,65 @@ def write_study(study: Study, folder: str | Path) -> Path:
     return folder / "fields.csv"
 
 
+def _session(cells: dict[str, str], day: float, defaults: Reading, folder: Path, line: str) -> Row:
+    if empty := [name for name in COLUMNS if not cells[name]]:
+        raise InputError(f"{line} has no {' or '.join(empty)}; fill it in, or delete the line.")
+    if not (file := _locate(cells["path"], folder)).exists():
+        raise InputError(f"{line} names {cells['path']!r}, but there is no {file}.")
+    typed = {name: cell for name, cell in cells.items() if cell and name in Reading.model_fields}
+    options = Reading.check(defaults.model_dump(exclude_defaults=True) | typed, line).model_dump(
+        mode="json", exclude_defaults=True
+    )
+    for name, other_in in FILE_OPTIONS.items():
+        if name == "match" and options.get(name, "").lower() == "aligned":
+            options[name] = "aligned"
+        elif name in options and (found := _locate(options[name], folder)).exists():
+            options[name] = str(found)
+        elif name in options and other_in not in ("", file.suffix.lower()):
+            raise InputError(
+                f"{line} names {options[name]!r} as `{name}`, but there is no {found}."
+            )
+    return {"file": str(file), "day": None if np.isnan(day) else day, "options": options}
+
+
+def _conflicts(row: Row, session: Row, cells: dict[str, str]) -> Iterator[str]:
+    if any(each["day"] == session["day"] for each in row["sessions"]):
+        when = "" if session["day"] is None else f" on day {session['day']:g}"
+        yield (
+            f"mouse {row['mouse']!r} has the field {row['field']!r} 2 times{when}; give each row "
+            "its own `day`."
+        )
+    if (
+        len(
+            {
+                group.casefold()
+                for group in (row["columns"].get("group"), cells.get("group"))
+                if group
+            }
+        )
+        > 1
+    ):
+        yield f"mouse {row['mouse']!r} is in two groups; choose one."
+
+
+def _simplified(row: Row) -> Row:
+    """A field that is one ready array needs no reading options."""
+    session, *others = sessions = row.pop("sessions")
+    if (
+        not others
+        and Path(session["file"]).suffix.lower() in READERS
+        and "axes" not in session["options"]
+    ):
+        return row | {"file": session["file"]}
+    # Options of the match table are often typed on one row only.
+    shared = {
+        name: value
+        for each in sessions
+        for name, value in each["options"].items()
+        if name in ("match_base", "match_among")
+    }
+    return row | {"sessions": [each | {"options": shared | each["options"]} for each in sessions]}
+
+
 def _locate(cell: str, folder: Path) -> Path:
     return (folder / Path(cell.replace("\\", "/")).expanduser()).resolve()
-
-
-def _problems(table: pd.DataFrame) -> Iterator[str]:
-    first_lines: dict[str, int] = {}
-    for line, row in table.iterrows():
-        if empty := [name for name in COLUMNS if not row[name]]:
-            yield f"line {line} has no {' or '.join(empty)}; fill it in, or delete the line."
-        elif not Path(row["file"]).is_file():
-            yield f"line {line} names {row['path']!r}, but there is no file {row['file']}."
-        elif (first := first_lines.setdefault(row["file"], line)) != line:
-            yield f"lines {first} and {line} name the same file, which would count it twice."

@@ -110,7 +110,7 @@ def as_frame(header: list[str], rows: Rows, path: Path, separator: str) -> pd.Da
 
 
 def numbers(table: pd.DataFrame, column: str) -> np.ndarray:
-    """A column as numbers, NaN where it is empty. Decimal commas are read where they are certain."""
+    """A column as numbers, NaN where it is empty. Decimal commas are read if certain."""
     cells, path = table[column], table.attrs.get("path")
     if cells.dtype.kind in "fiub":
         return cells.to_numpy(float)

@@ -15,6 +15,7 @@ from corrnet.stats.matrices import checked
 from corrnet.stats.prediction import DIRECTIONS
 from corrnet.stats.same_day import average_halvings, interval_halves, twin_statistics
 from corrnet.stats.tuning import DRIFT_MEASURES, drift_measures, half_curves
+from corrnet.study import label_of
 
 Responses = xr.DataArray | xr.Dataset
 
@@ -64,7 +65,7 @@ def cross_lag(responses: Responses, *, n_resamples: int = 10, **options: Any) ->
         name: ("direction", value[[0, 1], [1, 0]]) if np.ndim(value) else value
         for name, value in weights.items()
     }
-    return xr.Dataset(variables, {"direction": list(DIRECTIONS)}, field.data.attrs)
+    return xr.Dataset(variables, {"direction": list(DIRECTIONS)}, label_of(field.data))
 
 
 def verdict(mice: Sequence[xr.Dataset]) -> dict[str, str]:
@@ -120,7 +121,9 @@ def same_day_control(responses: Responses, *, n_resamples: int = 10, **options: 
             variables[name] = ("target", "direction", "interval", "bin")[: values.ndim], values
     coords = interval_coords(field.days, intervals, range(1, len(field.days)))
     coords |= {"target": list(averages[0]), "direction": list(DIRECTIONS)}
-    return xr.Dataset(variables, coords | {"bin": bin_names(field.settings.bins)}, field.data.attrs)
+    return xr.Dataset(
+        variables, coords | {"bin": bin_names(field.settings.bins)}, label_of(field.data)
+    )
 
 
 def drift(responses: Responses, *, n_resamples: int = 10, **options: Any) -> xr.Dataset:
@@ -150,7 +153,7 @@ def drift(responses: Responses, *, n_resamples: int = 10, **options: Any) -> xr.
         for name, column in zip(("correlation", "ceiling"), values, strict=True)
     }
     coords = interval_coords(field.days, first[::step], second[::step])
-    return xr.Dataset(variables, coords | {"measure": list(DRIFT_MEASURES)}, field.data.attrs)
+    return xr.Dataset(variables, coords | {"measure": list(DRIFT_MEASURES)}, label_of(field.data))
 
 
 def _prepared(responses: Responses, n_resamples: int, options: dict[str, Any]) -> Prepared:

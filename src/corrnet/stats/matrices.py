@@ -13,7 +13,7 @@ from corrnet.stats.controls import Prepared
 from corrnet.stats.correlations import MEASURES, correlate, count_flat, pack
 from corrnet.stats.pairs import MATRIX_DIMS, square
 from corrnet.stats.volatility import half_agreement
-from corrnet.study import check_field
+from corrnet.study import check_field, label_of
 
 
 def correlations(
@@ -78,7 +78,7 @@ def correlations(
             if name not in matrices:
                 matrices[name] = np.empty((len(days), len(ids), len(ids)), np.float32)
             square(*estimate, matrices[name][index])
-    attrs = field.attrs | settings.model_dump(include=ESTIMATION)
+    attrs = label_of(field) | settings.model_dump(include=ESTIMATION)
     variables = {name: (MATRIX_DIMS, values, attrs) for name, values in matrices.items()}
     return xr.Dataset(variables, dict(zip(MATRIX_DIMS, (days, ids, ids), strict=True)), attrs)
 
@@ -124,7 +124,7 @@ def noise_floor(
     variables = {
         name: ("day", floor) for name, floor in zip(MEASURES, np.transpose(floors), strict=True)
     }
-    return xr.Dataset(variables, {"day": field["day"]}, field.attrs)
+    return xr.Dataset(variables, {"day": field["day"]}, label_of(field))
 
 
 def checked(responses: xr.DataArray | xr.Dataset, **options: Any) -> tuple[xr.Dataset, Settings]:

@@ -113,17 +113,25 @@ def _compare(job: Job) -> None:
 
 
 def _figures(job: Job) -> None:
-    from corrnet.analysis.result import Analysis
     from corrnet.report.figures import write_figures
 
-    write_figures(Analysis.load(job.folder), job.output)
+    write_figures(_results(job), job.output)
 
 
 def _report(job: Job) -> None:
-    from corrnet.analysis.result import Analysis
     from corrnet.report.page import write_page
 
-    write_page(Analysis.load(job.folder), job.folder / "figures", job.output)
+    write_page(_results(job), job.folder / "figures", job.output)
+
+
+def _results(job: Job) -> Any:
+    """The saved analysis, with the fit if this run has one."""
+    from corrnet.analysis.result import Analysis
+    from corrnet.fit.run import Fit
+    from corrnet.report.fit import with_fit
+
+    fit = Fit.load(job.folder / "fit") if job.params["fitted"] else None
+    return with_fit(Analysis.load(job.folder), fit)
 
 
 RULES = {

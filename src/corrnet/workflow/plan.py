@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from tqdm import tqdm
 
 from corrnet import synthetic
-from corrnet.analysis.survey import resolve, survey_field
+from corrnet.analysis.survey import doubts, resolve, survey_field
 from corrnet.errors import InputError, refuse
-from corrnet.io.output import file_name, write_text
-from corrnet.io.sheet import from_row, read_rows
+from corrnet.io.output import checksum, file_name, replacing, write_text
+from corrnet.io.sheet import files_of, from_row, read_rows
 from corrnet.settings import BUILT_IN_MODELS, CONTROLS, ESTIMATION, MIN_MICE, Settings
 from corrnet.study import Study
 from corrnet.workflow.sources import code_hash
@@ -53,7 +54,7 @@ class Plan:
         if settings.fields is None:
             rows = list(synthetic.rows(settings.synthetic, settings.seed))
         else:
-            rows = read_rows(Path(settings.fields).expanduser())
+            rows = read_rows(Path(settings.fields).expanduser(), settings.reading)
         self.rows = sorted(rows, key=lambda row: (row["mouse"], row["field"]))
         study = Study(map(from_row, self.rows), settings.fields)
         self.mice = {file_name(mouse): mouse for mouse in study.mice}
@@ -64,6 +65,9 @@ class Plan:
         self.folder = Path("results", settings.name or _default_name(settings.fields))
         self.surveys = self._survey(settings)
         self.settings = resolve(settings, self.surveys)
+        self.doubts = [
+            text for each in zip(study.fields, self.surveys, strict=True) for text in doubts(*each)
+        ]
         self._lock = FileLock(self.folder / "steps" / "lock")
 
     def files(self, wildcards: Any) -> list[str]:
@@ -105,23 +109,36 @@ class Plan:
             self._lock.acquire(timeout=0)
         except Timeout:
             raise InputError(f"{self.folder}: another run is writing here. Let it end.") from None
+        in_use = {Path(row["file"]).name for row in self.rows if "file" in row}
+        for path in (self.folder / "steps" / "cut").glob("*.nc"):
+            if path.name not in in_use:
+                path.unlink()
 
     def _rows(self, wildcards: Any, whole: bool = False) -> list[dict[str, Any]]:
         mouse = self.mice.get(wildcards.get("mouse"))
         rows = [row for row in self.rows if mouse in (None, row["mouse"])]
         return rows if whole else [_needed_to_load(row) for row in rows]
 
+    def _cut(self, row: dict[str, Any], code: str) -> None:
+        """Read a lab's own files once, and point the row at the responses cut from them."""
+        if not (path := self.folder / "steps" / "cut" / f"{_key(row, code)}.nc").exists():
+            field = from_row(row)
+            with replacing(path) as draft:
+                data = field.load().assign_attrs(sources_sha256=checksum(field.files))
+                data.to_netcdf(draft, engine="netcdf4")
+        del row["sessions"]
+        row["file"] = str(path)
+
     def _survey(self, settings: Settings) -> list[dict[str, Any]]:
         """Check every field, once: later runs and cluster jobs reuse what was found."""
         path, code = self.folder / "steps" / "survey.json", code_hash("analysis.survey", "io.sheet")
         known = json.loads(path.read_text()) if path.exists() else {}
         surveys, problems = {}, []
-        for row in self.rows:
-            status = Path(row["file"]).stat() if "file" in row else None
-            state = status and (status.st_size, status.st_mtime_ns)
-            identity = _needed_to_load(row), state, settings.model_dump(include=SURVEY), code
-            key = hashlib.sha256(repr(identity).encode()).hexdigest()
+        for row in tqdm(self.rows, "Reading fields", delay=2, leave=False):
             try:
+                if "sessions" in row:
+                    self._cut(row, code)
+                key = _key(row, settings.model_dump(include=SURVEY), code)
                 surveys[key] = known.get(key) or survey_field(from_row(row), settings)
             except InputError as error:
                 problems.append(str(error))
@@ -131,15 +148,21 @@ class Plan:
         return list(surveys.values())
 
 
+def _key(row: dict[str, Any], *more: object) -> str:
+    """A hash that changes with a row and with any of its files."""
+    states = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files_of(row)]
+    return hashlib.sha256(repr((_needed_to_load(row), states, more)).encode()).hexdigest()[:32]
+
+
 def _model_problems(models: tuple[str, ...]) -> Iterator[str]:
     for model in models:
         if model not in BUILT_IN_MODELS and not Path(model.rpartition(":")[0]).is_file():
-            yield f"`models` names {model!r}; expected one of {list(BUILT_IN_MODELS)}, or file.py:Name."
+            yield f"`models` names {model!r}; expected {list(BUILT_IN_MODELS)}, or file.py:Name."
 
 
 def _needed_to_load(row: dict[str, Any]) -> dict[str, Any]:
     """Without the sheet's other columns, so that editing a note recomputes nothing."""
-    return {name: row[name] for name in ("mouse", "field", "file")} if "file" in row else row
+    return {name: value for name, value in row.items() if name != "columns"}
 
 
 def _default_name(sheet: str | None) -> str:

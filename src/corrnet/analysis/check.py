@@ -1,0 +1,69 @@
+"""Reading everything before a long job, and saying all that is wrong at once."""
+
+import json
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from tqdm.auto import tqdm
+
+from corrnet.analysis.survey import doubts, resolve, survey_field
+from corrnet.errors import InputError
+from corrnet.io.sheet import from_row, sort_rows
+from corrnet.settings import Settings
+from corrnet.study import Study
+
+
+class Check(NamedTuple):
+    """What `check_study` found."""
+
+    fields: pd.DataFrame
+    problems: list[str]  # these stop a run
+    warnings: list[str]
+    onsets: list[dict[str, Any]]  # the mean response around onset, for each field and day
+
+
+def check_study(sheet: Path, settings: Settings) -> Check:
+    """Read every field of a sheet, going on after each problem."""
+    rows, problems = sort_rows(sheet, settings.reading)
+    problems = [f"{sheet}: {problem}" for problem in problems]
+    fields = [from_row(row, with_onset=True) for row in rows]
+    warnings: list[str] = []
+    summary, onsets, surveys = [], [], []
+    for field in tqdm(fields, "Fields", delay=2, leave=False):
+        names = {"mouse": field.mouse, "field": field.name}
+        try:
+            survey, data = survey_field(field, settings), field.load()
+        except InputError as error:
+            problems.append(str(error))
+            continue
+        surveys.append(survey)
+        warnings += doubts(field, survey)
+        warnings += _left_out(field.mouse, field.name, data.attrs.get("notes", "[]"))
+        onsets += [names | each for each in json.loads(data.attrs.get("onsets", "[]"))]
+        seen = data.responses.notnull().any(["stimulus", "trial"]).values
+        tracked = min((int(np.sum(a & b)) for a, b in pairwise(seen)), default=0)
+        sizes = dict(zip(("cells", "stimuli", "trials"), survey["shape"][1:], strict=True))
+        days = " ".join(f"{day:g}" for day in survey["days"])
+        summary.append(names | {"days": days} | sizes | {"fewest tracked": tracked})
+    try:
+        if fields or not problems:
+            Study(fields, sheet)
+        if not problems:
+            resolve(settings, surveys)
+    except InputError as error:
+        problems.append(str(error))
+    return Check(pd.DataFrame(summary), problems, warnings, onsets)
+
+
+def _left_out(mouse: str, field: str, notes: str) -> Iterator[str]:
+    for day, what, reason, count, total, ids in json.loads(notes):
+        if what != "rate":  # already among the doubts
+            shown = f" ({ids[:60]}{'...' * (len(ids) > 60)})" if ids else ""
+            yield (
+                f"mouse {mouse}, field {field}, day {day:g}: {count} of {total} {what}s: "
+                f"{reason}{shown}."
+            )

@@ -1,0 +1,201 @@
+"""From continuous traces to one response a trial, reading a block at a time."""
+
+from pathlib import Path
+
+import numpy as np
+
+from corrnet.errors import InputError
+from corrnet.io.containers import Stored
+from corrnet.io.recording import Day, Note, Source, Traces
+from corrnet.io.trials import Trials
+from corrnet.settings import Reading
+
+ROUNDING = 1e-6  # of a frame, so that a time on a frame counts as on it
+ONSET_TRIALS, ONSET_STEPS = 100, 40
+
+
+def align(traces: Traces, trials: Trials, source: Source, *, with_onset: bool = False) -> Day:
+    """Each ROI's mean in each trial's window, less neuropil and baseline as the options ask."""
+    path, options = source.path, source.options
+    clock = Clock(traces, min(plane.shape[1] for plane in traces.planes), options, path)
+    assert trials.start is not None and trials.unit
+    windows = [clock.window(trials, options.window)]
+    windows += [clock.window(trials, options.baseline)] if options.baseline else []
+    inside = np.all([(a >= 0) & (a < b) & (b <= clock.n_frames) for a, b in windows], axis=0)
+    if inside.sum() < len(inside) / 2:
+        raise InputError(
+            f"{path}: {(~inside).sum()} of {len(inside)} trials have windows that are empty or "
+            "outside its "
+            f"{clock.n_frames} frames. Check `unit`, `rate`, `window` and `axes`."
+        )
+    kept = np.flatnonzero(inside)[trials.start[inside].argsort(kind="stable")]
+    edges = np.concatenate([window[:, kept] for window in windows], axis=1)
+
+    def means(planes: list[Stored]) -> np.ndarray:
+        values = np.vstack([window_means(plane, *edges) for plane in planes])
+        return values.reshape(len(values), len(windows), len(kept)).swapaxes(0, 1)
+
+    share = neuropil_share(traces.neuropil is not None, traces.neuropil_share, source)
+    neuropil = share * means(traces.neuropil) if traces.neuropil and share else None
+    values, notes = corrected(means(traces.planes), neuropil, options, path)
+    notes += Note.listing(
+        "trial",
+        "its window is empty or outside the recording (lines of the table)",
+        ~inside,
+        trials.lines,
+    )
+    by_trial = {
+        name: each[kept]
+        for name, each in (trials.covariates | {"trial_time": trials.start}).items()
+    }
+    day = Day(
+        source.day,
+        values,
+        trials.stimuli[kept],
+        traces.rois,
+        by_trial,
+        traces.notes + clock.notes + notes,
+    )
+    if with_onset:
+        onsets = clock.frames(trials.start, trials.unit)[kept]
+        day.onset = _around_onset(
+            traces, onsets, [window[:, kept] - onsets for window in windows], clock.n_frames
+        )
+    return day
+
+
+class Clock:
+    """When each frame was taken."""
+
+    def __init__(self, traces: Traces, n_frames: int, options: Reading, path: Path) -> None:
+        self.traces, self.n_frames, self.options, self.path = traces, n_frames, options, path
+        self.times, self.notes = traces.times, []
+        if self.times is not None:
+            if len(self.times) != n_frames:
+                raise InputError(
+                    f"{path}: has {n_frames} frames but {len(self.times)} timestamps; expected "
+                    "one for each."
+                )
+            if not (np.diff(self.times) > 0).all():
+                raise InputError(
+                    f"{path}: its timestamps do not rise from each frame to the next. Correct them."
+                )
+        stated = traces.rate if self.times is None else 1 / np.median(np.diff(self.times))
+        if options.rate and stated and not np.isclose(options.rate, stated, rtol=1e-3):
+            self.notes.append(
+                Note(
+                    "rate",
+                    f"the file says {stated:g} Hz; the given {options.rate:g} Hz was used",
+                    1,
+                    1,
+                )
+            )
+            self.times = None
+        self.start = traces.start if traces.times is None else traces.times[0]
+
+    def frames(self, times: np.ndarray, unit: str) -> np.ndarray:
+        """The first frame at or after each time; outside the recording, counted onward."""
+        if unit == "seconds" and self.times is None:
+            times = (times - self.start) * self._rate
+        elif unit == "seconds":
+            times = np.interp(times, *self._extended)
+        return np.ceil(times - ROUNDING).astype(np.int64)
+
+    def window(self, trials: Trials, offsets: tuple[float, float] | None) -> np.ndarray:
+        """The first frame of each trial's window, and the one after its last."""
+        assert trials.start is not None and trials.unit
+        if offsets is None:
+            return self.frames(np.array([trials.start, trials.stop]), trials.unit)
+        start, unit = trials.start, self.options.window_unit or trials.unit
+        if unit != trials.unit:
+            start = self.frames(start, "seconds") if unit == "frames" else self._seconds(start)
+        return self.frames(start + np.array(offsets)[:, None], unit)
+
+    def _seconds(self, frames: np.ndarray) -> np.ndarray:
+        if self.times is None:
+            return self.start + frames / self._rate
+        return np.interp(frames, *self._extended[::-1])
+
+    @property
+    def _extended(self) -> tuple[np.ndarray, np.ndarray]:
+        """Times and their frames, with two more at each end to tell the outside from the edge."""
+        assert self.times is not None
+        step, more = np.median(np.diff(self.times)), np.array([1, 2])
+        times = np.r_[self.times[0] - step * more[::-1], self.times, self.times[-1] + step * more]
+        return times, np.arange(-2, self.n_frames + 2)
+
+    @property
+    def _rate(self) -> float:
+        if rate := self.options.rate or (None if self.traces.rate_is_default else self.traces.rate):
+            return rate
+        said = (
+            f"says {self.traces.rate:g} Hz, which is only its tool's default"
+            if self.traces.rate
+            else "has no frame rate"
+        )
+        raise InputError(f"{self.path}: {said}, and times are in seconds. Set `rate`.")
+
+
+def window_means(traces: Stored, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """The means of (ROI, frame) traces over half-open windows, (ROI, window)."""
+    sums = np.zeros((len(starts), traces.shape[0]))
+    for first, block in traces.blocks():
+        frame, rois = (
+            (first, slice(None)) if traces.reversed else (0, slice(first, first + len(block)))
+        )
+        lows, highs = (starts - frame).clip(0), (stops - frame).clip(0, block.shape[1])
+        for window in np.flatnonzero(lows < highs):
+            sums[window, rois] += block[:, lows[window] : highs[window]].sum(axis=1, dtype=float)
+    return sums.T / (stops - starts)
+
+
+def neuropil_share(has_neuropil: bool, default: float, source: Source) -> float:
+    """How much neuropil to subtract."""
+    if source.options.neuropil and not has_neuropil:
+        raise InputError(
+            f"{source.path}: `neuropil` is set, but these traces have none. Set "
+            "`neuropil_variable`, or unset it."
+        )
+    return default if source.options.neuropil is None else source.options.neuropil
+
+
+def corrected(
+    raw: np.ndarray, neuropil: np.ndarray | None, options: Reading, path: Path
+) -> tuple[np.ndarray, list[Note]]:
+    """Responses (ROI, trial), from the means of the response window and of any baseline."""
+    dead = ~np.isfinite(raw).any(axis=(0, 2))
+    values = raw
+    if neuropil is not None:
+        # Judged before subtraction, which would give a dead ROI the neuropil's activity.
+        dead |= np.fmax.reduce(raw, axis=(0, 2)) == np.fmin.reduce(raw, axis=(0, 2))
+        values = raw - neuropil
+    responses = values[0] - values[1] if options.baseline else values[0].copy()
+    notes = Note.listing("ROI", "dead: its own trace is constant or missing", dead)
+    if options.dff:
+        if not options.baseline:
+            raise InputError(f"{path}: `dff` divides by each trial's baseline. Set `baseline`.")
+        low = (values[1] <= 1e-6 * abs(raw[1])).any(axis=1) & ~dead
+        notes += Note.listing("ROI", "a baseline at or under zero, so no dF/F", low)
+        dead |= low
+        responses[~dead] /= values[1][~dead]
+    responses[dead] = np.nan
+    return responses, notes
+
+
+def _around_onset(
+    traces: Traces, onsets: np.ndarray, windows: list[np.ndarray], n_frames: int
+) -> dict[str, object]:
+    spans = np.median(windows, axis=2)
+    reach = max(np.ptp(np.r_[0, spans.ravel()]), 4)
+    steps = np.unique(
+        np.linspace(min(spans.min(), 0) - reach, max(spans.max(), 0) + reach, ONSET_STEPS).round()
+    ).astype(int)
+    frames = onsets[:: -(-len(onsets) // ONSET_TRIALS), None] + steps
+    inside = (frames >= 0) & (frames < n_frames)
+    values = np.vstack(
+        [window_means(plane, frames[inside], frames[inside] + 1) for plane in traces.planes]
+    )
+    population = np.full(frames.shape, np.nan)
+    population[inside] = np.nan_to_num(values, posinf=0, neginf=0).mean(axis=0)
+    means = np.nansum(population, axis=0) / np.where(inside.any(axis=0), inside.sum(axis=0), np.nan)
+    return {"frames": steps.tolist(), "mean": means.tolist(), "windows": spans.tolist()}

@@ -1,0 +1,198 @@
+"""Arrays that are already cut into trials, with or without a time axis."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from corrnet.errors import InputError
+from corrnet.io.alignment import ROUNDING, corrected, neuropil_share
+from corrnet.io.containers import Stored, pick
+from corrnet.io.recording import Day, Rois, Source
+from corrnet.io.trials import labels, read_trials
+
+ORDER = ("day", "neuron", "stimulus", "trial", "time")
+
+
+def with_axes(array: Stored, source: Source) -> Stored:
+    """The array with as many axes as were declared; MATLAB adds and drops those of length 1."""
+    axes, shape = source.options.axes, array.shape
+    if len(shape) == len(axes):
+        return array
+    if len(shape) > len(axes):
+        shape = tuple(size for size in shape if size != 1)
+    elif source.path.suffix.lower() == ".mat":
+        shape += (1,) * (len(axes) - len(shape))
+    if len(shape) != len(axes):
+        declared = f"`axes` is {' '.join(axes)}" if axes else "nothing says what its axes are"
+        raise InputError(
+            f"{source.path}: found the shape {array.shape}, and {declared}. Set `axes` to one "
+            f"name for each, from {', '.join(ORDER)}."
+        )
+    return Stored.of(array.read().reshape(shape))
+
+
+def read_cut(arrays: dict[str, Stored], source: Source) -> Iterator[Day]:
+    """Each day of an array with a trial axis."""
+    path, options = source.path, source.options
+    array = with_axes(pick(arrays, options.variable, path), source)
+    sizes = dict(zip(options.axes, array.shape, strict=True))
+    days = _days(arrays, source, sizes.get("day"))
+    windows, frames = _windows(arrays, source, sizes.get("time"))
+    means, course = _window_means(array, options.axes, windows)
+    neuropil = None
+    if share := neuropil_share(
+        bool(options.neuropil_variable), 0.7 * bool(options.neuropil_variable), source
+    ):
+        other = with_axes(
+            pick(arrays, options.neuropil_variable, path, "neuropil_variable"), source
+        )
+        neuropil = share * _window_means(other, options.axes, windows)[0]
+    stimuli, by_trial = _trials(arrays, source, sizes, windows[0])
+    for index, day in enumerate(days):
+        values, notes = corrected(
+            means[:, index], None if neuropil is None else neuropil[:, index], options, path
+        )
+        own = {name: each[index] for name, each in by_trial.items()}
+        result = Day(day, values, stimuli[index], Rois({0: len(values)}), own, notes)
+        if frames is not None:
+            spans = [(frames[0] + [part.start, part.stop]).tolist() for part in windows]
+            result.onset = {"frames": frames.tolist(), "mean": course.tolist(), "windows": spans}
+        yield result
+
+
+def _days(arrays: dict[str, Stored], source: Source, count: int | None) -> list[float | None]:
+    if count is None:
+        return [source.day]
+    days = list(source.options.days) or (
+        arrays["day"].read().ravel().tolist() if "day" in arrays else []
+    )
+    if len(days) != count:
+        raise InputError(
+            f"{source.path}: its day axis has {count} entries and `days` {len(days)}. Set `days`, "
+            "or correct `axes`."
+        )
+    return list(days)
+
+
+def _windows(
+    arrays: dict[str, Stored], source: Source, count: int | None
+) -> tuple[list[slice], np.ndarray | None]:
+    """The samples of the response and any baseline, and each sample's number from time zero."""
+    path, options = source.path, source.options
+    if count is None:
+        if options.baseline or options.window:
+            raise InputError(
+                f"{path}: `window` and `baseline` need a time axis, and `axes` has none. Unset "
+                "them."
+            )
+        return [slice(None)], None
+    unit = options.window_unit or options.unit or ("seconds" if options.times else None)
+    if not options.window or not unit:
+        raise InputError(
+            f"{path}: has {count} samples in each trial. Set `window` and `window_unit` to say "
+            "which are the response."
+        )
+    if unit == "frames":
+        times = np.arange(count, dtype=float)
+    elif options.times:
+        times = pick(arrays, options.times, path, "times").read().ravel()
+    elif options.rate:
+        times = np.arange(count) / options.rate
+    else:
+        raise InputError(
+            f"{path}: `window` is in seconds. Set `times`, or `rate` if the first sample is at 0."
+        )
+    if len(times) != count or not (np.diff(times) > 0).all():
+        raise InputError(
+            f"{path}: has {count} samples in each trial but {len(times)} times; expected one for "
+            "each, rising."
+        )
+    step, windows = np.ptp(times) / max(count - 1, 1) or 1, []
+    for window in filter(None, (options.window, options.baseline)):
+        start, stop = np.searchsorted(times, np.array(window) - ROUNDING * step).tolist()
+        if (
+            start == stop
+            or window[0] <= times[0] - step
+            or window[1] > times[-1] + step * (1 + ROUNDING)
+        ):
+            raise InputError(
+                f"{path}: the window {window} is empty or outside its samples, {times[0]:g} to "
+                f"{times[-1]:g}. Correct it."
+            )
+        windows.append(slice(start, stop))
+    return windows, np.arange(count) - int(np.searchsorted(times, -ROUNDING * step))
+
+
+def _window_means(
+    array: Stored, axes: tuple[str, ...], windows: list[slice]
+) -> tuple[np.ndarray, np.ndarray]:
+    """(window, day, neuron, stimulus and trial), and the mean of everything at each sample."""
+    full_axes = [*axes, *(name for name in ORDER if name not in axes)]
+    order = [full_axes.index(name) for name in ORDER]
+    slowest = axes[-1 if array.reversed else 0]
+    means, totals, counts = [], 0.0, 0
+    for _, block in [(0, array.read())] if slowest == "time" else array.blocks():
+        block = block.reshape(block.shape + (1,) * (len(ORDER) - len(axes))).transpose(order)
+        means.append([block[..., part].mean(axis=-1, dtype=float) for part in windows])
+        if "time" in axes:
+            totals, counts = (
+                totals + np.nansum(block, (0, 1, 2, 3)),
+                counts + np.isfinite(block).sum((0, 1, 2, 3)),
+            )
+    joined = np.concatenate(means, axis=1 + ORDER.index(slowest) % 4)
+    return joined.reshape(*joined.shape[:3], -1), np.divide(totals, np.maximum(counts, 1))
+
+
+def _trials(
+    arrays: dict[str, Stored], source: Source, sizes: dict, window: slice
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Each trial's stimulus and covariates, (day, stimulus and trial)."""
+    path, options = source.path, source.options
+    axes = [name for name in options.axes if name not in ("neuron", "time")]
+    shape, n_days = [sizes[name] for name in axes], sizes.get("day", 1)
+
+    def by_trial(values: np.ndarray, name: str) -> np.ndarray:
+        if "day" in axes and values.squeeze().shape == tuple(
+            sizes[each] for each in axes if each != "day"
+        ):
+            values = np.repeat(
+                np.expand_dims(values.squeeze(), axes.index("day")), n_days, axes.index("day")
+            )
+        if values.squeeze().shape != tuple(size for size in shape if size != 1):
+            raise InputError(
+                f"{path}: `{name}` has the shape {values.shape}; expected "
+                f"{dict(zip(axes, shape, strict=True))}, one for each trial."
+            )
+        return (
+            values.reshape(shape)
+            .transpose(np.argsort([ORDER.index(each) for each in axes]))
+            .reshape(n_days, -1)
+        )
+
+    if options.trials:
+        trials = read_trials(source, timed=False)
+        return by_trial(trials.stimuli, "trials"), {
+            name: by_trial(each, name) for name, each in trials.covariates.items()
+        }
+    covariates = {}
+    for name in options.covariates:
+        values = pick(arrays, name, path, "covariates").read().squeeze()
+        if values.ndim > len(axes) and "time" in sizes:  # sampled like the responses
+            axis = [each for each in options.axes if each != "neuron"].index("time")
+            values = np.moveaxis(values, axis, 0)[window].mean(axis=0)
+        covariates[name] = by_trial(values, name)
+    named = pick(arrays, options.stimulus, path, "stimulus").read() if options.stimulus else None
+    if "stimulus" not in axes:
+        if named is None:
+            raise InputError(
+                f"{path}: nothing names each trial's stimulus. Set `stimulus` to an array, or "
+                "give `trials`."
+            )
+        return by_trial(labels(named).reshape(named.shape), "stimulus"), covariates
+    names = labels(np.arange(sizes["stimulus"]) if named is None else named)
+    if not len(set(names)) == len(names) == sizes["stimulus"]:
+        raise InputError(
+            f"{path}: `stimulus` has {len(set(names))} different names for {sizes['stimulus']} "
+            "stimuli."
+        )
+    return np.tile(names.repeat(sizes.get("trial", 1)), (n_days, 1)), covariates

@@ -1,0 +1,273 @@
+"""Tables as people save them, the commands, and files written by the real tools."""
+
+import json
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.io import loadmat
+
+import corrnet
+from corrnet.cli import main
+
+import reference
+from lab import FRAMES, numbered, read, rois_of, write_suite2p, write_table, write_trials
+
+TIMED = {"trials": "trials.csv", "axes": "neuron time", "rate": 10, "window": (0, 0.2)}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    np.save(tmp_path / "a", numbered(3))
+    np.save(tmp_path / "b", numbered(3))
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "stimulus,start_seconds,pupil\n45,1.5,0.25\n45,2.5,\n",
+        "Session 1\n\nStimulus;Start (s);Pupil\n45,0;2,5;NA\n;;\n45;1,5;0,25\n",
+        "\ufeffStim\tOnset Time (s)\tpupil\t\r\n45\t1.5\t2.5e-1\t\r\n45.0\t 2.50\tnan\t\r\n",
+    ],
+)
+def test_trial_tables_as_people_save_them(folder, text):
+    (folder / "trials.csv").write_bytes(text.encode())
+    field = read(folder, "a.npy", covariates="pupil", **TIMED)
+    assert field.responses.sel(stimulus="45")[0, 0].values.tolist() == [15.5, 25.5]
+    assert_array_equal(field.pupil[0, 0], [0.25, np.nan])
+    assert field.trial_time[0, 0].values.tolist() == [1.5, 2.5]
+
+
+def test_a_workbook_counting_frames_from_one_with_a_window_in_seconds(folder):
+    with pd.ExcelWriter(folder / "trials.xlsx") as book:
+        pd.DataFrame({"note": ["x"]}).to_excel(book, sheet_name="notes")
+        pd.DataFrame({"Stimulus": "007", "Start frame": [16]}).to_excel(book, startrow=2)
+    field = read(
+        folder, "a.npy", **TIMED | {"trials": "trials.xlsx"}, first_frame=1, window_unit="seconds"
+    )
+    assert field.responses.sel(stimulus="007")[0, 0].item() == 15.5
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("stimulus,start\na,1", "frames or seconds"),
+        ("stimulus,start_frame\na,1", "Set `first_frame`"),
+        ("stimulus,start_s\na,soon", "line 2: `start_s` is 'soon'"),
+        ('stimulus,start_s\na,"1,234"', "thousands or decimals"),
+        ("stimulus,start_s\na,1\n,2", "line 3 has no stimulus"),
+        ("stimulus,start_s\na,1\nb,1", "count it twice"),
+        ("stimulus,start_s\nLeft,1\nleft,2", "differ only in case"),
+        ("stimulus,start_s\na,1000\na,2000", "outside its 100 frames"),
+        ("tone,start_s\na,1", "set `stimulus`"),
+    ],
+)
+def test_doubtful_trial_tables_name_the_cause(folder, text, message):
+    (folder / "trials.csv").write_text(text)
+    with pytest.raises(corrnet.InputError, match=message):
+        read(folder, "a.npy", **TIMED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "3,1\n1,0\n",
+        "day1,day3,note\n(#),(#),\n3,1,bright\n1,,\n",
+        "first,second\n3,1\n1,\n",
+        "Matches\n\nCell;Day 3;Day 1\nc1;1;3\nc2;NaN;1,0\n",
+        ",day1,day3\n0,3.0,1.0\n1,1.0,\n",
+        "cell\t1\t3\n7\t3\t1\n8\t1\t-1\n",
+    ],
+)
+def test_match_tables_as_people_save_them(folder, text):
+    write_trials(folder)
+    (folder / "match.csv").write_text(text)
+    options = FRAMES | {
+        "trials": "trials.csv",
+        "axes": "neuron time",
+        "match": "match.csv",
+        "match_base": 1,
+    }
+    assert_array_equal(
+        rois_of(read(folder, ["a.npy", "b.npy"], [1, 3], **options)), [[2, 0], [0, np.nan]]
+    )
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_long_tables(tmp_path, suffix, rng):
+    responses = corrnet.synthetic.responses(
+        n_neurons=12, n_stimuli=3, n_trials=11, missing_trials=0
+    )
+    table = responses.to_dataframe("Response").dropna().reset_index().sample(frac=1, random_state=0)
+    table = pd.concat([table.assign(mouse="m"), table.assign(mouse="other", Response=0)])
+    getattr(table, f"to_{suffix}")(tmp_path / f"long.{suffix}", index=False)
+    assert_allclose(read(tmp_path, f"long.{suffix}", [""]).responses, responses, rtol=1e-6)
+
+
+def test_cut_arrays_in_any_order_with_time_and_days(tmp_path, rng):
+    values = rng.random((6, 4, 2, 5, 3))
+    with h5py.File(tmp_path / "x.h5", "w") as file:
+        file["group/data"] = values
+    options = {"axes": "time trial day neuron stimulus", "days": "7 2", "window_unit": "frames"}
+    field = read(tmp_path, "x.h5", [""], window="2:5", baseline="0 to 2", **options)
+    expected = (values[2:5].mean(axis=0) - values[:2].mean(axis=0)).transpose(1, 2, 3, 0)
+    assert_allclose(field.responses, expected[::-1])
+
+
+def test_init_then_check_reports_every_problem_at_once(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    main(["init"])
+    for arguments in (["init"], ["check", "--configfile", "config.yaml"]):
+        with pytest.raises(SystemExit):
+            main(arguments)
+    errors = capsys.readouterr().err
+    assert (
+        "already has fields.csv" in errors and "line 2 names" in errors and "line 3 names" in errors
+    )
+    write_suite2p(tmp_path, numbered(2))
+    write_table("fields.csv", mouse=["m", "n"], field="f", path=["suite2p", "gone"])
+    with pytest.raises(SystemExit):
+        main(["check"])
+    errors = capsys.readouterr().err
+    assert "'gone'" in errors and "Give a table as `trials`" in errors
+
+
+def test_the_raw_hippocampus_gives_the_expected_responses_from_a_sheet_alone(real_data, tmp_path):
+    raw, numbers = real_data / "hippocampus/raw", range(1, 9)
+    expected = np.load(raw / "expected.npz")
+    files = {
+        "path": [raw / f"finalEventsMat_{n}.mat" for n in numbers],
+        "trials": [raw / f"trials_{n}.csv" for n in numbers],
+    }
+    options = {"axes": "time neuron", "first_frame": 0, "match": raw / "cell_registration.mat"}
+    write_table(
+        tmp_path / "fields.csv", mouse="m", field="f", day=expected["day"], **files, **options
+    )
+    field = corrnet.read_study(tmp_path / "fields.csv")["m", "f"]
+    assert_allclose(field.responses, expected["responses"], rtol=1e-6)
+    assert_array_equal(field.stimulus, expected["stimulus"])
+
+
+def test_the_visual_cortex_file_gives_its_correlations(real_data, tmp_path):
+    [path] = (real_data / "visual-cortex").glob("*.mat")
+    options = {
+        "variable": "D.neuron*",
+        "axes": "neuron trial time",
+        "times": "t",
+        "stimulus": "TE.direction",
+    }
+    field = read(tmp_path, [path], window=(0, 1), covariates="speed, pupil_zscore", **options)
+    content = loadmat(path, simplify_cells=True)
+    means = np.array(
+        [np.stack(content["D"][f"neuron{k}"])[:, 16:32].mean(axis=1) for k in range(1, 57)]
+    )
+    direction = content["TE"]["direction"]
+    session = np.stack([means[:, direction == each] for each in np.unique(direction)], axis=1)
+    both = corrnet.correlations(field, resampling="none", center="median")
+    assert_allclose(both.signal[0], reference.signal_correlation(session), atol=1e-5)
+    assert_allclose(both.noise[0], reference.noise_correlation(session), atol=1e-5)
+    assert field.speed.shape == (1, 8, 16)
+
+
+def every_frame(folder, paths, n_frames=600, **options):
+    """(day, cell, frame), read as one trial a frame."""
+    write_trials(folder, np.arange(n_frames), ["a"])
+    return read(folder, paths, trials="trials.csv", first_frame=0, window=(0, 1), **options)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "",
+        "plane0_match_mat.npy",
+        "plane0_suite2p_indices.csv",
+        "plane0_suite2p_indices.mat",
+        "plane0_suite2p_indices.npy",
+    ],
+)
+@pytest.mark.parametrize(("threshold", "n_complete"), [(0.5, 18), (0.74, 9)])
+def test_track2p_gives_the_true_cells(real_data, tmp_path, name, threshold, n_complete):
+    root = real_data / "formats"
+    paths = [root / f"suite2p-1.1/day{day}" for day in range(3)]
+    traces = every_frame(
+        tmp_path, paths, match=str(root / f"track2p-threshold-{threshold}" / name)
+    ).responses.values[:, :, 0]
+    complete, truth = (
+        traces[:, np.isfinite(traces).all(axis=(0, 2))],
+        np.load(root / "suite2p-1.1/truth.npz")["calcium"],
+    )
+    with np.errstate(invalid="ignore"):
+        cells = [
+            np.nanargmax(np.corrcoef(ours, true)[:n_complete, n_complete:], axis=1)
+            for ours, true in zip(complete, truth, strict=True)
+        ]
+    assert complete.shape[1] == n_complete
+    assert_array_equal(cells, [cells[0]] * 3)
+
+
+def test_suite2p_its_mat_file_and_nwb_agree(real_data, tmp_path):
+    plane = real_data / "formats/suite2p-1.1/day0/suite2p/plane0"
+    accepted = np.load(plane / "iscell.npy")[:, 0] > 0
+    expected = (np.load(plane / "F.npy") - 0.7 * np.load(plane / "Fneu.npy"))[accepted]
+    nwb = {"variable": "Fluorescence", "neuropil_variable": "Neuropil"}
+    fields = [
+        every_frame(tmp_path, [path], **options)
+        for path, options in [
+            (plane, {}),
+            (plane / "Fall.mat", {}),
+            (real_data / "formats/nwb/ophys.nwb", nwb),
+        ]
+    ]
+    for field in fields:
+        assert_allclose(field.responses[0, :, 0], expected, rtol=1e-4, atol=1e-3)
+    assert_array_equal(fields[0].position, fields[1].position)
+    with pytest.raises(corrnet.InputError, match=r"Deconvolved/plane0.*set `variable`"):
+        every_frame(tmp_path, [real_data / "formats/nwb/ophys.nwb"])
+
+
+def test_old_suite2p_caiman_and_matlab(real_data, tmp_path):
+    root = real_data / "formats"
+    field = every_frame(tmp_path, [root / "suite2p-0.10"], 50, variable="spks")
+    assert_allclose(
+        field.responses[0, :, 0], np.load(root / "suite2p-0.10/plane0/spks.npy")[field.neuron, :50]
+    )
+    assert "position" in field and '"file"' not in field.attrs["notes"]
+    for path in (root / "caiman").iterdir():
+        with h5py.File(path) as file:
+            expected = file["estimates/C"][:] + file["estimates/YrA"][:]
+        assert_allclose(every_frame(tmp_path, [path]).responses[0, :, 0], expected)
+    with pytest.raises(corrnet.InputError, match="'F_dff', which names no"):
+        every_frame(tmp_path, [root / "caiman/caiman_unevaluated.hdf5"], variable="F_dff")
+    [path] = (root / "matlab").iterdir()
+    with h5py.File(path) as file:
+        expected = file["extractAnalysisOutput/traces"][:].T
+    expected, axes = (
+        (expected, "neuron time") if len(expected) == 55 else (expected.T, "time neuron")
+    )
+    field = every_frame(tmp_path, [path], 50, variable="traces", axes=axes)
+    assert_allclose(field.responses[0, :, 0], expected[:, :50])
+
+
+def test_real_cellreg_and_roicat_results(real_data, tmp_path):
+    def matched(sizes, match):
+        for name, size in zip("ab", sizes, strict=True):
+            np.save(tmp_path / name, numbered(size))
+        return every_frame(tmp_path, ["a.npy", "b.npy"], 5, axes="neuron time", match=str(match))
+
+    [path] = (real_data / "formats/cellreg").iterdir()
+    with h5py.File(path) as file:
+        entries = file["cell_registered_struct/cell_to_index_map"][:]
+    assert_array_equal(rois_of(matched((49, 45), path)), np.where(entries, entries - 1, np.nan))
+    [path] = (real_data / "formats/roicat").iterdir()
+    field = matched((520, 433), path)
+    for rois, labels in zip(
+        np.array(rois_of(field)), json.loads(path.read_text())["labels_bySession"], strict=True
+    ):
+        seen = np.isfinite(rois)
+        assert_array_equal(np.array(labels)[rois[seen].astype(int)], field.neuron[seen])
+        assert seen.sum() == sum(label >= 0 for label in labels)
+    with pytest.raises(corrnet.InputError, match="made from 520 ROIs"):
+        matched((433, 520), path)
