@@ -31,6 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     )
     _add_init(commands.add_parser("init", help="write a starter sheet and settings"))
     _add_check(commands.add_parser("check", help="read everything and report all problems"))
+    _add_inspect(commands.add_parser("inspect", help="list the arrays in files, and draft a sheet"))
     _add_power(commands.add_parser("power", help="the chance of each verdict for planned sizes"))
     options, rest = parser.parse_known_args(arguments)
     if options.command == "run":
@@ -84,6 +85,33 @@ def _check(options: argparse.Namespace) -> None:
         )
     refuse("The study", found.problems)
     print("No problems found.")
+
+
+def _add_inspect(parser: argparse.ArgumentParser) -> None:
+    parser.description = "List every array and table, and write the sheet that their names imply."
+    parser.add_argument("path", type=Path, help="a file, folder or zip")
+    parser.add_argument("--days", type=float, nargs="+", metavar="DAY", help="the imaging days")
+    parser.add_argument("--stimuli", type=int, dest="n_stimuli", metavar="N")
+    parser.add_argument("--trials", type=int, dest="n_trials", metavar="N", help="of each stimulus")
+    parser.add_argument("--mice", type=int, dest="n_mice", metavar="N")
+    parser.add_argument("--configfile", type=Path, help="settings with `deposit` or `reading`")
+    parser.add_argument(
+        "--output", type=Path, default="results/inspect", help="default: %(default)s"
+    )
+    parser.set_defaults(run=_inspect)
+
+
+def _inspect(options: argparse.Namespace) -> None:
+    from corrnet.io.deposit.inspection import inspect
+    from corrnet.io.settings_file import read_settings
+
+    settings = corrnet.Settings.check(
+        read_settings(options.configfile) if options.configfile else {}
+    )
+    sizes = {name: getattr(options, name) for name in ("days", "n_stimuli", "n_trials", "n_mice")}
+    given = {name: value for name, value in sizes.items() if value is not None}
+    expected = settings.deposit.check(settings.deposit.model_dump() | given, "options")
+    print(inspect(options.path.expanduser(), options.output, expected, settings.reading))
 
 
 def _add_power(parser: argparse.ArgumentParser) -> None:

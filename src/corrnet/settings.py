@@ -234,6 +234,35 @@ class Reading(Options):
         return window
 
 
+class Deposit(Options):
+    """Published recordings, and the dimensions by which their layout is recognised."""
+
+    doi: str | None = Field(None, pattern=r"^10\.\d+/\w[\w.-]*$")
+    """The G-Node DOI to download, such as `10.12751/g-node.vnj8ip`."""
+    address: str = Field("https://doi.gin.g-node.org", pattern=r"^https?://\S+$")
+    """The server that has it."""
+    path: str | None = None
+    """A zip or folder to use in place of the download."""
+    sha256: str | None = Field(None, pattern=r"^[0-9a-fA-F]{64}$")
+    """The zip's expected SHA-256. G-Node publishes none."""
+    attempts: int = Field(6, ge=1, le=100)
+    """Attempts in a row that may fail without getting further."""
+    timeout: float = Field(60, gt=0)
+    """Seconds of silence from the server after which an attempt has failed."""
+    days: tuple[float, ...] = ()
+    """The imaging days of every field, in order."""
+    n_stimuli: int | None = Field(None, ge=2)
+    """Stimuli."""
+    n_trials: int | None = Field(None, ge=2)
+    """Trials of each stimulus on each day."""
+    n_mice: int | None = Field(None, ge=1)
+    """Mice. This and the next two are checked if they are set."""
+    n_fields: int | None = Field(None, ge=1)
+    """Fields of all mice together."""
+    n_neurons: int | None = Field(None, ge=1)
+    """Neurons of all fields together."""
+
+
 class Settings(Options):
     """Options of an analysis."""
 
@@ -293,6 +322,8 @@ class Settings(Options):
     """Scales the number of simulations in the fit."""
     reading: Reading = Reading()
     """How a lab's own files are read. A sheet's column of the same name overrides each of these."""
+    deposit: Deposit = Deposit()
+    """Published recordings that the workflow fetches and analyses, if `fields` is not set."""
     synthetic: Synthetic = Synthetic()
     """The simulated study."""
 

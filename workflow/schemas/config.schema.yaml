@@ -1,5 +1,100 @@
 # Written by `make reference`.
 $defs:
+  Deposit:
+    additionalProperties: false
+    description: Published recordings, and the dimensions by which their layout is recognised.
+    properties:
+      doi:
+        anyOf:
+        - pattern: ^10\.\d+/\w[\w.-]*$
+          type: string
+        - type: 'null'
+        default: null
+        description: The G-Node DOI to download, such as `10.12751/g-node.vnj8ip`.
+        title: Doi
+      address:
+        default: https://doi.gin.g-node.org
+        description: The server that has it.
+        pattern: ^https?://\S+$
+        title: Address
+        type: string
+      path:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: A zip or folder to use in place of the download.
+        title: Path
+      sha256:
+        anyOf:
+        - pattern: ^[0-9a-fA-F]{64}$
+          type: string
+        - type: 'null'
+        default: null
+        description: The zip's expected SHA-256. G-Node publishes none.
+        title: Sha256
+      attempts:
+        default: 6
+        description: Attempts in a row that may fail without getting further.
+        maximum: 100
+        minimum: 1
+        title: Attempts
+        type: integer
+      timeout:
+        default: 60
+        description: Seconds of silence from the server after which an attempt has failed.
+        exclusiveMinimum: 0
+        title: Timeout
+        type: number
+      days:
+        default: []
+        description: The imaging days of every field, in order.
+        items:
+          type: number
+        title: Days
+        type: array
+      n_stimuli:
+        anyOf:
+        - minimum: 2
+          type: integer
+        - type: 'null'
+        default: null
+        description: Stimuli.
+        title: N Stimuli
+      n_trials:
+        anyOf:
+        - minimum: 2
+          type: integer
+        - type: 'null'
+        default: null
+        description: Trials of each stimulus on each day.
+        title: N Trials
+      n_mice:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - type: 'null'
+        default: null
+        description: Mice. This and the next two are checked if they are set.
+        title: N Mice
+      n_fields:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - type: 'null'
+        default: null
+        description: Fields of all mice together.
+        title: N Fields
+      n_neurons:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - type: 'null'
+        default: null
+        description: Neurons of all fields together.
+        title: N Neurons
+    title: Deposit
+    type: object
   Reading:
     additionalProperties: false
     description: How a lab's own files are read.
@@ -644,6 +739,22 @@ properties:
       match_threshold: null
       id_column: null
     description: How a lab's own files are read. A sheet's column of the same name overrides each of these.
+  deposit:
+    $ref: '#/$defs/Deposit'
+    default:
+      doi: null
+      address: https://doi.gin.g-node.org
+      path: null
+      sha256: null
+      attempts: 6
+      timeout: 60.0
+      days: []
+      n_stimuli: null
+      n_trials: null
+      n_mice: null
+      n_fields: null
+      n_neurons: null
+    description: Published recordings that the workflow fetches and analyses, if `fields` is not set.
   synthetic:
     $ref: '#/$defs/Synthetic'
     default:

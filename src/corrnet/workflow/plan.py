@@ -51,6 +51,11 @@ class Plan:
 
     def __init__(self, config: dict[str, Any]) -> None:
         settings = Settings.check(config)
+        if settings.fields is None and settings.deposit.model_dump(exclude_defaults=True):
+            from corrnet.io.deposit.prepare import prepare  # other runs need none of it
+
+            sheet = prepare(settings.deposit, settings.reading)
+            settings = settings.model_copy(update={"fields": str(sheet)})
         if settings.fields is None:
             rows = list(synthetic.rows(settings.synthetic, settings.seed))
         else:

@@ -1,0 +1,1 @@
+"""A published deposit, or any unfamiliar files, to a sheet: fetch, unpack, list and infer."""

@@ -1,0 +1,104 @@
+"""The inferred sheet and the account of it, with `?` wherever the user has to decide."""
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from corrnet.io.deposit.candidates import OPEN, Candidate, Row
+from corrnet.io.deposit.inventory import Inventory
+from corrnet.io.output import write_csv, write_text
+from corrnet.io.tables import read_table
+
+MAX_OPTIONS = 12
+BLANK = dict.fromkeys(("mouse", "field", "path", "variable", "axes", "days"), OPEN)
+HELP = {
+    "mouse": "the mouse, which the names do not settle",
+    "path": "the file",
+    "variable": "the array of responses",
+    "axes": "the array's axes in order, from day, neuron, stimulus, trial and time",
+    "day": "the day of the recording; rows of one field share its `field`",
+    "days": "the days along the day axis, such as `1 3 5 7`",
+    "match": "`aligned` if rows are the same cells on every day, or else a match table",
+    "stimulus": "the array that names each trial's stimulus",
+    "window": "the first sample of the response and the one after its last, from 0, such as `2 4`",
+}
+
+
+class Draft(NamedTuple):
+    """What was found, and what keeps the sheet from being used."""
+
+    findings: list[str]
+    problems: list[str]
+
+
+def write_draft(
+    inventory: Inventory, candidates: Sequence[Candidate], sheet: Path, layout: Path
+) -> Draft:
+    """Write the sheet, one more for each of several readings, and the layout with the listing."""
+    _write_sheet(_common_rows(candidates), inventory.root, sheet)
+    problems = list(dict.fromkeys(misfit for each in candidates for misfit in each.misfits))[:10]
+    if not candidates:
+        findings = ["No family of arrays has the expected sizes."]
+    elif len(candidates) == 1:
+        verdict = "No reading fits. The closest is" if problems else "One reading fits:"
+        findings = [f"{verdict} {candidates[0]}.", *candidates[0].notes]
+    else:
+        findings = [
+            f"{len(candidates)} readings {'come equally close' if problems else 'fit'}. Copy the "
+            f"right one over {sheet.name}, or fill that in:"
+        ]
+        for number, candidate in enumerate(candidates[:MAX_OPTIONS], 1):
+            option = sheet.with_suffix(f".option{number}.csv")
+            _write_sheet(candidate.rows, inventory.root, option)
+            findings.append(f"  {option.name}: {candidate}")
+    problems += open_cells(sheet)
+    summary = [*findings, *(f"{sheet.name}: {problem}" for problem in problems)]
+    write_text("\n".join([*summary, "", f"In {inventory.root}:", *inventory.lines(), ""]), layout)
+    return Draft(findings, problems)
+
+
+def open_cells(sheet: Path) -> Iterator[str]:
+    """For each column that still has a `?`, its lines and what belongs there."""
+    table = read_table(sheet, ("mouse", "field", "path"))
+    for column in table:
+        if lines := table.index[table[column] == OPEN].tolist():
+            meaning = HELP.get(column, "its value, or nothing if it does not apply")
+            yield f"on {_ranges(lines)}, replace the `?` under `{column}` with {meaning}."
+
+
+def _common_rows(candidates: Sequence[Candidate]) -> list[Row]:
+    """The cells on which all readings agree."""
+    if len({len(each.rows) for each in candidates}) != 1:
+        return [BLANK]
+    rows = []
+    for versions in zip(*(each.rows for each in candidates), strict=True):
+        cells = {name: {row.get(name, "") for row in versions} for one in versions for name in one}
+        rows.append({name: each.pop() if len(each) == 1 else OPEN for name, each in cells.items()})
+    return rows
+
+
+def _write_sheet(rows: Sequence[Row], root: Path, sheet: Path) -> None:
+    root, folder = root.resolve(), sheet.parent.resolve()
+    # Files that were unpacked beside the sheet can move with it.
+    base = root.relative_to(folder) if root.is_relative_to(folder) else root
+    paths = [OPEN if row["path"] == OPEN else os.fspath(base / row["path"]) for row in rows]
+    write_csv(pd.DataFrame(rows).assign(path=paths), sheet)
+
+
+def _ranges(lines: list[int]) -> str:
+    """Line numbers, with runs shortened.
+
+    Examples
+    --------
+    >>> _ranges([2, 3, 4, 7]), _ranges([2])
+    ('lines 2-4, 7', 'line 2')
+    """
+    runs = [
+        [line for _, line in run] for _, run in groupby(enumerate(lines), lambda x: x[1] - x[0])
+    ]
+    text = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return f"line{'s' * (len(lines) > 1)} {text}"
