@@ -355,7 +355,10 @@ def test_labels_stay_text_to_the_report(folder, rng):
     analysis = corrnet.analyze(
         corrnet.Study.from_responses({("m", "f"): field}), robustness=False, n_resamples=4
     )
+    (folder / "out/figures").mkdir(parents=True)
+    (folder / "out/figures/mine.svg").write_text("kept")
     corrnet.write_report(analysis, folder / "out")
+    assert (folder / "out/figures/mine.svg").read_text() == "kept"
     drawn = pd.read_csv(folder / "out/figures/example.csv", dtype=str, keep_default_na=False)
     assert {"007", "None", "NA", "4 kHz", "'=A1"} <= set(drawn["stimulus"])
 

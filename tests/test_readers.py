@@ -271,3 +271,44 @@ def test_real_cellreg_and_roicat_results(real_data, tmp_path):
         assert seen.sum() == sum(label >= 0 for label in labels)
     with pytest.raises(corrnet.InputError, match="made from 520 ROIs"):
         matched((433, 520), path)
+
+
+@pytest.mark.parametrize("options", [{"rate": 30, "window": (0, 1)}, {"window": (0, 0.5)}])
+def test_a_window_that_may_be_in_seconds_is_not_taken_as_frames(folder, options):
+    write_trials(folder)
+    with pytest.raises(corrnet.InputError, match="Set `window_unit`"):
+        read(folder, "a.npy", trials="trials.csv", axes="neuron time", first_frame=0, **options)
+
+
+def test_timestamps_outrank_a_nominal_rate(folder):
+    np.save(folder / "times", np.arange(100) / 9.6)
+    write_table(folder / "trials.csv", stimulus="a", start_s=[10.0])
+    assert read(folder, "a.npy", times="times.npy", **TIMED).responses[0, 0].item() == 96.5
+
+
+def test_long_tables_with_dates_and_without_owners(tmp_path):
+    rows, dates = (
+        {"neuron": 1, "stimulus": "a", "trial": [1, 2], "response": 1},
+        ["2026-03-01", "2026-03-04"],
+    )
+    for date in dates:
+        write_table(tmp_path / f"{date}.csv", day=date, **rows)
+    assert read(tmp_path, [f"{date}.csv" for date in dates], dates).day.values.tolist() == [1, 4]
+    write_table(tmp_path / "fields.csv", mouse=["m", "n"], field="f", path=f"{dates[0]}.csv")
+    with pytest.raises(corrnet.InputError, match=r"no header with the columns.*mouse"):
+        corrnet.read_study(tmp_path / "fields.csv")["m", "f"]
+
+
+def test_match_columns_of_other_days_are_refused_and_no_row_is_taken_for_a_header(folder):
+    write_trials(folder)
+    options = FRAMES | {
+        "trials": "trials.csv",
+        "axes": "neuron time",
+        "match": "match.csv",
+        "match_base": 0,
+    }
+    (folder / "match.csv").write_text("2,2\n0,1\n1,0\n")
+    assert rois_of(read(folder, ["a.npy", "b.npy"], [1, 3], **options)) == [[2, 0, 1], [2, 1, 0]]
+    (folder / "match.csv").write_text("day3,day5\n0,1\n")
+    with pytest.raises(corrnet.InputError, match="`match_column`"):
+        read(folder, ["a.npy", "b.npy"], [1, 3], **options)

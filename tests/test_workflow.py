@@ -116,6 +116,16 @@ def test_changed_code_reruns_what_it_affects(project, module, expected):
         shutil.copy2(backup, path)
 
 
+def test_an_input_replaced_by_an_older_file_is_noticed(project):
+    path = project.sheet.parent / "mouse02/field1.nc"
+    before = path.stat()
+    os.utime(path, ns=(0, 0))
+    try:
+        assert project.run("--dry-run")["correlate"] == 1
+    finally:
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
 def test_a_mistyped_setting_stops_at_once_without_a_traceback(project):
     process = project.start(n_resampels=3)
     output = process.communicate(timeout=60)[0]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import corrnet
-from corrnet.errors import plain_errors, refuse
+from corrnet.errors import InputError, plain_errors, refuse
 
 
 def workflow_folder() -> Path:
@@ -70,6 +70,7 @@ def _check(options: argparse.Namespace) -> None:
     settings = corrnet.Settings.check(
         read_settings(options.configfile) if options.configfile else {}
     )
+    _need_sheet(options.sheet or settings.fields, "deposit" in settings.model_fields_set)
     sheet = Path(options.sheet or settings.fields or "fields.csv").expanduser()
     found = check_study(sheet, settings)
     if len(found.fields):
@@ -114,6 +115,14 @@ def _inspect(options: argparse.Namespace) -> None:
     print(inspect(options.path.expanduser(), options.output, expected, settings.reading))
 
 
+def _need_sheet(sheet: str | None, deposit: object) -> None:
+    if deposit and not sheet:
+        raise InputError(
+            "These settings name a deposit. Run the workflow, then give the sheet that it wrote "
+            "under results/deposits/."
+        )
+
+
 def _add_power(parser: argparse.ArgumentParser) -> None:
     parser.description = "Write the chance of each verdict as a table and a plot."
     parser.add_argument("pilot", nargs="?", help="a sheet of recordings (default: simulate)")
@@ -133,6 +142,7 @@ def _power(options: argparse.Namespace) -> None:
 
     settings = read_settings(options.configfile) if options.configfile else {}
     sheet = options.pilot or settings.get("fields")
+    _need_sheet(sheet, settings.get("deposit"))
     sizes = {
         name: getattr(options, name) for name in ("mice", "neurons", "trials", "n_simulations")
     }

@@ -124,6 +124,17 @@ def check_field(data: xr.DataArray | xr.Dataset, source: object = "responses") -
             f"{source}: found the axes {data.responses.dims}; expected {DIMS}, in any order. "
             "Rename them, average over any other, or add a missing one with `expand_dims`."
         )
+    encoded = [name for name, each in data.variables.items() if each.dtype.kind == "S"]
+    data = (
+        data.assign(
+            {
+                name: (data[name].dims, np.char.decode(data[name].values, "utf-8"))
+                for name in encoded
+            }
+        )
+        if encoded
+        else data
+    )
     refuse(source, _field_problems(data))
     unlabelled = {dim: np.arange(data.sizes[dim]) for dim in DIMS[:3] if dim not in data.coords}
     data = (data.assign_coords(unlabelled) if unlabelled else data).transpose(*DIMS, ...)

@@ -82,15 +82,14 @@ class Clock:
                 )
         stated = traces.rate if self.times is None else 1 / np.median(np.diff(self.times))
         if options.rate and stated and not np.isclose(options.rate, stated, rtol=1e-3):
-            self.notes.append(
-                Note(
-                    "rate",
-                    f"the file says {stated:g} Hz; the given {options.rate:g} Hz was used",
-                    1,
-                    1,
+            if self.times is None:
+                conflict = f"the file says {stated:g} Hz; the given {options.rate:g} Hz was used"
+                self.notes.append(Note("rate", conflict, 1, 1))
+            elif not np.isclose(options.rate, stated, rtol=0.05):  # nearer is a nominal rate
+                raise InputError(
+                    f"{path}: its timestamps run at {stated:g} Hz, and `rate` is "
+                    f"{options.rate:g}. Unset `rate`, or correct them."
                 )
-            )
-            self.times = None
         self.start = traces.start if traces.times is None else traces.times[0]
 
     def frames(self, times: np.ndarray, unit: str) -> np.ndarray:
@@ -107,6 +106,12 @@ class Clock:
         if offsets is None:
             return self.frames(np.array([trials.start, trials.stop]), trials.unit)
         start, unit = trials.start, self.options.window_unit or trials.unit
+        doubtful = self.options.rate and not self.options.window_unit
+        if unit == "frames" and (doubtful or np.any(np.mod(offsets, 1))):
+            raise InputError(
+                f"{self.path}: is the window {offsets} in seconds or in whole frames? Set "
+                "`window_unit`."
+            )
         if unit != trials.unit:
             start = self.frames(start, "seconds") if unit == "frames" else self._seconds(start)
         return self.frames(start + np.array(offsets)[:, None], unit)

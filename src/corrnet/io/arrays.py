@@ -63,6 +63,8 @@ def _read_netcdf(path: Path) -> xr.Dataset | xr.DataArray:
         if file.nbytes > 8 * MAX_VALUES:
             raise InputError(f"{path}: holds {file.nbytes:,} bytes; the limit is 16 GiB. Split it.")
         field = file.load()
+    if "day" in field.dims and "day" not in field.coords:
+        raise InputError(f"{path}: has no `day` coordinate; expected each day's number. Add it.")
     return field[next(iter(field))] if len(field) == 1 and not field.attrs else field
 
 

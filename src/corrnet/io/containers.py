@@ -6,7 +6,7 @@ Large ones are read only when asked for, and MATLAB's have the axes that MATLAB 
 import fnmatch
 import zipfile
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -83,6 +83,14 @@ def arrays_in(path: Path, ending: str = "") -> dict[str, Stored]:
             return {path.stem: _npy(path)}
         if suffix == ".npz":
             return dict(_npz(path))
+        status = path.stat()
+        return _listed(path.resolve(), ending, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=1)  # one MATLAB file often holds every field, and is read whole
+def _listed(path: Path, ending: str, *_state: int) -> dict[str, Stored]:
+    with reading(path):
+        suffix = path.suffix.lower()
         if h5py.is_hdf5(path):
             return dict(_hdf5(path, ending))
         if suffix == ".mat":

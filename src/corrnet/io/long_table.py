@@ -23,9 +23,16 @@ def read_long(source: Source, names: dict[str, str]) -> Iterator[Day]:
         column_name(options.stimulus or "stimulus"),
     )
     extra = {name: column_name(name) for name in options.covariates}
-    table = _read(source, ["neuron", stimulus, "trial", response, *extra.values()])
-    for column in set(names) & set(table):
-        table = table[labels(table[column].to_numpy()) == names[column]]
+    table = _read(
+        source, ["neuron", stimulus, "trial", response, *extra.values(), *source.told_apart_by]
+    )
+    for column in names:
+        if column in table:
+            table = table[labels(table[column].to_numpy()) == names[column]]
+        if column == "mouse" and "day" in table:  # dates count from the mouse's first
+            table = table.assign(
+                day=parse_days(pd.Series(labels(table["day"].to_numpy()), table.index), path)
+            )
     if table.empty:
         raise InputError(f"{path}: has no rows for {names}. Check the spelling.")
     extra |= {"trial_time": "trial_time"} if "trial_time" in table else {}
@@ -41,7 +48,14 @@ def read_long(source: Source, names: dict[str, str]) -> Iterator[Day]:
             for line in rows.index[(rows.isna() | (rows == "")).any(axis=1)][:5]
         ],
     )
-    rows["day"] = parse_days(rows["day"], path) if "day" in rows else source.day or 0
+    if "day" not in rows or (source.day is not None and rows["day"].nunique() == 1):
+        rows["day"] = 1 if source.day is None else source.day
+    rows["day"] = rows["day"].astype(float)
+    if source.day is not None and source.day not in set(rows["day"]):
+        raise InputError(
+            f"{path}: has the days {sorted(set(rows['day']))}, and the sheet asks for "
+            f"{source.day:g}. Leave `day` empty."
+        )
     refuse(
         path,
         [

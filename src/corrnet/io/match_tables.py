@@ -132,7 +132,7 @@ def _typed(path: Path) -> Matches:
     titles = [[column_name(cell) for cell in cells] for _, cells in rows[:start]]
     header = max(titles, key=lambda names: sum(map(bool, names)), default=[])
     if not (has_header := sum(map(bool, header)) > 1):
-        header = [str(number) for number in range(max(len(cells) for _, cells in rows))]
+        header = [f"column{number + 1}" for number in range(max(len(cells) for _, cells in rows))]
     has_ids = has_header and header[0] in ID_COLUMNS
     table = as_frame(["cell" if has_ids else header[0], *header[1:]], rows[start:], path, separator)
     ids = table.pop("cell").to_numpy(str) if has_ids else None

@@ -8,6 +8,7 @@ import pandas as pd
 
 from corrnet.errors import InputError
 from corrnet.io.days import day_number
+from corrnet.io.long_table import SUFFIXES
 from corrnet.io.match_tables import Matches, read_matches
 from corrnet.io.recording import Day, Note, Source
 from corrnet.io.tables import column_name, natural_key
@@ -25,6 +26,11 @@ def match_cells(days: Sequence[Day], sources: Sequence[Source]) -> tuple[np.ndar
         )
     match = named.pop() if named else None
     if match and match != "aligned":
+        if where.suffix.lower() in SUFFIXES:
+            raise InputError(
+                f"{where}: a long table's `neuron` already names each cell. Give a cell one name "
+                "on all days, and unset `match`."
+            )
         options = next(source.options for source in sources if source.options.match)
         parts = [_from_table(table, days, sources) for table in read_matches(Path(match), options)]
         ids, rois = (np.concatenate(each) for each in zip(*parts, strict=True))
@@ -114,7 +120,9 @@ def _columns(table: Matches, days: Sequence[Day], sources: Sequence[Source]) -> 
         n_columns == len(days) or in_header != list(range(1, n_columns + 1))
     ):
         return [in_header.index(day.day) for day in days]
-    if n_columns != len(days) or names != sorted(names, key=natural_key):
+    counts_sessions = in_header in ([*range(n_columns)], [*range(1, n_columns + 1)])
+    names_other_days = bool(names) and None not in in_header and not counts_sessions
+    if n_columns != len(days) or names_other_days or names != sorted(names, key=natural_key):
         raise InputError(
             f"{table.path}: has the columns {names or n_columns} for the days "
             f"{[day.day for day in days]}. "

@@ -1,5 +1,6 @@
 """What readers hand on: a day's ROIs, its traces, and its trials once they are cut."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ class Source(NamedTuple):
     path: Path
     day: float | None
     options: Reading
+    told_apart_by: Sequence[str] = ()  # the columns that a table needs if other fields share it
 
 
 class Note(NamedTuple):

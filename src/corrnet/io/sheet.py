@@ -88,6 +88,7 @@ def sort_rows(path: Path, defaults: Reading) -> tuple[list[Row], list[str]]:
             if name not in ("mouse", "field", "day", *Reading.model_fields)
         }
         row["columns"] = own | {name: cell for name, cell in row["columns"].items() if cell}
+    _mark_shared_tables(list(fields.values()))
     return [_simplified(row) for key, row in fields.items() if key not in faulty], problems
 
 
@@ -105,7 +106,12 @@ def from_row(row: Row, *, with_onset: bool = False) -> Field:
         from corrnet.io.sessions import read_sessions
 
         sources = [
-            Source(Path(each["file"]), each["day"], Reading.check(each["options"]))
+            Source(
+                Path(each["file"]),
+                each["day"],
+                Reading.check(each["options"]),
+                each.get("apart", ()),
+            )
             for each in row["sessions"]
         ]
         return read_sessions(sources, *names, with_onset=with_onset)
@@ -160,6 +166,11 @@ def _session(cells: dict[str, str], day: float, defaults: Reading, folder: Path,
     options = Reading.check(defaults.model_dump(exclude_defaults=True) | typed, line).model_dump(
         mode="json", exclude_defaults=True
     )
+    ignored = [name for name in ("variable", "days", "window") if name in typed]
+    if ignored and "axes" not in options and file.suffix.lower() in READERS:
+        raise InputError(
+            f"{line} sets `{ignored[0]}`, which needs `axes` too. Add them, or unset it."
+        )
     for name, other_in in FILE_OPTIONS.items():
         if name == "match" and options.get(name, "").lower() == "aligned":
             options[name] = "aligned"
@@ -190,6 +201,21 @@ def _conflicts(row: Row, session: Row, cells: dict[str, str]) -> Iterator[str]:
         > 1
     ):
         yield f"mouse {row['mouse']!r} is in two groups; choose one."
+
+
+def _mark_shared_tables(rows: list[Row]) -> None:
+    """A table that several fields name must say whose each row is, or they would be copies."""
+    users: dict[tuple, list[tuple[Row, Row]]] = {}
+    for row in rows:
+        for session in row["sessions"]:
+            users.setdefault((session["file"], session["options"].get("variable")), []).append(
+                (row, session)
+            )
+    for (file, _), sharing in users.items():
+        names = {(row["mouse"], row["field"]) for row, _ in sharing}
+        mice = {mouse for mouse, _ in names}
+        for _, session in sharing if Path(file).suffix.lower() in TABLES else ():
+            session["apart"] = ["mouse"] * (len(mice) > 1) + ["field"] * (len(names) > len(mice))
 
 
 def _simplified(row: Row) -> Row:

@@ -22,6 +22,7 @@ reading:
   # rate: 30             # frames a second; there is no default
   # window: [0, 1]       # the response, in seconds from onset
   # baseline: [-1, 0]    # subtracted from it
+  window_unit: seconds
   dff: false             # true also divides by the baseline
   # variable: spks       # in place of F less its neuropil
   # covariates: [running]

@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from corrnet.analysis.result import Analysis
 from corrnet.report.blocks import Block, Paragraph
 from corrnet.report.fit import mechanism
-from corrnet.report.selection import controls, groups, main_periods, unit, unit_tests, where
+from corrnet.report.selection import (
+    controls,
+    groups,
+    main_periods,
+    other_gaps,
+    unit,
+    unit_tests,
+    where,
+)
 from corrnet.report.verdicts import group_verdicts, stated_verdicts, with_interval
 from corrnet.report.words import ALPHA, ARROWS, counted, in_period, listed, p_value, percent
 from corrnet.settings import MIN_MICE
@@ -113,6 +121,12 @@ def _robustness(analysis: Analysis) -> str:
 
 
 def _cautions(analysis: Analysis) -> Iterator[str]:
+    if labels := other_gaps(analysis):
+        yield (
+            "Intervals of different lengths are not pooled, so the verdicts leave out "
+            f"{listed(labels, 3)}, and any mouse that has only those. The setting pool_gaps "
+            "includes them."
+        )
     checked = analysis.tables["quality"].dropna(subset="match_score")
     if len(doubtful := where(checked, match_doubtful=True)):
         fields = [

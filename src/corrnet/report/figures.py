@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corrnet.analysis.result import Analysis
-from corrnet.io.output import replacing
 from corrnet.report.example import draw_example, draw_joint
 from corrnet.report.fit import draw_ranking, draw_summaries
 from corrnet.report.forest import (
@@ -242,10 +241,13 @@ def write_figures(analysis: Analysis, folder: Path) -> None:
     analysis
         A finished analysis.
     folder
-        Replaced whole, or left as it was if anything fails.
+        Files in it that are not these figures are left alone.
     """
-    with replacing(Path(folder)) as draft, styled():
-        draft.mkdir()
+    folder.mkdir(parents=True, exist_ok=True)
+    with styled():
         for entry in FIGURES:
             if drawing := entry.draw(analysis):
-                save(drawing, draft / entry.name, simulated=analysis.simulated)
+                save(drawing, folder / entry.name, simulated=analysis.simulated)
+            else:  # one from an earlier analysis would end up in this report
+                for suffix in (".png", ".pdf", ".csv"):
+                    (folder / entry.name).with_suffix(suffix).unlink(missing_ok=True)

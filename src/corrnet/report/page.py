@@ -46,7 +46,7 @@ def write_report(analysis: Analysis, folder: str | Path, fit: Fit | None = None)
     analysis
         A finished analysis, from `corrnet.analyze` or `corrnet.Analysis.load`.
     folder
-        Gets `report.html` and `figures/`; an existing `figures/` is replaced whole.
+        Gets `report.html` and `figures/`.
     fit
         From `corrnet.fit_models`, to add the ranking of models.
 

@@ -122,7 +122,8 @@ class Plan:
     def _rows(self, wildcards: Any, whole: bool = False) -> list[dict[str, Any]]:
         mouse = self.mice.get(wildcards.get("mouse"))
         rows = [row for row in self.rows if mouse in (None, row["mouse"])]
-        return rows if whole else [_needed_to_load(row) for row in rows]
+        # Snakemake would miss a file that is replaced by an older one.
+        return [(row if whole else _needed_to_load(row)) | {"state": _key(row)} for row in rows]
 
     def _cut(self, row: dict[str, Any], code: str) -> None:
         """Read a lab's own files once, and point the row at the responses cut from them."""
