@@ -320,6 +320,8 @@ class Settings(Options):
     """The models to fit: built-in names, or your own as `file.py:Name`. `[]` skips the fit."""
     fit_effort: float = Field(1, ge=0.5, le=100)
     """Scales the number of simulations in the fit."""
+    paper_size: Literal["quick", "full"] = "quick"
+    """The size of a paper's experiments, such as the target `eppler`. `full` is the paper's own."""
     reading: Reading = Reading()
     """How a lab's own files are read. A sheet's column of the same name overrides each of these."""
     deposit: Deposit = Deposit()

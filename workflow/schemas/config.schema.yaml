@@ -710,6 +710,15 @@ properties:
     minimum: 0.5
     title: Fit Effort
     type: number
+  paper_size:
+    default: quick
+    description: The size of a paper's experiments, such as the target `eppler`. `full` is the paper's
+      own.
+    enum:
+    - quick
+    - full
+    title: Paper Size
+    type: string
   reading:
     $ref: '#/$defs/Reading'
     default:

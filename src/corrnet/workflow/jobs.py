@@ -4,13 +4,14 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import xarray as xr
 
 from corrnet.analysis.fields import correlate_field, open_stored, stored_name, write_mouse
-from corrnet.analysis.tables import read_tables, write_tables
+from corrnet.analysis.tables import combine, read_tables, write_tables
 from corrnet.errors import plain_errors
 from corrnet.io.output import write_text
 from corrnet.io.sheet import from_row
@@ -124,6 +125,20 @@ def _report(job: Job) -> None:
     write_page(_results(job), job.folder / "figures", job.output)
 
 
+def _experiment(job: Job) -> None:
+    scans = import_module(f"corrnet.papers.{job.wildcards['paper']}.scans")
+    tables = scans.run_part(job.settings.paper_size, int(job.wildcards["part"]), job.settings.seed)
+    write_tables(tables, job.output)
+
+
+def _paper(job: Job) -> None:
+    from corrnet.analysis.result import Analysis
+    from corrnet.report.papers.folder import write_paper
+
+    tables = combine(read_tables(Path(path)) for path in job.tables)
+    write_paper(job.wildcards["paper"], tables, Analysis.load(job.folder), job.output)
+
+
 def _results(job: Job) -> Any:
     """The saved analysis, with the fit if this run has one."""
     from corrnet.analysis.result import Analysis
@@ -145,4 +160,6 @@ RULES = {
     "compare": _compare,
     "figures": _figures,
     "report": _report,
+    "experiment": _experiment,
+    "paper": _paper,
 }

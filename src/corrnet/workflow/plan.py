@@ -27,6 +27,7 @@ FIT = (
     | CONTROLS
     | {"periods", "max_lag", "min_pairs", "fit_effort"}
 )
+SIMULATION = {"models", "fit_effort", "paper_size"}
 SURVEY = {"min_active_trials", "regress", "min_distance", "pair_label"}
 # For each rule, the modules that it runs and the settings that it is given.
 STEPS = {
@@ -35,7 +36,7 @@ STEPS = {
     "summarize_fields": (["analysis.mouse"], SUMMARY),
     "vary": (["analysis.robustness"], SUMMARY | VARIANTS),
     "pool": (["analysis.pooled"], BINNING | {"n_resamples"}),
-    "test": (["analysis.assemble"], set(Settings.model_fields) - {"models", "fit_effort"}),
+    "test": (["analysis.assemble"], set(Settings.model_fields) - SIMULATION),
     "search": (
         ["fit.run", *(f"models.{home.split(':')[0]}" for home in BUILT_IN_MODELS.values())],
         FIT,
@@ -106,6 +107,21 @@ class Plan:
             return lambda wildcards: json.dumps(shared | {"fitted": bool(self.models)})
         return lambda wildcards: json.dumps(
             shared | {"rows": self._rows(wildcards, rule == "test")}
+        )
+
+    def paper_job(self, rule: str) -> Callable[[Any], str]:
+        """The `params` of a paper's rules. An experiment's hold nothing of the study."""
+        folder, modules = "results/papers", ["papers.{}.scans"]
+        if rule == "paper":
+            folder = str(self.folder)
+            modules = ["papers.{}.claims", "report.papers.{}", "report.papers.folder"]
+        settings = self.settings.model_dump(include={"seed", "paper_size"})
+        return lambda wildcards: json.dumps(
+            {
+                "folder": folder,
+                "settings": settings,
+                "code": code_hash(*(module.format(wildcards.paper) for module in modules)),
+            }
         )
 
     def lock(self) -> None:

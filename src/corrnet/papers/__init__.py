@@ -1,0 +1,1 @@
+"""Each paper's own experiments, and its table of claims."""

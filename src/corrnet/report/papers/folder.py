@@ -1,0 +1,36 @@
+"""One paper's results folder."""
+
+from importlib import import_module
+from pathlib import Path
+
+import pandas as pd
+
+from corrnet.analysis.result import Analysis
+from corrnet.analysis.tables import Tables
+from corrnet.io.output import replacing, write_csv
+from corrnet.papers.claims import Claim
+from corrnet.report.saving import save
+from corrnet.report.style import styled
+
+
+def write_paper(paper: str, tables: Tables, analysis: Analysis, folder: Path) -> None:
+    """Write a paper's figures as PDF, PNG and CSV, and `claims.csv`.
+
+    Parameters
+    ----------
+    paper
+        A name in `papers.catalog`.
+    tables
+        The stacked tables of its experiments.
+    analysis
+        The study that they are compared with.
+    folder
+        Replaced whole, or left as it was if anything fails.
+    """
+    claims = import_module(f"corrnet.papers.{paper}.claims").judge(tables, analysis)
+    draw = import_module(f"corrnet.report.papers.{paper}").draw
+    with replacing(folder) as draft, styled():
+        draft.mkdir()
+        write_csv(pd.DataFrame(claims, columns=Claim._fields), draft / "claims.csv")
+        for name, drawing in draw(tables, analysis).items():
+            save(drawing, draft / name, simulated=True)
