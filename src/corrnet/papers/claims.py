@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from corrnet.stats.inference import Test
+
 Outcome = Literal["reproduced", "not reproduced", "not testable"]
 
 
@@ -45,14 +47,16 @@ def judged(claim: str, measure: str, values: ArrayLike, holds: object, text: str
     return Claim(claim, measure, text or "; ".join(map(_number, numbers)), outcome)
 
 
+def from_tests(claim: str, measure: str, tests: Iterable[Test], holds: object) -> Claim:
+    """As `judged`, where the values are estimates with their 95% intervals."""
+    values = [(test.estimate, test.ci_low, test.ci_high) for test in tests]
+    text = "; ".join("{} ({} to {})".format(*map(_number, each)) for each in values)
+    return judged(claim, measure, values, holds, text)
+
+
 def untestable(claim: str, measure: str, reason: str) -> Claim:
     """A claim that this run can say nothing about."""
     return Claim(claim, measure, reason, "not testable")
-
-
-def with_intervals(estimates: Iterable[tuple[float, float, float]]) -> str:
-    """Each (estimate, low, high) as the table shows it."""
-    return "; ".join("{} ({} to {})".format(*map(_number, each)) for each in estimates)
 
 
 def _number(value: float) -> str:
