@@ -5,9 +5,9 @@ import timing  # isort: skip
 from itertools import islice, pairwise
 
 import numpy as np
-from corrnet.papers.eppler.scans import run_network
 
 from corrnet.models import balanced
+from corrnet.papers.eppler.scans import run_network
 
 import reference
 

@@ -25,18 +25,20 @@ _HOMES = {
     "analysis.fields": ["load_correlations"],
     "models.catalog": ["simulate"],
     "models.interface": ["Design", "Scenario", "UnstableError"],
+    "models.split.network": ["SplitNetwork"],
     "fit.run": ["Fit", "fit_models"],
+    "report.flow": ["write_flow"],
     "report.page": ["write_report"],
 }
 _MODULES = {name: module for module, names in _HOMES.items() for name in names}
-__all__ = sorted([*_MODULES, "synthetic"])
+__all__ = sorted([*_MODULES, "prism", "synthetic"])
 
 
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("corrnet")
-    if name == "synthetic":
-        return import_module("corrnet.synthetic")
+    if name in ("prism", "synthetic"):
+        return import_module(f"corrnet.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'corrnet' has no attribute {name!r}")
     return getattr(import_module(f"corrnet.{_MODULES[name]}"), name)

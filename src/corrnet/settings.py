@@ -24,7 +24,12 @@ CONTROLS = {
     "pair_label",
     "pair_class",
 }
-BUILT_IN_MODELS = {"linear": "linear:Linear", "balanced": "balanced:Balanced"}  # module:class
+BUILT_IN_MODELS = {
+    "linear": "linear:Linear",
+    "balanced": "balanced:Balanced",
+    "split": "split.recorded:Split",
+    "prism": "prism.recorded:Prism",
+}  # module:class
 POPULATION_MEAN = "population_mean"
 
 Center = Literal["auto", "median", "mean"]
@@ -164,6 +169,8 @@ class Reading(Options):
     """A window whose mean is subtracted from each trial."""
     window_unit: Literal["frames", "seconds"] | None = None
     """The unit of `window` and `baseline`, if it is not that of `trials`."""
+    time_course: bool = False
+    """Keep an array's time axis as well, as the field's `time_course`."""
     dff: bool = False
     """Divide each response by its baseline as well."""
     neuropil: NonNegative | None = None

@@ -146,7 +146,7 @@ def spelling(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
 
 
-def label_of(data: xr.Dataset) -> dict[str, str]:
+def label_of(data: xr.Dataset | xr.DataArray) -> dict[str, str]:
     """The attribute that marks whatever is computed from simulated data."""
     return {"simulated": str(data.attrs["simulated"])} if "simulated" in data.attrs else {}
 

@@ -228,6 +228,11 @@ $defs:
         default: null
         description: The unit of `window` and `baseline`, if it is not that of `trials`.
         title: Window Unit
+      time_course:
+        default: false
+        description: Keep an array's time axis as well, as the field's `time_course`.
+        title: Time Course
+        type: boolean
       dff:
         default: false
         description: Divide each response by its baseline as well.
@@ -698,6 +703,8 @@ properties:
     default:
     - linear
     - balanced
+    - split
+    - prism
     description: 'The models to fit: built-in names, or your own as `file.py:Name`. `[]` skips the fit.'
     items:
       type: string
@@ -736,6 +743,7 @@ properties:
       window: null
       baseline: null
       window_unit: null
+      time_course: false
       dff: false
       neuropil: null
       neuropil_variable: null

@@ -37,7 +37,7 @@ def read_cut(arrays: dict[str, Stored], source: Source) -> Iterator[Day]:
     array = with_axes(pick(arrays, options.variable, path), source)
     sizes = dict(zip(options.axes, array.shape, strict=True))
     days = _days(arrays, source, sizes.get("day"))
-    windows, frames = _windows(arrays, source, sizes.get("time"))
+    windows, times = _windows(arrays, source, sizes.get("time"))
     means, course = _window_means(array, options.axes, windows)
     neuropil = None
     if share := neuropil_share(
@@ -47,6 +47,11 @@ def read_cut(arrays: dict[str, Stored], source: Source) -> Iterator[Day]:
             pick(arrays, options.neuropil_variable, path, "neuropil_variable"), source
         )
         neuropil = share * _window_means(other, options.axes, windows)[0]
+    samples = None
+    if options.time_course and times is not None:
+        samples = _window_means(array, options.axes, [slice(i, i + 1) for i in range(len(times))])[
+            0
+        ]
     stimuli, by_trial = _trials(arrays, source, sizes, windows[0])
     for index, day in enumerate(days):
         values, notes = corrected(
@@ -54,9 +59,12 @@ def read_cut(arrays: dict[str, Stored], source: Source) -> Iterator[Day]:
         )
         own = {name: each[index] for name, each in by_trial.items()}
         result = Day(day, values, stimuli[index], Rois({0: len(values)}), own, notes)
-        if frames is not None:
+        if times is not None:
+            frames = np.arange(len(times)) - int(np.searchsorted(times, -1e-9))
             spans = [(frames[0] + [part.start, part.stop]).tolist() for part in windows]
             result.onset = {"frames": frames.tolist(), "mean": course.tolist(), "windows": spans}
+            if samples is not None:
+                result.course = times, np.moveaxis(samples[:, index], 0, -1)
         yield result
 
 
@@ -77,7 +85,7 @@ def _days(arrays: dict[str, Stored], source: Source, count: int | None) -> list[
 def _windows(
     arrays: dict[str, Stored], source: Source, count: int | None
 ) -> tuple[list[slice], np.ndarray | None]:
-    """The samples of the response and any baseline, and each sample's number from time zero."""
+    """The samples of the response and any baseline, and each sample's time."""
     path, options = source.path, source.options
     if count is None:
         if options.baseline or options.window:
@@ -120,7 +128,7 @@ def _windows(
                 f"{times[-1]:g}. Correct it."
             )
         windows.append(slice(start, stop))
-    return windows, np.arange(count) - int(np.searchsorted(times, -ROUNDING * step))
+    return windows, times
 
 
 def _window_means(

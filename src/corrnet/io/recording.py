@@ -80,4 +80,5 @@ class Day:
     by_trial: dict[str, np.ndarray] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     onset: dict[str, object] | None = None  # the mean response around onset, for `corrnet check`
+    course: tuple[np.ndarray, np.ndarray] | None = None  # times, and (ROI, trial, time) values
     simulated: bool = False

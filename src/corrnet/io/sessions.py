@@ -136,17 +136,24 @@ def _assemble(days: list[Day], ids: np.ndarray, rois: np.ndarray, name: str) -> 
         places.append((stimulus, pd.Series(stimulus).groupby(stimulus).cumcount().to_numpy()))
     shape = len(days), len(ids), len(stimuli), max(int(trial.max()) + 1 for _, trial in places)
     refuse(name, size_problems(shape))
-    responses = np.full(shape, np.nan)
+    responses = _lined_up([day.values for day in days], places, rois, shape)
     names = dict.fromkeys(each for day in days for each in day.by_trial)
     by_trial = {each: np.full((shape[0], *shape[2:]), np.nan) for each in names}
-    for index, (day, place, column) in enumerate(zip(days, places, rois.T, strict=True)):
-        cells = np.flatnonzero(column != MISSING)
-        responses[index][cells[:, None], *place] = day.values[column[cells]]
+    for index, (day, place) in enumerate(zip(days, places, strict=True)):
         for each, values in day.by_trial.items():
             by_trial[each][index][place] = values
     variables = {each: (("day", "stimulus", "trial"), values) for each, values in by_trial.items()}
     coords = {"day": [day.day for day in days], "neuron": ids, "stimulus": stimuli.to_numpy(str)}
     field = xr.Dataset({"responses": (DIMS, responses), **variables}, coords)
+    if courses := [day.course for day in days if day.course]:
+        times = courses[0][0]
+        if len(courses) < len(days) or any(not np.array_equal(own, times) for own, _ in courses):
+            raise InputError(f"{name}: `time_course` needs the same times on every day.")
+        field["time_course"] = (
+            (*DIMS, "time"),
+            _lined_up([values for _, values in courses], places, rois, shape),
+        )
+        field["time"] = times
     if all(day.rois.position is not None for day in days):
         first = (rois != MISSING).argmax(axis=1)  # each cell where it was first seen
         places_seen = [
@@ -157,6 +164,15 @@ def _assemble(days: list[Day], ids: np.ndarray, rois: np.ndarray, name: str) -> 
     field.attrs["notes"] = json.dumps([(day.day, *note) for day in days for note in day.notes])
     field.attrs["onsets"] = json.dumps([day.onset | {"day": day.day} for day in days if day.onset])
     return field.assign_attrs({"simulated": "yes"} if any(day.simulated for day in days) else {})
+
+
+def _lined_up(days: list[np.ndarray], places: list, rois: np.ndarray, shape: tuple) -> np.ndarray:
+    """Each day's (ROI, trial, ...) values as (day, cell, stimulus, repeat, ...)."""
+    lined = np.full((*shape, *days[0].shape[2:]), np.nan)
+    for out, values, place, column in zip(lined, days, places, rois.T, strict=True):
+        cells = np.flatnonzero(column != MISSING)
+        out[cells[:, None], *place] = values[column[cells]]
+    return lined
 
 
 def _stimuli(days: list[Day], name: str) -> pd.Index:

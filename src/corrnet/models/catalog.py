@@ -74,7 +74,7 @@ def simulate(
     Parameters
     ----------
     model
-        "linear", "balanced", "file.py:Name", or a model itself.
+        "linear", "balanced", "split", "prism", "file.py:Name", or a model itself.
     inputs
         A recording. Its first day's tuning curves, z-scored, are the first simulated day's inputs,
         and it sets the stimuli, trials and days. Without one, inputs are standard normal.

@@ -1,6 +1,6 @@
 """What a model is: a name, parameters with their ranges, and `simulate`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol
@@ -10,7 +10,9 @@ from cachetools import LRUCache, cached
 
 from corrnet.errors import InputError
 from corrnet.models.inputs import drifting_inputs
+from corrnet.settings import NonNegative, Options
 
+LEARNING_BURN_IN = 10  # updates; a `Learning` network has settled by then
 SHARED_BYTES = 2**28
 Parameters = Mapping[str, Any]
 
@@ -98,6 +100,35 @@ class Scenario(NamedTuple):
     plastic: bool
     fixed: Parameters = MappingProxyType({})
     twin: str | None = None
+
+
+class Learning(Options):
+    """The parameters of a network that learns from each day's stimuli one by one."""
+
+    input_drift: NonNegative = 0
+    """Drift of the inputs in one update, in units of their SD."""
+    network_drift: NonNegative = 0
+    """The same for the network."""
+    learning: bool = True
+    """Whether learning goes on after the burn-in."""
+
+    def days(
+        self, design: Design, inputs: np.ndarray, rng: np.random.Generator
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
+        """Each update's inputs, its stimuli to learn in order, and whether it is recorded."""
+        path = design.inputs(inputs, self.input_drift, rng)
+        for step in range(max(design.burn_in - LEARNING_BURN_IN, 0), len(path)):
+            order = np.concatenate([rng.permutation(inputs.shape[1]) for _ in range(2)])
+            lessons = path[step].T[order if self.learning or step <= design.burn_in else order[:0]]
+            yield path[step], lessons, step - design.burn_in in design.updates
+
+
+def learning_scenarios(rule: str, free: Sequence[str]) -> list[Scenario]:
+    """A rule with both drifts, and its control."""
+    return [
+        Scenario(f"both drifts + {rule}", free, True),
+        Scenario("learning off after burn-in", free, False, {"learning": False}),
+    ]
 
 
 def scenarios_of(model: Model) -> Sequence[Scenario]:

@@ -12,4 +12,8 @@ The last two are given the tables of all parts, stacked.
 """
 
 # How many independent jobs a paper's experiments are, at each `paper_size`.
-N_PARTS = {"eppler": {"quick": 2, "full": 10}}
+N_PARTS = {
+    "eppler": {"quick": 2, "full": 10},
+    "split": {"quick": 1, "full": 10},
+    "prism": {"quick": 1, "full": 4},
+}

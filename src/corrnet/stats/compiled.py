@@ -1,7 +1,8 @@
 """How kernels are compiled.
 
 Numba's cache notices changes only in a kernel's own file, so kernels never call across files.
-The one exception is `vectors`: delete the `__pycache__` folders after editing it.
+The exceptions are `vectors`, `models.algebra` and the SPLiT rules: delete the `__pycache__` folders
+after editing those.
 """
 
 import numba
@@ -10,3 +11,5 @@ import numba
 kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
 # A step of a kernel's innermost loop, where a call would cost more than the work.
 inlined = numba.njit(error_model="numpy", forceinline=True)
+# Sums may be reordered and fused, so that they vectorise. NaN and infinity keep their meaning.
+summing = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})

@@ -1,0 +1,1 @@
+"""PRISM (Pang, Arbelaiz and Pillow 2025): dynamics learnt through instructive signals."""

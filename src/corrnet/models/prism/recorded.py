@@ -1,0 +1,83 @@
+"""PRISM as a contender in the fit: each stimulus's input is taught to be a fixed point."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.linalg import blas
+
+from corrnet.models.inputs import keep
+from corrnet.models.interface import Design, Learning, Parameters, UnstableError, learning_scenarios
+from corrnet.models.prism.dynamics import Features, activate, activate_rows
+from corrnet.models.prism.network import PrismNetwork
+from corrnet.models.synapses import RANGES
+from corrnet.settings import Fraction
+
+N_FEATURES, CLAMP = 1000, 5
+CLAMPED_STEPS = 2  # under the clamp, each brings the state about ten times nearer its rest
+TOLERANCE, MAX_STEPS = 0.005, 200  # the first is a share of a typical input
+
+
+class PrismParameters(Learning):
+    """Parameters of PRISM on recorded inputs."""
+
+    learning_rate: Fraction = 0.5
+    """The share of a stimulus's error that its impulse carries."""
+
+
+class Prism:
+    """The steady state of base units that get half of each input, and learn to supply the rest."""
+
+    name = "prism"
+    parameters = {name: RANGES[name] for name in ("input_drift", "network_drift")} | {
+        "learning_rate": (0.1, 0.9)
+    }
+    scenarios = learning_scenarios("PRISM", list(parameters))
+
+    def simulate(
+        self, inputs: np.ndarray, design: Design, parameters: Parameters, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        """Yield each recorded day, on the inputs' own scale."""
+        rates, n = PrismParameters.check(dict(parameters), "prism"), len(inputs)
+        for_inputs, for_trials = rng.spawn(2)
+        features = PrismNetwork(n_base=1, n_features=N_FEATURES).circuit.features
+        features = features._replace(projection=design.normal((n, N_FEATURES), rng).copy())
+        weights, scale = np.zeros((n, N_FEATURES), np.float32), np.float32(n**-0.5)  # to unit norm
+        for today, lessons, recorded in rates.days(design, inputs, for_inputs):
+            if rates.network_drift:
+                features.projection[:] *= (kept := keep(rates.network_drift))
+                features.projection[:] += (1 - kept**2) ** 0.5 * design.normal((n, N_FEATURES), rng)
+            _learn(features, weights, scale * lessons, rates.learning_rate)
+            if recorded:
+                drive = design.trials(today, for_trials)
+                yield (
+                    steady_state(features, weights, drive.reshape(n, -1).T * scale / 2).T.reshape(
+                        drive.shape
+                    )
+                    / scale
+                )
+
+
+def _learn(features: Features, weights: np.ndarray, lessons: np.ndarray, rate: float) -> None:
+    """Let the state come to rest while it is pulled toward a stimulus, then deliver one impulse."""
+    for wanted, psi in zip(
+        lessons, activate_rows(features, lessons @ features.projection), strict=True
+    ):
+        for _ in range(CLAMPED_STEPS):
+            x = (weights @ psi + (0.5 + CLAMP) * wanted) / (1 + CLAMP)
+            activate(features, psi := x @ features.projection)
+        blas.sger(rate * (1 + CLAMP), psi, wanted - x, a=weights.T, overwrite_a=True)
+
+
+def steady_state(features: Features, weights: np.ndarray, drive: np.ndarray) -> np.ndarray:
+    """The states x = Wᵀψ(x) + u for each row u of `drive`."""
+    states, moving = drive.copy(), np.arange(len(drive))
+    for _ in range(MAX_STEPS):
+        new = (
+            activate_rows(features, states[moving] @ features.projection) @ weights.T
+            + drive[moving]
+        )
+        settled = np.linalg.norm(new - states[moving], axis=1) < TOLERANCE
+        states[moving], moving = new, moving[~settled]
+        if not len(moving):
+            return states
+    raise UnstableError("The PRISM network did not reach a steady state. Lower `learning_rate`.")

@@ -1,0 +1,1 @@
+"""The experiments of Pang, Arbelaiz and Pillow (2025), as uses of the general functions."""
