@@ -85,7 +85,7 @@ def main(folder: Path) -> None:
         f"The right class is first in {(known['truth'] == known['first']).sum()} of {len(known)}."
     )
     for name in ("covered", "true one fits"):
-        print(f"{name}: {known[name].dropna().sum()} of {known[name].count()}")
+        print(f"{name}: {known[name].dropna().astype(int).sum()} of {known[name].count()}")
     print("Median absolute errors:", known[list(RANGES)].median().round(3).to_dict())
 
 

@@ -121,10 +121,10 @@ def _trained(points: pd.DataFrame) -> Iterator[tuple]:
         for name in ("BPTT", "e-prop")
     }
     yield (
-        "BPTT learns a hold of 60 steps, and e-prop does not",
-        "their losses; only the first under 0.01",
+        "BPTT and e-prop both learn a hold of 60 steps",
+        "their losses; under 0.01",
         [final["BPTT"][0], final["e-prop"][0]],
-        final["BPTT"][0] < SOLVED < final["e-prop"][0],
+        max(each[0] for each in final.values()) < SOLVED,
     )
     yield (
         "Neither learns a hold of 500 steps",

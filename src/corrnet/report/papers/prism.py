@@ -25,7 +25,10 @@ FIGURES = {
         "MSE": Panel("Time (s)"),
         "MSE over the target's power": Panel("SD of the input", "xy"),
     },
-    "windows": dict.fromkeys(("Loading", "Support density"), Panel("First base unit", "y")),
+    "windows": {
+        "Loading": Panel("First base unit", "y", path=True),
+        "Support density": Panel("First base unit", "y"),
+    },
     "van_der_pol": {
         "RMS error while learning": Panel("Time"),
         "Path after learning": PATH,
