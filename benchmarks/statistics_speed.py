@@ -39,6 +39,18 @@ def correlations() -> None:
         print(f"| the same with {name} | {time:.3g} s | | {time / plain:.2f} of that | {limit} |")
 
 
+def cross_lag() -> None:
+    """Four days of a paper-size field. The reference does 10 halvings, scaled to 100."""
+    responses = corrnet.synthetic.responses(n_neurons=228, lost=0).astype(float)
+    baseline, few, many = timing.seconds(
+        lambda: reference.cross_lag(responses.values, 10, rng),
+        lambda: corrnet.cross_lag(responses),
+        lambda: corrnet.cross_lag(responses, n_resamples=100),
+    )
+    timing.show("cross-lag weights, 4 days, 10 halvings", few, baseline, "15x")
+    timing.show("the same with 100 halvings", many, 10 * baseline, "15x")
+
+
 def pair_resampling() -> None:
     """Two million pairs. The reference does one replicate, scaled to 100."""
     predictor, now, fresh = rng.normal(0.05, 0.22, (3, 2_000_000)).clip(-1, 1).astype(np.float32)
@@ -89,5 +101,6 @@ def start_up() -> None:
 if __name__ == "__main__":
     print(timing.HEADER)
     correlations()
+    cross_lag()
     pair_resampling()
     start_up()

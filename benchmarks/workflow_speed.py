@@ -20,7 +20,8 @@ rng = np.random.default_rng(0)
 def reference_total(analysis: corrnet.Analysis, study: corrnet.Study) -> float:
     """One field's day and one replicate of each pooled test, scaled to the whole study.
 
-    corrnet also computes trial shuffles, noise floors and each mouse's values in its time.
+    corrnet also computes trial shuffles, each mouse's values, the same-day control, cross-lag
+    weights and data quality in its time.
     """
     session = study[next(iter(study))].responses[0].dropna("neuron").values.astype(float)
     parts = []
@@ -50,7 +51,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         sheet = corrnet.write_study(corrnet.synthetic.study(**design), Path(scratch, "study"))
         run = [sys.executable, "-m", "snakemake", "-s", str(ROOT / "workflow/Snakefile"), "-c1"]
-        run += ["--config", f"fields={sheet}", "--until", "test"]
+        run += ["--config", f"fields={sheet}", "robustness=False", "--until", "test"]
         ours, memory = timing.command(run, Path(scratch))
         results = Path(scratch, "results/study")
         by_rule: dict[str, float] = {}
