@@ -246,7 +246,7 @@ def test_the_figure_says_where_nothing_agrees_and_what_is_simulated(analysis, ta
     def note(study):
         return " ".join(draw_scenarios(tables, study, "index").figure.get_supxlabel().split())
 
-    assert "none in C, D, E, F, H. The study is recorded" in note(agreeing_with(analysis))
+    assert "none in C, D, E, F, H. The study is not simulated" in note(agreeing_with(analysis))
     far = replace(analysis, tables=analysis.tables | {"tests": analysis.tests.assign(ci_low=1)})
     assert "No network here" in note(far) and "itself simulated" in note(far)
 

@@ -63,7 +63,7 @@ def draw_further(tables: Tables, analysis: Analysis) -> Drawing:
     agreeing = {name: rows["agrees"].any() for name, rows in zip(LETTERS, parts, strict=False)}
     by_bin = averaged(filled_bins(tables["bins"]), "bin", "number")
     panels[-1].sharey(panels[-2])
-    panels[-2].set_ylabel(f"{LABELS['index']}, {ARROWS['signal_to_noise']}")
+    panels[-2].set_ylabel(f"{ARROWS['signal_to_noise']} index")
     for axes, scenario in zip(panels[-2:], ONE_DRIFT, strict=True):
         parts.append(rows_of(by_bin, "sparse", scenario))
         _sparse(axes, parts[-1])

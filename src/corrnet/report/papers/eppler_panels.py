@@ -86,6 +86,6 @@ def footnote(
         )
     else:
         comparison = f"No network here has {agreement}."
-    source = "The study is itself simulated." if analysis.simulated else "The study is recorded."
+    source = f"The study is {'itself' if analysis.simulated else 'not'} simulated."
     note = f"Means over {parts}, with the SEM around curves. {comparison} {source}"
     figure.supxlabel(textwrap.fill(note, NOTE_WIDTH), size=6)

@@ -150,4 +150,4 @@ def _key(axes: Axes, observed: Observed) -> None:
         key[f"From random, rate {point.hebbian_rate}"] = Line2D([], [], color=GREY, ls=line)
     key |= study_key(observed)
     axes.set_axis_off()
-    axes.legend(key.values(), key.keys(), loc="center").set_in_layout(False)
+    axes.legend(key.values(), key.keys(), loc="center right").set_in_layout(False)
