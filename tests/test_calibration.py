@@ -1,11 +1,11 @@
 """A small seeded version of `benchmarks/calibration.py`."""
 
-import calibration
 import numpy as np
 import pytest
 
 from corrnet.stats.inference import verdict_of
 
+import calibration
 import reference
 
 

@@ -118,7 +118,9 @@ def _provenance(study: Study, tables: Tables, settings: Settings) -> dict[str, A
         "format_version": FORMAT_VERSION,
         "simulated": simulated,
         "seed": settings.seed,
-        "settings": settings.model_dump(mode="json", exclude={"synthetic", "models", "fit_effort"})
+        "settings": settings.model_dump(
+            mode="json", exclude={"synthetic", "models", "fit_effort", "paper_size"}
+        )
         | settings.model_dump(mode="json", include={"synthetic"} & settings.model_fields_set),
         "versions": {"python": platform.python_version()}
         | {name: version(name) for name in LIBRARIES},
