@@ -34,7 +34,9 @@ def write_nwb(path: Path, traces: np.ndarray) -> None:
     file = pynwb.NWBFile("simulated", "benchmark", datetime(2026, 1, 1, tzinfo=UTC))
     plane = file.create_imaging_plane(
         name="plane",
-        optical_channel=pynwb.ophys.OpticalChannel("green", "", 500.0),
+        optical_channel=pynwb.ophys.OpticalChannel(
+            name="green", description="", emission_lambda=500.0
+        ),
         device=file.create_device("scope"),
         excitation_lambda=900.0,
         **dict.fromkeys(("description", "indicator", "location"), "none"),

@@ -370,3 +370,14 @@ def test_reading_in_blocks_changes_nothing(folder, monkeypatch, order, axes):
     monkeypatch.setattr(containers, "BLOCK_BYTES", 180)
     field = read(folder, "x.npy", **PLAIN | {"axes": axes})
     assert_allclose(field.responses[0, :, 0], numbered(7)[:, ONSETS[::2] + 2])
+
+
+@pytest.mark.parametrize("dtype", ["<f4", ">i2"])
+@pytest.mark.parametrize("layout", [{}, {"chunks": (2, 30), "compression": "gzip"}])
+def test_hdf5_is_read_alike_mapped_or_in_chunks(folder, monkeypatch, dtype, layout):
+    with h5py.File(folder / "x.h5", "w", userblock_size=512) as file:  # as MATLAB writes it
+        file.create_dataset("traces", data=numbered(7).astype(dtype), **layout)
+    monkeypatch.setattr(containers, "BLOCK_BYTES", 180)
+    assert_allclose(
+        read(folder, "x.h5", **PLAIN).responses[0, :, 0], numbered(7)[:, ONSETS[::2] + 2]
+    )

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from corrnet.compiled import summing
 from corrnet.errors import InputError
 from corrnet.io.containers import Stored
 from corrnet.io.recording import Day, Note, Source, Traces
@@ -143,15 +144,34 @@ class Clock:
 
 def window_means(traces: Stored, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     """The means of (ROI, frame) traces over half-open windows, (ROI, window)."""
-    sums = np.zeros((len(starts), traces.shape[0]))
+    shape = traces.shape[0], len(starts)
+    sums = np.zeros(shape[::-1] if traces.reversed else shape)
     for first, block in traces.blocks():
-        frame, rois = (
-            (first, slice(None)) if traces.reversed else (0, slice(first, first + len(block)))
-        )
-        lows, highs = (starts - frame).clip(0), (stops - frame).clip(0, block.shape[1])
-        for window in np.flatnonzero(lows < highs):
-            sums[window, rois] += block[:, lows[window] : highs[window]].sum(axis=1, dtype=float)
-    return sums.T / (stops - starts)
+        stored = block.T if traces.reversed else block
+        stored = np.ascontiguousarray(stored, np.float32 if stored.dtype == np.float32 else float)
+        if traces.reversed:
+            _add_frames(stored, starts - first, stops - first, sums)
+        else:
+            _add_rois(stored, starts, stops, sums[first:])
+    return (sums.T if traces.reversed else sums) / (stops - starts)
+
+
+@summing
+def _add_rois(block: np.ndarray, starts: np.ndarray, stops: np.ndarray, sums: np.ndarray) -> None:
+    for roi in range(len(block)):
+        for window in range(len(starts)):
+            total = 0.0
+            for frame in range(np.uint64(starts[window]), np.uint64(stops[window])):
+                total += block[roi, frame]
+            sums[roi, window] = total
+
+
+@summing
+def _add_frames(block: np.ndarray, starts: np.ndarray, stops: np.ndarray, sums: np.ndarray) -> None:
+    for window in range(len(starts)):
+        for frame in range(max(starts[window], 0), min(stops[window], len(block))):
+            for roi in range(block.shape[1]):
+                sums[window, roi] += block[frame, roi]
 
 
 def neuropil_share(has_neuropil: bool, default: float, source: Source) -> float:

@@ -22,7 +22,7 @@ from corrnet.study import MAX_VALUES
 
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf", ".nwb", ".nc", ".nc4")
 SUFFIXES = (".npy", ".npz", ".mat", *HDF5_SUFFIXES)
-BLOCK_BYTES = 2**26
+BLOCK_BYTES = 2**24
 
 
 class Stored(NamedTuple):
@@ -63,7 +63,7 @@ class Stored(NamedTuple):
         step = BLOCK_BYTES // max(int(np.prod(shape[1:])) * self.dtype.itemsize, 1)
         if not self.chunk:
             step = shape[0]
-        elif self.chunk <= 4 * step:  # whole chunks, so that none is unpacked twice
+        elif self.chunk <= 16 * step:  # whole chunks, so that none is unpacked twice
             step = max(step // self.chunk, 1) * self.chunk
         for start in range(0, shape[0], max(step, 1)):
             block = self.rows(slice(start, start + max(step, 1)))
@@ -195,7 +195,14 @@ def hdf5_array(dataset: h5py.Dataset) -> Stored:
         h5py.check_string_dtype(dataset.dtype),
     )
 
+    shape, dtype = dataset.shape, dataset.dtype
+    is_plain = dtype.kind in "fiu" and dataset.id.get_type() == h5py.h5t.py_create(dtype)
+    offset = dataset.id.get_offset() if is_plain and dataset.nbytes > BLOCK_BYTES else None
+
     def rows(part: Any) -> np.ndarray:
+        if offset is not None:  # stored in one piece, so it can be mapped and need not be copied
+            with reading(path):
+                return np.asarray(np.memmap(path, dtype, "r", offset, shape))[part]
         with reading(path), h5py.File(path) as file:
             return np.array(file[name].asstr("utf-8")[part], str) if is_text else file[name][part]
 

@@ -5,7 +5,7 @@ from math import factorial
 import numba
 import numpy as np
 
-from corrnet.stats.compiled import summing
+from corrnet.compiled import summing
 
 SERIES = tuple(1 / factorial(order) for order in range(2, 14))
 LOG_2_HIGH, LOG_2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # their sum is log 2

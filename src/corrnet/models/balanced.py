@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from corrnet.compiled import kernel
 from corrnet.models import synapses
 from corrnet.models.interface import Design, Parameters, UnstableError
-from corrnet.stats.compiled import kernel
 
 INHIBITION = 1.2  # relative to the excitation that each unit receives
 SPREAD = 0.1  # of the nearly uniform weights to, from and among inhibitory units

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from corrnet.stats.compiled import kernel
+from corrnet.compiled import kernel
 
 TABLE_STEPS = 1024
 

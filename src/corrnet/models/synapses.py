@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import Field
 from scipy.linalg import eigvalsh_tridiagonal
 
+from corrnet.compiled import kernel
 from corrnet.models.inputs import keep
 from corrnet.models.interface import Design, Scenario, UnstableError
 from corrnet.settings import Fraction, NonNegative, Options
-from corrnet.stats.compiled import kernel
 from corrnet.stats.pairs import count_pairs, square, upper
 
 # Lower ends keep a scenario from becoming the simpler one without that mechanism.

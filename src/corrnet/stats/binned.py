@@ -19,7 +19,7 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from corrnet.stats.compiled import inlined, kernel
+from corrnet.compiled import inlined, kernel
 from corrnet.stats.ranks import Ranking, rank
 from corrnet.stats.vectors import aligned, cast, load, prefetch, store, where
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from corrnet.stats.compiled import kernel
+from corrnet.compiled import kernel
 
 Bins = Sequence[float] | int  # edges, or a number of quantile bins
 MIN_PAIRS = 10

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corrnet.compiled import kernel
 from corrnet.settings import Settings
-from corrnet.stats.compiled import kernel
 from corrnet.stats.pairs import count_pairs, expand
 from corrnet.stats.pearson import MeanCorrelation, pair_correlations
 from corrnet.stats.session import Sample, Session

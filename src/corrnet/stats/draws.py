@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from corrnet.stats.compiled import inlined, kernel
+from corrnet.compiled import inlined, kernel
 from corrnet.stats.vectors import LANES, cast, full, load, store
 
 BLOCK = 1024  # pairs whose counts stay in the fastest cache while they are drawn

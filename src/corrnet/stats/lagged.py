@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corrnet.stats.compiled import inlined, kernel
+from corrnet.compiled import inlined, kernel
 from corrnet.stats.controls import Prepared
 from corrnet.stats.means import defined_mean
 from corrnet.stats.pearson import column_variances, pair_correlations

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corrnet.stats.compiled import kernel
+from corrnet.compiled import kernel
 
 MATRIX_DIMS = ("day", "neuron_i", "neuron_j")
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from corrnet.stats.compiled import inlined, kernel
+from corrnet.compiled import inlined, kernel
 from corrnet.stats.vectors import LANES, aligned, cast, full, load, sqrt, store, where
 
 # Products over this few observations are cheap enough for float64, and small overlaps need it.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corrnet.stats.compiled import kernel
+from corrnet.compiled import kernel
 
 
 class Ranking(NamedTuple):

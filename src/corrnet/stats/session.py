@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corrnet.stats.compiled import inlined, kernel
+from corrnet.compiled import inlined, kernel
 from corrnet.stats.vectors import LANES, aligned, cast, full, load, sqrt, store, where
 
 # A tuning curve is flat if it varies less than the rounding of float32 residuals can explain.

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corrnet.compiled import summing
 from corrnet.models.algebra import add_outer, combine, multiply, tanh
-from corrnet.stats.compiled import summing
 
 
 class Features(NamedTuple):

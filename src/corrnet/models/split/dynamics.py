@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from corrnet.compiled import summing
 from corrnet.models.algebra import combine, dot, multiply, tanh
 from corrnet.models.split.rules import Signals, step
-from corrnet.stats.compiled import summing
 
 DIVERGED = 1e12  # a squared error or activity past which nothing recovers
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
+from corrnet.compiled import summing
 from corrnet.models.algebra import add_outer, combine, dot, multiply
-from corrnet.stats.compiled import summing
 
 EPSILON = 1e-6
 STEPS: dict[type, Callable] = {}
