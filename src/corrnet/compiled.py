@@ -1,8 +1,8 @@
 """How kernels are compiled.
 
 Numba's cache notices changes only in a kernel's own file, so kernels never call across files.
-The exceptions are `stats.vectors`, `models.algebra` and the SPLiT rules: delete the `__pycache__` folders
-after editing those.
+The exceptions are `stats.vectors`, `models.algebra` and the SPLiT rules: delete the `__pycache__`
+folders after editing those.
 """
 
 import numba
