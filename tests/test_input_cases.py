@@ -243,7 +243,7 @@ def test_two_frame_rates(folder):
 
 def write_nwb(path, data, rows, ids=(10, 11, 12, 13, 14), **timing):
     file = pynwb.NWBFile("a test", "test", datetime(2026, 1, 1, tzinfo=UTC))
-    channel = pynwb.ophys.OpticalChannel("green", "", 500.0)
+    channel = pynwb.ophys.OpticalChannel(name="green", description="", emission_lambda=500.0)
     plane = file.create_imaging_plane(
         name="plane",
         optical_channel=channel,

@@ -17,7 +17,8 @@ from corrnet.report.power import write_power
 from corrnet.report.style import styled
 from corrnet.report.volatility import bin_means
 
-ALL = {entry.name for entry in figures.FIGURES}
+# Those of the models need a fit, and are tested with it.
+ALL = {entry.name for entry in figures.FIGURES if entry.section != "models"}
 LABELS = ["007", "NA", "=A1", "<b>", "$x^{$"]
 
 

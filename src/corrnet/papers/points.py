@@ -51,12 +51,8 @@ def medians(
     table: pd.DataFrame, figure: str, panel: str, series: str, variant: str = ""
 ) -> pd.Series:
     """The median over seeds at each `x`, in the order that they were run."""
-    rows = table[
-        np.all(
-            table[["figure", "panel", "series", "variant"]] == (figure, panel, series, variant),
-            axis=1,
-        )
-    ]
+    wanted = {"figure": figure, "panel": panel, "series": series, "variant": variant}
+    rows = table[np.all([table[name] == value for name, value in wanted.items()], axis=0)]
     return rows.groupby("x", sort=False)["value"].median()
 
 
