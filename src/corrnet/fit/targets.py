@@ -1,6 +1,5 @@
 """A recorded field as something to simulate: its inputs, its design and its measurement."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -141,23 +140,14 @@ def targets_of(study: Study, settings: Settings, period: str) -> dict[str, list[
             if data.sizes["day"] > 1 and _n_tuned(data, settings) >= MIN_NEURONS:
                 rng = generator(settings.seed, "inputs", field.mouse, field.name)
                 fields.append((field, *recorded_inputs(data, settings, N_UNITS, rng)))
-    gap = _usual_gap([data["day"].values for *_, data in fields])
+    updates = updates_of([data["day"].values for *_, data in fields])
     plain = settings.model_copy(update={"regress": (), "responsive_only": False})  # already applied
     targets: dict[str, list[Target]] = {}
-    for field, inputs, data in fields:
+    for (field, inputs, data), own_updates in zip(fields, updates, strict=True):
         prepared = Prepared(data, plain, field.mouse, field.name)
-        targets.setdefault(field.mouse, []).append(
-            Target(prepared, inputs, updates_of(prepared.days, gap))
-        )
+        targets.setdefault(field.mouse, []).append(Target(prepared, inputs, own_updates))
     return targets
 
 
 def _n_tuned(data: xr.Dataset, settings: Settings) -> int:
     return int(pack(data.responses.values[0], settings, "halves").tuned().sum())
-
-
-def _usual_gap(days: Sequence[np.ndarray]) -> float | None:
-    gaps, counts = np.unique(
-        [round(gap, 6) for own in days for gap in np.diff(own)], return_counts=True
-    )
-    return float(gaps[counts.argmax()]) if len(gaps) else None

@@ -12,8 +12,6 @@ from corrnet.io.tables import column_name, natural_key, numbers, read_table
 from corrnet.io.trials import labels
 from corrnet.study import MAX_VALUES
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
-
 
 def read_long(source: Source, names: dict[str, str]) -> Iterator[Day]:
     """Each day of a table; if it has `mouse` or `field` columns, the rows with these `names`."""

@@ -8,10 +8,9 @@ import pandas as pd
 
 from corrnet.errors import InputError
 from corrnet.io.days import day_number
-from corrnet.io.long_table import SUFFIXES
 from corrnet.io.match_tables import Matches, read_matches
 from corrnet.io.recording import Day, Note, Source
-from corrnet.io.tables import column_name, natural_key
+from corrnet.io.tables import TABLE_SUFFIXES, column_name, natural_key
 from corrnet.io.trials import labels
 
 MISSING = -1
@@ -26,7 +25,7 @@ def match_cells(days: Sequence[Day], sources: Sequence[Source]) -> tuple[np.ndar
         )
     match = named.pop() if named else None
     if match and match != "aligned":
-        if where.suffix.lower() in SUFFIXES:
+        if where.suffix.lower() in TABLE_SUFFIXES:
             raise InputError(
                 f"{where}: a long table's `neuron` already names each cell. Give a cell one name "
                 "on all days, and unset `match`."

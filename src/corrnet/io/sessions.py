@@ -18,7 +18,7 @@ from corrnet.io.cut import read_cut, with_axes
 from corrnet.io.matching import MISSING, match_cells
 from corrnet.io.recording import Day, Rois, Source, Traces
 from corrnet.io.suite2p import open_suite2p, planes_in
-from corrnet.io.tables import natural_key, numbers, read_table
+from corrnet.io.tables import TABLE_SUFFIXES, natural_key, numbers, read_table
 from corrnet.io.trials import read_trials
 from corrnet.study import DIMS, size_problems, spelling
 
@@ -50,7 +50,7 @@ def read_sessions(
 def _read(source: Source, names: dict[str, str], with_onset: bool) -> Iterator[Day]:
     path, options = source.path, source.options
     arrays: dict[str, Stored] = {}
-    if path.suffix.lower() in long_table.SUFFIXES:
+    if path.suffix.lower() in TABLE_SUFFIXES:
         yield from long_table.read_long(source, names)
         return
     with reading(path):

@@ -13,14 +13,13 @@ from corrnet.errors import InputError, refuse
 from corrnet.io.arrays import READERS, read_field
 from corrnet.io.days import parse_days
 from corrnet.io.output import file_name, replacing
-from corrnet.io.tables import read_table
+from corrnet.io.tables import TABLE_SUFFIXES, read_table
 from corrnet.settings import Reading
 from corrnet.study import Field, Study
 
 COLUMNS = ("mouse", "field", "path")
 # Options that name a file, and whether they may name something else instead.
 FILE_OPTIONS = {"trials": ".nwb", "match": None, "times": ""}
-TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
 
 Row = dict[str, Any]
 
@@ -69,7 +68,9 @@ def sort_rows(path: Path, defaults: Reading) -> tuple[list[Row], list[str]]:
         try:
             session = _session(cells, day, defaults, path.parent, f"line {line}")
             refuse(f"line {line}", _conflicts(row, session, cells))
-            if Path(session["file"]).suffix.lower() not in TABLES:  # a table can hold many fields
+            if (
+                Path(session["file"]).suffix.lower() not in TABLE_SUFFIXES
+            ):  # a table can hold many fields
                 identity = repr(
                     [session["file"], *map(session["options"].get, ("variable", "trials"))]
                 )
@@ -214,7 +215,7 @@ def _mark_shared_tables(rows: list[Row]) -> None:
     for (file, _), sharing in users.items():
         names = {(row["mouse"], row["field"]) for row, _ in sharing}
         mice = {mouse for mouse, _ in names}
-        for _, session in sharing if Path(file).suffix.lower() in TABLES else ():
+        for _, session in sharing if Path(file).suffix.lower() in TABLE_SUFFIXES else ():
             session["apart"] = ["mouse"] * (len(mice) > 1) + ["field"] * (len(names) > len(mice))
 
 

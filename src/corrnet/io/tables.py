@@ -12,6 +12,7 @@ import pandas as pd
 
 from corrnet.errors import InputError, reading, refuse
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
 SEPARATORS = ",;\t|"
 MAX_BYTES = 2**28
 MISSING = ("", "nan", "na", "n/a", "#n/a", "none", "null", "<na>", "-")

@@ -1,6 +1,7 @@
 """Models by name, and running one as a user would."""
 
 import runpy
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -107,7 +108,7 @@ def simulate(
         field, settings = checked(inputs)
         first_day, recorded = recorded_inputs(field, settings, run.n_neurons, rng)
         noise_by_trial = np.full(recorded.sizes["trial"], run.noise)
-        design = Design(updates_of(recorded["day"].values), noise_by_trial, run.burn_in)
+        design = Design(updates_of([recorded["day"].values])[0], noise_by_trial, run.burn_in)
         coords = {dim: recorded[dim].values for dim in DIMS[:3]}
         missing = recorded.responses.isnull().all("neuron").values[:, None]
     values = run_model(network, first_day, design, parameters, rng)[:, : len(coords["neuron"])]
@@ -153,10 +154,9 @@ def recorded_inputs(
     return np.vstack([curves, padding]), field.isel(neuron=neurons, stimulus=stimuli)
 
 
-def updates_of(days: np.ndarray, gap: float | None = None) -> list[int]:
-    """The update of each day, if one update is `gap` days: by default the commonest gap."""
-    gaps = np.diff(days).round(6)
-    if gap is None and len(gaps):
-        lengths, counts = np.unique(gaps, return_counts=True)
-        gap = lengths[counts.argmax()]
-    return [0, *np.cumsum(np.maximum(np.round(gaps / (gap or 1)), 1)).astype(int).tolist()]
+def updates_of(days: Sequence[np.ndarray]) -> list[list[int]]:
+    """The update of each day of each field; one update is the commonest gap among them all."""
+    gaps = [np.diff(own).round(6) for own in days]
+    lengths, counts = np.unique([gap for own in gaps for gap in own], return_counts=True)
+    usual = lengths[counts.argmax()] if len(lengths) else 1
+    return [[0, *np.round(own / usual).clip(1).cumsum().astype(int).tolist()] for own in gaps]
