@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: run test lint reference
+.PHONY: run test test-cluster lint docs reference
 
 run: .venv/installed
 	$(BIN)/snakemake --cores $(CORES)
@@ -10,10 +10,19 @@ run: .venv/installed
 test: .venv/installed
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
+# Needs root and SLURM; the script says more.
+test-cluster: .venv/installed
+	tests/cluster/with_slurm.sh $(BIN)/pytest -p no:cacheprovider tests/cluster
+
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+docs: .venv/installed
+	$(BIN)/mkdocs build --strict
 
 # The settings page and the workflow's schema come from the typed settings.
 reference: .venv/installed

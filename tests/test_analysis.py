@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -188,3 +190,32 @@ def test_hippocampus_gives_the_known_counts_and_indices(real_data):
         cells += list((1 + np.sqrt(1 + 8 * index.n_pairs.values)) / 2)
     assert indices == [0.046, 0.034, 0.032, 0.037, 0.036, 0.028]
     assert (min(cells), max(cells)) == (64, 158)
+
+
+def test_a_study_that_cannot_fit_is_refused_before_any_work(monkeypatch):
+    monkeypatch.delattr("corrnet.analysis.run.correlate_field")
+    study = corrnet.synthetic.study(n_mice=1, fields_per_mouse=1, n_neurons=3000, n_trials=4)
+    with pytest.raises(
+        corrnet.InputError, match=r"mouse01 needs about 1.\d GiB.*limit` is 1.0 GiB"
+    ):
+        corrnet.analyze(study, memory_limit=1)
+    monkeypatch.setattr("corrnet.memory.machine_memory", lambda: 2**28)
+    with pytest.raises(corrnet.InputError, match=r"3,000 neurons on 4 days needs about 0.4 GiB"):
+        corrnet.correlations(study["mouse01", "field1"])
+
+
+def test_large_correlations_wait_on_disk_and_give_the_same_result(monkeypatch, tmp_path):
+    study = corrnet.synthetic.study(n_mice=2, n_neurons=30, days=[1, 3, 5])
+    options = {"n_resamples": 4, "n_halvings": 1, "progress": False}
+    expected = corrnet.analyze(study, **options)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    for module in ("run", "fields"):
+        monkeypatch.setattr(f"corrnet.analysis.{module}.SMALL_BYTES", 0)
+    analysis = corrnet.analyze(study, **options)
+    assert analysis.tests.equals(expected.tests)
+    names = "mouse02", "field1"
+    assert analysis.correlations(*names).equals(expected.correlations(*names))
+    assert len(list(tmp_path.rglob("*.nc"))) == 4
+    del analysis
+    gc.collect()
+    assert not list(tmp_path.iterdir())

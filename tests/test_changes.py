@@ -110,10 +110,8 @@ def test_both_targets_have_equally_many_trials(rng, monkeypatch):
     days = np.array([session(rng, (5, 3, 20)) for _ in range(2)])
     days[0, :, 0, 9:] = days[1, :, 1, 6:] = np.nan
     field = Prepared(check_field(labelled(days)), Settings(center="mean"))
-    monkeypatch.setattr(
-        same_day, "sample_correlations", lambda _, x: np.full((2, 10), len(x.residuals))
-    )
-    assert next(same_day.interval_halves(field, 1))[0][:, 0, 0].tolist() == [24, 18, 18]
+    monkeypatch.setattr(field, "correlations", lambda _, sample: len(sample.residuals))
+    assert next(same_day.interval_halves(field, 1)) == [(24, 18, 18)]
 
 
 def test_drift_measures_agree_with_a_loop(rng):

@@ -9,9 +9,8 @@ import corrnet
 ROOT = Path(__file__).parents[1]
 PACKAGE = Path(corrnet.__file__).parent
 LAYERS = (
-    "errors seeds compiled settings study synthetic io stats analysis models fit prism papers "
-    "report "
-    "workflow cli"
+    "errors memory seeds compiled settings study synthetic io stats analysis models fit prism "
+    "papers report workflow cli"
 )
 
 

@@ -186,3 +186,16 @@ def test_noise_floor_agrees_with_a_loop(rng):
 def test_bad_responses_name_the_cause(rng, change, message):
     with pytest.raises(corrnet.InputError, match=message):
         corrnet.correlations(change(labelled([session(rng)] * 2)))
+
+
+@pytest.mark.parametrize("resampling", ["halves", "bootstrap", "none"])
+@pytest.mark.parametrize("missing", [0, 0.05])
+def test_bands_of_a_large_field_give_what_one_band_gives(rng, monkeypatch, resampling, missing):
+    responses = corrnet.synthetic.responses(n_neurons=90, days=[1], event_rate=0.2)
+    responses = responses.where(rng.random(responses.shape) >= missing)
+    expected = corrnet.correlations(responses, resampling=resampling, n_resamples=6)
+    monkeypatch.setattr("corrnet.stats.pearson.BAND", 32)
+    for name, values in corrnet.correlations(
+        responses, resampling=resampling, n_resamples=6
+    ).items():
+        assert_allclose(values, expected[name], atol=1e-5)

@@ -7,7 +7,9 @@ from scipy import stats
 
 import corrnet
 from corrnet.settings import EDGES
+from corrnet.stats import prediction
 from corrnet.stats.draws import bootstrap_counts, shuffled_labels
+from corrnet.stats.pairs import complete
 from corrnet.stats.prediction import PairTable
 
 import reference
@@ -127,3 +129,22 @@ def test_one_day_or_other_neurons_name_the_cause(both):
         corrnet.stability(both.signal[:1], both.noise[:1])
     with pytest.raises(corrnet.InputError, match="differ in `neuron_i`"):
         corrnet.prediction_index(both.signal[:, 1:, 1:], both.noise)
+
+
+def test_a_large_table_is_shuffled_to_the_same_result(rng, monkeypatch):
+    table = PairTable(pairs(rng, 2500, 2, np.float32), EDGES)
+    expected = table.shuffle(5, np.random.default_rng(1))
+    monkeypatch.setattr(prediction, "MANY_PAIRS", 100)
+    monkeypatch.delattr(prediction, "replicated_spearman")
+    for name, values in table.shuffle(5, np.random.default_rng(1)).items():
+        assert_allclose(values, expected[name], atol=1e-12)
+
+
+@given(st.lists(st.integers(0, 40), min_size=1, max_size=5), st.sampled_from([0, 0.2, 1]))
+def test_joined_parts_hold_the_pairs_with_every_value(sizes, missing):
+    rng = np.random.default_rng(sizes)
+    parts = [np.where(rng.random((3, n)) < missing, np.nan, rng.random((3, n))) for n in sizes]
+    expected = [part[:, np.isfinite(part).all(axis=0)] for part in parts]
+    columns, kept = complete(iter(parts), sum(sizes))
+    assert_array_equal(columns, np.hstack(expected))
+    assert kept.tolist() == [part.shape[1] for part in expected]

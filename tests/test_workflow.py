@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
+from zipfile import ZipFile
 
 import pandas as pd
 import pytest
@@ -132,6 +133,29 @@ def test_a_mistyped_setting_stops_at_once_without_a_traceback(project):
     assert process.returncode == 1
     assert "Did you mean `n_resamples`?" in output
     assert "Traceback" not in output
+
+
+def test_a_study_that_cannot_fit_stops_before_the_first_job(project):
+    process = project.start(memory_limit=0.1, name="large")
+    output = process.communicate(timeout=60)[0]
+    assert process.returncode == 1
+    assert re.search(r"needs about 0.\d GiB of memory, and `memory_limit` is 0.1 GiB", output)
+    assert "Traceback" not in output
+    assert not project.result("correlations", "large").exists()
+
+
+def test_local_jobs_take_turns_if_they_do_not_fit_together(project):
+    output = project.start("--until", "correlate", memory_limit=1, name="turns").communicate()[0]
+    assert (
+        re.findall(r"^(localrule|Finished)", output, re.MULTILINE) == ["localrule", "Finished"] * 3
+    )
+    assert project.run("--dry-run", memory_limit=1) == {}
+
+
+def test_snakemakes_own_report_holds_the_results(project):
+    project.run("--report", "run.zip")
+    names = {Path(name).name for name in ZipFile(project.folder / "run.zip").namelist()}
+    assert {"tests.csv", *(path.name for path in project.result("figures").glob("*.png"))} <= names
 
 
 def test_a_new_mouse_reruns_that_mouse_and_the_pooled_steps(project):

@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 import corrnet
@@ -22,24 +23,33 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="corrnet", description=corrnet.__doc__.splitlines()[0])
     parser.add_argument("--version", action="version", version=corrnet.__version__)
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser(
+    run = commands.add_parser(
         "run",
         help="run the workflow in this folder",
-        description="Run the workflow in this folder. Every option goes to Snakemake.",
+        description="Run the workflow in this folder. Every other option goes to Snakemake.",
         epilog="example: corrnet run --cores 4 --config fields=my/fields.csv name=mine",
         allow_abbrev=False,
     )
+    run.add_argument("--slurm", action="store_true", help="submit the jobs to a SLURM cluster")
     _add_init(commands.add_parser("init", help="write a starter sheet and settings"))
     _add_check(commands.add_parser("check", help="read everything and report all problems"))
     _add_inspect(commands.add_parser("inspect", help="list the arrays in files, and draft a sheet"))
     _add_power(commands.add_parser("power", help="the chance of each verdict for planned sizes"))
     options, rest = parser.parse_known_args(arguments)
-    if options.command == "run":
-        snakefile = str(workflow_folder() / "Snakefile")
-        os.execv(sys.executable, [sys.executable, "-m", "snakemake", "-s", snakefile, *rest])
-    options = parser.parse_args(arguments)
     with plain_errors():
+        if options.command == "run":
+            _run(options.slurm, rest)
+        options = parser.parse_args(arguments)
         options.run(options)
+
+
+def _run(slurm: bool, arguments: list[str]) -> None:
+    command = [sys.executable, "-m", "snakemake", "-s", str(workflow_folder() / "Snakefile")]
+    if slurm:
+        if not find_spec("snakemake_executor_plugin_slurm"):
+            raise InputError("--slurm needs a plugin: pip install snakemake-executor-plugin-slurm")
+        command += ["--profile", str(workflow_folder() / "profiles" / "slurm")]
+    os.execv(sys.executable, command + arguments)
 
 
 def _add_init(parser: argparse.ArgumentParser) -> None:
@@ -85,7 +95,7 @@ def _check(options: argparse.Namespace) -> None:
             f"{write_onsets(found.onsets, options.output)}"
         )
     refuse("The study", found.problems)
-    print("No problems found.")
+    print(f"{found.size}\nNo problems found.")
 
 
 def _add_inspect(parser: argparse.ArgumentParser) -> None:

@@ -1,15 +1,47 @@
-"""How kernels are compiled.
+"""How kernels are compiled, and where the machine code is kept."""
 
-Numba's cache notices changes only in a kernel's own file, so kernels never call across files.
-The exceptions are `stats.vectors`, `models.algebra` and the SPLiT rules: delete the `__pycache__`
-folders after editing those.
-"""
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
-# Division by zero gives NaN, as in NumPy; the check that would raise also stops vectorisation.
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+# Numba notices a change only in a kernel's own file, so kernels call into no other file but these.
+SHARED = ("compiled.py", "stats/vectors.py", "models/algebra.py", "models/split/rules.py")
+_SHARED_HASH = hashlib.sha256(
+    b"".join((Path(__file__).parent / name).read_bytes() for name in SHARED)
+).hexdigest()
+
+
+class _SeparateFiles(FunctionCache):
+    """Numba's cache, with each file named after all that decides its content.
+
+    Numba numbers a kernel's files as it writes them. Two jobs that compile at once, for other types
+    or processors, can take the same number, and one then loads the other's machine code.
+    """
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        key, stamp = super()._index_key(signature, codegen), self._impl.locator.get_source_stamp()
+        content = repr((key, stamp, _SHARED_HASH, numba.__version__))
+        name = f"{self._impl.filename_base}.{hashlib.sha256(content.encode()).hexdigest()[:16]}"
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
+        return key
+
+
+def _cached(function: Callable, **options: Any) -> Any:
+    # Division by zero gives NaN, as in NumPy; the check that would raise also stops vectorisation.
+    compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
+    with suppress(RuntimeError):  # no folder can be written, so each process compiles for itself
+        compiled._cache = _SeparateFiles(function)
+    return compiled
+
+
+kernel = _cached
 # A step of a kernel's innermost loop, where a call would cost more than the work.
 inlined = numba.njit(error_model="numpy", forceinline=True)
 # Sums may be reordered and fused, so that they vectorise. NaN and infinity keep their meaning.
-summing = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+summing = partial(_cached, fastmath={"reassoc", "contract"})

@@ -329,6 +329,9 @@ class Settings(Options):
     """Scales the number of simulations in the fit."""
     paper_size: Literal["quick", "full"] = "quick"
     """The size of a paper's experiments, such as the target `eppler`. `full` is the paper's own."""
+    memory_limit: float | None = Field(None, gt=0)
+    """The GiB of memory that the run may use, or on a cluster that one job may. A study that needs
+    more is refused at once. By default it is all of this machine's, and on a cluster unlimited."""
     reading: Reading = Reading()
     """How a lab's own files are read. A sheet's column of the same name overrides each of these."""
     deposit: Deposit = Deposit()

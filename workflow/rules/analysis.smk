@@ -8,6 +8,9 @@ rule correlate:
         f"{RESULTS}/logs/correlate/{{mouse}}.log",
     conda:
         "../envs/corrnet.yaml"
+    resources:
+        mem_mb=plan.memory("correlate"),
+        runtime=plan.runtime("correlate"),
     params:
         job=plan.job("correlate"),
     script:
@@ -25,6 +28,9 @@ rule summarize_mouse:
         f"{RESULTS}/logs/summarize_mouse/{{mouse}}.log",
     conda:
         "../envs/corrnet.yaml"
+    resources:
+        mem_mb=plan.memory("summarize_mouse"),
+        runtime=plan.runtime("summarize_mouse"),
     params:
         job=plan.job("summarize_mouse"),
     script:
@@ -42,6 +48,9 @@ rule summarize_fields:
         f"{RESULTS}/logs/summarize_fields/{{mouse}}.log",
     conda:
         "../envs/corrnet.yaml"
+    resources:
+        mem_mb=plan.memory("summarize_fields"),
+        runtime=plan.runtime("summarize_fields"),
     params:
         job=plan.job("summarize_fields"),
     script:
@@ -59,6 +68,9 @@ rule vary:
         f"{RESULTS}/logs/vary/{{unit}}/{{mouse}}.log",
     conda:
         "../envs/corrnet.yaml"
+    resources:
+        mem_mb=plan.memory("vary"),
+        runtime=plan.runtime("vary"),
     params:
         job=plan.job("vary"),
     script:
@@ -75,6 +87,9 @@ rule pool:
         f"{RESULTS}/logs/pool/{{direction}}.log",
     conda:
         "../envs/corrnet.yaml"
+    resources:
+        mem_mb=plan.memory("pool"),
+        runtime=plan.runtime("pool"),
     params:
         job=plan.job("pool"),
     script:
@@ -86,7 +101,7 @@ rule test:
     input:
         tables=[
             *expand(rules.summarize_mouse.output, mouse=plan.mice),
-            *expand(rules.summarize_fields.output, mouse=plan.mice if plan.few_mice else []),
+            *expand(rules.summarize_fields.output, mouse=plan.mice_by_field),
             *expand(
                 rules.vary.output,
                 unit="field" if plan.few_mice else "mouse",
@@ -96,12 +111,18 @@ rule test:
         ],
     output:
         f"{RESULTS}/analysis.json",
-        [f"{RESULTS}/{name}.csv" for name in EXPORTS],
+        [
+            report(f"{RESULTS}/{name}.csv", caption="../report/table.rst", category="Tables")
+            for name in EXPORTS
+        ],
         f"{RESULTS}/provenance.json",
     log:
         f"{RESULTS}/logs/test.log",
     conda:
         "../envs/corrnet.yaml"
+    resources:
+        mem_mb=plan.memory("test"),
+        runtime=plan.runtime("test"),
     params:
         job=plan.job("test"),
     script:

@@ -20,7 +20,7 @@ wildcard_constraints:
 
 onstart:
     with plain_errors():
-        plan.lock()
+        plan.start(workflow)
     for doubt in plan.doubts:
         logger.warning(f"corrnet: {doubt}")
 

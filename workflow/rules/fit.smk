@@ -10,6 +10,9 @@ rule search:
     priority: 1  # the longest jobs start first
     conda:
         "../envs/corrnet.yaml"
+    resources:
+        mem_mb=plan.memory("search"),
+        runtime=plan.runtime("search"),
     params:
         job=plan.job("search"),
     script:
@@ -27,6 +30,9 @@ rule compare:
         f"{RESULTS}/logs/compare.log",
     conda:
         "../envs/corrnet.yaml"
+    resources:
+        mem_mb=plan.memory("compare"),
+        runtime=plan.runtime("compare"),
     params:
         job=plan.job("compare"),
     script:

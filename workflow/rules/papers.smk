@@ -16,6 +16,9 @@ rule experiment:
         f"results/papers/{{paper}}-{SIZE}/seed-{plan.settings.seed}/{{part}}.log",
     conda:
         "../envs/corrnet.yaml"
+    resources:
+        mem_mb=plan.memory("experiment"),
+        runtime=plan.runtime("experiment"),
     params:
         job=plan.paper_job("experiment"),
     script:
@@ -38,6 +41,9 @@ rule paper:
         f"{RESULTS}/logs/paper/{{paper}}-{SIZE}.log",
     conda:
         "../envs/corrnet.yaml"
+    resources:
+        mem_mb=plan.memory("paper"),
+        runtime=plan.runtime("paper"),
     params:
         job=plan.paper_job("paper"),
     script:

@@ -4,11 +4,19 @@ rule figures:
         rules.test.output,
         rules.compare.output if plan.models else [],
     output:
-        directory(f"{RESULTS}/figures"),
+        report(
+            directory(f"{RESULTS}/figures"),
+            patterns=["{figure}.png"],
+            caption="../report/figure.rst",
+            category="Figures",
+        ),
     log:
         f"{RESULTS}/logs/figures.log",
     conda:
         "../envs/corrnet.yaml"
+    resources:
+        mem_mb=plan.memory("figures"),
+        runtime=plan.runtime("figures"),
     params:
         job=plan.job("figures"),
     script:
@@ -22,11 +30,14 @@ rule report:
         rules.compare.output if plan.models else [],
         rules.figures.output,
     output:
-        f"{RESULTS}/report.html",
+        report(f"{RESULTS}/report.html", caption="../report/page.rst", category="Results"),
     log:
         f"{RESULTS}/logs/report.log",
     conda:
         "../envs/corrnet.yaml"
+    resources:
+        mem_mb=plan.memory("report"),
+        runtime=plan.runtime("report"),
     params:
         job=plan.job("report"),
     script:

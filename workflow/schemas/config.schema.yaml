@@ -726,6 +726,17 @@ properties:
     - full
     title: Paper Size
     type: string
+  memory_limit:
+    anyOf:
+    - exclusiveMinimum: 0
+      type: number
+    - type: 'null'
+    default: null
+    description: 'The GiB of memory that the run may use, or on a cluster that one job may. A study that
+      needs
+
+      more is refused at once. By default it is all of this machine''s, and on a cluster unlimited.'
+    title: Memory Limit
   reading:
     $ref: '#/$defs/Reading'
     default:

@@ -44,10 +44,12 @@ def assemble(
     tables = views.add_up(combine(parts))
     intervals = [ends for days in tables["fields"]["days"] for ends in pairwise(days)]
     periods = tables["periods"] = label_periods(pd.DataFrame(sorted(intervals)), settings)
+    unit, main = unit_of(len(study.mice)), list(periods["label"][periods["main"]])
+    if unit == "field":
+        tables["field_values"] = _with_only_fields(tables, study)
     for name in {"values", "field_values"} & set(tables):
         tables[name] = _labelled(tables[name], periods)
     pooled = by_period(tables.pop("replicates"), periods, settings)
-    unit, main = unit_of(len(study.mice)), list(periods["label"][periods["main"]])
     groups, leave_out = study.groups, settings.robustness
     mice = UnitValues(tables["values"], pooled, "mouse", groups)
     units = mice if unit == "mouse" else UnitValues(tables["field_values"], pooled, unit, groups)
@@ -67,6 +69,15 @@ def assemble(
                 tables |= shown
                 break
     return Analysis(dict(sorted(tables.items())), _provenance(study, tables, settings), stored)
+
+
+def _with_only_fields(tables: Tables, study: Study) -> pd.DataFrame:
+    """The values of all fields. Those of a mouse's only field are the mouse's own."""
+    only = {mouse: fields[0].name for mouse, fields in study.mice.items() if len(fields) == 1}
+    own = tables["values"][tables["values"]["mouse"].isin(only)]
+    parts = [{"field_values": own.assign(field=own["mouse"].map(only))}, tables]
+    values = combine(parts)["field_values"]
+    return values.sort_values("mouse", kind="stable", ignore_index=True)
 
 
 def _labelled(values: pd.DataFrame, periods: pd.DataFrame) -> pd.DataFrame:
@@ -119,7 +130,7 @@ def _provenance(study: Study, tables: Tables, settings: Settings) -> dict[str, A
         "simulated": simulated,
         "seed": settings.seed,
         "settings": settings.model_dump(
-            mode="json", exclude={"synthetic", "models", "fit_effort", "paper_size"}
+            mode="json", exclude={"synthetic", "models", "fit_effort", "paper_size", "memory_limit"}
         )
         | settings.model_dump(mode="json", include={"synthetic"} & settings.model_fields_set),
         "versions": {"python": platform.python_version()}

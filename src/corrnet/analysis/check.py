@@ -2,17 +2,17 @@
 
 import json
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
+from corrnet.analysis.cost import largest_step, require_room, stored_bytes
 from corrnet.analysis.survey import doubts, resolve, survey_field
 from corrnet.errors import InputError
 from corrnet.io.sheet import from_row, sort_rows
+from corrnet.memory import GIB, machine_memory
 from corrnet.settings import Settings
 from corrnet.study import Study
 
@@ -24,6 +24,7 @@ class Check(NamedTuple):
     problems: list[str]  # these stop a run
     warnings: list[str]
     onsets: list[dict[str, Any]]  # the mean response around onset, for each field and day
+    size: str  # the memory and disk that a run needs, in words
 
 
 def check_study(sheet: Path, settings: Settings) -> Check:
@@ -32,7 +33,7 @@ def check_study(sheet: Path, settings: Settings) -> Check:
     problems = [f"{sheet}: {problem}" for problem in problems]
     fields = [from_row(row, with_onset=True) for row in rows]
     warnings: list[str] = []
-    summary, onsets, surveys = [], [], []
+    summary, onsets, surveys, size = [], [], [], ""
     for field in tqdm(fields, "Fields", delay=2, leave=False):
         names = {"mouse": field.mouse, "field": field.name}
         try:
@@ -44,8 +45,7 @@ def check_study(sheet: Path, settings: Settings) -> Check:
         warnings += doubts(field, survey)
         warnings += _left_out(field.mouse, field.name, data.attrs.get("notes", "[]"))
         onsets += [names | each for each in json.loads(data.attrs.get("onsets", "[]"))]
-        seen = data.responses.notnull().any(["stimulus", "trial"]).values
-        tracked = min((int(np.sum(a & b)) for a, b in pairwise(seen)), default=0)
+        tracked = min(survey["tracked"], default=0)
         sizes = dict(zip(("cells", "stimuli", "trials"), survey["shape"][1:], strict=True))
         days = " ".join(f"{day:g}" for day in survey["days"])
         summary.append(names | {"days": days} | sizes | {"fewest tracked": tracked})
@@ -54,9 +54,21 @@ def check_study(sheet: Path, settings: Settings) -> Check:
             Study(fields, sheet)
         if not problems:
             resolve(settings, surveys)
+            surveys.sort(key=lambda survey: survey["mouse"])
+            size = _size(surveys, settings)
+            if settings.memory_limit:  # without one, the run may be meant for a cluster
+                require_room(surveys, settings)
     except InputError as error:
         problems.append(str(error))
-    return Check(pd.DataFrame(summary), problems, warnings, onsets)
+    return Check(pd.DataFrame(summary), problems, warnings, onsets, size)
+
+
+def _size(surveys: list[dict[str, Any]], settings: Settings) -> str:
+    memory, disk = largest_step(surveys, settings)[1], stored_bytes(surveys, settings)
+    return (
+        f"The largest step needs about {memory / GIB:,.1f} GiB of memory, of this machine's "
+        f"{machine_memory() / GIB:,.0f}, and the correlations {disk / GIB:,.1f} GiB of disk."
+    )
 
 
 def _left_out(mouse: str, field: str, notes: str) -> Iterator[str]:

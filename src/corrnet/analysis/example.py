@@ -5,7 +5,7 @@ import pandas as pd
 import xarray as xr
 from scipy.cluster import hierarchy
 
-from corrnet.analysis.fields import as_matrices
+from corrnet.analysis.fields import as_matrices, pairs_of
 from corrnet.analysis.tables import Tables
 from corrnet.settings import Settings
 from corrnet.stats.correlations import MEASURES, pack
@@ -15,13 +15,16 @@ EXAMPLE_NEURONS = 50
 
 def example(data: xr.Dataset, stored: xr.Dataset, settings: Settings) -> Tables:
     """A field's first day with pairs: its most correlated neurons, and the best pair among them."""
-    has_pairs = np.isfinite(stored["signal"].values + stored["noise"].values).any(axis=1)
-    if not has_pairs.any():
+    for day in range(stored.sizes["day"]):
+        if np.isfinite(pairs_of(stored, "signal", day) + pairs_of(stored, "noise", day)).any():
+            break
+    else:
         return {}
-    day = int(has_pairs.argmax())
-    matrices = as_matrices(stored.isel(day=[day]))
+    names = [measure + part for measure in MEASURES for part in ("", "_diagonal")]
+    matrices = as_matrices(stored[names].isel(day=[day]))
     signal, noise = (matrices[measure].values[0] for measure in MEASURES)
-    strength = np.nan_to_num(np.minimum(signal, noise), nan=-np.inf)
+    strength = np.minimum(signal, noise)
+    strength[np.isnan(strength)] = -np.inf
     np.fill_diagonal(strength, -np.inf)
     pair = np.unravel_index(strength.argmax(), strength.shape)
     best = strength.max(axis=1)

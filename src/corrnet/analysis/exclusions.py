@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from corrnet.analysis.fields import pairs_of
 from corrnet.stats.controls import Prepared
 from corrnet.stats.correlations import MEASURES, min_trials, pack
 from corrnet.stats.pairs import count_pairs
@@ -56,7 +57,7 @@ def _of_day(field: Prepared, stored: xr.Dataset, day: int) -> Iterator[tuple]:
     for measure, part in zip(MEASURES, ("tuning", "residuals"), strict=True):
         defined = np.isfinite(stored[f"{measure}_diagonal"].values[day])
         yield listed("neuron", f"flat {part} in most resamples", active & ~defined)
-        undefined = possible - int(np.isfinite(stored[measure].values[day]).sum())
+        undefined = possible - int(np.isfinite(pairs_of(stored, measure, day)).sum())
         yield "pair", f"no {measure} correlation between active neurons", undefined, possible, ""
     yield "response", "infinite", int(np.isinf(values).sum()), values.size, ""
     missing = np.isnan(values[active])

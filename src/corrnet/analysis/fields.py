@@ -1,7 +1,7 @@
 """The correlations of one field, as they are stored: float32 upper triangles, by day."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,32 +16,36 @@ from corrnet.stats.pairs import MATRIX_DIMS, square
 from corrnet.stats.session import shuffle_trials
 from corrnet.study import Field, label_of
 
+SMALL_BYTES = 2**28
+
 
 def correlate_field(field: Field, settings: Settings) -> xr.Dataset:
     """Each day's correlations, of the data and (`<measure>_shuffled`) with trials shuffled."""
     return correlate_prepared(Prepared(field.load(), settings, field.mouse, field.name))
 
 
-def correlate_prepared(field: Prepared, *, shuffled: bool = True) -> xr.Dataset:
-    """`correlate_field` for a field whose controls are applied."""
+def correlate_prepared(field: Prepared, *, extras: bool = True) -> xr.Dataset:
+    """`correlate_field` after the controls; `extras` are the shuffles and the bootstrap's SD."""
     data, settings, days = field.data, field.settings, field.data["day"].values
     variables: dict[str, tuple[tuple[str, str], np.ndarray]] = {}
 
     def keep(name: str, dim: str, index: int, values: np.ndarray) -> None:
         if name not in variables:
             variables[name] = ("day", dim), np.empty((len(days), len(values)), np.float32)
-        variables[name][1][index] = values
+        variables[name][1][index] = field.only_allowed(values) if dim == "pair" else values
 
     for index, values in enumerate(field.responses):
         rng = field.generator("correlations", index)
         options = settings.resampling, settings.n_resamples, rng
-        for name, estimate in correlate(field.session(values, None), *options).items():
+        for name, estimate in correlate(
+            field.session(values, None), *options, spread=extras
+        ).items():
             keep(name, "pair", index, estimate.pairs)
             keep(f"{name}_diagonal", "neuron", index, estimate.diagonal)
-        if shuffled:
-            null = correlate(field.session(shuffle_trials(values, rng), None), *options)
-            for name in ("signal", "noise"):
-                keep(f"{name}_shuffled", "pair", index, null[name].pairs)
+        if extras:
+            shuffled = field.session(shuffle_trials(values, rng), None)
+            for name, estimate in correlate(shuffled, *options, spread=False).items():
+                keep(f"{name}_shuffled", "pair", index, estimate.pairs)
     attrs = {
         "format_version": FORMAT_VERSION,
         "mouse": field.identity[0],
@@ -53,7 +57,7 @@ def correlate_prepared(field: Prepared, *, shuffled: bool = True) -> xr.Dataset:
         **label_of(data),
     }
     coords = {"day": days, "neuron": data["neuron"].values}
-    return field.without_other_pairs(xr.Dataset(variables, coords, attrs))
+    return xr.Dataset(variables, coords, attrs)
 
 
 def stored_name(mouse: str, field: str) -> Path:
@@ -68,6 +72,7 @@ def write_mouse(fields: Iterable[xr.Dataset], folder: Path) -> None:
         for stored in fields:
             name = stored_name(stored.attrs["mouse"], stored.attrs["field"]).name
             stored.to_netcdf(draft / name, engine="netcdf4")
+            del stored  # before the next is made
 
 
 def open_stored(path: Path) -> xr.Dataset:
@@ -75,6 +80,17 @@ def open_stored(path: Path) -> xr.Dataset:
     stored = xr.open_dataset(path, engine="netcdf4", cache=False, mask_and_scale=False)
     check_version(stored.attrs.get("format_version"), path)
     return stored
+
+
+def in_memory_if_small(stored: Sequence[xr.Dataset]) -> Sequence[xr.Dataset]:
+    """Fields that will be read again and again; small reads cost far more than their size."""
+    small = sum(each.nbytes for each in stored) < SMALL_BYTES
+    return [each.compute() for each in stored] if small else stored
+
+
+def pairs_of(stored: xr.Dataset, name: str, day: int) -> np.ndarray:
+    """One day's values of a stored variable, without reading the other days."""
+    return stored.variables[name][day].values
 
 
 def load_correlations(path: str | Path) -> xr.Dataset:

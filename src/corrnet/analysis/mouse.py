@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
 from corrnet.analysis import views
 from corrnet.analysis.exclusions import exclusions
+from corrnet.analysis.fields import in_memory_if_small, pairs_of
 from corrnet.analysis.periods import spans
 from corrnet.analysis.quality import tuning_tables
 from corrnet.analysis.tables import Tables, combine
 from corrnet.analysis.values import cross_lag_values, excess_values, published_values
 from corrnet.io.output import checksum
 from corrnet.settings import Settings
-from corrnet.stats.binned import spearman
 from corrnet.stats.controls import Prepared
 from corrnet.stats.correlations import MEASURES
+from corrnet.stats.ranks import pooled_spearman
 from corrnet.stats.volatility import half_agreement, lagged_days
 from corrnet.study import Field
 
@@ -28,7 +28,7 @@ def summarize_mouse(
 ) -> Tables:
     """The tables of one mouse, with pairs pooled over its fields."""
     prepared = [Prepared(field.load(), settings, field.mouse, field.name) for field in fields]
-    stored, mouse = [each.compute() for each in stored], fields[0].mouse
+    stored, mouse = in_memory_if_small(stored), fields[0].mouse
     values, twins = _values(prepared, stored, mouse)
     own = {"values": values, "volatility": _volatility(prepared, stored)}
     by_field = (
@@ -47,27 +47,29 @@ def summarize_mouse(
 def summarize_fields(
     fields: Sequence[Field], stored: Sequence[xr.Dataset], settings: Settings
 ) -> Tables:
-    """Each field's own values, for studies with too few mice to test over mice."""
+    """The values of each of a mouse's several fields, if there are too few mice to test over."""
     tables = []
     for field, each in zip(fields, stored, strict=True):
         names = field.mouse, field.name
-        values, _ = _values([Prepared(field.load(), settings, *names)], [each.compute()], *names)
+        values, _ = _values(
+            [Prepared(field.load(), settings, *names)], in_memory_if_small([each]), *names
+        )
         tables.append({"field_values": values.assign(mouse=field.mouse, field=field.name)})
     return combine(tables)
 
 
 def _values(
-    fields: list[Prepared], stored: list[xr.Dataset], *identity: str
+    fields: list[Prepared], stored: Sequence[xr.Dataset], *identity: str
 ) -> tuple[pd.DataFrame, Tables]:
     settings = fields[0].settings
     every_span = spans([field.days for field in fields], settings)
-    excess, twins = excess_values(fields, every_span)
+    excess, twins = excess_values(fields, every_span, with_views=len(identity) == 1)
     published = published_values(stored, every_span, settings, *identity)
     parts = published, excess, cross_lag_values(fields, every_span)
     return combine({"values": part} for part in parts)["values"].assign(control="none"), twins
 
 
-def _volatility(fields: list[Prepared], stored: list[xr.Dataset]) -> pd.DataFrame:
+def _volatility(fields: list[Prepared], stored: Sequence[xr.Dataset]) -> pd.DataFrame:
     """Spearman correlations between days; where both days are the same, the noise floor."""
     members: dict[tuple[float, float], list[tuple[int, int, int]]] = {}
     for index, field in enumerate(fields):
@@ -80,8 +82,12 @@ def _volatility(fields: list[Prepared], stored: list[xr.Dataset]) -> pd.DataFram
         if day == later:
             values = list(half_agreement([(fields[f], d) for f, d, _ in group], FLOOR_HALVINGS))
         else:
-            pairs = ([stored[f][name].values[both] for f, *both in group] for name in MEASURES)
-            values = [spearman(*np.concatenate(each, axis=1)) for each in pairs]
+            values = [
+                pooled_spearman(
+                    [[pairs_of(stored[f], name, d) for d in both] for f, *both in group]
+                )
+                for name in MEASURES
+            ]
         rows += [
             (name, day, later, later - day, x) for name, x in zip(MEASURES, values, strict=True)
         ]

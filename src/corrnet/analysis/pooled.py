@@ -7,10 +7,12 @@ import pandas as pd
 import xarray as xr
 
 from corrnet.analysis import views
+from corrnet.analysis.fields import pairs_of
 from corrnet.analysis.tables import Tables, by_bin
 from corrnet.seeds import generator
 from corrnet.settings import MIN_MICE, Settings
 from corrnet.stats.bins import bin_names
+from corrnet.stats.pairs import complete
 from corrnet.stats.prediction import DIRECTIONS, PairTable
 
 RESULTS = [
@@ -33,24 +35,23 @@ def pool(stored: Sequence[xr.Dataset], direction: str, settings: Settings) -> Ta
     tables: Tables = {}
     for (day, next_day), members in _intervals(stored):
         origins = [(stored[field], index) for field, index in members]
-        pairs = pair_table(origins, direction, settings)
+        owners, n_units = units[[field for field, _ in members]].astype(np.int32), units.max() + 1
+        pairs, sizes = pair_table(origins, direction, settings)
         if not len(pairs):
             continue
-        sizes = [each.sizes["pair"] for each, _ in origins]
-        owners = np.repeat(units[[field for field, _ in members]].astype(np.int32), sizes)
         rng = generator(settings.seed, "pairs", direction, day, next_day)
         results = [
             pairs.estimate(),
             pairs.bootstrap(settings.n_resamples, rng),
             pairs.shuffle(settings.n_resamples, rng),
-            pairs.jackknife(owners, units.max() + 1),
+            pairs.jackknife(owners.repeat(sizes), n_units),
         ]
         where = {"direction": direction, "day": day, "next_day": next_day, "n_pairs": len(pairs)}
         if not tables:
             shown = views.interval_views(pairs, settings.bins)
             tables = {name: view.assign(**where) for name, view in shown.items()}
-        pairs = pair_table(origins, direction, settings, "_shuffled")
-        results += [pairs.estimate(), pairs.jackknife(owners, units.max() + 1)]
+        pairs, sizes = pair_table(origins, direction, settings, "_shuffled")
+        results += [pairs.estimate(), pairs.jackknife(owners.repeat(sizes), n_units)]
         for entries in zip(*(by_bin(result, bins) for result in results), strict=True):
             rows.append((*where.values(), *entries[0][:2], *(entry[2] for entry in entries)))
     columns = ["direction", "day", "next_day", "n_pairs", "statistic", "bin", *RESULTS]
@@ -59,14 +60,19 @@ def pool(stored: Sequence[xr.Dataset], direction: str, settings: Settings) -> Ta
 
 def pair_table(
     origins: Sequence[tuple[xr.Dataset, int]], direction: str, settings: Settings, suffix: str = ""
-) -> PairTable:
-    """The pooled pairs of some (stored field, first day) intervals."""
-    predictor, target = DIRECTIONS[direction]
-    columns = (
-        np.concatenate([each.variables[name + suffix][day + lag].values for each, day in origins])
-        for name, lag in ((predictor, 0), (target, 0), (target, 1))
+) -> tuple[PairTable, np.ndarray]:
+    """The pooled pairs of some (stored field, first day) intervals, and how many each gave."""
+    predictor, target = (name + suffix for name in DIRECTIONS[direction])
+    parts = (
+        (
+            pairs_of(each, predictor, day),
+            pairs_of(each, target, day),
+            pairs_of(each, target, day + 1),
+        )
+        for each, day in origins
     )
-    return PairTable(columns, settings.bins, min_pairs=settings.min_pairs)
+    columns, sizes = complete(parts, sum(each.sizes["pair"] for each, _ in origins))
+    return PairTable(columns, settings.bins, min_pairs=settings.min_pairs), sizes
 
 
 def _intervals(stored: Sequence[xr.Dataset]) -> Iterator[tuple[tuple[float, float], list]]:

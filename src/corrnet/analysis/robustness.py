@@ -1,18 +1,20 @@
 """The headline statistics again: under each control, by class of pair and by stimulus subset."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any
 
 import pandas as pd
 import xarray as xr
 
-from corrnet.analysis.fields import correlate_prepared
+from corrnet.analysis.fields import correlate_prepared, in_memory_if_small
 from corrnet.analysis.periods import period_names, spans
 from corrnet.analysis.tables import OVERALL_BINS, Tables, combine
 from corrnet.analysis.values import as_table, cross_lag_values, excess_values, published_values
 from corrnet.settings import EDGES, POPULATION_MEAN, Settings
 from corrnet.stats.controls import Prepared
+from corrnet.stats.correlations import MEASURES
 from corrnet.study import Field, as_text, covariates
 
 
@@ -57,7 +59,7 @@ def vary_mouse(
 ) -> Tables:
     """The overall statistics of each period under every variant, for the mouse or each field."""
     data, mouse = [field.load() for field in fields], fields[0].mouse
-    stored = [each.compute() for each in stored]
+    stored = in_memory_if_small([each[list(MEASURES)] for each in stored])
     members = [[index] for index in range(len(data))] if unit == "field" else [range(len(data))]
     tables = [as_table([]).assign(control="", mouse="", field="")]
     for name, changes in variants(data, settings):
@@ -78,18 +80,23 @@ def vary_mouse(
 def _values(
     fields: list[Prepared], stored: list[xr.Dataset], changed: set[str]
 ) -> Iterator[pd.DataFrame]:
-    """The statistics that the changed settings affect; correlations are reused if possible."""
+    """The statistics that the changed settings affect."""
     settings = fields[0].settings
     every_span = spans([field.days for field in fields], settings)
     periods = [span for span in every_span if span.period in period_names(settings)]
-    if changed <= {"bins", "min_distance", "pair_class"}:
-        stored = [
-            field.without_other_pairs(each) for field, each in zip(fields, stored, strict=True)
-        ]
-    else:
-        stored = [correlate_prepared(field, shuffled=False) for field in fields]
-    yield published_values(stored, periods, settings)
+    yield published_values(
+        list(map(partial(_correlations, changed), fields, stored)), periods, settings
+    )
     if "resampling" not in changed:
         yield excess_values(fields, periods)[0]
         if "bins" not in changed:
             yield cross_lag_values(fields, periods)
+
+
+def _correlations(changed: set[str], field: Prepared, stored: xr.Dataset) -> xr.Dataset:
+    """The field's correlations under the changed settings; the stored ones if they will do."""
+    if changed <= {"bins"}:
+        return stored
+    if changed <= {"min_distance", "pair_class"}:
+        return stored.map(lambda pairs: pairs.copy(data=field.only_allowed(pairs.values)))
+    return correlate_prepared(field, extras=False)

@@ -1,27 +1,41 @@
 """The whole analysis in one process."""
 
+import shutil
+import weakref
+from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 import xarray as xr
 from tqdm.auto import tqdm
 
 from corrnet.analysis.assemble import assemble
-from corrnet.analysis.fields import correlate_field
+from corrnet.analysis.cost import require_room, stored_bytes
+from corrnet.analysis.fields import (
+    SMALL_BYTES,
+    correlate_field,
+    open_stored,
+    stored_name,
+    write_mouse,
+)
 from corrnet.analysis.mouse import summarize_fields, summarize_mouse
 from corrnet.analysis.pooled import pool, unit_of
 from corrnet.analysis.result import Analysis
 from corrnet.analysis.robustness import vary_mouse
 from corrnet.analysis.survey import resolve, survey_field
 from corrnet.errors import InputError
+from corrnet.io.output import file_name
 from corrnet.settings import Settings
 from corrnet.stats.prediction import DIRECTIONS
-from corrnet.study import Study
+from corrnet.study import Field, Study
 
 
 def analyze(study: Study, *, progress: bool = True, **options: Any) -> Analysis:
     """Compute correlations, their statistics across days, and every test.
 
-    The numbers are those that the workflow gives for the same study and settings.
+    The numbers are those that the workflow gives for the same study and settings. A study
+    that cannot fit in memory is refused at once. Correlations of over 256 MiB are kept in the
+    system's temporary folder for as long as the result lives.
 
     Parameters
     ----------
@@ -45,17 +59,41 @@ def analyze(study: Study, *, progress: bool = True, **options: Any) -> Analysis:
             "Make one with corrnet.read_study or corrnet.Study.from_responses."
         )
     settings = Settings.check(options, "options")
-    settings = resolve(settings, [survey_field(f, settings) for f in study.fields])
-    stored: dict[tuple[str, str], xr.Dataset] = {}
-    parts = []
+    surveys = [survey_field(field, settings) for field in study.fields]
+    settings = resolve(settings, surveys)
+    require_room(surveys, settings)
+    stored = _Correlations(on_disk=stored_bytes(surveys, settings) > SMALL_BYTES)
+    unit, parts = unit_of(len(study.mice)), []
     bar: dict[str, Any] = {"delay": 2, "disable": not progress, "leave": False}
-    for mouse, fields in tqdm(study.mice.items(), "Mice", **bar):
-        own = [correlate_field(field, settings) for field in fields]
-        stored |= {(mouse, field.name): each for field, each in zip(fields, own, strict=True)}
-        parts.append(summarize_mouse(fields, own, settings))
-        parts.append(vary_mouse(fields, own, settings, unit_of(len(study.mice))))
-        if unit_of(len(study.mice)) == "field":
+    for fields in tqdm(study.mice.values(), "Mice", **bar):
+        own = stored.add(fields, settings)
+        parts += [summarize_mouse(fields, own, settings), vary_mouse(fields, own, settings, unit)]
+        if unit == "field" and len(fields) > 1:
             parts.append(summarize_fields(fields, own, settings))
     for direction in tqdm(DIRECTIONS, "Pooled pairs", **bar):
-        parts.append(pool(list(stored.values()), direction, settings))
-    return assemble(study, parts, lambda *names: stored[names], settings)
+        parts.append(pool([stored(*names) for names in study], direction, settings))
+    return assemble(study, parts, stored, settings)
+
+
+class _Correlations:
+    """Each field's correlations, in memory or in a temporary folder that lasts as long as this."""
+
+    def __init__(self, on_disk: bool) -> None:
+        self.fields: dict[tuple[str, str], xr.Dataset] = {}
+        self.folder = Path(mkdtemp(prefix="corrnet-")) if on_disk else None
+        if self.folder:
+            weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
+    def add(self, fields: list[Field], settings: Settings) -> list[xr.Dataset]:
+        """Correlate one mouse's fields."""
+        mouse, made = fields[0].mouse, (correlate_field(field, settings) for field in fields)
+        if self.folder:
+            write_mouse(made, self.folder / file_name(mouse))
+        else:
+            self.fields |= {(mouse, each.attrs["field"]): each for each in made}
+        return [self(mouse, field.name) for field in fields]
+
+    def __call__(self, mouse: str, field: str) -> xr.Dataset:
+        if self.folder:
+            return open_stored(self.folder / stored_name(mouse, field))
+        return self.fields[mouse, field]

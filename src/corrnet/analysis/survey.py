@@ -26,8 +26,13 @@ def survey_field(field: Field, settings: Settings) -> dict[str, Any]:
     refuse(field, unmet_controls(data, settings))
     flat, active = count_flat(data.responses.values, settings.min_active_trials)
     days = data["day"].values.astype(float).tolist()
-    tuning = defined_mean(np.where(np.isfinite(values := data.responses.values), values, np.nan), 3)
+    tuning = np.array(
+        [defined_mean(np.where(np.isfinite(day), day, np.nan), 2) for day in data.responses.values]
+    )
+    seen = np.isfinite(tuning).any(axis=2)
     return {
+        "mouse": field.mouse,
+        "tracked": (seen[:-1] & seen[1:]).sum(axis=1).tolist(),
         "unmatched": [
             ends
             for ends, both in zip(pairwise(days), pairwise(tuning), strict=True)
@@ -40,7 +45,7 @@ def survey_field(field: Field, settings: Settings) -> dict[str, Any]:
         ],
         "flat": flat,
         "active": active,
-        "any_response": bool(np.isfinite(data.responses.values).any()),
+        "any_response": bool(seen.any()),
         "days": days,
         "stimuli": as_text(data["stimulus"]).tolist(),
         "labels": sorted(set(as_text(data[label]).tolist()))

@@ -20,6 +20,7 @@ from corrnet.stats.means import defined_mean
 from corrnet.stats.prediction import DIRECTIONS
 from corrnet.stats.same_day import (
     TARGETS,
+    Halves,
     average_halvings,
     interval_halves,
     twin_statistics,
@@ -51,9 +52,10 @@ def published_values(
     @cache  # a period of one interval is that interval
     def rows(members: tuple, direction: str) -> list[tuple]:
         origins = [(stored[field], day) for field, day in members]
-        pairs = pair_table(origins, direction, settings)
+        pairs, _ = pair_table(origins, direction, settings)
         if not len(pairs):
             return []
+        counts = len(pairs), len(pairs) / sum(each.sizes["pair"] for each, _ in origins)
         results = [pairs.estimate()]
         if identity:
             days = sorted({each["day"].values[day] for each, day in origins})
@@ -61,9 +63,9 @@ def published_values(
                 LANES, generator(settings.seed, "labels", *identity, direction, *days)
             )
             results.append({name: defined_mean(x, axis=0) for name, x in shuffles.items()})
-            results.append(pair_table(origins, direction, settings, "_shuffled").estimate())
+            results.append(pair_table(origins, direction, settings, "_shuffled")[0].estimate())
         return [
-            (*observed, *(entry[2] for entry in shuffled), len(pairs), pairs.kept.mean())
+            (*observed, *(entry[2] for entry in shuffled), *counts)
             for observed, *shuffled in zip(*(by_bin(each, bins) for each in results), strict=True)
         ]
 
@@ -76,21 +78,26 @@ def published_values(
     return as_table(records, *list(DETAILS)[0 if identity else 2 :])
 
 
-def excess_values(fields: Sequence[Prepared], spans: list[Span]) -> tuple[pd.DataFrame, Tables]:
+def excess_values(
+    fields: Sequence[Prepared], spans: list[Span], *, with_views: bool = False
+) -> tuple[pd.DataFrame, Tables]:
     """The same-day control's statistics, and views of one halving of the first interval."""
     settings = fields[0].settings
     shown: list[Tables] = []
     bins = bin_names(settings.bins)
     halvings: dict[tuple, list] = {(s.members, d): [] for s in spans for d in DIRECTIONS}
     streams = [interval_halves(field, settings.n_halvings) for field in fields]
-    for intervals in zip(*streams, strict=True) if spans else ():
-        for members in dict.fromkeys(span.members for span in spans):
-            columns = np.concatenate([intervals[field][day] for field, day in members], axis=-1)
-            for direction in DIRECTIONS:
-                halvings[members, direction].append(twin_statistics(columns, direction, settings))
-        if not shown:
-            first = np.concatenate([each[0] for each in intervals if each], axis=-1)
-            shown = list(_twin_views(first, settings))
+    for _ in range(settings.n_halvings if spans else 0):
+        intervals = [next(stream) for stream in streams]
+        for (members, direction), results in halvings.items():
+            results.append(
+                twin_statistics(
+                    [intervals[field][day] for field, day in members], direction, settings
+                )
+            )
+        if with_views and not shown:
+            shown = list(_twin_views([each[0] for each in intervals if each], settings))
+        del intervals  # before the next are made
     records = [
         (span.period, span.gap, direction, f"{kind}_{statistic}", *entry)
         for span in spans
@@ -125,9 +132,9 @@ def cross_lag_values(fields: Sequence[Prepared], spans: list[Span]) -> pd.DataFr
     return as_table(records, "n_pairs", "usable")
 
 
-def _twin_views(columns: np.ndarray, settings: Settings) -> Iterator[Tables]:
+def _twin_views(intervals: list[Halves], settings: Settings) -> Iterator[Tables]:
     for direction in DIRECTIONS:
-        for target, table in zip(TARGETS, twin_tables(columns, direction, settings), strict=True):
+        for target, table in zip(TARGETS, twin_tables(intervals, direction, settings), strict=True):
             yield {
                 f"twin_{name}": view.assign(direction=direction, target=target)
                 for name, view in views.interval_views(table, settings.bins).items()

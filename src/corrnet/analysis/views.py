@@ -1,10 +1,14 @@
 """Histograms: what the figures need of the pairs, small enough to save."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from corrnet.analysis.fields import pairs_of
 from corrnet.analysis.tables import Tables
+from corrnet.compiled import inlined, kernel
 from corrnet.stats.bins import Bins, bin_names
 from corrnet.stats.correlations import MEASURES
 from corrnet.stats.prediction import PairTable
@@ -16,14 +20,16 @@ CENTERS = ((np.arange(N_STEPS) + 0.5) * 2 / N_STEPS - 1).round(6)
 def day_histograms(stored: xr.Dataset) -> Tables:
     """A field's distribution of each measure by day, and of both together on its first day."""
     days = stored["day"].values.astype(float)
-    counts = [[_count(_step(day[np.isfinite(day)])) for day in stored[m].values] for m in MEASURES]
-    signal, noise = (stored[measure].values[0] for measure in MEASURES)
-    both = np.isfinite(signal + noise)
+    counts = [
+        [_count(None, 1, pairs_of(stored, measure, day), None)[0] for day in range(len(days))]
+        for measure in MEASURES
+    ]
+    joint = _count(None, 1, *(pairs_of(stored, measure, 0) for measure in MEASURES))[0]
     return {
-        "distributions": _long(np.array(counts), measure=MEASURES, day=days, correlation=CENTERS),
-        "joint": _long(
-            _count(_step(signal[both]), _step(noise[both])), signal=CENTERS, noise=CENTERS
+        "distributions": _long(
+            np.array(counts)[..., 0], measure=MEASURES, day=days, correlation=CENTERS
         ),
+        "joint": _long(joint, signal=CENTERS, noise=CENTERS),
     }
 
 
@@ -39,16 +45,15 @@ def add_up(tables: Tables) -> Tables:
 
 def interval_views(pairs: PairTable, bins: Bins) -> Tables:
     """Where the pairs of one interval start and end, by the target's and the predictor's bins."""
-    names, steps = bin_names(bins), (_step(pairs.now), _step(pairs.later))
-    by_group = np.array([_count(pairs.groups, step, first=len(names)) for step in steps])
-    scatter = _count(pairs.labels, *steps, first=len(names))
-    cells = pd.MultiIndex.from_product([names, names], names=["bin", "predictor_bin"]).to_frame(
-        False
-    )
+    names = bin_names(bins)
+    both = _count(pairs.groups, len(names), pairs.now, pairs.later)
+    by_group = np.array([both.sum(axis=2), both.sum(axis=1)])
+    scatter = _count(pairs.labels, len(names), pairs.now, pairs.later)
+    cells = pd.DataFrame(product(names, names), columns=["bin", "predictor_bin"])
     for when in ("now", "later"):
-        values = getattr(pairs, when).astype(np.float64)
+        values = getattr(pairs, when)
         cells["count"], cells[f"{when}_sum"] = (part.ravel() for part in pairs.cells(values))
-        cells[f"{when}_squares"] = pairs.cells(values**2)[1].ravel()
+        cells[f"{when}_squares"] = pairs.cells(np.square(values, dtype=float))[1].ravel()
     return {
         "transitions": _long(by_group, when=["now", "later"], bin=names, correlation=CENTERS),
         "scatter": _long(scatter, predictor_bin=names, now=CENTERS, later=CENTERS),
@@ -56,13 +61,22 @@ def interval_views(pairs: PairTable, bins: Bins) -> Tables:
     }
 
 
-def _step(values: np.ndarray) -> np.ndarray:
-    return ((values + 1) * (N_STEPS / 2)).astype(np.int32).clip(0, N_STEPS - 1)
+@inlined
+def _step(value: float) -> int:
+    return min(max(int((value + np.float32(1)) * np.float32(N_STEPS / 2)), 0), N_STEPS - 1)
 
 
-def _count(*steps: np.ndarray, first: int = N_STEPS) -> np.ndarray:
-    shape = first, *[N_STEPS] * (len(steps) - 1)
-    return np.bincount(np.ravel_multi_index(steps, shape), minlength=np.prod(shape)).reshape(shape)
+@kernel
+def _count(
+    labels: np.ndarray | None, n_labels: int, first: np.ndarray, second: np.ndarray | None
+) -> np.ndarray:
+    """The pairs with finite values, by (label, step of `first`, step of `second`); 0 for None."""
+    counts = np.zeros((n_labels, N_STEPS, N_STEPS), np.int64)
+    for pair, value in enumerate(first):
+        other = np.float32(-1) if second is None else second[pair]
+        if np.isfinite(value + other):
+            counts[0 if labels is None else labels[pair], _step(value), _step(other)] += 1
+    return counts
 
 
 def _long(counts: np.ndarray, **axes: object) -> pd.DataFrame:

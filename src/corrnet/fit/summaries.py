@@ -6,7 +6,6 @@ from corrnet.stats.controls import Prepared
 from corrnet.stats.correlations import MEASURES, sample_correlations
 from corrnet.stats.lagged import field_moments, solve
 from corrnet.stats.means import defined_mean
-from corrnet.stats.pairs import expand
 from corrnet.stats.pearson import row_correlations
 from corrnet.stats.prediction import DIRECTIONS, PairTable
 
@@ -56,7 +55,7 @@ def measurement(field: Prepared, values: np.ndarray) -> np.ndarray:
     """The `MATCHED` summaries and the `SPREAD` of one day's `values`."""
     session = field.session(values)
     halves = next(session.halves(1, field.generator("fit", 0)))
-    return _measure(*(sample_correlations(session, half) for half in halves))
+    return _measure(*(np.array(sample_correlations(session, half)) for half in halves))
 
 
 def _measure(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -69,9 +68,4 @@ def _halves(field: Prepared, day: int) -> np.ndarray:
     """One halving's (half, measure, pair), over all of the field's neurons."""
     session = field.session(field.responses[day])
     halves = next(session.halves(1, field.generator("fit", day)))
-    pairs = np.concatenate([sample_correlations(session, half) for half in halves])
-    if field.allowed is not None:
-        pairs[:, ~field.shared_pairs(session)] = np.nan
-    return np.reshape(
-        [expand(row, session.neurons, len(session.seen)) for row in pairs], (2, 2, -1)
-    )
+    return np.array([field.correlations(session, half) for half in halves])

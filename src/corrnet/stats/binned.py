@@ -20,7 +20,7 @@ from numba import types
 from numba.extending import overload
 
 from corrnet.compiled import inlined, kernel
-from corrnet.stats.ranks import Ranking, rank
+from corrnet.stats.ranks import Ranking
 from corrnet.stats.vectors import aligned, cast, load, prefetch, store, where
 
 AHEAD = 16  # pairs between asking for a scattered row and needing it
@@ -32,23 +32,24 @@ def cell_sums(
     weights: np.ndarray | None,
     values: np.ndarray,
     n_bins: int,
+    less: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The number of pairs and the sum of `values` in each (group, label) cell."""
+    """The number of pairs, and the sum of `values` `less` others, in each (group, label) cell."""
     shape = n_bins, n_bins, *(labels if weights is None else weights).shape[1:]
     counts, sums = aligned(shape, np.int32), aligned(shape, np.float64)
     counts[:], sums[:] = 0, 0
-    _add_to_cells(groups, labels, weights, values, counts, sums)
+    _add_to_cells(groups, labels, weights, values, less, counts, sums)
     return counts, sums
 
 
-def spearman_in_bins(
+def replicated_spearman(
     first: Ranking,
     second: Ranking,
     labels: np.ndarray,
     weights: np.ndarray | None,
     sizes: np.ndarray,
 ) -> np.ndarray:
-    """Spearman correlation in each bin of `sizes` pairs, with mid-ranks for ties."""
+    """What `ranks.spearman_in_bins` gives, for a batch of replicates and without sorting again."""
     ranks = aligned((len(labels), *sizes.shape[1:]), np.int32)
     balance, sums = aligned(sizes.shape, np.int32), aligned((3, *sizes.shape), np.float64)
     balance[:], sums[:] = -sizes, 0
@@ -57,13 +58,6 @@ def spearman_in_bins(
     _walk(*second, labels, weights, balance, ranks, sums[1], sums[2])
     with np.errstate(invalid="ignore"):  # constant values have no correlation
         return sums[2] / np.sqrt(sums[0] * sums[1])
-
-
-def spearman(first: np.ndarray, second: np.ndarray) -> float:
-    """Spearman correlation over the pairs that have both values."""
-    both = np.isfinite(first) & np.isfinite(second)
-    labels, sizes = np.zeros(both.sum(), np.uint8), np.array([both.sum()])
-    return float(spearman_in_bins(rank(first[both]), rank(second[both]), labels, None, sizes)[0])
 
 
 @inlined
@@ -90,11 +84,14 @@ def _add_to_cells(
     labels: np.ndarray,
     weights: np.ndarray | None,
     values: np.ndarray,
+    less: np.ndarray | None,
     counts: np.ndarray,
     sums: np.ndarray,
 ) -> None:
     for pair in range(len(groups)):
-        group, value = groups[pair], values[pair]
+        group, value = groups[pair], np.float64(values[pair])
+        if less is not None:
+            value -= less[pair]
         for label in _possible_bins(labels, pair, len(counts)):
             cell, weight = (group, label), _weight(labels, weights, pair, label)
             store(counts, cell, load(counts, cell) + weight)

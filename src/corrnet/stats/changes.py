@@ -107,9 +107,10 @@ def same_day_control(responses: Responses, *, n_resamples: int = 10, **options: 
     field = _prepared(responses, n_resamples, options)
     intervals = range(len(field.days) - 1)
     halvings: dict[tuple[str, int], list] = {(d, i): [] for d in DIRECTIONS for i in intervals}
-    for columns in interval_halves(field, n_resamples):
+    for halves in interval_halves(field, n_resamples):
         for (direction, interval), results in halvings.items():
-            results.append(twin_statistics(columns[interval], direction, field.settings))
+            results.append(twin_statistics([halves[interval]], direction, field.settings))
+        del halves  # before the next are made
     averages = [average_halvings(results) for results in halvings.values()]
     variables = {}
     for name, statistic in (INDEX_NAMES | STABILITY_NAMES).items():

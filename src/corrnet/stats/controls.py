@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 import xarray as xr
@@ -11,11 +11,11 @@ import xarray as xr
 from corrnet.errors import refuse
 from corrnet.seeds import generator
 from corrnet.settings import POPULATION_MEAN, Settings
-from corrnet.stats.correlations import pack
+from corrnet.stats.correlations import pack, sample_correlations
 from corrnet.stats.means import defined_mean
-from corrnet.stats.pairs import upper
+from corrnet.stats.pairs import pairs_among
 from corrnet.stats.regression import regress_out
-from corrnet.stats.session import Session
+from corrnet.stats.session import Sample, Session
 from corrnet.study import as_text, covariates, variables
 
 RESPONSIVE_ALPHA = 0.05
@@ -33,7 +33,11 @@ class Prepared:
         self.responses = data.responses.values
         if settings.responsive_only or settings.regress:
             self.responses = np.array([self._controlled(day) for day in range(len(self.days))])
-        self.allowed = _allowed_pairs(data, settings)
+
+    @cached_property
+    def allowed(self) -> np.ndarray | None:
+        """Which of the field's pairs the settings allow, unless they allow all."""
+        return _allowed_pairs(self.data, self.settings)
 
     def generator(self, purpose: str, day: int) -> np.random.Generator:
         """The random stream of one of this field's days."""
@@ -52,14 +56,19 @@ class Prepared:
             time = recorded if np.isfinite(recorded).any() else time
         return self._without(values, time[None])
 
+    def correlations(self, session: Session, sample: Sample) -> list[np.ndarray]:
+        """Each measure within one sample, for all of the field's pairs; NaN if not allowed."""
+        return [self.only_allowed(pairs) for pairs in sample_correlations(session, sample)]
+
+    def only_allowed(self, pairs: np.ndarray) -> np.ndarray:
+        """Values (..., pair) with NaN for the pairs that are not allowed."""
+        return pairs if self.allowed is None else np.where(self.allowed, pairs, np.float32(np.nan))
+
     def shared_pairs(self, session: Session, *others: Session) -> np.ndarray:
         """Which of a session's pairs are allowed, and are in the other sessions too."""
-        counts = np.bincount(np.concatenate([each.neurons for each in (session, *others)]))
-        shared = counts[session.neurons] > len(others)
-        square = shared[:, None] & shared
-        if self.allowed is not None:
-            square &= self.allowed[np.ix_(session.neurons, session.neurons)]
-        return upper(square)
+        neurons = np.concatenate([each.neurons for each in (session, *others)])
+        shared = np.bincount(neurons, minlength=len(session.seen)) > len(others)
+        return pairs_among(session.neurons, shared, self.allowed)
 
     def controlled(self) -> xr.Dataset:
         """The field, with its responses after the controls."""
@@ -70,13 +79,6 @@ class Prepared:
         other = copy(self)
         other.responses = responses
         return other
-
-    def without_other_pairs(self, stored: xr.Dataset) -> xr.Dataset:
-        """Stored correlations with NaN for the pairs that are not allowed."""
-        if self.allowed is None:
-            return stored
-        allowed = xr.DataArray(upper(self.allowed), dims="pair")
-        return stored.assign({n: x.where(allowed) for n, x in stored.items() if "pair" in x.dims})
 
     def _controlled(self, day: int) -> np.ndarray:
         values = self.data.responses.values[day].astype(float)
@@ -111,14 +113,16 @@ def unmet_controls(data: xr.Dataset, settings: Settings) -> Iterator[str]:
 
 
 def _allowed_pairs(data: xr.Dataset, settings: Settings) -> np.ndarray | None:
-    rules: list[Any] = []
+    n_neurons, rules = data.sizes["neuron"], []
     if settings.min_distance:
-        axes = data["position"].values.reshape(data.sizes["neuron"], -1).astype(np.float32).T
-        rules.append(sum((axis[:, None] - axis) ** 2 for axis in axes) >= settings.min_distance**2)
+        axes = data["position"].values.reshape(n_neurons, -1).astype(np.float32).T.copy()
+        least = settings.min_distance**2
+        rules.append(lambda i: ((axes[:, i, None] - axes[:, i + 1 :]) ** 2).sum(axis=0) >= least)
     if settings.pair_label and settings.pair_class:
         first, second = (as_text(data[settings.pair_label]) == name for name in settings.pair_class)
-        rules.append(first[:, None] & second | second[:, None] & first)
-    return np.all(rules, axis=0) if rules else None
+        rules.append(lambda i: first[i] & second[i + 1 :] | second[i] & first[i + 1 :])
+    masks = [np.concatenate([rule(neuron) for neuron in range(n_neurons)]) for rule in rules]
+    return np.all(masks, axis=0) if masks else None
 
 
 def _responsive(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -54,16 +54,19 @@ def correlate(
     n_resamples: int,
     rng: np.random.Generator,
     measures: Sequence[str] = MEASURES,
+    *,
+    spread: bool = True,
 ) -> dict[str, Estimate]:
-    """Each measure's mean over resamples; the bootstrap also gives `<measure>_sd`."""
-    if resampling == "bootstrap":
+    """Each measure's mean over resamples; with `spread`, the bootstrap gives `<measure>_sd` too."""
+    if resampling == "bootstrap" and spread:
         estimates = _bootstrap(session, n_resamples, rng, measures)
     else:
         means = {measure: MeanCorrelation(len(session.neurons)) for measure in measures}
-        if resampling == "none":
-            sample = session.whole()
-            for measure, mean in means.items():
-                mean.add(sample[MEASURES.index(measure)])
+        if resampling != "halves":
+            whole = resampling == "none"
+            for sample in [session.whole()] if whole else session.bootstraps(n_resamples, rng):
+                for measure, mean in means.items():
+                    mean.add(sample[MEASURES.index(measure)])
         else:
             for first, second in session.halves(n_resamples, rng):
                 if "signal" in means:
@@ -76,9 +79,12 @@ def correlate(
     return {name: _among_all(session, *estimate) for name, estimate in estimates.items()}
 
 
-def sample_correlations(session: Session, sample: Sample) -> np.ndarray:
-    """Signal and noise correlations within one sample, (measure, pair) of the session's neurons."""
-    return np.array([pair_correlations(part, len(session.neurons)) for part in sample])
+def sample_correlations(session: Session, sample: Sample) -> list[np.ndarray]:
+    """Signal and noise correlations within one sample, for all pairs of the day's array."""
+    return [
+        expand(pair_correlations(part, len(session.neurons)), session.neurons, len(session.seen))
+        for part in sample
+    ]
 
 
 def _bootstrap(

@@ -20,14 +20,17 @@ def bootstrap_counts(n_pairs: int, rng: np.random.Generator) -> np.ndarray:
     # Blocks are powers of two long, so a few random bits pick a pair without bias.
     rest = [1 << bit for bit in range(BLOCK.bit_length()) if n_pairs % BLOCK >> bit & 1]
     sizes = np.array([BLOCK] * (n_pairs // BLOCK) + rest, np.int64)
-    if not n_pairs:
-        return np.zeros((0, LANES), np.uint8)
-    return _scatter(sizes, rng.multinomial(n_pairs, sizes / n_pairs, LANES), _seed(rng))
+    counts = np.zeros((n_pairs, LANES), np.uint8)
+    if n_pairs:
+        _scatter(sizes, rng.multinomial(n_pairs, sizes / n_pairs, LANES), _seed(rng), counts)
+    return counts
 
 
 def shuffled_labels(sizes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Random permutations of `sizes[k]` copies of each label `k`, (pair, lane)."""
-    return _draw_from_urns(np.cumsum(sizes), _seed(rng))
+    labels = np.empty((sizes.sum(), LANES), np.uint8)
+    _draw_from_urns(np.cumsum(sizes), _seed(rng), labels)
+    return labels
 
 
 def _seed(rng: np.random.Generator) -> np.uint64:
@@ -43,8 +46,7 @@ def _random_bits(seed: np.uint64, position: Any) -> Any:
 
 
 @kernel
-def _scatter(sizes: np.ndarray, totals: np.ndarray, seed: np.uint64) -> np.ndarray:
-    counts = np.zeros((sizes.sum(), LANES), np.uint8)
+def _scatter(sizes: np.ndarray, totals: np.ndarray, seed: np.uint64, counts: np.ndarray) -> None:
     words = np.empty(totals.max() // 4 + 1, np.uint64)
     picks, start, position = words.view(np.uint16), 0, 0
     for block, size in enumerate(sizes):
@@ -56,14 +58,12 @@ def _scatter(sizes: np.ndarray, totals: np.ndarray, seed: np.uint64) -> np.ndarr
                 cell = start + (picks[draw] & (size - 1)), lane
                 store(counts, cell, load(counts, cell) + 1)
         start += size
-    return counts
 
 
 @kernel
-def _draw_from_urns(cumulative: np.ndarray, seed: np.uint64) -> np.ndarray:
+def _draw_from_urns(cumulative: np.ndarray, seed: np.uint64, labels: np.ndarray) -> None:
     """Draw labels without replacement; `below[k]` counts those left that are `k` or less."""
     n_pairs, lanes = cumulative[-1], load(np.arange(LANES).reshape(1, LANES), 0)
-    labels = np.empty((n_pairs, LANES), np.uint8)
     below = np.repeat(cumulative[:-1].astype(np.int32), LANES).reshape(-1, LANES)
     for pair in range(n_pairs):
         bits = _random_bits(seed, lanes + pair * LANES) >> 32
@@ -73,4 +73,3 @@ def _draw_from_urns(cumulative: np.ndarray, seed: np.uint64) -> np.ndarray:
             drawn -= inside
             store(below, label, load(below, label) - inside)
         store(labels, pair, drawn)
-    return labels

@@ -9,10 +9,10 @@ import xarray as xr
 from corrnet.errors import InputError
 from corrnet.seeds import generator
 from corrnet.settings import EDGES, Settings
-from corrnet.stats.binned import spearman
 from corrnet.stats.bins import MIN_PAIRS, Bins, bin_names
 from corrnet.stats.pairs import MATRIX_DIMS, upper
 from corrnet.stats.prediction import PairTable, Statistics
+from corrnet.stats.ranks import spearman
 from corrnet.stats.volatility import lagged_days
 
 # The library's names for the statistics of a PairTable.

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from corrnet.memory import require_memory
 from corrnet.seeds import generator
 from corrnet.settings import ESTIMATION, Center, Resampling, Settings
 from corrnet.stats.controls import Prepared
@@ -70,6 +71,9 @@ def correlations(
         min_active_trials=min_active_trials,
     )
     days, ids = field["day"].values, field["neuron"].values
+    n_matrices = len(measures) * (2 if settings.resampling == "bootstrap" else 1) * (len(days) + 2)
+    what = f"Correlating {len(ids):,} neurons on {len(days)} days"
+    require_memory(what, 4 * n_matrices * len(ids) ** 2, "Select fewer days or neurons.")
     matrices: dict[str, np.ndarray] = {}
     for index, (day, values) in enumerate(zip(days, field.responses.values, strict=True)):
         rng, session = generator(seed, "correlations", day), pack(values, settings)

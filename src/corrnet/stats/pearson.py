@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from corrnet.compiled import inlined, kernel
+from corrnet.stats.pairs import count_pairs
 from corrnet.stats.vectors import LANES, aligned, cast, full, load, sqrt, store, where
 
 # Products over this few observations are cheap enough for float64, and small overlaps need it.
@@ -12,25 +13,28 @@ FEW_OBSERVATIONS = 128
 # Columns have unit norm, so a smaller sum of squares over an overlap is rounding: flat.
 FLAT_SQUARES = 1e-13
 STACKED_ROWS = 1400  # enough for an efficient product, few enough to stay in the cache
+BAND = 512  # neurons whose pairs with all later ones are worked on at once
 
 
 class MeanCorrelation:
     """A running mean of correlation matrices, over the samples in which each pair is defined.
 
     A pair is undefined in a sample if either neuron is flat over the observations that both have.
-    Complete samples are standardised and stacked, so that one matrix product sums several.
+    Complete samples are standardised and stacked, so that one matrix product sums several. Sums
+    are kept in bands of rows from the diagonal on, so no square matrix is ever made.
     """
 
     def __init__(self, n_neurons: int, stacked_rows: int = STACKED_ROWS) -> None:
         self.n_neurons, self.n_samples = n_neurons, 0
-        self.stacked_rows = stacked_rows and max(stacked_rows, n_neurons)
+        self.stacked_rows = stacked_rows
         self.width = -(-n_neurons // LANES) * LANES
-        self.total: np.ndarray | None = None
+        self.tops = range(0, self.width, BAND)
+        self.totals: dict[int, np.ndarray] = {}
         self.stacks: list[np.ndarray] = []
         self.n_stacked = 0
         # Complete samples count a pair as the product of two flags; others count it directly.
         self.flags: list[tuple[np.ndarray, np.ndarray]] = []
-        self.count: np.ndarray | None = None
+        self.counts: dict[int, np.ndarray] = {}
         self.all_vary = True
 
     def add(self, left: np.ndarray, right: np.ndarray | None = None) -> None:
@@ -61,63 +65,80 @@ class MeanCorrelation:
             self._add_pairwise(first, second)
 
     def result(self) -> tuple[np.ndarray, np.ndarray]:
-        """Pair values in the order of `np.triu_indices`, and the diagonal.
+        """Finish, with the pair values in the order of `np.triu_indices`, and the diagonal.
 
         NaN where under half of the samples define the pair.
         """
-        self._multiply_stacks()
-        count, total = self.count, self._zeros() if self.total is None else self.total
-        if count is not None or len(self.flags) < self.n_samples or not self.all_vary:
-            left, right = (
-                np.reshape(self.flags, (len(self.flags), 2, self.width))
-                .astype(np.float32)
-                .swapaxes(0, 1)
-            )
-            count = np.dot(left.T, right) + (0 if count is None else count)
-        return _triangle(total, count, self.n_neurons, self.n_samples)
+        pairs = np.empty(count_pairs(self.n_neurons), np.float32)
+        diagonal = np.empty(self.n_neurons, np.float32)
+        uneven = len(self.flags) < self.n_samples or not self.all_vary
+        flags = np.reshape(self.flags, (len(self.flags), 2, self.width)) if uneven else None
+        for top in self.tops:
+            self._multiply_stacks(top)
+            total, count = self.totals.pop(top) if top in self.totals else self._zeros(top), None
+            if flags is not None:
+                count = flags[:, 0, top : top + BAND].T @ flags[:, 1, top:]
+                count = (count + self.counts.pop(top, 0)).astype(np.float32, copy=False)
+            _finish_band(total, count, top, self.n_samples, pairs, diagonal)
+        return pairs, diagonal
 
     def _make_room(self, shape: tuple[int, ...], n_sides: int) -> None:
-        self._multiply_stacks()
+        for top in self.tops:
+            self._multiply_stacks(top)
+        self.n_stacked = 0
         if not self.stacks or shape[0] > len(self.stacks[0]):
             n_rows = max(shape[0], self.stacked_rows)
             self.stacks = [aligned((n_rows, *shape[1:]), np.float32) for _ in range(n_sides)]
 
-    def _zeros(self) -> np.ndarray:
-        return np.zeros((self.width, self.width), np.float32)
+    def _zeros(self, top: int) -> np.ndarray:
+        return np.zeros((min(BAND, self.width - top), self.width - top), np.float32)
 
-    def _product(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """`left.T @ right`, padded like the samples. NumPy halves the work if they are the same."""
-        n, product = self.n_neurons, np.empty((self.width, self.width), left.dtype)
-        product[:, n:], product[n:] = 0, 0
-        a, b = (side.reshape(len(side), -1)[:, :n] for side in (left, right))
-        np.matmul(a.T, b, out=product[:n, :n])
+    def _product(self, left: np.ndarray, right: np.ndarray, top: int) -> np.ndarray:
+        """A band of `left.T @ right`, padded like the samples."""
+        a, b = (side.reshape(len(side), -1)[:, top : self.n_neurons] for side in (left, right))
+        product = np.empty((min(BAND, self.width - top), self.width - top), left.dtype)
+        n_rows, n_columns = min(BAND, a.shape[1]), a.shape[1]
+        product[:, n_columns:], product[n_rows:] = 0, 0
+        # Apart from the rest, because NumPy halves the work where both sides are the same.
+        np.matmul(a[:, :BAND].T, b[:, :BAND], out=product[:n_rows, :n_rows])
+        if n_columns > BAND:
+            np.matmul(a[:, :BAND].T, b[:, BAND:], out=product[:, BAND:n_columns])
         return product
 
-    def _multiply_stacks(self) -> None:
+    def _both_ways(self, left: np.ndarray, right: np.ndarray, top: int) -> list[np.ndarray]:
+        product = self._product(left, right, top)
+        return [product, product.T if top == self.tops[-1] else self._product(right, left, top)]
+
+    def _multiply_stacks(self, top: int) -> None:
         if not self.n_stacked:
             return
-        sides = [stack[: self.n_stacked] for stack in self.stacks]
-        product = self._product(sides[0], sides[-1])
-        if len(sides) == 2:
-            product = product + product.T
-        self.total = product if self.total is None else np.add(self.total, product, self.total)
-        self.n_stacked = 0
+        left, *right = (stack[: self.n_stacked] for stack in self.stacks)
+        if right:
+            product = np.add(*self._both_ways(left, right[0], top), order="C")
+        else:
+            product = self._product(left, left, top)
+        if top in self.totals:
+            self.totals[top] += product
+        else:
+            self.totals[top] = product
 
     def _add_pairwise(self, left: np.ndarray, right: np.ndarray) -> None:
-        self.total = self._zeros() if self.total is None else self.total
-        self.count = self._zeros() if self.count is None else self.count
         dtype = np.float64 if len(left) <= FEW_OBSERVATIONS else np.float32
-        filled, side = _split_missing(left)
-        filled = filled.astype(dtype, copy=False)
-        if right is left:
-            passes = [(self._product(filled, filled), side, side)]
-        else:
-            other_filled, other = _split_missing(right)
-            product = self._product(filled, other_filled.astype(dtype, copy=False))
-            passes = [(product, side, other), (product.T.copy(), other, side)]
-        for product, *sides in passes:
-            squares = (a.reshape(self.width, -1, LANES) for a in (product, self.total, self.count))
-            _add_overlapping(*sides, *squares)
+        split = [_split_missing(side) for side in ([left] if right is left else [left, right])]
+        filled = [values.astype(dtype, copy=False) for values, _ in split]
+        sides = [side for _, side in split]
+        for top in self.tops:
+            for sums in self.totals, self.counts:
+                if top not in sums:
+                    sums[top] = self._zeros(top)
+            if right is left:
+                products = [self._product(filled[0], filled[0], top)]
+            else:
+                products = self._both_ways(filled[0], filled[1], top)
+            for product, side, other in zip(products, sides, sides[::-1], strict=True):
+                bands = np.ascontiguousarray(product), self.totals[top], self.counts[top]
+                blocks = (band.reshape(len(band), -1, LANES) for band in bands)
+                _add_overlapping(side, other, top // LANES, *blocks)
 
 
 def pair_correlations(observations: np.ndarray, n_neurons: int) -> np.ndarray:
@@ -248,14 +269,21 @@ def _overlap(side: tuple, block: int, other: tuple, neuron: int) -> tuple:
 
 @kernel
 def _add_overlapping(
-    left: tuple, right: tuple, products: np.ndarray, total: np.ndarray, count: np.ndarray
+    left: tuple,
+    right: tuple,
+    first: int,
+    products: np.ndarray,
+    total: np.ndarray,
+    count: np.ndarray,
 ) -> None:
-    """Add pairwise-complete correlations to the upper triangle, one square tile at a time."""
+    """Add pairwise-complete correlations to the band from block `first`, one tile at a time."""
     tile, turned = np.empty((2, LANES, LANES)), np.empty((2, LANES, LANES))
-    for row_block in range(products.shape[1]):
+    for row_block in range(len(products) // LANES):
         for block in range(row_block, products.shape[1]):
             for lane in range(LANES):
-                _, mean, spread = _overlap(left, row_block, right, block * LANES + lane)
+                _, mean, spread = _overlap(
+                    left, first + row_block, right, (first + block) * LANES + lane
+                )
                 store(tile, (0, lane), mean)
                 store(tile, (1, lane), spread)
             for lane in range(LANES):
@@ -264,10 +292,9 @@ def _add_overlapping(
                     store(turned, (1, lane, other), load(tile, (1, other, lane)))
             for lane in range(LANES):
                 cell = row_block * LANES + lane, block
-                summed, _, spread = _overlap(right, block, left, cell[0])
-                covariance = cast(load(products, cell), np.float64) - summed * load(
-                    turned, (0, lane)
-                )
+                summed, _, spread = _overlap(right, first + block, left, first * LANES + cell[0])
+                product = cast(load(products, cell), np.float64)
+                covariance = product - summed * load(turned, (0, lane))
                 norm = sqrt(cast(spread * load(turned, (1, lane)), np.float32))
                 value = cast(covariance, np.float32) / norm
                 store(total, cell, load(total, cell) + where(value == value, value, 0))
@@ -275,26 +302,33 @@ def _add_overlapping(
 
 
 @kernel
-def _triangle(total: np.ndarray, count: np.ndarray | None, n: int, n_samples: int) -> tuple:
+def _finish_band(
+    total: np.ndarray,
+    count: np.ndarray | None,
+    top: int,
+    n_samples: int,
+    pairs: np.ndarray,
+    diagonal: np.ndarray,
+) -> None:
     """Divide by each pair's `count`, or by `n_samples` without one, and keep the upper triangle."""
-    n_blocks = len(total) // LANES
-    totals, blocks = (
-        total.reshape(len(total), n_blocks, LANES),
-        np.empty((n_blocks, LANES), np.float32),
+    n, n_blocks = len(diagonal), total.shape[1] // LANES
+    totals = total.reshape(len(total), n_blocks, LANES)
+    blocks = np.empty((n_blocks, LANES), np.float32)
+    row, start, divisor = (
+        blocks.reshape(-1),
+        top * (2 * n - top - 1) // 2,
+        full(n_samples, np.float32),
     )
-    pairs, diagonal = np.empty(n * (n - 1) // 2, np.float32), np.empty(n, np.float32)
-    row, start, divisor = blocks.reshape(-1), 0, full(n_samples, np.float32)
     if count is not None:
         counts = count.reshape(totals.shape)
-    for i in range(n):
+    for i in range(min(len(total), n - top)):
         for block in range(i // LANES, n_blocks):
             if count is not None:
                 divisor = load(counts, (i, block))
             value = load(totals, (i, block)) / divisor
             value = where(value > 1, 1, where(value < -1, -1, value))
             store(blocks, block, where(divisor < n_samples / 2, np.nan, value))
-        diagonal[i] = row[i]
-        for j in range(n - i - 1):
+        diagonal[top + i] = row[i]
+        for j in range(n - top - i - 1):
             store(pairs, start + j, load(row, i + 1 + j))
-        start += n - i - 1
-    return pairs, diagonal
+        start += n - top - i - 1

@@ -1,16 +1,17 @@
 """The published statistics: whether one correlation predicts or stabilises the other."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from copy import copy
 from functools import cached_property
 
 import numpy as np
 
-from corrnet.stats.binned import cell_sums, spearman_in_bins
+from corrnet.stats.binned import cell_sums, replicated_spearman
 from corrnet.stats.bins import MIN_PAIRS, Bins, bin_edges, bin_of
 from corrnet.stats.draws import bootstrap_counts, shuffled_labels
 from corrnet.stats.means import defined_mean
-from corrnet.stats.ranks import Ranking, rank
+from corrnet.stats.pairs import complete
+from corrnet.stats.ranks import Ranking, rank, spearman_in_bins
 from corrnet.stats.vectors import LANES
 
 # The predictor and the target of each direction.
@@ -18,8 +19,10 @@ DIRECTIONS = {"signal_to_noise": ("signal", "noise"), "noise_to_signal": ("noise
 INDEX = ("prediction_index", "mean_prediction_index")
 STABILITY = ("spearman", "predictor_mean", "stability_slope", "nonnegative_stability_slope")
 
+# Replicates side by side take 90 bytes a pair, which a single batch of a larger table is spared.
+MANY_PAIRS = 2**23
+
 Statistics = dict[str, np.ndarray]  # by name: ([replicate,] [bin])
-Draw = tuple[np.ndarray, np.ndarray | None]  # labels and weights, as `binned` takes them
 
 
 class PairTable:
@@ -38,12 +41,8 @@ class PairTable:
         index: bool = True,
         stability: bool = True,
     ) -> None:
-        predictor, now, later = columns = tuple(columns)
-        self.kept = np.isfinite(predictor + now + later)
-        self.predictor, self.now, self.later = (
-            np.ascontiguousarray(column) if self.kept.all() else column[self.kept]
-            for column in columns
-        )
+        columns = list(columns)
+        self.predictor, self.now, self.later = complete([columns], len(columns[0]))[0]
         self.edges = bin_edges(bins, self.predictor)
         self.n_bins, self.min_pairs = len(self.edges) - 1, min_pairs
         self.labels = bin_of(self.predictor, self.edges)
@@ -59,27 +58,33 @@ class PairTable:
 
     def bootstrap(self, n_resamples: int, rng: np.random.Generator) -> Statistics:
         """The statistics of pairs drawn with replacement."""
-        draws = ((self.labels, bootstrap_counts(len(self), rng)) for _ in _batches(n_resamples))
-        return self._replicates(draws, n_resamples)
+        return _in_batches(
+            lambda _: self._statistics(self.labels, bootstrap_counts(len(self), rng)), n_resamples
+        )
 
     def shuffle(self, n_resamples: int, rng: np.random.Generator) -> Statistics:
         """The statistics with the predictor's bin labels permuted over pairs."""
         sizes = self._observed_bins[0]
-        draws = ((shuffled_labels(sizes, rng), None) for _ in _batches(n_resamples))
-        return self._replicates(draws, n_resamples)
+        if n_resamples <= LANES and len(self) > MANY_PAIRS:
+            lanes = shuffled_labels(sizes, rng).T[:n_resamples]
+            results = [self._statistics(lane.copy(), None) for lane in lanes]
+            return {name: np.array([each[name] for each in results]) for name in results[0]}
+        return _in_batches(
+            lambda _: self._statistics(shuffled_labels(sizes, rng), None), n_resamples
+        )
 
     def jackknife(self, units: np.ndarray, n_units: int) -> Statistics:
-        """The statistics without each unit in turn; `units` numbers the pairs as first given."""
-        units = units[self.kept, None]
-        draws = ((self.labels, (units != batch).view(np.uint8)) for batch in _batches(n_units))
-        return self._replicates(draws, n_units)
+        """The statistics without each unit in turn; `units` numbers the table's pairs."""
+        return _in_batches(
+            lambda lanes: self._statistics(self.labels, (units[:, None] != lanes).view(np.uint8)),
+            n_units,
+        )
 
     def with_later(self, later: np.ndarray) -> "PairTable":
-        """The same pairs with other `later` values; bins and the ranks of `now` are reused."""
+        """The same pairs and bins, with other finite `later` values."""
         other = copy(self)
-        other.later = later[self.kept]
-        for name in ("_change", "_later_ranking"):
-            vars(other).pop(name, None)
+        other.later = later
+        vars(other).pop("_rankings", None)
         return other
 
     def cells(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -87,26 +92,12 @@ class PairTable:
         return cell_sums(self.groups, self.labels, None, values, self.n_bins)
 
     @cached_property
-    def _change(self) -> np.ndarray:
-        return np.subtract(self.later, self.now, dtype=np.float64)
-
-    @cached_property
-    def _now_ranking(self) -> Ranking:
-        return rank(self.now)
-
-    @cached_property
-    def _later_ranking(self) -> Ranking:
-        return rank(self.later)
+    def _rankings(self) -> tuple[Ranking, Ranking]:
+        return rank(self.now), rank(self.later)
 
     @cached_property
     def _observed_bins(self) -> tuple[np.ndarray, ...]:
         return tuple(cells.sum(axis=0) for cells in self.cells(self.predictor))
-
-    def _replicates(self, draws: Iterable[Draw], count: int) -> Statistics:
-        batches = [self._statistics(*draw) for draw in draws]
-        return {
-            name: np.concatenate([part[name] for part in batches])[:count] for name in batches[0]
-        }
 
     def _statistics(self, labels: np.ndarray, weights: np.ndarray | None) -> Statistics:
         with np.errstate(invalid="ignore", divide="ignore"):  # empty bins give NaN
@@ -115,7 +106,7 @@ class PairTable:
             )
 
     def _index(self, labels: np.ndarray, weights: np.ndarray | None) -> Statistics:
-        counts, sums = cell_sums(self.groups, labels, weights, self._change, self.n_bins)
+        counts, sums = cell_sums(self.groups, labels, weights, self.later, self.n_bins, self.now)
         filled, change = counts >= self.min_pairs, sums / counts
         lowest = filled.argmax(axis=1, keepdims=True)
         highest = self.n_bins - 1 - filled[:, ::-1].argmax(axis=1, keepdims=True)
@@ -131,7 +122,10 @@ class PairTable:
             sizes, sums = (np.repeat(values[:, None], LANES, 1) for values in self._observed_bins)
         else:
             sizes, sums = self._observed_bins
-        spearman = spearman_in_bins(self._now_ranking, self._later_ranking, labels, weights, sizes)
+        if sizes.ndim == 1:
+            spearman = spearman_in_bins(self.now, self.later, labels, sizes)
+        else:
+            spearman = replicated_spearman(*self._rankings, labels, weights, sizes)
         spearman, means = (
             np.where(sizes >= self.min_pairs, x, np.nan).T for x in (spearman, sums / sizes)
         )
@@ -140,8 +134,11 @@ class PairTable:
         return dict(zip(STABILITY, values, strict=True))
 
 
-def _batches(count: int) -> Iterator[np.ndarray]:
-    return (np.arange(start, start + LANES) for start in range(0, count, LANES))
+def _in_batches(statistics: Callable[[np.ndarray], Statistics], count: int) -> Statistics:
+    """Join `count` replicates, from a function of the numbers of a batch's replicates."""
+    starts = range(0, count, LANES)
+    batches = [statistics(np.arange(start, start + LANES, dtype=np.int32)) for start in starts]
+    return {name: np.concatenate([each[name] for each in batches])[:count] for name in batches[0]}
 
 
 def _slope(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -1,10 +1,17 @@
-"""Sorting, done once so that every replicate's ranks are running totals."""
+"""Ranks, by sorting 64-bit words that hold a value above and what travels with it below.
 
+That is three times faster than argsort, and nothing has to be looked up afterwards.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from corrnet.compiled import kernel
+from corrnet.compiled import inlined, kernel
+from corrnet.stats.pairs import complete
+
+LOWER = 0xFFFFFFFF
 
 
 class Ranking(NamedTuple):
@@ -15,29 +22,98 @@ class Ranking(NamedTuple):
 
 
 def rank(values: np.ndarray) -> Ranking:
-    """Sort finite values."""
+    """Sort finite values once, so that every replicate's ranks are running totals."""
+    words, tied = np.empty(len(values), np.int64), np.zeros(len(values), bool)
+    _with_positions(_bits(values), words)
+    words.sort()
+    _find_ties(words, tied)
+    return Ranking(words.astype(np.uint32), tied)
+
+
+def spearman(first: np.ndarray, second: np.ndarray) -> float:
+    """Spearman correlation over the pairs that have both values."""
+    return pooled_spearman([(first, second)])
+
+
+def pooled_spearman(parts: Sequence[Sequence[np.ndarray]]) -> float:
+    """`spearman` over the pairs of several parts, each with two columns."""
+    (first, second), _ = complete(parts, sum(len(part[0]) for part in parts))
+    one_bin = np.zeros(len(first), np.uint8), np.array([len(first)])
+    return float(spearman_in_bins(first, second, *one_bin)[0])
+
+
+def spearman_in_bins(
+    first: np.ndarray, second: np.ndarray, labels: np.ndarray, sizes: np.ndarray
+) -> np.ndarray:
+    """Spearman correlation of finite values in each bin of `sizes` pairs; ties get mid-ranks."""
+    words, ends = np.empty(len(labels), np.int64), np.cumsum(sizes)
+    _by_bin(_bits(first), _bits(second), labels, ends - sizes, words)
+    correlations = np.full(len(sizes), np.nan)  # constant values have none
+    for label in np.flatnonzero(sizes):
+        inside = words[ends[label] - sizes[label] : ends[label]]
+        inside.sort()
+        first_squares, _ = _swap_for_ranks(inside)
+        inside.sort()
+        second_squares, products = _swap_for_ranks(inside)
+        if first_squares and second_squares:
+            correlations[label] = products / np.sqrt(first_squares * second_squares)
+    return correlations
+
+
+def _bits(values: np.ndarray) -> np.ndarray:
+    """32 bits for each value, which `_key` puts in the values' order."""
     if values.dtype == np.float32:
-        # Sorting 64-bit words that hold both value and index is three times faster than argsort.
-        words = _sortable_words((values + np.float32(0)).view(np.int32))  # -0 becomes +0
-        words.sort()
-        return Ranking(*_read_words(words))
-    order = values.argsort().astype(np.uint32)
-    ordered = values[order]
-    return Ranking(order, np.append(ordered[1:] == ordered[:-1], False)[: len(values)])
+        return values.view(np.int32)
+    return np.unique(values, return_inverse=True)[1].astype(np.int32)
+
+
+@inlined
+def _key(bits: np.int32) -> np.int64:
+    sign = np.int64(bits) >> 31
+    return (bits & 0x7FFFFFFF ^ sign) - sign  # the size, negated if need be: -0 equals +0
 
 
 @kernel
-def _sortable_words(bits: np.ndarray) -> np.ndarray:
-    words = np.empty(len(bits), np.int64)
+def _with_positions(bits: np.ndarray, words: np.ndarray) -> None:
     for index in range(len(bits)):
-        key = bits[index] ^ ((bits[index] >> 31) & 0x7FFFFFFF)  # negative floats count downward
-        words[index] = (np.int64(key) << 32) | index
-    return words
+        words[index] = _key(bits[index]) << 32 | index
 
 
 @kernel
-def _read_words(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    tied = np.zeros(len(words), np.bool_)
+def _find_ties(words: np.ndarray, tied: np.ndarray) -> None:
     for index in range(len(words) - 1):
         tied[index] = words[index] >> 32 == words[index + 1] >> 32
-    return words.astype(np.uint32), tied
+
+
+@kernel
+def _by_bin(
+    first: np.ndarray, second: np.ndarray, labels: np.ndarray, starts: np.ndarray, words: np.ndarray
+) -> None:
+    for pair, label in enumerate(labels):
+        words[np.uint64(starts[label])] = _key(first[pair]) << 32 | _key(second[pair]) & LOWER
+        starts[label] += 1
+
+
+@kernel
+def _swap_for_ranks(words: np.ndarray) -> tuple[float, float]:
+    """Move the lower halves of sorted words up, and put the upper halves' ranks in their place.
+
+    A rank is the number of values below less the number above: twice the centred mid-rank. Returns
+    the sums of the ranks' squares, and of their products with the lower halves.
+    """
+    # Among millions of float32 values ties fall at random, so neither pass branches on them.
+    n, start, previous = len(words), 0, 0
+    for index in range(n):
+        upper = words[index] >> 32
+        start, previous = max(start, index * (upper != previous)), upper
+        words[index] = start << 32 | words[index] & LOWER
+    squares = products = 0.0
+    stop = previous = n
+    for step in range(n):
+        at = np.uint64(n - 1 - step)
+        start, lower = words[at] >> 32, words[at] << 32
+        stop, previous = min(stop, n - step * (start != previous)), start
+        own = start + stop - n
+        squares, products = squares + own * own, products + own * (lower >> 32)
+        words[at] = lower | own & LOWER
+    return squares, products

@@ -1,68 +1,68 @@
 """The same-day control: what a statistic gives when no time has passed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 
 from corrnet.settings import Settings
 from corrnet.stats.controls import Prepared
-from corrnet.stats.correlations import MEASURES, sample_correlations
+from corrnet.stats.correlations import MEASURES
 from corrnet.stats.means import defined_mean
+from corrnet.stats.pairs import complete
 from corrnet.stats.prediction import DIRECTIONS, PairTable, Statistics
+from corrnet.stats.session import Session
 
 TARGETS = ("next_day", "same_day")
 
+# Each measure's pair values from one half of an interval's first day, from a half of the next day,
+# and from the first day's other half. The last two have equally many trials of each stimulus.
+Halves = tuple[list[np.ndarray], list[np.ndarray], list[np.ndarray]]
 
-def interval_halves(field: Prepared, n_halvings: int) -> Iterator[list[np.ndarray]]:
-    """For each halving and interval, (source, measure, pair) over the pairs of both days.
 
-    The three sources are one half of the first day, a half of the next day, and the first day's
-    other half. The last two have equally many trials of each stimulus.
-    """
+def interval_halves(field: Prepared, n_halvings: int) -> Iterator[list[Halves]]:
+    """For each halving, the `Halves` of each interval."""
     sessions = [field.session(values) for values in field.responses]
-    masks = [(field.shared_pairs(a, b), field.shared_pairs(b, a)) for a, b in pairwise(sessions)]
     streams = [
         session.permutations(n_halvings, field.generator("same day", day))
         for day, session in enumerate(sessions)
     ]
-    for orders in zip(*streams, strict=True):
-
-        @cache  # with equal trial counts, a day's second half serves both of its intervals
-        def estimate(day: int, start: tuple, size: tuple, orders: tuple = orders) -> np.ndarray:
-            sample = sessions[day].sample(orders[day], np.array(start), np.add(start, size))
-            return sample_correlations(sessions[day], sample)
-
-        columns = []
-        for day, (today, tomorrow) in enumerate(masks):
-            counts = np.array([sessions[day].counts, sessions[day + 1].counts])
-            middles = [tuple(row) for row in counts // 2]
-            size = tuple((counts - counts // 2).min(axis=0))
-            sources = (
-                estimate(day, (0,) * len(size), middles[0]).compress(today, axis=1),
-                estimate(day + 1, middles[1], size).compress(tomorrow, axis=1),
-                estimate(day, middles[0], size).compress(today, axis=1),
-            )
-            columns.append(np.array(sources))
-        yield columns
+    return (_halving(field, sessions, orders) for orders in zip(*streams, strict=True))
 
 
-def twin_tables(columns: np.ndarray, direction: str, settings: Settings) -> Iterator[PairTable]:
-    """The same pairs with each of `TARGETS` as their later value."""
+def _halving(field: Prepared, sessions: list[Session], orders: tuple) -> list[Halves]:
+    @cache  # with equal trial counts, a day's second half serves both of its intervals
+    def estimate(day: int, start: tuple, size: tuple) -> list[np.ndarray]:
+        sample = sessions[day].sample(orders[day], np.array(start), np.add(start, size))
+        return field.correlations(sessions[day], sample)
+
+    intervals = []
+    for day in range(len(sessions) - 1):
+        counts = np.array([sessions[day].counts, sessions[day + 1].counts])
+        middles = [tuple(row) for row in counts // 2]
+        size = tuple((counts - counts // 2).min(axis=0))
+        first = estimate(day, (0,) * len(size), middles[0])
+        intervals.append(
+            (first, estimate(day + 1, middles[1], size), estimate(day, middles[0], size))
+        )
+    return intervals
+
+
+def twin_tables(
+    intervals: Sequence[Halves], direction: str, settings: Settings
+) -> Iterator[PairTable]:
+    """The pooled pairs of some intervals, with each of `TARGETS` as their later value."""
     predictor, target = (MEASURES.index(measure) for measure in DIRECTIONS[direction])
-    now, next_day, same_day = columns[:, target]
-    next_day = np.where(np.isfinite(same_day), next_day, np.float32(np.nan))
-    table = PairTable(
-        (columns[0, predictor], now, next_day), settings.bins, min_pairs=settings.min_pairs
-    )
+    parts = [[halves[0][predictor], *(half[target] for half in halves)] for halves in intervals]
+    (*columns, same_day), _ = complete(parts, sum(len(part[0]) for part in parts))
+    table = PairTable(columns, settings.bins, min_pairs=settings.min_pairs)
     yield table
     yield table.with_later(same_day)
 
 
-def twin_statistics(columns: np.ndarray, direction: str, settings: Settings) -> Statistics:
+def twin_statistics(intervals: Sequence[Halves], direction: str, settings: Settings) -> Statistics:
     """One halving's statistics, each stacked over `TARGETS`."""
-    next_day, same_day = (table.estimate() for table in twin_tables(columns, direction, settings))
+    next_day, same_day = (table.estimate() for table in twin_tables(intervals, direction, settings))
     return {name: np.array([next_day[name], same_day[name]]) for name in next_day}
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from corrnet.stats.controls import Prepared
 from corrnet.stats.means import defined_mean
-from corrnet.stats.pearson import column_correlations, row_correlations
+from corrnet.stats.pearson import BAND, column_correlations, row_correlations
 from corrnet.stats.volatility import lagged_days
 
 MIN_NEURONS = 3
@@ -90,8 +90,10 @@ def match_check(today: np.ndarray, tomorrow: np.ndarray) -> tuple[float, bool]:
     if (n := tuned.sum()) < MIN_NEURONS:
         return np.nan, False
     a, b = (days[:, tuned] / norms[:, tuned]).astype(np.float32)
-    similarity = a @ b.T
-    own = similarity.diagonal()[:, None]
-    beaten = (similarity < own).sum() + ((similarity == own).sum() - n) / 2
+    beaten = -n / 2  # a tie counts half, but not that of a match with itself
+    for top in range(0, n, BAND):
+        similarity = a[top : top + BAND] @ b.T
+        own = similarity.diagonal(top)[:, None]
+        beaten += np.count_nonzero(similarity < own) + np.count_nonzero(similarity == own) / 2
     score = float(beaten / (n * (n - 1)))
     return score, bool((score - 0.5) * np.sqrt(12 * n) < MATCH_Z)

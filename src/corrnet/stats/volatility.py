@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from corrnet.stats.binned import spearman
 from corrnet.stats.controls import Prepared
-from corrnet.stats.correlations import sample_correlations
 from corrnet.stats.means import defined_mean
+from corrnet.stats.ranks import pooled_spearman
 
 
 def lagged_days(n_days: int, max_lag: int) -> Iterator[tuple[int, int]]:
@@ -19,19 +18,15 @@ def lagged_days(n_days: int, max_lag: int) -> Iterator[tuple[int, int]]:
 
 def half_agreement(days: Sequence[tuple[Prepared, int]], n_halvings: int) -> np.ndarray:
     """The noise floor of each measure, over the pooled pairs of some fields' days."""
-    streams = [_half_estimates(field, day, n_halvings) for field, day in days]
-    floors = [
-        [spearman(*halves) for halves in np.concatenate(fields, axis=-1).swapaxes(0, 1)]
-        for fields in zip(*streams, strict=True)
+    sessions = [(field, field.session(field.responses[day]), day) for field, day in days]
+    streams = [
+        own.halves(n_halvings, field.generator("floor", day)) for field, own, day in sessions
     ]
+    floors = []
+    for samples in zip(*streams, strict=True):
+        by_field = [
+            zip(*(field.correlations(session, half) for half in halves), strict=True)
+            for (field, session, _), halves in zip(sessions, samples, strict=True)
+        ]
+        floors.append([pooled_spearman(parts) for parts in zip(*by_field, strict=True)])
     return defined_mean(np.array(floors), axis=0)
-
-
-def _half_estimates(field: Prepared, day: int, n_halvings: int) -> Iterator[np.ndarray]:
-    """For each halving, the correlations within each half: (half, measure, pair)."""
-    session = field.session(field.responses[day])
-    allowed = field.shared_pairs(session)
-    for halves in session.halves(n_halvings, field.generator("floor", day)):
-        yield np.array([sample_correlations(session, half) for half in halves]).compress(
-            allowed, -1
-        )

@@ -1,6 +1,7 @@
 """One function for each rule. Each imports only what it runs, because start-up is most of a job."""
 
 import json
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -58,7 +59,16 @@ def run(snakemake: Any) -> None:
     )
     with plain_errors():
         RULES[snakemake.rule](job)
-    write_text(f"Done in {time.process_time():.1f} s of CPU time.\n", Path(snakemake.log[0]))
+    write_text(f"Done in {_usage()}.\n", Path(snakemake.log[0]))
+
+
+def _usage() -> str:
+    seconds = f"{time.process_time():.1f} s of CPU time"
+    if sys.platform != "linux":  # elsewhere the peak has another unit, or is not kept
+        return seconds
+    import resource
+
+    return f"{seconds} and {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GiB"
 
 
 def _correlate(job: Job) -> None:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,12 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from corrnet import synthetic
+from corrnet.analysis.cost import Cost, cost, require_room
 from corrnet.analysis.survey import doubts, resolve, survey_field
 from corrnet.errors import InputError, refuse
 from corrnet.io.output import checksum, file_name, replacing, write_text
 from corrnet.io.sheet import files_of, from_row, read_rows
+from corrnet.memory import GIB, machine_memory
 from corrnet.settings import BUILT_IN_MODELS, CONTROLS, ESTIMATION, MIN_MICE, Settings
 from corrnet.study import Study
 from corrnet.workflow.sources import code_hash
@@ -27,7 +30,7 @@ FIT = (
     | CONTROLS
     | {"periods", "max_lag", "min_pairs", "fit_effort"}
 )
-SIMULATION = {"models", "fit_effort", "paper_size"}
+UNTESTED = {"models", "fit_effort", "paper_size", "memory_limit"}  # no test depends on these
 SURVEY = {"min_active_trials", "regress", "min_distance", "pair_label"}
 # For each rule, the modules that it runs and the settings that it is given.
 STEPS = {
@@ -36,7 +39,7 @@ STEPS = {
     "summarize_fields": (["analysis.mouse"], SUMMARY),
     "vary": (["analysis.robustness"], SUMMARY | VARIANTS),
     "pool": (["analysis.pooled"], BINNING | {"n_resamples"}),
-    "test": (["analysis.assemble"], set(Settings.model_fields) - SIMULATION),
+    "test": (["analysis.assemble"], set(Settings.model_fields) - UNTESTED),
     "search": (
         ["fit.run", *(f"models.{home.split(':')[0]}" for home in BUILT_IN_MODELS.values())],
         FIT,
@@ -45,6 +48,8 @@ STEPS = {
     "figures": (["report.figures"], set()),
     "report": (["report.page"], set()),
 }
+SLOW_NODE = 4  # how much longer than estimated a job may take
+EXPERIMENTS = {"quick": Cost(2 * GIB, 600), "full": Cost(4 * GIB, 7200)}
 
 
 class Plan:
@@ -65,6 +70,11 @@ class Plan:
         study = Study(map(from_row, self.rows), settings.fields)
         self.mice = {file_name(mouse): mouse for mouse in study.mice}
         self.few_mice = len(self.mice) < MIN_MICE
+        self.mice_by_field = [
+            name
+            for name, mouse in self.mice.items()
+            if self.few_mice and len(study.mice[mouse]) > 1
+        ]
         self.varied = settings.robustness or settings.pair_label or settings.stimulus_subsets
         self.models = {file_name(model): model for model in settings.models}
         refuse("settings", _model_problems(settings.models))
@@ -100,10 +110,7 @@ class Plan:
             return lambda wildcards: json.dumps(
                 shared | {"rows": self._rows(wildcards), "model": self.models[wildcards.model]}
             )
-        if rule in (
-            "figures",
-            "report",
-        ):  # figures and the report are made from saved results alone
+        if rule in ("figures", "report"):  # they are made from saved results alone
             return lambda wildcards: json.dumps(shared | {"fitted": bool(self.models)})
         return lambda wildcards: json.dumps(
             shared | {"rows": self._rows(wildcards, rule == "test")}
@@ -124,7 +131,36 @@ class Plan:
             }
         )
 
-    def lock(self) -> None:
+    def memory(self, rule: str) -> Callable[[Any, int], int]:
+        """A rule's `mem_mb`. Each retry asks for half as much again."""
+        return lambda wildcards, attempt: ceil(
+            self._cost(rule, wildcards).memory / 1e6 * 1.5 ** (attempt - 1)
+        )
+
+    def runtime(self, rule: str) -> Callable[[Any, int], int]:
+        """A rule's `runtime` in minutes. Each retry asks for twice as long."""
+        return lambda wildcards, attempt: ceil(
+            self._cost(rule, wildcards).seconds / 60 * SLOW_NODE * 2 ** (attempt - 1)
+        )
+
+    def start(self, workflow: Any) -> None:
+        """Refuse what cannot fit, keep local jobs within memory together, and take the lock."""
+        limit = self.settings.memory_limit
+        if limit or workflow.local_exec:
+            require_room(self.surveys, self.settings)
+        if workflow.local_exec and "mem_mb" not in workflow.global_resources:
+            workflow.register_resource(
+                "mem_mb", ceil((limit * GIB if limit else machine_memory()) / 1e6)
+            )
+        self._take_lock()
+
+    def _cost(self, rule: str, wildcards: Any) -> Cost:
+        if rule == "experiment":
+            return EXPERIMENTS[self.settings.paper_size]
+        mouse = self.mice.get(wildcards.get("mouse"))
+        return cost(rule, [s for s in self.surveys if mouse in (None, s["mouse"])], self.settings)
+
+    def _take_lock(self) -> None:
         """Keep a second run out. Unlike Snakemake's own lock, this one ends with a killed run."""
         try:
             self._lock.acquire(timeout=0)

@@ -13,12 +13,11 @@ from corrnet.models.interface import Design, Parameters, UnstableError
 from corrnet.papers.eppler.grids import RANDOM_STARTS, Point, points
 from corrnet.seeds import generator
 from corrnet.settings import EDGES
-from corrnet.stats.binned import spearman, spearman_in_bins
 from corrnet.stats.bins import bin_names
 from corrnet.stats.correlations import MEASURES, sample_correlations
 from corrnet.stats.means import defined_mean
 from corrnet.stats.prediction import DIRECTIONS, PairTable
-from corrnet.stats.ranks import Ranking, rank
+from corrnet.stats.ranks import spearman
 from corrnet.stats.session import Session
 
 N_STIMULI, N_TRIALS = 34, 20
@@ -98,11 +97,11 @@ def measure_updates(days: Iterable[np.ndarray]) -> Iterator[Measured]:
     """The statistics of each interval, from all trials and in the published bins."""
     for today, tomorrow in pairwise(map(_correlations, days)):
         both = [
-            _SortedTable(today[predictor], today[target], tomorrow[target]).estimate()
+            PairTable((today[predictor], today[target], tomorrow[target]), EDGES).estimate()
             for predictor, target in DIRECTIONS.values()
         ]
         found = {name: np.array([each[name] for each in both]) for name in both[0]}
-        stability = np.array([_stability(today[name], tomorrow[name]) for name in MEASURES])
+        stability = np.array([spearman(today[name], tomorrow[name]) for name in MEASURES])
         yield Measured(
             found["mean_prediction_index"],
             found["stability_slope"],
@@ -146,36 +145,10 @@ def run_part(size: str, part: int, seed: int) -> Tables:
     return {name: pd.DataFrame(each).assign(part=part) for name, each in rows.items()}
 
 
-class _Sorted(NamedTuple):
-    """A day's pair values, sorted once for their four rank correlations unless any is undefined."""
-
-    pairs: np.ndarray
-    ranking: Ranking | None
-
-
-class _SortedTable(PairTable):
-    """A table that does not sort again what is already sorted."""
-
-    def __init__(self, predictor: _Sorted, now: _Sorted, later: _Sorted) -> None:
-        super().__init__((predictor.pairs, now.pairs, later.pairs), EDGES)
-        if predictor.ranking and now.ranking and later.ranking:
-            self._now_ranking, self._later_ranking = now.ranking, later.ranking
-
-
-def _correlations(responses: np.ndarray) -> dict[str, _Sorted]:
-    # Every neuron is kept, so that pairs line up across days; a silent one has undefined pairs.
+def _correlations(responses: np.ndarray) -> dict[str, np.ndarray]:
+    # Even a silent neuron is kept; its pairs are undefined.
     session = Session.pack(responses, center="median", min_trials=2, min_active_trials=0)
-    return {
-        name: _Sorted(pairs, rank(pairs) if np.isfinite(pairs).all() else None)
-        for name, pairs in zip(MEASURES, sample_correlations(session, session.whole()), strict=True)
-    }
-
-
-def _stability(now: _Sorted, later: _Sorted) -> float:
-    if not (now.ranking and later.ranking):
-        return spearman(now.pairs, later.pairs)
-    one_bin, size = np.zeros(len(now.pairs), np.uint8), np.array([len(now.pairs)])
-    return spearman_in_bins(now.ranking, later.ranking, one_bin, None, size)[0]
+    return dict(zip(MEASURES, sample_correlations(session, session.whole()), strict=True))
 
 
 def _row(point: Point, measured: Measured) -> dict[str, Any]:
