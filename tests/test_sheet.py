@@ -83,6 +83,12 @@ def test_a_written_study_reads_back_and_stays_labelled_simulated(tmp_path):
         corrnet.write_study(study, tmp_path / "study")
 
 
+@pytest.mark.parametrize(("yes", "no"), [("yes", ""), ("TRUE", "No"), ("1", "0")])
+def test_the_sheet_can_mark_fields_as_simulated(folder, yes, no):
+    study = read(folder, f"mouse,field,path,simulated\nm,f,a.npz,{yes}\nm,g,b.npz,{no}")
+    assert ["simulated" in study[key].attrs for key in study] == [True, False]
+
+
 def test_users_text_stays_text_in_paths_and_spreadsheets(tmp_path):
     names = ["../a", "..", "a b", "a_b", "{x}", "鼠", "猫"]
     assert len({file_name(name) for name in names}) == len(names)

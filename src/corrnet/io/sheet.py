@@ -1,6 +1,6 @@
 """The sheet that lists a study's fields."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from corrnet.study import Field, Study
 COLUMNS = ("mouse", "field", "path")
 # Options that name a file, and whether they may name something else instead.
 FILE_OPTIONS = {"trials": ".nwb", "match": None, "times": ""}
+NO = ("", "no", "n", "false", "0")  # under `simulated`; anything else is a yes
 
 Row = dict[str, Any]
 
@@ -83,6 +84,8 @@ def sort_rows(path: Path, defaults: Reading) -> tuple[list[Row], list[str]]:
             faulty.add(key)
             continue
         row["sessions"].append(session)
+        if cells.get("simulated", "").lower() not in NO:
+            row["simulated"] = True
         own = {
             name: cell
             for name, cell in cells.items()
@@ -97,27 +100,13 @@ def from_row(row: Row, *, with_onset: bool = False) -> Field:
     """The field of one row: simulated, a ready array in `file`, or a lab's `sessions`."""
     if "synthetic" in row:
         return synthetic.from_row(row)
-    names, columns = (row["mouse"], row["field"]), row.get("columns", {})
     if "file" in row:
-        return Field(*names, partial(read_field, Path(row["file"])), (Path(row["file"]),), columns)
-
-    @cache  # traces are slow to read, and the responses cut from them are small
-    def read() -> xr.Dataset:
-        from corrnet.io.recording import Source  # ready arrays need none of these readers
-        from corrnet.io.sessions import read_sessions
-
-        sources = [
-            Source(
-                Path(each["file"]),
-                each["day"],
-                Reading.check(each["options"]),
-                each.get("apart", ()),
-            )
-            for each in row["sessions"]
-        ]
-        return read_sessions(sources, *names, with_onset=with_onset)
-
-    return Field(*names, lambda: read().copy(deep=True), tuple(files_of(row)), columns)
+        read = partial(read_field, Path(row["file"]))
+    else:  # traces are slow to read, and the responses cut from them are small enough to keep
+        read = partial(_copy_of, cache(partial(_read_sessions, row, with_onset)))
+    if "simulated" in row:
+        read = partial(_as_simulated, read)
+    return Field(row["mouse"], row["field"], read, tuple(files_of(row)), row.get("columns", {}))
 
 
 def files_of(row: Row) -> list[Path]:
@@ -156,6 +145,28 @@ def write_study(study: Study, folder: str | Path) -> Path:
             field.load().to_netcdf(draft / path, engine="netcdf4")
         study.sheet.assign(path=paths).to_csv(draft / "fields.csv", index=False)
     return folder / "fields.csv"
+
+
+def _read_sessions(row: Row, with_onset: bool) -> xr.Dataset:
+    from corrnet.io.recording import Source  # ready arrays need none of these readers
+    from corrnet.io.sessions import read_sessions
+
+    sources = [
+        Source(
+            Path(each["file"]), each["day"], Reading.check(each["options"]), each.get("apart", ())
+        )
+        for each in row["sessions"]
+    ]
+    return read_sessions(sources, row["mouse"], row["field"], with_onset=with_onset)
+
+
+def _copy_of(read: Callable[[], xr.Dataset]) -> xr.Dataset:
+    return read().copy(deep=True)
+
+
+def _as_simulated(read: Callable[[], xr.Dataset | xr.DataArray]) -> xr.Dataset | xr.DataArray:
+    data = read()
+    return data if "simulated" in data.attrs else data.assign_attrs(simulated="yes")
 
 
 def _session(cells: dict[str, str], day: float, defaults: Reading, folder: Path, line: str) -> Row:

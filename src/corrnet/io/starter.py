@@ -26,6 +26,8 @@ reading:
   dff: false             # true also divides by the baseline
   # variable: spks       # in place of F less its neuropil
   # covariates: [running]
+  # match_base: 0        # for a plain match table: whether it counts ROIs from 0 or 1,
+  # match_among: all     # and among all of them or only those `accepted` as cells
 
 # periods:
 #   before: [1, 3]
