@@ -1,20 +1,75 @@
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+import yaml
+
+import corrnet
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIAL = ROOT / "docs/tutorial.md"
+BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
 
 
 def examples(page):
     return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def follow(page):
+    """Do as a reader does: run each block, or save it under its title. Return Python's names."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    names, printed = {}, ""
+    for language, title, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if title == "Output":
+            assert printed.split() == text.split()
+        elif title:
+            Path(title).write_text(text, encoding="utf-8")
+        elif language == "python":
+            exec(text, names)
+        elif language == "sh":
+            done = subprocess.run(
+                ["sh", "-ec", text], env=os.environ | {"PATH": path}, capture_output=True, text=True
+            )
+            assert done.returncode == 0, done.stdout + done.stderr
+            printed = done.stdout
+    return names
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if examples(page) and page != TUTORIAL],
+    ids=lambda page: page.name,
+)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(examples(page)), {})
+
+
+def test_the_tutorial_leads_to_a_report(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    truth = follow(TUTORIAL)["study"]
+
+    reading = yaml.safe_load(Path("config.yaml").read_text())["reading"]
+    study = corrnet.read_study("fields.csv", **reading)
+    assert list(study) == list(truth)
+    for key in study:
+        np.testing.assert_allclose(study[key].responses, 0.2 * truth[key].responses, atol=1e-5)
+
+    results = Path("results/practice")
+    assert Path("results/check/onset.png").exists()
+    for name in re.findall(r"^\| `(.*?)`", TUTORIAL.read_text(encoding="utf-8"), re.MULTILINE):
+        assert (results / name).exists()
+    assert "We analysed simulated" in (results / "report.html").read_text(encoding="utf-8")
+    tables = [pd.read_csv(path) for path in results.glob("figures/*.csv")]
+    assert tables and all(table["simulated"].all() for table in tables)
+    verdicts = corrnet.Analysis.load(results).verdicts
+    assert verdicts == {"signal_to_noise": "coupled", "noise_to_signal": "none"}
 
 
 def test_links_lead_somewhere():
