@@ -11,6 +11,8 @@ from scipy.io import loadmat
 
 import corrnet
 from corrnet.cli import main
+from corrnet.io.sheet import files_of, read_rows
+from corrnet.settings import Reading
 
 import reference
 from lab import FRAMES, numbered, read, rois_of, write_suite2p, write_table, write_trials
@@ -312,3 +314,66 @@ def test_match_columns_of_other_days_are_refused_and_no_row_is_taken_for_a_heade
     (folder / "match.csv").write_text("day3,day5\n0,1\n")
     with pytest.raises(corrnet.InputError, match="`match_column`"):
         read(folder, ["a.npy", "b.npy"], [1, 3], **options)
+
+
+@pytest.mark.parametrize(
+    ("days", "line"),
+    [(["2026-03-01", "2026-03-03", "soon"], 4), (["1", "soon"], 3), (["2026-03-01", "3"], 3)],
+)
+def test_the_faulty_day_is_the_one_named(tmp_path, days, line):
+    with pytest.raises(corrnet.InputError, match=f"line {line}: the day is '{days[-1]}'"):
+        read(tmp_path, ["a.npy"] * len(days), days)
+
+
+def test_cut_arrays_take_their_times_from_a_file_too(tmp_path, rng):
+    np.save(tmp_path / "cut", values := rng.random((3, 2, 4, 5)))
+    write_table(tmp_path / "times.csv", time=[-1, 0, 0.5, 1, 2])
+    options = {"axes": "neuron stimulus trial time", "times": "times.csv", "window": (0, 1)}
+    field = read(tmp_path, "cut.npy", **options)
+    assert_allclose(field.responses[0], values[..., 1:3].mean(axis=-1))
+
+
+@pytest.mark.parametrize("times", ["time", "/time"])
+def test_an_array_of_times_is_not_taken_for_a_path(tmp_path, times):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["F"], file["time"] = numbered(2), np.arange(100.0)
+    (tmp_path / "time").mkdir()
+    write_trials(tmp_path)
+    options = FRAMES | {"axes": "neuron time", "times": times, "trials": "trials.csv"}
+    assert rois_of(read(tmp_path, "a.h5", **options)) == [[0, 1]]
+    (row,) = read_rows(tmp_path / "fields.csv", Reading.check(options))
+    assert [file.name for file in files_of(row)] == ["a.h5", "trials.csv"]
+
+
+@pytest.mark.parametrize("simulated", [True, False])
+@pytest.mark.parametrize("cut", [True, False])
+def test_a_files_own_simulated_flag_is_obeyed(tmp_path, cut, simulated):
+    np.savez(tmp_path / "a", F=numbered(2)[:, : 8 if cut else None], simulated=simulated)
+    write_trials(tmp_path)
+    options = {"axes": "neuron trial"} if cut else FRAMES | {"axes": "neuron time"}
+    field = read(tmp_path, "a.npz", trials="trials.csv", **options)
+    assert ("simulated" in field.attrs) == simulated
+
+
+def test_rois_without_an_id_are_listed(tmp_path):
+    write_table(tmp_path / "long.csv", day=1, neuron=[-1, 0, 1], stimulus="a", trial=1, response=2)
+    field = read(tmp_path, "long.csv")
+    assert field.neuron.values.tolist() == ["0", "1"]
+    assert '"its id is empty or -1", 1, 3' in field.attrs["notes"]
+
+
+def test_a_track2p_table_of_a_plane_that_is_not_read_says_so(tmp_path):
+    planes = [write_suite2p(tmp_path / day, numbered(2), plane=1) for day in "ab"]
+    write_trials(tmp_path)
+    np.save(tmp_path / "plane0_suite2p_indices_nan", [[0.0, 1.0]])
+    with pytest.raises(corrnet.InputError, match="is for plane 0, which is not among"):
+        read(tmp_path, planes, trials="trials.csv", match=".", **FRAMES)
+
+
+@pytest.mark.parametrize(
+    ("day", "message"), [({}, "no header with the columns.*day"), ({"day": 1}, "asks for 3")]
+)
+def test_one_days_table_is_not_read_as_two_days(tmp_path, day, message):
+    write_table(tmp_path / "long.csv", **day, neuron=[0, 1], stimulus="a", trial=1, response=2)
+    with pytest.raises(corrnet.InputError, match=message):
+        read(tmp_path, ["long.csv"] * 2, [1, 3])

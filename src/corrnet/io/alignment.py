@@ -6,8 +6,9 @@ import numpy as np
 
 from corrnet.compiled import summing
 from corrnet.errors import InputError
-from corrnet.io.containers import Stored
+from corrnet.io.containers import SUFFIXES, Stored, arrays_in, pick
 from corrnet.io.recording import Day, Note, Source, Traces
+from corrnet.io.tables import numbers, read_table
 from corrnet.io.trials import Trials
 from corrnet.settings import Reading
 
@@ -140,6 +141,16 @@ class Clock:
             else "has no frame rate"
         )
         raise InputError(f"{self.path}: {said}, and times are in seconds. Set `rate`.")
+
+
+def frame_times(arrays: dict[str, Stored], source: Source) -> np.ndarray:
+    """What the option `times` names: one of the source's `arrays`, or a file of its own."""
+    file = Path(source.options.times or "")
+    if not (file.is_absolute() and file.is_file()):
+        return pick(arrays, source.options.times, source.path, "times").read().ravel()
+    if file.suffix.lower() in SUFFIXES:
+        return pick(arrays_in(file), None, file, "times").read().ravel()
+    return numbers(read_table(file, ["time"]), "time")
 
 
 def window_means(traces: Stored, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from corrnet.errors import InputError
-from corrnet.io.alignment import ROUNDING, corrected, neuropil_share
+from corrnet.io.alignment import ROUNDING, corrected, frame_times, neuropil_share
 from corrnet.io.containers import Stored, pick
 from corrnet.io.recording import Day, Rois, Source
 from corrnet.io.trials import labels, read_trials
@@ -103,7 +103,7 @@ def _windows(
     if unit == "frames":
         times = np.arange(count, dtype=float)
     elif options.times:
-        times = pick(arrays, options.times, path, "times").read().ravel()
+        times = frame_times(arrays, source)
     elif options.rate:
         times = np.arange(count) / options.rate
     else:

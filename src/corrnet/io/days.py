@@ -1,6 +1,8 @@
 """Days as people write them: numbers, `day 3`, or dates."""
 
 import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,8 @@ from corrnet.errors import InputError
 
 NUMBERED = re.compile(r"(?:d|day)?[ _]?([+-]?\d{1,5}(?:[.,]\d+)?)", re.IGNORECASE)
 YEAR = re.compile(r"(19|20)\d\d|\d\d?[./-]\w+[./-]\d\d$")
+
+Days = Mapping[str, float | None]  # each text's day, or None if it cannot be read
 
 
 def day_number(text: str) -> float | None:
@@ -24,10 +28,10 @@ def parse_days(cells: pd.Series, path: object, mice: pd.Series | None = None) ->
     days = {text: day_number(text) for text in texts}
     if None not in days.values():
         return cells.map(days).to_numpy(float)
-    readings = [_dates(texts, dayfirst) for dayfirst in (True, False)]
+    readings = [{text: _ordinal(text, dayfirst) for text in texts} for dayfirst in (True, False)]
     possible = [dates for dates in readings if None not in dates.values()]
     if not possible:
-        text = next(text for text in texts if days[text] is None or readings[0][text] is None)
+        text = _odd_one(days, readings)
         line = cells.index[cells == text][0]
         raise InputError(
             f"{path}, line {line}: the day is {text!r}; expected all numbers, or all dates such "
@@ -40,30 +44,26 @@ def parse_days(cells: pd.Series, path: object, mice: pd.Series | None = None) ->
             f"{path}, line {line}: {text!r} could be day or month first. Write dates as 2026-03-01."
         )
     ordinals = cells.map(possible[0]).astype(float)
-    return (
-        ordinals - (ordinals.min() if mice is None else ordinals.groupby(mice).transform("min")) + 1
-    ).to_numpy()
+    first = ordinals.min() if mice is None else ordinals.groupby(mice).transform("min")
+    return (ordinals - first + 1).to_numpy()
 
 
-def _dates(texts: list[str], dayfirst: bool) -> dict[str, int | None]:
-    """Each date's ordinal, or None if it cannot be read in this order."""
-    dates: dict[str, int | None] = {}
-    for text in texts:
-        # With the year first, the month always comes next.
-        in_order = re.match(r"(\d\d?)[./ -]+(\d\d?)[./ -]", text)
-        try:
-            date = parser.parse(
-                text,
-                dayfirst=dayfirst and bool(in_order),
-                default=pd.Timestamp(1, 1, 1).to_pydatetime(),
-            )
-        except (ValueError, OverflowError):
-            dates[text] = None
-        else:
-            obeyed = not in_order or int(in_order[1]) == (date.day if dayfirst else date.month)
-            dates[text] = (
-                date.toordinal()
-                if obeyed and YEAR.search(text) and re.search(r"\D|\d{8}", text)
-                else None
-            )
-    return dates
+def _odd_one(numbers: Days, dates: Sequence[Days]) -> str:
+    """The text that stops the way of reading that gets furthest down the column."""
+    ends = [[*way.values()].index(None) for way in (numbers, *dates)]
+    return list(numbers)[max(ends)]
+
+
+def _ordinal(text: str, dayfirst: bool) -> int | None:
+    """A date's ordinal, or None if it cannot be read in this order."""
+    if not (YEAR.search(text) and re.search(r"\D|\d{8}", text)):
+        return None
+    # With the year first, the month always comes next.
+    year_last = re.match(r"(\d\d?)[./ -]+(\d\d?)[./ -]", text)
+    try:
+        date = parser.parse(text, dayfirst=dayfirst and bool(year_last), default=datetime.min)
+    except (ValueError, OverflowError):
+        return None
+    if year_last and int(year_last[1]) != (date.day if dayfirst else date.month):
+        return None  # the parser swaps the two when it has to
+    return date.toordinal()

@@ -46,7 +46,8 @@ def read_long(source: Source, names: dict[str, str]) -> Iterator[Day]:
             for line in rows.index[(rows.isna() | (rows == "")).any(axis=1)][:5]
         ],
     )
-    if "day" not in rows or (source.day is not None and rows["day"].nunique() == 1):
+    is_for_one_day = source.day is not None and "day" not in source.told_apart_by
+    if "day" not in rows or (is_for_one_day and rows["day"].nunique() == 1):
         rows["day"] = 1 if source.day is None else source.day
     rows["day"] = rows["day"].astype(float)
     if source.day is not None and source.day not in set(rows["day"]):

@@ -9,7 +9,7 @@ import pandas as pd
 from corrnet.errors import InputError
 from corrnet.io.days import day_number
 from corrnet.io.match_tables import Matches, read_matches
-from corrnet.io.recording import Day, Note, Source
+from corrnet.io.recording import Day, Note, Rois, Source
 from corrnet.io.tables import TABLE_SUFFIXES, column_name, natural_key
 from corrnet.io.trials import labels
 
@@ -71,8 +71,9 @@ def _from_ids(days: Sequence[Day], sources: Sequence[Source]) -> tuple[np.ndarra
     names = [labels(np.asarray(day.rois.ids)) for day in days]
     ids = pd.Index(sorted({name for own in names for name in own} - {"", "-1"}, key=natural_key))
     rois = np.full((len(ids), len(days)), MISSING)
-    for column, own, source in zip(rois.T, names, sources, strict=True):
+    for column, own, day, source in zip(rois.T, names, days, sources, strict=True):
         cells = ids.get_indexer(own)
+        day.notes += Note.listing("ROI", "its id is empty or -1", cells < 0)
         if len(twice := np.flatnonzero(np.bincount(cells[cells >= 0]) > 1)):
             raise InputError(
                 f"{source.path}: several ROIs have the id {ids[twice[0]]!r}; expected one."
@@ -166,13 +167,7 @@ def _rois(table: Matches, column: int, day: Day, source: Source) -> np.ndarray:
 def _counted(table: Matches, column: int, day: Day, source: Source) -> np.ndarray:
     """The ROIs that a table's entries count."""
     rois, among = day.rois, table.among or source.options.match_among
-    counted = np.ones(len(rois), bool)
-    if table.plane is not None and len(rois.planes) > 1:
-        counted = np.repeat(list(rois.planes), list(rois.planes.values())) == table.plane
-    elif (
-        table.plane is not None and table.plane not in rois.planes and rois.probability is not None
-    ):
-        counted[:] = source.path.suffix == ".nwb"  # a plane that this row does not read
+    counted = _in_plane(table, rois, source.path)
     if among is None and table.n_rois and table.n_rois[column] == len(rois):
         among = "all"
     if among is None and rois.accepted is not None and not rois.accepted.all():
@@ -198,3 +193,17 @@ def _counted(table: Matches, column: int, day: Day, source: Source) -> np.ndarra
             f"{source.path} has {counted.sum()}. Check the order of days."
         )
     return np.flatnonzero(counted)
+
+
+def _in_plane(table: Matches, rois: Rois, path: Path) -> np.ndarray:
+    """Which ROIs lie in the table's plane. Only Suite2p's own files number their planes."""
+    is_suite2p = rois.probability is not None and path.suffix.lower() != ".nwb"
+    if table.plane is None or not is_suite2p:
+        return np.ones(len(rois), bool)
+    if table.plane not in rois.planes:
+        raise InputError(
+            f"{table.path}: is for plane {table.plane}, which is not among those read from "
+            f"{path}, {list(rois.planes)}. Name all planes' folder as `path`, or one plane's "
+            "table as `match`."
+        )
+    return np.repeat(list(rois.planes), list(rois.planes.values())) == table.plane

@@ -17,7 +17,7 @@ class Source(NamedTuple):
     path: Path
     day: float | None
     options: Reading
-    told_apart_by: Sequence[str] = ()  # the columns that a table needs if other fields share it
+    told_apart_by: Sequence[str] = ()  # the columns that a table needs if other rows name it too
 
 
 class Note(NamedTuple):

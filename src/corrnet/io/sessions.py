@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,14 +10,14 @@ import xarray as xr
 
 from corrnet.errors import InputError, reading, refuse
 from corrnet.io import long_table
-from corrnet.io.alignment import align
+from corrnet.io.alignment import align, frame_times
 from corrnet.io.caiman import open_caiman
-from corrnet.io.containers import SUFFIXES, Stored, arrays_in, pick
+from corrnet.io.containers import Stored, arrays_in, pick
 from corrnet.io.cut import read_cut, with_axes
 from corrnet.io.matching import MISSING, match_cells
 from corrnet.io.recording import Day, Rois, Source, Traces
 from corrnet.io.suite2p import open_suite2p, planes_in
-from corrnet.io.tables import TABLE_SUFFIXES, natural_key, numbers, read_table
+from corrnet.io.tables import TABLE_SUFFIXES, natural_key
 from corrnet.io.trials import read_trials
 from corrnet.study import DIMS, size_problems, spelling
 
@@ -68,17 +67,21 @@ def _read(source: Source, names: dict[str, str], with_onset: bool) -> Iterator[D
             traces = open_caiman(arrays, path, options)
         elif {"trial", "stimulus"} & set(options.axes):
             for day in read_cut(arrays, source):
-                day.rois.position, day.simulated = (
-                    _positions(arrays, source, len(day.rois)),
-                    "simulated" in arrays,
-                )
+                day.rois.position = _positions(arrays, source, len(day.rois))
+                day.simulated = _says_simulated(arrays)
                 yield day
             return
         else:
             traces = _plain_traces(arrays, source)
         if options.times:
-            traces.times = _times(arrays, source)
-        yield align(traces, read_trials(source, timed=True), source, with_onset=with_onset)
+            traces.times = frame_times(arrays, source)
+        day = align(traces, read_trials(source, timed=True), source, with_onset=with_onset)
+        day.simulated = _says_simulated(arrays)
+        yield day
+
+
+def _says_simulated(arrays: dict[str, Stored]) -> bool:
+    return "simulated" in arrays and any(arrays["simulated"].read().flat)
 
 
 def _plain_traces(arrays: dict[str, Stored], source: Source) -> Traces:
@@ -117,15 +120,6 @@ def _positions(arrays: dict[str, Stored], source: Source, n_rois: int) -> np.nda
             f"{n_rois} ROIs."
         )
     return values if len(values) == n_rois else values.T
-
-
-def _times(arrays: dict[str, Stored], source: Source) -> np.ndarray:
-    file = Path(source.options.times or "")
-    if not file.is_file():
-        return pick(arrays, source.options.times, source.path, "times").read().ravel()
-    if file.suffix.lower() in SUFFIXES:
-        return pick(arrays_in(file), None, file, "times").read().ravel()
-    return numbers(read_table(file, ["time"]), "time")
 
 
 def _assemble(days: list[Day], ids: np.ndarray, rois: np.ndarray, name: str) -> xr.Dataset:

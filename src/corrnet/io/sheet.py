@@ -1,5 +1,6 @@
 """The sheet that lists a study's fields."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
@@ -18,8 +19,7 @@ from corrnet.settings import Reading
 from corrnet.study import Field, Study
 
 COLUMNS = ("mouse", "field", "path")
-# Options that name a file, and whether they may name something else instead.
-FILE_OPTIONS = {"trials": ".nwb", "match": None, "times": ""}
+FILE_OPTIONS = ("trials", "match", "times")
 NO = ("", "no", "n", "false", "0")  # under `simulated`; anything else is a yes
 
 Row = dict[str, Any]
@@ -113,23 +113,12 @@ def files_of(row: Row) -> list[Path]:
     """Every file that a row's field may be read from."""
     if "sessions" not in row:
         return [Path(row["file"])] if "file" in row else []
-    named = {
-        each["options"].get(option) or each["file"]
-        for each in row["sessions"]
-        for option in (*FILE_OPTIONS, "")
-    }
-    files = set()
-    for path in map(Path, named):
-        if path.is_dir() or path.name == "F.npy" or "match_mat" in path.name:
-            folder = path if path.is_dir() else path.parent
-            patterns = (
-                f"{inner}*.{suffix}"
-                for inner in ("", "plane*/", "suite2p/plane*/", "track2p/")
-                for suffix in ("npy", "mat")
-            )
-            files |= {file for pattern in patterns for file in folder.glob(pattern)}
-        elif path.is_absolute():
-            files.add(path)
+    files: set[Path] = set()
+    for session in row["sessions"]:
+        for name in session["file"], *map(session["options"].get, FILE_OPTIONS):
+            # An option may name an array instead, even as `/group/times`.
+            if name and (path := Path(name)).is_absolute() and path.exists():
+                files.update(_files_at(path))
     return sorted(files)
 
 
@@ -145,6 +134,17 @@ def write_study(study: Study, folder: str | Path) -> Path:
             field.load().to_netcdf(draft / path, engine="netcdf4")
         study.sheet.assign(path=paths).to_csv(draft / "fields.csv", index=False)
     return folder / "fields.csv"
+
+
+def _files_at(path: Path) -> list[Path]:
+    """A file, or all of the Suite2p or Track2p result that it stands for."""
+    if path.is_file():
+        if path.name != "F.npy" and "match_mat" not in path.name:
+            return [path]
+        path = path.parent
+    folders = "", "plane*/", "suite2p/plane*/", "track2p/"
+    patterns = [f"{folder}*.{suffix}" for folder in folders for suffix in ("npy", "mat")]
+    return [file for pattern in patterns for file in path.glob(pattern)]
 
 
 def _read_sessions(row: Row, with_onset: bool) -> xr.Dataset:
@@ -183,16 +183,24 @@ def _session(cells: dict[str, str], day: float, defaults: Reading, folder: Path,
         raise InputError(
             f"{line} sets `{ignored[0]}`, which needs `axes` too. Add them, or unset it."
         )
-    for name, other_in in FILE_OPTIONS.items():
-        if name == "match" and options.get(name, "").lower() == "aligned":
-            options[name] = "aligned"
-        elif name in options and (found := _locate(options[name], folder)).exists():
-            options[name] = str(found)
-        elif name in options and other_in not in ("", file.suffix.lower()):
-            raise InputError(
-                f"{line} names {options[name]!r} as `{name}`, but there is no {found}."
-            )
+    for name in FILE_OPTIONS:
+        if name in options:
+            options[name] = _file_option(name, options[name], file, folder, line)
     return {"file": str(file), "day": None if np.isnan(day) else day, "options": options}
+
+
+def _file_option(name: str, cell: str, recording: Path, folder: Path, line: str) -> str:
+    """The full path that an option names, or else the word that it is."""
+    if name == "match" and cell.lower() == "aligned":
+        return "aligned"
+    found = _locate(cell, folder)
+    if found.is_file() or (name == "match" and found.is_dir()):
+        return str(found)
+    if name == "times" or (name == "trials" and recording.suffix.lower() == ".nwb"):
+        return cell  # something inside the recording's file
+    if found.is_dir():
+        raise InputError(f"{line} names the folder {cell!r} as `{name}`; name the file in it.")
+    raise InputError(f"{line} names {cell!r} as `{name}`, but there is no {found}.")
 
 
 def _conflicts(row: Row, session: Row, cells: dict[str, str]) -> Iterator[str]:
@@ -216,18 +224,22 @@ def _conflicts(row: Row, session: Row, cells: dict[str, str]) -> Iterator[str]:
 
 
 def _mark_shared_tables(rows: list[Row]) -> None:
-    """A table that several fields name must say whose each row is, or they would be copies."""
-    users: dict[tuple, list[tuple[Row, Row]]] = {}
+    """A table named on several lines must say whose each row is, or they would be copies."""
+    users: dict[tuple, list[tuple[tuple[str, str], Row]]] = {}
     for row in rows:
-        for session in row["sessions"]:
-            users.setdefault((session["file"], session["options"].get("variable")), []).append(
-                (row, session)
-            )
-    for (file, _), sharing in users.items():
-        names = {(row["mouse"], row["field"]) for row, _ in sharing}
-        mice = {mouse for mouse, _ in names}
-        for _, session in sharing if Path(file).suffix.lower() in TABLE_SUFFIXES else ():
-            session["apart"] = ["mouse"] * (len(mice) > 1) + ["field"] * (len(names) > len(mice))
+        for session in filter(_is_table, row["sessions"]):
+            key = session["file"], session["options"].get("variable")
+            users.setdefault(key, []).append(((row["mouse"], row["field"]), session))
+    for sharing in users.values():
+        lines = Counter(names for names, _ in sharing)
+        n_mice = len({mouse for mouse, _ in lines})
+        for names, session in sharing:
+            needed = {"mouse": n_mice > 1, "field": len(lines) > n_mice, "day": lines[names] > 1}
+            session["apart"] = [column for column in needed if needed[column]]
+
+
+def _is_table(session: Row) -> bool:
+    return Path(session["file"]).suffix.lower() in TABLE_SUFFIXES
 
 
 def _simplified(row: Row) -> Row:
