@@ -1,18 +1,18 @@
 """From continuous traces to one response a trial, reading a block at a time."""
 
+import math
 from pathlib import Path
 
 import numpy as np
 
 from corrnet.compiled import summing
 from corrnet.errors import InputError
-from corrnet.io.containers import SUFFIXES, Stored, arrays_in, pick
+from corrnet.io.clock import Clock
+from corrnet.io.containers import Stored
 from corrnet.io.recording import Day, Note, Source, Traces
-from corrnet.io.tables import numbers, read_table
 from corrnet.io.trials import Trials
 from corrnet.settings import Reading
 
-ROUNDING = 1e-6  # of a frame, so that a time on a frame counts as on it
 ONSET_TRIALS, ONSET_STEPS = 100, 40
 
 
@@ -27,8 +27,7 @@ def align(traces: Traces, trials: Trials, source: Source, *, with_onset: bool = 
     if inside.sum() < len(inside) / 2:
         raise InputError(
             f"{path}: {(~inside).sum()} of {len(inside)} trials have windows that are empty or "
-            "outside its "
-            f"{clock.n_frames} frames. Check `unit`, `rate`, `window` and `axes`."
+            f"outside its {clock.n_frames} frames. Check `unit`, `rate`, `window` and `axes`."
         )
     kept = np.flatnonzero(inside)[trials.start[inside].argsort(kind="stable")]
     edges = np.concatenate([window[:, kept] for window in windows], axis=1)
@@ -46,111 +45,16 @@ def align(traces: Traces, trials: Trials, source: Source, *, with_onset: bool = 
         ~inside,
         trials.lines,
     )
-    by_trial = {
-        name: each[kept]
-        for name, each in (trials.covariates | {"trial_time": trials.start}).items()
-    }
-    day = Day(
-        source.day,
-        values,
-        trials.stimuli[kept],
-        traces.rois,
-        by_trial,
-        traces.notes + clock.notes + notes,
-    )
+    notes = traces.notes + clock.notes + notes
+    numbers = trials.covariates | {"trial_time": trials.start}
+    by_trial = {name: each[kept] for name, each in numbers.items()}
+    day = Day(source.day, values, trials.stimuli[kept], traces.rois, by_trial, notes)
     if with_onset:
         onsets = clock.frames(trials.start, trials.unit)[kept]
         day.onset = _around_onset(
             traces, onsets, [window[:, kept] - onsets for window in windows], clock.n_frames
         )
     return day
-
-
-class Clock:
-    """When each frame was taken."""
-
-    def __init__(self, traces: Traces, n_frames: int, options: Reading, path: Path) -> None:
-        self.traces, self.n_frames, self.options, self.path = traces, n_frames, options, path
-        self.times, self.notes = traces.times, []
-        if self.times is not None:
-            if len(self.times) != n_frames:
-                raise InputError(
-                    f"{path}: has {n_frames} frames but {len(self.times)} timestamps; expected "
-                    "one for each."
-                )
-            if not (np.diff(self.times) > 0).all():
-                raise InputError(
-                    f"{path}: its timestamps do not rise from each frame to the next. Correct them."
-                )
-        stated = traces.rate if self.times is None else 1 / np.median(np.diff(self.times))
-        if options.rate and stated and not np.isclose(options.rate, stated, rtol=1e-3):
-            if self.times is None:
-                conflict = f"the file says {stated:g} Hz; the given {options.rate:g} Hz was used"
-                self.notes.append(Note("rate", conflict, 1, 1))
-            elif not np.isclose(options.rate, stated, rtol=0.05):  # nearer is a nominal rate
-                raise InputError(
-                    f"{path}: its timestamps run at {stated:g} Hz, and `rate` is "
-                    f"{options.rate:g}. Unset `rate`, or correct them."
-                )
-        self.start = traces.start if traces.times is None else traces.times[0]
-
-    def frames(self, times: np.ndarray, unit: str) -> np.ndarray:
-        """The first frame at or after each time; outside the recording, counted onward."""
-        if unit == "seconds" and self.times is None:
-            times = (times - self.start) * self._rate
-        elif unit == "seconds":
-            times = np.interp(times, *self._extended)
-        return np.ceil(times - ROUNDING).astype(np.int64)
-
-    def window(self, trials: Trials, offsets: tuple[float, float] | None) -> np.ndarray:
-        """The first frame of each trial's window, and the one after its last."""
-        assert trials.start is not None and trials.unit
-        if offsets is None:
-            return self.frames(np.array([trials.start, trials.stop]), trials.unit)
-        start, unit = trials.start, self.options.window_unit or trials.unit
-        doubtful = self.options.rate and not self.options.window_unit
-        if unit == "frames" and (doubtful or np.any(np.mod(offsets, 1))):
-            raise InputError(
-                f"{self.path}: is the window {offsets} in seconds or in whole frames? Set "
-                "`window_unit`."
-            )
-        if unit != trials.unit:
-            start = self.frames(start, "seconds") if unit == "frames" else self._seconds(start)
-        return self.frames(start + np.array(offsets)[:, None], unit)
-
-    def _seconds(self, frames: np.ndarray) -> np.ndarray:
-        if self.times is None:
-            return self.start + frames / self._rate
-        return np.interp(frames, *self._extended[::-1])
-
-    @property
-    def _extended(self) -> tuple[np.ndarray, np.ndarray]:
-        """Times and their frames, with two more at each end to tell the outside from the edge."""
-        assert self.times is not None
-        step, more = np.median(np.diff(self.times)), np.array([1, 2])
-        times = np.r_[self.times[0] - step * more[::-1], self.times, self.times[-1] + step * more]
-        return times, np.arange(-2, self.n_frames + 2)
-
-    @property
-    def _rate(self) -> float:
-        if rate := self.options.rate or (None if self.traces.rate_is_default else self.traces.rate):
-            return rate
-        said = (
-            f"says {self.traces.rate:g} Hz, which is only its tool's default"
-            if self.traces.rate
-            else "has no frame rate"
-        )
-        raise InputError(f"{self.path}: {said}, and times are in seconds. Set `rate`.")
-
-
-def frame_times(arrays: dict[str, Stored], source: Source) -> np.ndarray:
-    """What the option `times` names: one of the source's `arrays`, or a file of its own."""
-    file = Path(source.options.times or "")
-    if not (file.is_absolute() and file.is_file()):
-        return pick(arrays, source.options.times, source.path, "times").read().ravel()
-    if file.suffix.lower() in SUFFIXES:
-        return pick(arrays_in(file), None, file, "times").read().ravel()
-    return numbers(read_table(file, ["time"]), "time")
 
 
 def window_means(traces: Stored, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
@@ -223,10 +127,9 @@ def _around_onset(
 ) -> dict[str, object]:
     spans = np.median(windows, axis=2)
     reach = max(np.ptp(np.r_[0, spans.ravel()]), 4)
-    steps = np.unique(
-        np.linspace(min(spans.min(), 0) - reach, max(spans.max(), 0) + reach, ONSET_STEPS).round()
-    ).astype(int)
-    frames = onsets[:: -(-len(onsets) // ONSET_TRIALS), None] + steps
+    first, last = min(spans.min(), 0) - reach, max(spans.max(), 0) + reach
+    steps = np.unique(np.linspace(first, last, ONSET_STEPS).round()).astype(int)
+    frames = onsets[:: math.ceil(len(onsets) / ONSET_TRIALS), None] + steps
     inside = (frames >= 0) & (frames < n_frames)
     values = np.vstack(
         [window_means(plane, frames[inside], frames[inside] + 1) for plane in traces.planes]

@@ -89,23 +89,14 @@ def arrays_in(path: Path, ending: str = "") -> dict[str, Stored]:
 
 @lru_cache(maxsize=1)  # one MATLAB file often holds every field, and is read whole
 def _listed(path: Path, ending: str, *_state: int) -> dict[str, Stored]:
-    with reading(path):
-        suffix = path.suffix.lower()
-        if h5py.is_hdf5(path):
-            return dict(_hdf5(path, ending))
-        if suffix == ".mat":
-            variables = matlab.loadmat(path).items()
-            return {
-                k: x
-                for name, value in variables
-                if name[0] != "_"
-                for k, x in _flatten(name, value)
-                if k.endswith(ending)
-            }
-        with matlab.netcdf_file(path, mmap=False) as classic:
-            return {
-                name: Stored.of(np.array(each.data)) for name, each in classic.variables.items()
-            }
+    if h5py.is_hdf5(path):
+        return dict(_hdf5(path, ending))
+    if path.suffix.lower() == ".mat":
+        variables = {name: each for name, each in matlab.loadmat(path).items() if name[0] != "_"}
+        arrays = (array for name, each in variables.items() for array in _flatten(name, each))
+        return {name: array for name, array in arrays if name.endswith(ending)}
+    with matlab.netcdf_file(path, mmap=False) as classic:
+        return {name: Stored.of(np.array(each.data)) for name, each in classic.variables.items()}
 
 
 def pick(
@@ -189,13 +180,9 @@ def _hdf5(path: Path, ending: str) -> Iterator[tuple[str, Stored]]:
 
 def hdf5_array(dataset: h5py.Dataset) -> Stored:
     """A dataset that can still be read after its file is closed."""
-    path, name, is_text = (
-        Path(dataset.file.filename),
-        dataset.name,
-        h5py.check_string_dtype(dataset.dtype),
-    )
-
+    path, name = Path(dataset.file.filename), dataset.name
     shape, dtype = dataset.shape, dataset.dtype
+    is_text = h5py.check_string_dtype(dtype)
     is_plain = dtype.kind in "fiu" and dataset.id.get_type() == h5py.h5t.py_create(dtype)
     offset = dataset.id.get_offset() if is_plain and dataset.nbytes > BLOCK_BYTES else None
 
@@ -207,10 +194,7 @@ def hdf5_array(dataset: h5py.Dataset) -> Stored:
             return np.array(file[name].asstr("utf-8")[part], str) if is_text else file[name][part]
 
     return Stored(
-        dataset.shape,
-        np.dtype(str) if is_text else dataset.dtype,
-        rows,
-        chunk=(dataset.chunks or [1])[0],
+        shape, np.dtype(str) if is_text else dtype, rows, chunk=(dataset.chunks or [1])[0]
     )
 
 

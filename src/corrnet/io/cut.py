@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from corrnet.errors import InputError
-from corrnet.io.alignment import ROUNDING, corrected, frame_times, neuropil_share
+from corrnet.io.alignment import corrected, neuropil_share
+from corrnet.io.clock import ROUNDING, frame_times
 from corrnet.io.containers import Stored, pick
-from corrnet.io.recording import Day, Rois, Source
+from corrnet.io.recording import NEUROPIL_SHARE, Day, Rois, Source
 from corrnet.io.trials import labels, read_trials
 
 ORDER = ("day", "neuron", "stimulus", "trial", "time")
@@ -40,18 +41,14 @@ def read_cut(arrays: dict[str, Stored], source: Source) -> Iterator[Day]:
     windows, times = _windows(arrays, source, sizes.get("time"))
     means, course = _window_means(array, options.axes, windows)
     neuropil = None
-    if share := neuropil_share(
-        bool(options.neuropil_variable), 0.7 * bool(options.neuropil_variable), source
-    ):
-        other = with_axes(
-            pick(arrays, options.neuropil_variable, path, "neuropil_variable"), source
-        )
-        neuropil = share * _window_means(other, options.axes, windows)[0]
+    share = neuropil_share(bool(options.neuropil_variable), NEUROPIL_SHARE, source)
+    if options.neuropil_variable and share:
+        other = pick(arrays, options.neuropil_variable, path, "neuropil_variable")
+        neuropil = share * _window_means(with_axes(other, source), options.axes, windows)[0]
     samples = None
     if options.time_course and times is not None:
-        samples = _window_means(array, options.axes, [slice(i, i + 1) for i in range(len(times))])[
-            0
-        ]
+        each_sample = [slice(index, index + 1) for index in range(len(times))]
+        samples, _ = _window_means(array, options.axes, each_sample)
     stimuli, by_trial = _trials(arrays, source, sizes, windows[0])
     for index, day in enumerate(days):
         values, notes = corrected(
@@ -143,11 +140,10 @@ def _window_means(
         block = block.reshape(block.shape + (1,) * (len(ORDER) - len(axes))).transpose(order)
         means.append([block[..., part].mean(axis=-1, dtype=float) for part in windows])
         if "time" in axes:
-            totals, counts = (
-                totals + np.nansum(block, (0, 1, 2, 3)),
-                counts + np.isfinite(block).sum((0, 1, 2, 3)),
-            )
-    joined = np.concatenate(means, axis=1 + ORDER.index(slowest) % 4)
+            totals = totals + np.nansum(block, (0, 1, 2, 3))
+            counts = counts + np.isfinite(block).sum((0, 1, 2, 3))
+    # If time is slowest there is one block, and any axis will do.
+    joined = np.concatenate(means, axis=1 if slowest == "time" else 1 + ORDER.index(slowest))
     return joined.reshape(*joined.shape[:3], -1), np.divide(totals, np.maximum(counts, 1))
 
 
@@ -160,28 +156,21 @@ def _trials(
     shape, n_days = [sizes[name] for name in axes], sizes.get("day", 1)
 
     def by_trial(values: np.ndarray, name: str) -> np.ndarray:
-        if "day" in axes and values.squeeze().shape == tuple(
-            sizes[each] for each in axes if each != "day"
-        ):
-            values = np.repeat(
-                np.expand_dims(values.squeeze(), axes.index("day")), n_days, axes.index("day")
-            )
+        one_day = tuple(sizes[each] for each in axes if each != "day")
+        if "day" in axes and values.squeeze().shape == one_day:
+            values = np.stack([values.squeeze()] * n_days, axes.index("day"))
         if values.squeeze().shape != tuple(size for size in shape if size != 1):
             raise InputError(
                 f"{path}: `{name}` has the shape {values.shape}; expected "
                 f"{dict(zip(axes, shape, strict=True))}, one for each trial."
             )
-        return (
-            values.reshape(shape)
-            .transpose(np.argsort([ORDER.index(each) for each in axes]))
-            .reshape(n_days, -1)
-        )
+        order = np.argsort([ORDER.index(each) for each in axes])
+        return values.reshape(shape).transpose(order).reshape(n_days, -1)
 
     if options.trials:
         trials = read_trials(source, timed=False)
-        return by_trial(trials.stimuli, "trials"), {
-            name: by_trial(each, name) for name, each in trials.covariates.items()
-        }
+        stimuli = by_trial(trials.stimuli, "trials")
+        return stimuli, {name: by_trial(each, name) for name, each in trials.covariates.items()}
     covariates = {}
     for name in options.covariates:
         values = pick(arrays, name, path, "covariates").read().squeeze()

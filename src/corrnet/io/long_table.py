@@ -16,14 +16,11 @@ from corrnet.study import MAX_VALUES
 def read_long(source: Source, names: dict[str, str]) -> Iterator[Day]:
     """Each day of a table; if it has `mouse` or `field` columns, the rows with these `names`."""
     path, options = source.path, source.options
-    response, stimulus = (
-        column_name(options.variable or "response"),
-        column_name(options.stimulus or "stimulus"),
-    )
+    response = column_name(options.variable or "response")
+    stimulus = column_name(options.stimulus or "stimulus")
     extra = {name: column_name(name) for name in options.covariates}
-    table = _read(
-        source, ["neuron", stimulus, "trial", response, *extra.values(), *source.told_apart_by]
-    )
+    required = ["neuron", stimulus, "trial", response, *extra.values(), *source.told_apart_by]
+    table = _read(source, required)
     for column in names:
         if column in table:
             table = table[labels(table[column].to_numpy()) == names[column]]
@@ -39,13 +36,8 @@ def read_long(source: Source, names: dict[str, str]) -> Iterator[Day]:
         {name: labels(table[column].to_numpy()) for name, column in text.items()}, table.index
     )
     rows["trial"] = numbers(table, "trial")
-    refuse(
-        path,
-        [
-            f"line {line} lacks its {', '.join(rows)}."
-            for line in rows.index[(rows.isna() | (rows == "")).any(axis=1)][:5]
-        ],
-    )
+    incomplete = rows.index[(rows.isna() | (rows == "")).any(axis=1)]
+    refuse(path, [f"line {line} lacks its {', '.join(rows)}." for line in incomplete[:5]])
     is_for_one_day = source.day is not None and "day" not in source.told_apart_by
     if "day" not in rows or (is_for_one_day and rows["day"].nunique() == 1):
         rows["day"] = 1 if source.day is None else source.day
@@ -55,13 +47,8 @@ def read_long(source: Source, names: dict[str, str]) -> Iterator[Day]:
             f"{path}: has the days {sorted(set(rows['day']))}, and the sheet asks for "
             f"{source.day:g}. Leave `day` empty."
         )
-    refuse(
-        path,
-        [
-            f"line {line} repeats a day, neuron, stimulus and trial."
-            for line in rows.index[rows.duplicated()][:5]
-        ],
-    )
+    repeated = rows.index[rows.duplicated()][:5]
+    refuse(path, [f"line {line} repeats a day, neuron, stimulus and trial." for line in repeated])
     rows = rows.assign(
         response=numbers(table, response),
         **{f"_{name}": numbers(table, column) for name, column in extra.items()},
@@ -87,9 +74,8 @@ def _read(source: Source, required: list[str]) -> pd.DataFrame:
         return read_table(source.path, required)
     with reading(source.path):
         table = pd.read_parquet(source.path)
-    table = (table.reset_index() if any(table.index.names) else table).rename(
-        columns=lambda name: column_name(str(name))
-    )
+    table = table.reset_index() if any(table.index.names) else table
+    table = table.rename(columns=lambda name: column_name(str(name)))
     if not set(required) <= set(table):
         raise InputError(
             f"{source.path}: has the columns {list(table)}; expected {required}. Rename them."

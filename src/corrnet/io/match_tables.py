@@ -106,11 +106,8 @@ def _plain(path: Path, options: Reading) -> Matches:
         if path.suffix.lower() == ".npy":
             entries = load_npy(path).astype(float)
         else:
-            entries = (
-                pick(arrays_in(path), options.match_variable, path, "match_variable")
-                .read()
-                .astype(float)
-            )
+            stored = pick(arrays_in(path), options.match_variable, path, "match_variable")
+            entries = stored.read().astype(float)
     if entries.ndim != 2:
         raise InputError(f"{path}: found the shape {entries.shape}; expected (cell, day).")
     return Matches(path, entries)

@@ -18,53 +18,63 @@ MISSING = -1
 
 def match_cells(days: Sequence[Day], sources: Sequence[Source]) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's id, and its ROI on each day (cell, day), given each day's row of the sheet."""
-    options, where = sources[0].options, sources[0].path
     if len(named := {source.options.match for source in sources} - {None}) > 1:
         raise InputError(
             f"Its days name different match tables: {sorted(map(str, named))}. Name one."
         )
     match = named.pop() if named else None
     if match and match != "aligned":
-        if where.suffix.lower() in TABLE_SUFFIXES:
-            raise InputError(
-                f"{where}: a long table's `neuron` already names each cell. Give a cell one name "
-                "on all days, and unset `match`."
-            )
-        options = next(source.options for source in sources if source.options.match)
-        parts = [_from_table(table, days, sources) for table in read_matches(Path(match), options)]
-        ids, rois = (np.concatenate(each) for each in zip(*parts, strict=True))
-        for day, column in zip(days, rois.T, strict=True):
-            if day.rois.accepted is not None:
-                rejected = (column != MISSING) & ~day.rois.accepted[column]
-                day.notes += Note.listing(
-                    "ROI", "kept because it is matched, though rejected as a cell", rejected, column
-                )
-            day.notes += Note.listing(
-                "ROI", "not in the match table", ~np.isin(np.arange(len(day.rois)), column)
-            )
-    elif all(day.rois.ids is not None for day in days):
-        ids, rois = _from_ids(days, sources)
-    elif match or len({id(source) for source in sources}) == 1:
-        if len(sizes := {len(day.rois) for day in days}) > 1:
-            raise InputError(
-                f"{where}: `match` is `aligned`, but the days have {sorted(sizes)} ROIs. Give a "
-                "match table."
-            )
-        ids = np.arange(len(days[0].rois))
-        rois = np.tile(ids[:, None], len(days))
+        ids, rois = _from_file(Path(match), days, sources)
     else:
-        raise InputError(
-            f"{where}: nothing says which ROI is which cell across days. Set `match` to a match "
-            "table, "
-            "or to `aligned` if each row is the same cell on every day."
-        )
-    if not match or match == "aligned":
+        has_ids = all(day.rois.ids is not None for day in days)
+        ids, rois = _from_ids(days, sources) if has_ids else _from_rows(days, sources, bool(match))
         for day, column in zip(days, rois.T, strict=True):
             if day.rois.accepted is not None:
                 day.notes += Note.listing("ROI", "rejected as a cell", ~day.rois.accepted)
                 column[~day.rois.accepted[column]] = MISSING
     seen = (rois != MISSING).any(axis=1)
     return ids[seen], rois[seen]
+
+
+def _from_file(
+    path: Path, days: Sequence[Day], sources: Sequence[Source]
+) -> tuple[np.ndarray, np.ndarray]:
+    if sources[0].path.suffix.lower() in TABLE_SUFFIXES:
+        raise InputError(
+            f"{sources[0].path}: a long table's `neuron` already names each cell. Give a cell one "
+            "name on all days, and unset `match`."
+        )
+    options = next(source.options for source in sources if source.options.match)
+    parts = [_from_table(table, days, sources) for table in read_matches(path, options)]
+    ids, rois = (np.concatenate(each) for each in zip(*parts, strict=True))
+    for day, column in zip(days, rois.T, strict=True):
+        if day.rois.accepted is not None:
+            rejected = (column != MISSING) & ~day.rois.accepted[column]
+            day.notes += Note.listing(
+                "ROI", "kept because it is matched, though rejected as a cell", rejected, column
+            )
+        unmatched = ~np.isin(np.arange(len(day.rois)), column)
+        day.notes += Note.listing("ROI", "not in the match table", unmatched)
+    return ids, rois
+
+
+def _from_rows(
+    days: Sequence[Day], sources: Sequence[Source], aligned: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row is one cell, if the sheet says so or all days are in one array."""
+    where = sources[0].path
+    if not aligned and any(source is not sources[0] for source in sources):
+        raise InputError(
+            f"{where}: nothing says which ROI is which cell across days. Set `match` to a match "
+            "table, or to `aligned` if each row is the same cell on every day."
+        )
+    if len(sizes := {len(day.rois) for day in days}) > 1:
+        raise InputError(
+            f"{where}: `match` is `aligned`, but the days have {sorted(sizes)} ROIs. Give a "
+            "match table."
+        )
+    ids = np.arange(len(days[0].rois))
+    return ids, np.tile(ids[:, None], len(days))
 
 
 def _from_ids(days: Sequence[Day], sources: Sequence[Source]) -> tuple[np.ndarray, np.ndarray]:
@@ -137,20 +147,17 @@ def _rois(table: Matches, column: int, day: Day, source: Source) -> np.ndarray:
     if base is None:
         raise InputError(f"{table.path}: does it count ROIs from 0 or from 1? Set `match_base`.")
     entries, counted = table.entries[:, column], _counted(table, column, day, source)
-    present = np.flatnonzero(
-        ~(np.isnan(entries) | (entries == -1) | ((entries == 0) & (base == 1)))
-    )
+    absent = np.isnan(entries) | (entries == -1) | ((entries == 0) & (base == 1))
+    present = np.flatnonzero(~absent)
     indices = entries[present] - base
     where = f"{table.path}, day {day.day:g}"
-    if len(
-        bad := present[(indices != indices.round()) | (indices < 0) | (indices >= len(counted))]
-    ):
+    bad = present[(indices != indices.round()) | (indices < 0) | (indices >= len(counted))]
+    if len(bad):
         raise InputError(
             f"{where}: row {bad[0] + 1} names ROI {entries[bad[0]]:g}, counting from {base}, but "
-            f"{source.path} has "
-            f"{len(counted)} to count of its {len(day.rois)} ROIs. Check the order of days, "
-            "`match_base` and "
-            "`match_among`, and whether ROIs were edited after matching."
+            f"{source.path} has {len(counted)} to count of its {len(day.rois)} ROIs. Check the "
+            "order of days, `match_base` and `match_among`, and whether ROIs were edited after "
+            "matching."
         )
     if len(twice := np.flatnonzero(np.bincount(indices.astype(int)) > 1)):
         rows = " and ".join(map(str, present[indices == twice[0]] + 1))

@@ -10,6 +10,8 @@ import numpy as np
 from corrnet.io.containers import Stored
 from corrnet.settings import Reading
 
+NEUROPIL_SHARE = 0.7  # Suite2p's default
+
 
 class Source(NamedTuple):
     """One row of the sheet."""
@@ -35,9 +37,8 @@ class Note(NamedTuple):
     ) -> list["Note"]:
         """A note of the `chosen` items, if any, by id or else by their position from 0."""
         names = np.flatnonzero(chosen) if ids is None else np.asarray(ids)[chosen]
-        return [cls(what, reason, len(names), len(chosen), "; ".join(map(str, names)))][
-            : len(names)
-        ]
+        ids_text = "; ".join(map(str, names))
+        return [cls(what, reason, len(names), len(chosen), ids_text)] if len(names) else []
 
 
 @dataclass
@@ -61,7 +62,7 @@ class Traces:
     planes: list[Stored]
     rois: Rois
     neuropil: list[Stored] | None = None
-    neuropil_share: float = 0.7
+    neuropil_share: float = NEUROPIL_SHARE
     rate: float | None = None
     rate_is_default: bool = False  # a tool's default says nothing about the recording
     start: float = 0

@@ -2,23 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from corrnet.errors import InputError, reading, refuse
-from corrnet.io import long_table
-from corrnet.io.alignment import align, frame_times
-from corrnet.io.caiman import open_caiman
-from corrnet.io.containers import Stored, arrays_in, pick
-from corrnet.io.cut import read_cut, with_axes
+from corrnet.errors import InputError, refuse
+from corrnet.io.formats import read_days
 from corrnet.io.matching import MISSING, match_cells
-from corrnet.io.recording import Day, Rois, Source, Traces
-from corrnet.io.suite2p import open_suite2p, planes_in
-from corrnet.io.tables import TABLE_SUFFIXES, natural_key
-from corrnet.io.trials import read_trials
+from corrnet.io.recording import Day, Source
+from corrnet.io.tables import natural_key
 from corrnet.study import DIMS, size_problems, spelling
 
 
@@ -26,12 +20,11 @@ def read_sessions(
     sources: Sequence[Source], mouse: str, field: str, *, with_onset: bool = False
 ) -> xr.Dataset:
     """One field from its rows of the sheet. Its `notes` say what was left out or is doubtful."""
-    name, days, problems = f"mouse {mouse}, field {field}", [], []
+    name, names = f"mouse {mouse}, field {field}", {"mouse": mouse, "field": field}
+    days, problems = [], []
     for source in sources:
         try:
-            days += [
-                (day, source) for day in _read(source, {"mouse": mouse, "field": field}, with_onset)
-            ]
+            days += [(day, source) for day in read_days(source, names, with_onset=with_onset)]
         except InputError as error:
             problems.append(str(error))
     refuse(name, problems if problems or days else ["found no days."])
@@ -44,82 +37,6 @@ def read_sessions(
     days.sort(key=lambda each: each[0].day or 0)
     ordered = [day for day, _ in days]
     return _assemble(ordered, *match_cells(ordered, [source for _, source in days]), name)
-
-
-def _read(source: Source, names: dict[str, str], with_onset: bool) -> Iterator[Day]:
-    path, options = source.path, source.options
-    arrays: dict[str, Stored] = {}
-    if path.suffix.lower() in TABLE_SUFFIXES:
-        yield from long_table.read_long(source, names)
-        return
-    with reading(path):
-        if path.suffix.lower() == ".nwb":
-            from corrnet.io.nwb import open_nwb  # slow to import
-
-            traces = open_nwb(path, options)
-        elif not options.axes and (planes := planes_in(path)):
-            traces = open_suite2p(planes, options)
-        elif path.is_dir():
-            raise InputError(
-                f"{path}: holds no Suite2p plane with `F.npy`. Name a plane's folder, or a file."
-            )
-        elif "estimates.C" in (arrays := arrays_in(path)):
-            traces = open_caiman(arrays, path, options)
-        elif {"trial", "stimulus"} & set(options.axes):
-            for day in read_cut(arrays, source):
-                day.rois.position = _positions(arrays, source, len(day.rois))
-                day.simulated = _says_simulated(arrays)
-                yield day
-            return
-        else:
-            traces = _plain_traces(arrays, source)
-        if options.times:
-            traces.times = frame_times(arrays, source)
-        day = align(traces, read_trials(source, timed=True), source, with_onset=with_onset)
-        day.simulated = _says_simulated(arrays)
-        yield day
-
-
-def _says_simulated(arrays: dict[str, Stored]) -> bool:
-    return "simulated" in arrays and any(arrays["simulated"].read().flat)
-
-
-def _plain_traces(arrays: dict[str, Stored], source: Source) -> Traces:
-    path, options = source.path, source.options
-
-    def oriented(name: str | None, option: str) -> Stored:
-        array = with_axes(pick(arrays, name, path, option), source)
-        if set(options.axes) != {"neuron", "time"} or array.dtype.kind not in "fiub":
-            raise InputError(
-                f"{path}: expected numbers with the `axes` neuron and time, or with a trial axis."
-            )
-        return array if options.axes[0] == "neuron" else array.T
-
-    traces = oriented(options.variable, "variable")
-    refuse(path, size_problems((1, traces.shape[0], 1, 1)))
-    result = Traces(
-        [traces], Rois({0: traces.shape[0]}, position=_positions(arrays, source, traces.shape[0]))
-    )
-    if options.neuropil_variable:
-        result.neuropil = [oriented(options.neuropil_variable, "neuropil_variable")]
-        if result.neuropil[0].shape != traces.shape:
-            raise InputError(
-                f"{path}: the neuropil is {result.neuropil[0].shape} and the traces "
-                f"{traces.shape}; expected the same."
-            )
-    return result
-
-
-def _positions(arrays: dict[str, Stored], source: Source, n_rois: int) -> np.ndarray | None:
-    if not source.options.positions:
-        return None
-    values = pick(arrays, source.options.positions, source.path, "positions").read().astype(float)
-    if values.ndim != 2 or n_rois not in values.shape:
-        raise InputError(
-            f"{source.path}: `positions` has the shape {values.shape}; expected a row for each of "
-            f"{n_rois} ROIs."
-        )
-    return values if len(values) == n_rois else values.T
 
 
 def _assemble(days: list[Day], ids: np.ndarray, rois: np.ndarray, name: str) -> xr.Dataset:
@@ -143,10 +60,8 @@ def _assemble(days: list[Day], ids: np.ndarray, rois: np.ndarray, name: str) -> 
         times = courses[0][0]
         if len(courses) < len(days) or any(not np.array_equal(own, times) for own, _ in courses):
             raise InputError(f"{name}: `time_course` needs the same times on every day.")
-        field["time_course"] = (
-            (*DIMS, "time"),
-            _lined_up([values for _, values in courses], places, rois, shape),
-        )
+        samples = _lined_up([values for _, values in courses], places, rois, shape)
+        field["time_course"] = (*DIMS, "time"), samples
         field["time"] = times
     if all(day.rois.position is not None for day in days):
         first = (rois != MISSING).argmax(axis=1)  # each cell where it was first seen

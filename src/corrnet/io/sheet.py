@@ -54,13 +54,11 @@ def sort_rows(path: Path, defaults: Reading) -> tuple[list[Row], list[str]]:
     table = read_table(path, COLUMNS)
     for name in {"mouse", "field", "group"} & set(table):  # accents as macOS and Windows store them
         table[name] = table[name].str.normalize("NFC")
-    days = (
-        parse_days(table["day"], path, table["mouse"])
-        if "day" in table
-        else np.full(len(table), np.nan)
-    )
+    days = np.full(len(table), np.nan)
+    if "day" in table:
+        days = parse_days(table["day"], path, table["mouse"])
     fields: dict[tuple[str, str], Row] = {}
-    problems, faulty, first_lines = [], set(), dict[str, int]()
+    problems, faulty, first_lines = [], set(), dict[tuple, int]()
     for (line, cells), day in zip(table.to_dict("index").items(), days.tolist(), strict=True):
         key = cells["mouse"], cells["field"]
         row = fields.setdefault(
@@ -69,12 +67,8 @@ def sort_rows(path: Path, defaults: Reading) -> tuple[list[Row], list[str]]:
         try:
             session = _session(cells, day, defaults, path.parent, f"line {line}")
             refuse(f"line {line}", _conflicts(row, session, cells))
-            if (
-                Path(session["file"]).suffix.lower() not in TABLE_SUFFIXES
-            ):  # a table can hold many fields
-                identity = repr(
-                    [session["file"], *map(session["options"].get, ("variable", "trials"))]
-                )
+            if not _is_table(session):  # a table can hold many fields
+                identity = session["file"], *map(session["options"].get, ("variable", "trials"))
                 if (first := first_lines.setdefault(identity, line)) != line:
                     raise InputError(
                         f"lines {first} and {line} name the same file, which would count it twice."
@@ -100,6 +94,7 @@ def from_row(row: Row, *, with_onset: bool = False) -> Field:
     """The field of one row: simulated, a ready array in `file`, or a lab's `sessions`."""
     if "synthetic" in row:
         return synthetic.from_row(row)
+    read: Callable[[], xr.Dataset | xr.DataArray]
     if "file" in row:
         read = partial(read_field, Path(row["file"]))
     else:  # traces are slow to read, and the responses cut from them are small enough to keep
@@ -175,9 +170,8 @@ def _session(cells: dict[str, str], day: float, defaults: Reading, folder: Path,
     if not (file := _locate(cells["path"], folder)).exists():
         raise InputError(f"{line} names {cells['path']!r}, but there is no {file}.")
     typed = {name: cell for name, cell in cells.items() if cell and name in Reading.model_fields}
-    options = Reading.check(defaults.model_dump(exclude_defaults=True) | typed, line).model_dump(
-        mode="json", exclude_defaults=True
-    )
+    checked = Reading.check(defaults.model_dump(exclude_defaults=True) | typed, line)
+    options = checked.model_dump(mode="json", exclude_defaults=True)
     ignored = [name for name in ("variable", "days", "window") if name in typed]
     if ignored and "axes" not in options and file.suffix.lower() in READERS:
         raise InputError(
@@ -210,16 +204,8 @@ def _conflicts(row: Row, session: Row, cells: dict[str, str]) -> Iterator[str]:
             f"mouse {row['mouse']!r} has the field {row['field']!r} 2 times{when}; give each row "
             "its own `day`."
         )
-    if (
-        len(
-            {
-                group.casefold()
-                for group in (row["columns"].get("group"), cells.get("group"))
-                if group
-            }
-        )
-        > 1
-    ):
+    earlier, group = row["columns"].get("group"), cells.get("group")
+    if earlier and group and earlier.casefold() != group.casefold():
         yield f"mouse {row['mouse']!r} is in two groups; choose one."
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from corrnet.errors import InputError
 from corrnet.io.containers import Stored, arrays_in, pick
 from corrnet.io.pickles import load_npy
-from corrnet.io.recording import Note, Rois, Traces
+from corrnet.io.recording import NEUROPIL_SHARE, Note, Rois, Traces
 from corrnet.settings import Reading
 
 DEFAULT_RATE = 10
@@ -82,14 +82,14 @@ def _open_plane(path: Path, name: str) -> Traces:
     traces, labels = array(name), array("iscell").read()
     neuropil = [array("Fneu")] if name == "F" else None
     if labels.shape != (traces.shape[0], 2) or (neuropil and neuropil[0].shape != traces.shape):
-        shapes = f"`{name}` is {traces.shape} and `iscell` {labels.shape}" + (
-            f", with `Fneu` {neuropil[0].shape}" if neuropil else ""
-        )
+        shapes = f"`{name}` is {traces.shape} and `iscell` {labels.shape}"
+        shapes += f", with `Fneu` {neuropil[0].shape}" if neuropil else ""
         raise InputError(f"{path}: {shapes}; expected the same ROIs in each. Copy one run's files.")
     if position is not None and len(position) != len(labels):
         position = None
     rois = Rois({0: len(labels)}, labels[:, 0] > 0, labels[:, 1], position)
-    share, rate = saved.get("neucoeff", saved.get("neuropil_coefficient", 0.7)), saved.get("fs")
+    share = saved.get("neucoeff", saved.get("neuropil_coefficient", NEUROPIL_SHARE))
+    rate = saved.get("fs")
     return Traces([traces], rois, neuropil, share, rate, rate == DEFAULT_RATE, notes=notes)
 
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import unicodedata
+import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -57,13 +58,10 @@ def read_table(
             header = [column_name(cell) for cell in cells]
             if fits(header) if fits else set(required) <= set(header):
                 return as_frame(header, rows[start + 1 :], path, separator)
+    found = f"The file begins {','.join(first)[:80]!r}. Add or rename them."
     raise InputError(
         f"{path}: found no header with the columns {', '.join(required)}. "
-        + (
-            f"The file begins {','.join(first)[:80]!r}. Add or rename them."
-            if first
-            else "It is empty."
-        )
+        + (found if first else "It is empty.")
     )
 
 
@@ -99,12 +97,12 @@ def as_frame(header: list[str], rows: Rows, path: Path, separator: str) -> pd.Da
         if any(cells[width:])
     ][:10]
     refuse(path, problems)
-    records = {
-        line: (cells + [""] * width)[:width]
-        for line, cells in rows
-        if cells[0][:1].lower() != header[0][:1]
-        or list(map(column_name, cells)) != header  # pasted tables repeat it
-    }
+
+    def is_header(cells: list[str]) -> bool:  # pasted tables repeat it
+        # The first letter is a quick test before the slow one.
+        return cells[0][:1].lower() == header[0][:1] and list(map(column_name, cells)) == header
+
+    records = {line: (cells + [""] * width)[:width] for line, cells in rows if not is_header(cells)}
     table = pd.DataFrame(list(records.values()), list(records), header, dtype=object)[names]
     table.attrs = {"path": path, "separator": separator}
     return table
@@ -118,19 +116,14 @@ def numbers(table: pd.DataFrame, column: str) -> np.ndarray:
     text = cells.astype(str).str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-")
     text = text.str.replace(r"(?<=\d)[ '](?=\d{3}\b)", "", regex=True)
     grouped = text.str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}")
-    if text.str.contains(r",.*[.,]").any() or (
-        grouped.any()
-        and text.str.contains(".", regex=False).any()
-        and table.attrs.get("separator") != ";"
-    ):
+    # Between semicolons, a single comma is a decimal one.
+    may_be_thousands = grouped.any() and table.attrs.get("separator") != ";"
+    has_point = text.str.contains(".", regex=False).any()
+    if text.str.contains(r",.*[.,]").any() or (may_be_thousands and has_point):
         text = text.mask(
             text.str.fullmatch(r"[+-]?\d{1,3}(,\d{3})+(\.\d+)?"), text.str.replace(",", "")
         )
-    elif (
-        grouped.any()
-        and grouped.equals(text.str.contains(","))
-        and table.attrs.get("separator") != ";"
-    ):
+    elif may_be_thousands and grouped.equals(text.str.contains(",")):
         line = grouped.idxmax()
         raise InputError(
             f"{path}, line {line}: `{column}` is {cells[line]!r}, in which the comma could mark "
@@ -156,9 +149,7 @@ def natural_key(text: str) -> list:
 
 
 def _worksheets(path: Path) -> Iterator[Rows]:
-    import zipfile
-
-    import openpyxl
+    import openpyxl  # slow to import
 
     with reading(path):
         with zipfile.ZipFile(path) as archive:

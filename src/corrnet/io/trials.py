@@ -1,7 +1,7 @@
 """The table of trials: what was shown, and when."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ import pandas as pd
 from corrnet.errors import InputError, refuse
 from corrnet.io.recording import Source
 from corrnet.io.tables import column_name, numbers, read_table
+from corrnet.settings import Reading
 
 STIMULUS_NAMES = ("stimulus", "stim", "stimulus_id", "stim_id", "condition")
 ENDINGS = {
@@ -43,8 +44,7 @@ def read_trials(source: Source, *, timed: bool) -> Trials:
     path = table.attrs["path"]
     if table.empty:
         raise InputError(f"{path}: has a header and no trials.")
-    named = [column_name(options.stimulus)] if options.stimulus else STIMULUS_NAMES
-    stimuli = labels(table[_one_of(table, named, "stimulus")].to_numpy())
+    stimuli = labels(table[_one_of(table, _stimulus_names(options), "stimulus")].to_numpy())
     refuse(
         path,
         [
@@ -78,29 +78,31 @@ def read_trials(source: Source, *, timed: bool) -> Trials:
         )
     times = np.array([numbers(table, name) for name in columns])
     refuse(path, list(_time_problems(table, times, columns, unit, options.first_frame))[:10])
-    times -= options.first_frame or 0 if unit == "frames" else 0
+    if unit == "frames":
+        times -= options.first_frame or 0
     return trials._replace(start=times[0], stop=times[1] if len(times) > 1 else None, unit=unit)
 
 
 def labels(values: np.ndarray) -> np.ndarray:
-    """Stimuli as text; a number that is not one is empty."""
-    texts = (
-        value.decode()
-        if isinstance(value, bytes)
-        else str(value)
-        if not isinstance(value, float)
-        else ""
-        if np.isnan(value)
-        else f"{value:.12g}"
-        for value in values.ravel().tolist()
-    )
-    return np.array([unicodedata.normalize("NFC", text.strip()) for text in texts], str)
+    """Stimuli or ids as text; NaN is empty."""
+    texts = (_as_text(value).strip() for value in values.ravel().tolist())
+    return np.array([unicodedata.normalize("NFC", text) for text in texts], str)
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, float):
+        return "" if np.isnan(value) else f"{value:.12g}"
+    return value.decode() if isinstance(value, bytes) else str(value)
+
+
+def _stimulus_names(options: Reading) -> Sequence[str]:
+    return [column_name(options.stimulus)] if options.stimulus else STIMULUS_NAMES
 
 
 def _table(source: Source) -> pd.DataFrame:
     options = source.options
     if options.trials and Path(options.trials).is_file():
-        named = [column_name(options.stimulus)] if options.stimulus else STIMULUS_NAMES
+        named = _stimulus_names(options)
         expected = [f"`{named[0]}` (or set `stimulus` to its name)"]
         return read_table(
             Path(options.trials), expected, lambda header: bool(set(named) & set(header))
@@ -114,7 +116,7 @@ def _table(source: Source) -> pd.DataFrame:
     )
 
 
-def _one_of(table: pd.DataFrame, names: list[str] | tuple[str, ...], option: str) -> str:
+def _one_of(table: pd.DataFrame, names: Sequence[str], option: str) -> str:
     if len(found := [name for name in names if name in table]) != 1:
         raise InputError(
             f"{table.attrs['path']}: has the columns {list(table)}; expected just one of "
@@ -131,9 +133,9 @@ def _time_problems(
     for name, values in zip(columns, times, strict=True):
         for line in table.index[~np.isfinite(values)]:
             yield f"line {line} has no `{name}`; fill it in, or delete the line."
-        for line in table.index[
-            np.isfinite(values) & (values != values.round()) & (unit == "frames")
-        ][:1]:
+        fractional = np.isfinite(values) & (values != values.round())
+        if unit == "frames" and fractional.any():
+            line = table.index[fractional][0]
             yield (
                 f"line {line}: `{name}` is {table[name][line]}; expected whole frames. Is it in "
                 "seconds?"

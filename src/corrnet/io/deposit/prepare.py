@@ -58,11 +58,8 @@ def _files(deposit: Deposit, local: Path | None, folder: Path) -> Path:
         if deposit.sha256:
             raise InputError(f"{local}: is a folder, and `deposit.sha256` is for a zip. Unset it.")
         return local
-    archive, files, record = (
-        local or folder / "deposit.zip",
-        folder / "files",
-        folder / "source.json",
-    )
+    archive = local or folder / "deposit.zip"
+    files, record = folder / "files", folder / "source.json"
     known = _load(record)
     # The zip may be deleted once it is unpacked; one that was replaced is unpacked anew.
     if known and files.is_dir() and (not archive.exists() or known["state"] == _state(archive)):
