@@ -51,6 +51,14 @@ def test_examples_run(page, tmp_path, monkeypatch):
     exec("\n".join(examples(page)), {})
 
 
+def test_the_example_reader_keeps_each_response_with_its_cell(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    truth = follow(ROOT / "docs/readers.md")["practice"]
+    field = corrnet.read_study("converted/fields.csv")["mouse1", "field1"]
+    np.testing.assert_allclose(field.responses, truth)
+    assert "simulated" in field.attrs
+
+
 def test_the_tutorial_leads_to_a_report(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     truth = follow(TUTORIAL)["study"]
