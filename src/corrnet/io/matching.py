@@ -9,7 +9,7 @@ import pandas as pd
 from corrnet.errors import InputError
 from corrnet.io.days import day_number
 from corrnet.io.match_tables import Matches, read_matches
-from corrnet.io.recording import Day, Note, Source
+from corrnet.io.recording import Day, Note, Rois, Source
 from corrnet.io.tables import TABLE_SUFFIXES, column_name, natural_key
 from corrnet.io.trials import labels
 
@@ -18,47 +18,16 @@ MISSING = -1
 
 def match_cells(days: Sequence[Day], sources: Sequence[Source]) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's id, and its ROI on each day (cell, day), given each day's row of the sheet."""
-    options, where = sources[0].options, sources[0].path
     if len(named := {source.options.match for source in sources} - {None}) > 1:
         raise InputError(
             f"Its days name different match tables: {sorted(map(str, named))}. Name one."
         )
     match = named.pop() if named else None
     if match and match != "aligned":
-        if where.suffix.lower() in TABLE_SUFFIXES:
-            raise InputError(
-                f"{where}: a long table's `neuron` already names each cell. Give a cell one name "
-                "on all days, and unset `match`."
-            )
-        options = next(source.options for source in sources if source.options.match)
-        parts = [_from_table(table, days, sources) for table in read_matches(Path(match), options)]
-        ids, rois = (np.concatenate(each) for each in zip(*parts, strict=True))
-        for day, column in zip(days, rois.T, strict=True):
-            if day.rois.accepted is not None:
-                rejected = (column != MISSING) & ~day.rois.accepted[column]
-                day.notes += Note.listing(
-                    "ROI", "kept because it is matched, though rejected as a cell", rejected, column
-                )
-            day.notes += Note.listing(
-                "ROI", "not in the match table", ~np.isin(np.arange(len(day.rois)), column)
-            )
-    elif all(day.rois.ids is not None for day in days):
-        ids, rois = _from_ids(days, sources)
-    elif match or len({id(source) for source in sources}) == 1:
-        if len(sizes := {len(day.rois) for day in days}) > 1:
-            raise InputError(
-                f"{where}: `match` is `aligned`, but the days have {sorted(sizes)} ROIs. Give a "
-                "match table."
-            )
-        ids = np.arange(len(days[0].rois))
-        rois = np.tile(ids[:, None], len(days))
+        ids, rois = _from_file(Path(match), days, sources)
     else:
-        raise InputError(
-            f"{where}: nothing says which ROI is which cell across days. Set `match` to a match "
-            "table, "
-            "or to `aligned` if each row is the same cell on every day."
-        )
-    if not match or match == "aligned":
+        has_ids = all(day.rois.ids is not None for day in days)
+        ids, rois = _from_ids(days, sources) if has_ids else _from_rows(days, sources, bool(match))
         for day, column in zip(days, rois.T, strict=True):
             if day.rois.accepted is not None:
                 day.notes += Note.listing("ROI", "rejected as a cell", ~day.rois.accepted)
@@ -67,12 +36,54 @@ def match_cells(days: Sequence[Day], sources: Sequence[Source]) -> tuple[np.ndar
     return ids[seen], rois[seen]
 
 
+def _from_file(
+    path: Path, days: Sequence[Day], sources: Sequence[Source]
+) -> tuple[np.ndarray, np.ndarray]:
+    if sources[0].path.suffix.lower() in TABLE_SUFFIXES:
+        raise InputError(
+            f"{sources[0].path}: a long table's `neuron` already names each cell. Give a cell one "
+            "name on all days, and unset `match`."
+        )
+    options = next(source.options for source in sources if source.options.match)
+    parts = [_from_table(table, days, sources) for table in read_matches(path, options)]
+    ids, rois = (np.concatenate(each) for each in zip(*parts, strict=True))
+    for day, column in zip(days, rois.T, strict=True):
+        if day.rois.accepted is not None:
+            rejected = (column != MISSING) & ~day.rois.accepted[column]
+            day.notes += Note.listing(
+                "ROI", "kept because it is matched, though rejected as a cell", rejected, column
+            )
+        unmatched = ~np.isin(np.arange(len(day.rois)), column)
+        day.notes += Note.listing("ROI", "not in the match table", unmatched)
+    return ids, rois
+
+
+def _from_rows(
+    days: Sequence[Day], sources: Sequence[Source], aligned: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row is one cell, if the sheet says so or all days are in one array."""
+    where = sources[0].path
+    if not aligned and any(source is not sources[0] for source in sources):
+        raise InputError(
+            f"{where}: nothing says which ROI is which cell across days. Set `match` to a match "
+            "table, or to `aligned` if each row is the same cell on every day."
+        )
+    if len(sizes := {len(day.rois) for day in days}) > 1:
+        raise InputError(
+            f"{where}: `match` is `aligned`, but the days have {sorted(sizes)} ROIs. Give a "
+            "match table."
+        )
+    ids = np.arange(len(days[0].rois))
+    return ids, np.tile(ids[:, None], len(days))
+
+
 def _from_ids(days: Sequence[Day], sources: Sequence[Source]) -> tuple[np.ndarray, np.ndarray]:
     names = [labels(np.asarray(day.rois.ids)) for day in days]
     ids = pd.Index(sorted({name for own in names for name in own} - {"", "-1"}, key=natural_key))
     rois = np.full((len(ids), len(days)), MISSING)
-    for column, own, source in zip(rois.T, names, sources, strict=True):
+    for column, own, day, source in zip(rois.T, names, days, sources, strict=True):
         cells = ids.get_indexer(own)
+        day.notes += Note.listing("ROI", "its id is empty or -1", cells < 0)
         if len(twice := np.flatnonzero(np.bincount(cells[cells >= 0]) > 1)):
             raise InputError(
                 f"{source.path}: several ROIs have the id {ids[twice[0]]!r}; expected one."
@@ -136,20 +147,17 @@ def _rois(table: Matches, column: int, day: Day, source: Source) -> np.ndarray:
     if base is None:
         raise InputError(f"{table.path}: does it count ROIs from 0 or from 1? Set `match_base`.")
     entries, counted = table.entries[:, column], _counted(table, column, day, source)
-    present = np.flatnonzero(
-        ~(np.isnan(entries) | (entries == -1) | ((entries == 0) & (base == 1)))
-    )
+    absent = np.isnan(entries) | (entries == -1) | ((entries == 0) & (base == 1))
+    present = np.flatnonzero(~absent)
     indices = entries[present] - base
     where = f"{table.path}, day {day.day:g}"
-    if len(
-        bad := present[(indices != indices.round()) | (indices < 0) | (indices >= len(counted))]
-    ):
+    bad = present[(indices != indices.round()) | (indices < 0) | (indices >= len(counted))]
+    if len(bad):
         raise InputError(
             f"{where}: row {bad[0] + 1} names ROI {entries[bad[0]]:g}, counting from {base}, but "
-            f"{source.path} has "
-            f"{len(counted)} to count of its {len(day.rois)} ROIs. Check the order of days, "
-            "`match_base` and "
-            "`match_among`, and whether ROIs were edited after matching."
+            f"{source.path} has {len(counted)} to count of its {len(day.rois)} ROIs. Check the "
+            "order of days, `match_base` and `match_among`, and whether ROIs were edited after "
+            "matching."
         )
     if len(twice := np.flatnonzero(np.bincount(indices.astype(int)) > 1)):
         rows = " and ".join(map(str, present[indices == twice[0]] + 1))
@@ -166,13 +174,7 @@ def _rois(table: Matches, column: int, day: Day, source: Source) -> np.ndarray:
 def _counted(table: Matches, column: int, day: Day, source: Source) -> np.ndarray:
     """The ROIs that a table's entries count."""
     rois, among = day.rois, table.among or source.options.match_among
-    counted = np.ones(len(rois), bool)
-    if table.plane is not None and len(rois.planes) > 1:
-        counted = np.repeat(list(rois.planes), list(rois.planes.values())) == table.plane
-    elif (
-        table.plane is not None and table.plane not in rois.planes and rois.probability is not None
-    ):
-        counted[:] = source.path.suffix == ".nwb"  # a plane that this row does not read
+    counted = _in_plane(table, rois, source.path)
     if among is None and table.n_rois and table.n_rois[column] == len(rois):
         among = "all"
     if among is None and rois.accepted is not None and not rois.accepted.all():
@@ -198,3 +200,17 @@ def _counted(table: Matches, column: int, day: Day, source: Source) -> np.ndarra
             f"{source.path} has {counted.sum()}. Check the order of days."
         )
     return np.flatnonzero(counted)
+
+
+def _in_plane(table: Matches, rois: Rois, path: Path) -> np.ndarray:
+    """Which ROIs lie in the table's plane. Only Suite2p's own files number their planes."""
+    is_suite2p = rois.probability is not None and path.suffix.lower() != ".nwb"
+    if table.plane is None or not is_suite2p:
+        return np.ones(len(rois), bool)
+    if table.plane not in rois.planes:
+        raise InputError(
+            f"{table.path}: is for plane {table.plane}, which is not among those read from "
+            f"{path}, {list(rois.planes)}. Name all planes' folder as `path`, or one plane's "
+            "table as `match`."
+        )
+    return np.repeat(list(rois.planes), list(rois.planes.values())) == table.plane

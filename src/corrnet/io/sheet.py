@@ -1,6 +1,7 @@
 """The sheet that lists a study's fields."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -18,8 +19,8 @@ from corrnet.settings import Reading
 from corrnet.study import Field, Study
 
 COLUMNS = ("mouse", "field", "path")
-# Options that name a file, and whether they may name something else instead.
-FILE_OPTIONS = {"trials": ".nwb", "match": None, "times": ""}
+FILE_OPTIONS = ("trials", "match", "times")
+NO = ("", "no", "n", "false", "0")  # under `simulated`; anything else is a yes
 
 Row = dict[str, Any]
 
@@ -53,13 +54,11 @@ def sort_rows(path: Path, defaults: Reading) -> tuple[list[Row], list[str]]:
     table = read_table(path, COLUMNS)
     for name in {"mouse", "field", "group"} & set(table):  # accents as macOS and Windows store them
         table[name] = table[name].str.normalize("NFC")
-    days = (
-        parse_days(table["day"], path, table["mouse"])
-        if "day" in table
-        else np.full(len(table), np.nan)
-    )
+    days = np.full(len(table), np.nan)
+    if "day" in table:
+        days = parse_days(table["day"], path, table["mouse"])
     fields: dict[tuple[str, str], Row] = {}
-    problems, faulty, first_lines = [], set(), dict[str, int]()
+    problems, faulty, first_lines = [], set(), dict[tuple, int]()
     for (line, cells), day in zip(table.to_dict("index").items(), days.tolist(), strict=True):
         key = cells["mouse"], cells["field"]
         row = fields.setdefault(
@@ -68,12 +67,8 @@ def sort_rows(path: Path, defaults: Reading) -> tuple[list[Row], list[str]]:
         try:
             session = _session(cells, day, defaults, path.parent, f"line {line}")
             refuse(f"line {line}", _conflicts(row, session, cells))
-            if (
-                Path(session["file"]).suffix.lower() not in TABLE_SUFFIXES
-            ):  # a table can hold many fields
-                identity = repr(
-                    [session["file"], *map(session["options"].get, ("variable", "trials"))]
-                )
+            if not _is_table(session):  # a table can hold many fields
+                identity = session["file"], *map(session["options"].get, ("variable", "trials"))
                 if (first := first_lines.setdefault(identity, line)) != line:
                     raise InputError(
                         f"lines {first} and {line} name the same file, which would count it twice."
@@ -83,6 +78,8 @@ def sort_rows(path: Path, defaults: Reading) -> tuple[list[Row], list[str]]:
             faulty.add(key)
             continue
         row["sessions"].append(session)
+        if cells.get("simulated", "").lower() not in NO:
+            row["simulated"] = True
         own = {
             name: cell
             for name, cell in cells.items()
@@ -97,50 +94,26 @@ def from_row(row: Row, *, with_onset: bool = False) -> Field:
     """The field of one row: simulated, a ready array in `file`, or a lab's `sessions`."""
     if "synthetic" in row:
         return synthetic.from_row(row)
-    names, columns = (row["mouse"], row["field"]), row.get("columns", {})
+    read: Callable[[], xr.Dataset | xr.DataArray]
     if "file" in row:
-        return Field(*names, partial(read_field, Path(row["file"])), (Path(row["file"]),), columns)
-
-    @cache  # traces are slow to read, and the responses cut from them are small
-    def read() -> xr.Dataset:
-        from corrnet.io.recording import Source  # ready arrays need none of these readers
-        from corrnet.io.sessions import read_sessions
-
-        sources = [
-            Source(
-                Path(each["file"]),
-                each["day"],
-                Reading.check(each["options"]),
-                each.get("apart", ()),
-            )
-            for each in row["sessions"]
-        ]
-        return read_sessions(sources, *names, with_onset=with_onset)
-
-    return Field(*names, lambda: read().copy(deep=True), tuple(files_of(row)), columns)
+        read = partial(read_field, Path(row["file"]))
+    else:  # traces are slow to read, and the responses cut from them are small enough to keep
+        read = partial(_copy_of, cache(partial(_read_sessions, row, with_onset)))
+    if "simulated" in row:
+        read = partial(_as_simulated, read)
+    return Field(row["mouse"], row["field"], read, tuple(files_of(row)), row.get("columns", {}))
 
 
 def files_of(row: Row) -> list[Path]:
     """Every file that a row's field may be read from."""
     if "sessions" not in row:
         return [Path(row["file"])] if "file" in row else []
-    named = {
-        each["options"].get(option) or each["file"]
-        for each in row["sessions"]
-        for option in (*FILE_OPTIONS, "")
-    }
-    files = set()
-    for path in map(Path, named):
-        if path.is_dir() or path.name == "F.npy" or "match_mat" in path.name:
-            folder = path if path.is_dir() else path.parent
-            patterns = (
-                f"{inner}*.{suffix}"
-                for inner in ("", "plane*/", "suite2p/plane*/", "track2p/")
-                for suffix in ("npy", "mat")
-            )
-            files |= {file for pattern in patterns for file in folder.glob(pattern)}
-        elif path.is_absolute():
-            files.add(path)
+    files: set[Path] = set()
+    for session in row["sessions"]:
+        for name in session["file"], *map(session["options"].get, FILE_OPTIONS):
+            # An option may name an array instead, even as `/group/times`.
+            if name and (path := Path(name)).is_absolute() and path.exists():
+                files.update(_files_at(path))
     return sorted(files)
 
 
@@ -158,30 +131,70 @@ def write_study(study: Study, folder: str | Path) -> Path:
     return folder / "fields.csv"
 
 
+def _files_at(path: Path) -> list[Path]:
+    """A file, or all of the Suite2p or Track2p result that it stands for."""
+    if path.is_file():
+        if path.name != "F.npy" and "match_mat" not in path.name:
+            return [path]
+        path = path.parent
+    folders = "", "plane*/", "suite2p/plane*/", "track2p/"
+    patterns = [f"{folder}*.{suffix}" for folder in folders for suffix in ("npy", "mat")]
+    return [file for pattern in patterns for file in path.glob(pattern)]
+
+
+def _read_sessions(row: Row, with_onset: bool) -> xr.Dataset:
+    from corrnet.io.recording import Source  # ready arrays need none of these readers
+    from corrnet.io.sessions import read_sessions
+
+    sources = [
+        Source(
+            Path(each["file"]), each["day"], Reading.check(each["options"]), each.get("apart", ())
+        )
+        for each in row["sessions"]
+    ]
+    return read_sessions(sources, row["mouse"], row["field"], with_onset=with_onset)
+
+
+def _copy_of(read: Callable[[], xr.Dataset]) -> xr.Dataset:
+    return read().copy(deep=True)
+
+
+def _as_simulated(read: Callable[[], xr.Dataset | xr.DataArray]) -> xr.Dataset | xr.DataArray:
+    data = read()
+    return data if "simulated" in data.attrs else data.assign_attrs(simulated="yes")
+
+
 def _session(cells: dict[str, str], day: float, defaults: Reading, folder: Path, line: str) -> Row:
     if empty := [name for name in COLUMNS if not cells[name]]:
         raise InputError(f"{line} has no {' or '.join(empty)}; fill it in, or delete the line.")
     if not (file := _locate(cells["path"], folder)).exists():
         raise InputError(f"{line} names {cells['path']!r}, but there is no {file}.")
     typed = {name: cell for name, cell in cells.items() if cell and name in Reading.model_fields}
-    options = Reading.check(defaults.model_dump(exclude_defaults=True) | typed, line).model_dump(
-        mode="json", exclude_defaults=True
-    )
+    checked = Reading.check(defaults.model_dump(exclude_defaults=True) | typed, line)
+    options = checked.model_dump(mode="json", exclude_defaults=True)
     ignored = [name for name in ("variable", "days", "window") if name in typed]
     if ignored and "axes" not in options and file.suffix.lower() in READERS:
         raise InputError(
             f"{line} sets `{ignored[0]}`, which needs `axes` too. Add them, or unset it."
         )
-    for name, other_in in FILE_OPTIONS.items():
-        if name == "match" and options.get(name, "").lower() == "aligned":
-            options[name] = "aligned"
-        elif name in options and (found := _locate(options[name], folder)).exists():
-            options[name] = str(found)
-        elif name in options and other_in not in ("", file.suffix.lower()):
-            raise InputError(
-                f"{line} names {options[name]!r} as `{name}`, but there is no {found}."
-            )
+    for name in FILE_OPTIONS:
+        if name in options:
+            options[name] = _file_option(name, options[name], file, folder, line)
     return {"file": str(file), "day": None if np.isnan(day) else day, "options": options}
+
+
+def _file_option(name: str, cell: str, recording: Path, folder: Path, line: str) -> str:
+    """The full path that an option names, or else the word that it is."""
+    if name == "match" and cell.lower() == "aligned":
+        return "aligned"
+    found = _locate(cell, folder)
+    if found.is_file() or (name == "match" and found.is_dir()):
+        return str(found)
+    if name == "times" or (name == "trials" and recording.suffix.lower() == ".nwb"):
+        return cell  # something inside the recording's file
+    if found.is_dir():
+        raise InputError(f"{line} names the folder {cell!r} as `{name}`; name the file in it.")
+    raise InputError(f"{line} names {cell!r} as `{name}`, but there is no {found}.")
 
 
 def _conflicts(row: Row, session: Row, cells: dict[str, str]) -> Iterator[str]:
@@ -191,32 +204,28 @@ def _conflicts(row: Row, session: Row, cells: dict[str, str]) -> Iterator[str]:
             f"mouse {row['mouse']!r} has the field {row['field']!r} 2 times{when}; give each row "
             "its own `day`."
         )
-    if (
-        len(
-            {
-                group.casefold()
-                for group in (row["columns"].get("group"), cells.get("group"))
-                if group
-            }
-        )
-        > 1
-    ):
+    earlier, group = row["columns"].get("group"), cells.get("group")
+    if earlier and group and earlier.casefold() != group.casefold():
         yield f"mouse {row['mouse']!r} is in two groups; choose one."
 
 
 def _mark_shared_tables(rows: list[Row]) -> None:
-    """A table that several fields name must say whose each row is, or they would be copies."""
-    users: dict[tuple, list[tuple[Row, Row]]] = {}
+    """A table named on several lines must say whose each row is, or they would be copies."""
+    users: dict[tuple, list[tuple[tuple[str, str], Row]]] = {}
     for row in rows:
-        for session in row["sessions"]:
-            users.setdefault((session["file"], session["options"].get("variable")), []).append(
-                (row, session)
-            )
-    for (file, _), sharing in users.items():
-        names = {(row["mouse"], row["field"]) for row, _ in sharing}
-        mice = {mouse for mouse, _ in names}
-        for _, session in sharing if Path(file).suffix.lower() in TABLE_SUFFIXES else ():
-            session["apart"] = ["mouse"] * (len(mice) > 1) + ["field"] * (len(names) > len(mice))
+        for session in filter(_is_table, row["sessions"]):
+            key = session["file"], session["options"].get("variable")
+            users.setdefault(key, []).append(((row["mouse"], row["field"]), session))
+    for sharing in users.values():
+        lines = Counter(names for names, _ in sharing)
+        n_mice = len({mouse for mouse, _ in lines})
+        for names, session in sharing:
+            needed = {"mouse": n_mice > 1, "field": len(lines) > n_mice, "day": lines[names] > 1}
+            session["apart"] = [column for column in needed if needed[column]]
+
+
+def _is_table(session: Row) -> bool:
+    return Path(session["file"]).suffix.lower() in TABLE_SUFFIXES
 
 
 def _simplified(row: Row) -> Row:
