@@ -15,6 +15,9 @@ INHIBITION = 1.2  # relative to the excitation that each unit receives
 SPREAD = 0.1  # of the nearly uniform weights to, from and among inhibitory units
 TOLERANCE = 1e-3  # the largest residual of any rate; inputs are near 1
 MAX_STEPS = 300
+MOMENTUM = 0.25  # the best for weak weights whose eigenvalues reach ±0.8
+MOMENTUM_STEPS = 40  # a network that has not settled by then goes on with plain steps
+MOMENTUM_UNITS = 100  # a tiny network can have several fixed points, and the path picks one
 
 
 class Balanced:
@@ -58,63 +61,88 @@ def steady_state(weights: np.ndarray, drive: np.ndarray, n_excitatory: int) -> n
 
     The strong, uniform part of W is what forces plain iteration into tiny steps. It acts through
     one number a trial, the mean excitatory rate less 1.2 times the mean inhibitory one, so each
-    step solves for that number by Newton's method. The rest of W is weak enough to iterate.
+    step solves for that number by Newton's method. The rest of W is weak enough to iterate,
+    and momentum nearly halves the number of products with it.
     """
     n, received = n_excitatory, weights[:, :n_excitatory].sum(axis=1)
     readout = np.full(len(weights), 1 / n, np.float32)
     readout[n:] = -INHIBITION / (len(weights) - n)
     weak = weights - np.outer(received, readout)
-    rates, previous = np.zeros_like(drive), np.zeros_like(drive)
-    balance, recurrent = np.zeros((2, drive.shape[1]), np.float32), np.zeros_like(drive)
-    for _ in range(MAX_STEPS):
-        residual = _relax(recurrent, drive, received, readout, balance, rates, previous)
+    rates, total = np.zeros_like(drive), np.zeros_like(drive)
+    latest, older = drive.copy(), drive.copy()
+    uniform, actual = np.zeros((2, drive.shape[1]), np.float32)
+    for step in range(MAX_STEPS):
+        residual = _residual(total, drive, received, actual, rates)
         if residual < TOLERANCE:
-            return previous
+            return rates
         if not np.isfinite(residual):
             break
-        np.matmul(weak, rates, out=recurrent)
+        momentum = np.float32(MOMENTUM if step < MOMENTUM_STEPS and n >= MOMENTUM_UNITS else 0)
+        _relax(total, older, momentum, received, readout, uniform, actual, rates)
+        latest, older = older, latest
+        np.matmul(weak, rates, out=total)
     raise UnstableError("The balanced network did not reach a steady state. Lower `strength`.")
 
 
 @kernel
-def _relax(
-    recurrent: np.ndarray,
+def _residual(
+    total: np.ndarray,
     drive: np.ndarray,
     received: np.ndarray,
-    readout: np.ndarray,
-    balance: np.ndarray,
+    actual: np.ndarray,
     rates: np.ndarray,
-    previous: np.ndarray,
 ) -> float:
-    """Move `rates` to `previous` and take one step; return the largest residual of the former.
+    """Add `drive` to the weak input in `total`, and return the largest error of any rate.
 
-    `balance` holds Newton's running solution, and the readout of the rates themselves.
+    `actual` is the readout of the rates, through which the uniform part of W acts.
     """
     zero, n_columns = np.float32(0), drive.shape[1]
-    value, slope = np.zeros(n_columns, np.float32), np.zeros(n_columns, np.float32)
-    worst, solution, actual = np.zeros(n_columns, np.float32), balance[0], balance[1]
+    worst = np.zeros(n_columns, np.float32)
     for unit in range(len(drive)):
+        gain = received[unit]
+        for column in range(n_columns):
+            total[unit, column] += drive[unit, column]
+            net = total[unit, column] + gain * actual[column]
+            error = abs((net if net > zero else zero) - rates[unit, column])
+            worst[column] = error if error > worst[column] else worst[column]
+    return worst.max() if np.isfinite(actual.sum()) else np.inf
+
+
+@kernel
+def _relax(
+    total: np.ndarray,
+    inputs: np.ndarray,
+    momentum: np.float32,
+    received: np.ndarray,
+    readout: np.ndarray,
+    uniform: np.ndarray,
+    actual: np.ndarray,
+    rates: np.ndarray,
+) -> None:
+    """Take one step, which renews `rates` and their `actual` readout.
+
+    `inputs` come as those of two steps ago, and leave as this step's. `uniform` is Newton's running
+    solution for the readout.
+    """
+    zero, n_columns = np.float32(0), total.shape[1]
+    value, slope = np.zeros(n_columns, np.float32), np.zeros(n_columns, np.float32)
+    for unit in range(len(total)):
         gain, weight = received[unit], readout[unit]
         for column in range(n_columns):
-            recurrent[unit, column] += drive[unit, column]
-            total = recurrent[unit, column] + gain * actual[column]
-            error = abs((total if total > zero else zero) - rates[unit, column])
-            worst[column] = error if error > worst[column] else worst[column]
+            fresh = total[unit, column]
+            inputs[unit, column] = fresh + momentum * (fresh - inputs[unit, column])
         for column in range(n_columns):
-            total = recurrent[unit, column] + gain * solution[column]
-            value[column] += weight * total if total > zero else zero
-            slope[column] += weight * gain if total > zero else zero
+            net = inputs[unit, column] + gain * uniform[column]
+            value[column] += weight * net if net > zero else zero
+            slope[column] += weight * gain if net > zero else zero
     limit = 0.5 / received.mean()  # a longer step could silence the network and overshoot back
     for column in range(n_columns):
-        step = (value[column] - solution[column]) / max(1 - slope[column], 1)
-        solution[column] += min(max(step, -limit), limit)
+        step = (value[column] - uniform[column]) / max(1 - slope[column], 1)
+        uniform[column] += min(max(step, -limit), limit)
         actual[column] = 0
-    for unit in range(len(drive)):
+    for unit in range(len(total)):
         gain, weight = received[unit], readout[unit]
         for column in range(n_columns):
-            previous[unit, column] = rates[unit, column]
-        for column in range(n_columns):
-            total = recurrent[unit, column] + gain * solution[column]
-            rate = rates[unit, column] = total if total > zero else zero
+            net = inputs[unit, column] + gain * uniform[column]
+            rate = rates[unit, column] = net if net > zero else zero
             actual[column] += weight * rate
-    return worst.max() if np.isfinite(actual.sum()) else np.inf
