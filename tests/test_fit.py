@@ -103,9 +103,7 @@ def test_the_measurement_is_matched(rng):
 def test_a_surface_recovers_a_quadratic_and_its_noise(rng):
     points = rng.uniform(-1, 1, (400, 2))
     truth = 1 + 2 * points[:, :1] ** 2 - points[:, 1:]
-    surface = Surface.through(
-        points, np.arange(400) % 4, rng.normal(truth, 0.1), np.zeros((4, 1)), True
-    )
+    surface = Surface.through(points, np.arange(400) % 4, rng.normal(truth, 0.1), np.zeros((4, 1)))
     assert abs(surface.at(points) - truth).max() < 0.05
     assert surface.errors.std() == pytest.approx(0.1, rel=0.1)
 

@@ -9,7 +9,7 @@ from scipy import stats
 
 from corrnet.analysis.tables import Tables
 from corrnet.fit.search import Box, grid, surface_of
-from corrnet.fit.surface import whitener_of
+from corrnet.fit.surface import Surface, whitener_of
 from corrnet.settings import MIN_MICE
 from corrnet.stats.inference import t_test
 
@@ -17,87 +17,37 @@ N_BEST = 3  # scenarios whose simulation errors set the common scale
 COVERAGE = 0.9
 FIT_ALPHA = 0.01
 RANKING_COLUMNS = [
-    *(
-        "period",
-        "model",
-        "scenario",
-        "class",
-        "plastic",
-        "score",
-        "score_se",
-        "gap_low",
-        "gap_high",
-    ),
-    *(
-        "contender",
-        "misfit",
-        "p_fit",
-        "fits",
-        "n_mice",
-        "n_simulations",
-        "n_unstable",
-        "fit_effort",
-    ),
+    *("period", "model", "scenario", "class", "plastic"),
+    *("score", "score_se", "gap_low", "gap_high", "contender"),
+    *("misfit", "p_fit", "fits"),
+    *("n_mice", "n_simulations", "n_unstable", "fit_effort"),
 ]
 
 
 def compare(tables: Tables, recorded: pd.DataFrame) -> Tables:
     """One period's `ranking`, `regions` and `summaries`, from the tables of its searches."""
-    by_scenario = dict(iter(tables["simulations"].groupby(["model", "scenario"])))
+    simulations = dict(iter(tables["simulations"].groupby(["model", "scenario"])))
     rows = tables["scenarios"].to_dict("records")
-    fitted = [row for row in rows if (row["model"], row["scenario"]) in by_scenario]
-    failed = [row for row in rows if row not in fitted]
-    surfaces = [surface_of(by_scenario[row["model"], row["scenario"]], recorded) for row in fitted]
-    grids = [grid(len(row["parameters"])) for row in fitted]
-    distances: list[np.ndarray] = []
-    chosen = surfaces
-    # One scale serves all, or a scenario could win by being noisy. It is that of the best few,
-    # because the noise of scenarios far from the data says nothing about the data.
-    for _ in range(2 if surfaces else 0):
-        whitener = whitener_of(chosen, recorded.to_numpy())
-        distances = [
-            each.distances(points, whitener) for each, points in zip(surfaces, grids, strict=True)
-        ]
-        chosen = [
-            surfaces[index] for index in np.argsort([d.sum(1).min() for d in distances])[:N_BEST]
-        ]
-    # Held-out mice share the inputs' error, which a spare parameter could fit: it pays as in BIC.
-    price = np.log(recorded.size) / len(recorded)
-    scores = [
-        (_held_out(each) + price * len(row["parameters"])) / recorded.shape[1]
-        for each, row in zip(distances, fitted, strict=True)
+    fitted = [
+        _Candidate(row, surface_of(simulations[_key(row)], recorded))
+        for row in rows
+        if _key(row) in simulations
     ]
-    best = min(scores, key=np.mean, default=np.zeros(0))
     ranking: list[dict[str, Any]] = []
     regions, summaries = [], []
-    for row, surface, points, distance, score in zip(
-        fitted, surfaces, grids, distances, scores, strict=True
-    ):
-        point = points[[distance.sum(axis=1).argmin()]]
-        misfit = surface.at(point)[0] + surface.misfits.mean(axis=0)
-        goodness = _goodness(misfit @ whitener, len(recorded), len(row["parameters"]))
-        box = Box(np.array(row["low"]), np.array(row["high"]))
-        plausible = box.values(
-            points[_plausible(distance, len(row["parameters"]), goodness["misfit"])]
-        )
-        values = dict(zip(row["parameters"], box.values(point)[0], strict=True))
-        names = {name: row[name] for name in ("model", "scenario")}
-        row = (
-            row
-            | _standing(score, best)
-            | goodness
-            | values
-            | {"n_simulations": len(surface.errors)}
-        )
-        ranking += _with_twin(row)
-        regions += [
-            names | {"parameter": name, "best": value, "low": column.min(), "high": column.max()}
-            for (name, value), column in zip(values.items(), plausible.T, strict=True)
-        ]
-        summaries.append(_beside(recorded, misfit, whitener).assign(**names))
-    ranking += [
-        each for row in failed for each in _with_twin(row | {"contender": False, "fits": False})
-    ]
+    if fitted:
+        whitener = _common_whitener(fitted, recorded)
+        scores = [each.scores(whitener) for each in fitted]
+        best = min(scores, key=np.mean)
+        for candidate, score in zip(fitted, scores, strict=True):
+            columns, region, misfit = candidate.at_best(whitener)
+            names = {name: candidate.row[name] for name in ("model", "scenario")}
+            ranking += _with_twin(candidate.row | _standing(score, best) | columns)
+            regions += [names | extent for extent in region]
+            summaries.append(_beside(recorded, misfit, whitener).assign(**names))
+    for row in rows:
+        if _key(row) not in simulations:
+            ranking += _with_twin(row | {"contender": False, "fits": False})
     parameters = dict.fromkeys(name for row in rows for name in row["parameters"])
     table = (
         pd.DataFrame(ranking)
@@ -124,6 +74,60 @@ def conclusion(ranking: pd.DataFrame) -> str:
     if contenders["plastic"].all():
         return "plasticity"
     return "cannot be told apart" if contenders["plastic"].any() else "no plasticity needed"
+
+
+def _key(row: dict[str, Any]) -> tuple[str, str]:
+    return row["model"], row["scenario"]
+
+
+class _Candidate:
+    """A scenario whose search ended with a surface, and its row of the `scenarios` table."""
+
+    def __init__(self, row: dict[str, Any], surface: Surface) -> None:
+        self.row, self.surface = row, surface
+        self.n_parameters = len(row["parameters"])
+        self.points = grid(self.n_parameters)
+
+    def distances(self, whitener: np.ndarray) -> np.ndarray:
+        """(point, mouse); cheap to compute, and too large to keep for every scenario."""
+        return self.surface.distances(self.points, whitener)
+
+    def scores(self, whitener: np.ndarray) -> np.ndarray:
+        """Each mouse's held-out distance per summary."""
+        n_mice, n_summaries = self.surface.misfits.shape
+        # Held-out mice share the inputs' error, which a spare parameter could fit: it pays as in
+        # the BIC.
+        price = np.log(n_mice * n_summaries) / n_mice
+        return (_held_out(self.distances(whitener)) + price * self.n_parameters) / n_summaries
+
+    def at_best(
+        self, whitener: np.ndarray
+    ) -> tuple[dict[str, Any], list[dict[str, Any]], np.ndarray]:
+        """The best point's columns of the ranking, each parameter's region, and the mean misfit."""
+        distances, surface = self.distances(whitener), self.surface
+        point = self.points[[distances.sum(axis=1).argmin()]]
+        misfit = surface.at(point)[0] + surface.misfits.mean(axis=0)
+        goodness = _goodness(misfit @ whitener, len(surface.misfits), self.n_parameters)
+        box = Box(np.array(self.row["low"]), np.array(self.row["high"]))
+        values = dict(zip(self.row["parameters"], box.values(point)[0], strict=True))
+        inside = _plausible(distances, self.n_parameters, goodness["misfit"])
+        plausible = box.values(self.points[inside])
+        region = [
+            {"parameter": name, "best": value, "low": column.min(), "high": column.max()}
+            for (name, value), column in zip(values.items(), plausible.T, strict=True)
+        ]
+        return goodness | values | {"n_simulations": len(surface.errors)}, region, misfit
+
+
+def _common_whitener(candidates: list[_Candidate], recorded: pd.DataFrame) -> np.ndarray:
+    """One scale for all scenarios, or one could win by being noisy.
+
+    It is that of the best few, because the noise of scenarios far from the data says nothing about
+    the data.
+    """
+    rough = whitener_of([each.surface for each in candidates], recorded.to_numpy())
+    order = np.argsort([each.distances(rough).sum(axis=1).min() for each in candidates])
+    return whitener_of([candidates[index].surface for index in order[:N_BEST]], recorded.to_numpy())
 
 
 def _held_out(distances: np.ndarray) -> np.ndarray:

@@ -49,57 +49,56 @@ def recorded_table(targets: dict[str, list[Target]]) -> pd.DataFrame:
     return pd.DataFrame(means, index=list(targets)).dropna(axis=1)
 
 
-def surface_of(simulations: pd.DataFrame, recorded: pd.DataFrame, curved: bool = True) -> Surface:
+def surface_of(simulations: pd.DataFrame, recorded: pd.DataFrame) -> Surface:
     """The surface through some rows of a `simulations` table."""
     summaries = pd.DataFrame(list(simulations["summaries"])).reindex(columns=recorded.columns)
     # A summary that a simulation cannot give is its scenario's usual value, or else no effect.
     simulated = summaries.fillna(summaries.mean()).fillna(0).to_numpy()
     mice = recorded.index.get_indexer(simulations["mouse"])
     points = np.array(list(simulations["point"]))
-    return Surface.through(points, mice, simulated, recorded.to_numpy(), curved)
+    return Surface.through(points, mice, simulated, recorded.to_numpy())
 
 
 def search_model(model: Model, targets: dict[str, list[Target]], settings: Settings) -> Tables:
     """For each scenario, its last box in `scenarios`, and the `simulations` within it."""
+    recorded = recorded_table(targets)
     return combine(
-        _Search(model, scenario, targets, settings.fit_effort).run()
+        _Search(model, scenario, targets, recorded, settings.fit_effort).run()
         for scenario in scenarios_of(model)
     )
 
 
 class _Search:
     def __init__(
-        self, model: Model, scenario: Scenario, targets: dict[str, list[Target]], effort: float
+        self,
+        model: Model,
+        scenario: Scenario,
+        targets: dict[str, list[Target]],
+        recorded: pd.DataFrame,
+        effort: float,
     ) -> None:
-        self.model, self.scenario, self.targets, self.effort = model, scenario, targets, effort
-        self.recorded, self.names = recorded_table(targets), [*scenario.free, WHITENING]
+        self.model, self.scenario, self.effort = model, scenario, effort
+        self.targets, self.mice, self.recorded = targets, list(targets), recorded
+        self.names = [*scenario.free, WHITENING]
+        self.n_terms = n_terms(len(self.names))
         ranges = [*(model.parameters[name] for name in scenario.free), WHITENING_RANGE]
-        self.limits, self.n_unstable = Box(*np.array(ranges, float).T), 0
+        self.limits = Box(*np.array(ranges, float).T)
+        self.n_unstable = 0
 
     def run(self) -> Tables:
-        sizes, centre = (
-            self.limits.high - self.limits.low,
-            self.limits.values(np.zeros(len(self.names))),
-        )
+        sizes = self.limits.high - self.limits.low
+        centre = self.limits.values(np.zeros(len(self.names)))
         centre[-1] = self._whitening(centre)
-        for width, effort in ((1.0, COARSE_EFFORT), (FINE_WIDTH, FINE_EFFORT))[
-            not self.scenario.free :
-        ]:
+        coarse, fine = (1.0, COARSE_EFFORT), (FINE_WIDTH, FINE_EFFORT)
+        for width, effort in [coarse, fine] if self.scenario.free else [fine]:
             box = self.limits.around(centre, np.r_[width * sizes[:-1], WHITENING_WIDTH])
             simulations = pd.DataFrame(
                 self._stage(box, effort), columns=["mouse", "point", "summaries"]
             )
-            if len(simulations) <= n_terms(len(self.names), True):
+            if len(simulations) <= self.n_terms:  # too few were stable to draw a surface
                 simulations = simulations[:0]
                 break
-            surface, points = surface_of(simulations, self.recorded), grid(len(self.names))
-            centre = box.values(
-                points[
-                    surface.distances(points, whitener_of([surface], self.recorded.to_numpy()))
-                    .sum(1)
-                    .argmin()
-                ]
-            )
+            centre = box.values(self._best_point(simulations))
         names = {"model": self.model.name, "scenario": self.scenario.name}
         row = names | {
             "plastic": self.scenario.plastic,
@@ -111,16 +110,21 @@ class _Search:
         }
         return {"scenarios": pd.DataFrame([row]), "simulations": simulations.assign(**names)}
 
+    def _best_point(self, simulations: pd.DataFrame) -> np.ndarray:
+        surface, points = surface_of(simulations, self.recorded), grid(len(self.names))
+        whitener = whitener_of([surface], self.recorded.to_numpy())
+        return points[surface.distances(points, whitener).sum(axis=1).argmin()]
+
     def _stage(
         self, box: Box, effort: float
     ) -> Iterator[tuple[str, list[float], dict[str, float]]]:
         """Simulations at evenly spread points, the mice taking turns."""
-        n_terms_here, n_mice = n_terms(len(self.names), True), len(self.targets)
-        count = max(effort * self.effort * n_terms_here, n_terms_here + 4)
-        points = 2 * qmc.Halton(len(self.names), seed=0).random(ceil(count / n_mice) * n_mice) - 1
+        n_mice = len(self.mice)
+        n_turns = ceil(max(effort * self.effort * self.n_terms, self.n_terms + 4) / n_mice)
+        points = 2 * qmc.Halton(len(self.names), seed=0).random(n_turns * n_mice) - 1
         # In turn order, a mouse would get the same corner of the sequence again and again.
         for index, point in enumerate(np.random.default_rng(0).permutation(points)):
-            mouse = list(self.targets)[index % n_mice]
+            mouse = self.mice[index % n_mice]
             if summaries := self._simulate(mouse, box.values(point), index // n_mice):
                 yield mouse, point.tolist(), summaries
 
@@ -140,7 +144,7 @@ class _Search:
         """Roughly the whitening at which signal correlations are as wide as the recorded ones."""
         tried, excess = [0.1, 0.6, 1.1], []
         for index, whitening in enumerate(tried):
-            mouse = list(self.targets)[index % len(self.targets)]
+            mouse = self.mice[index % len(self.mice)]
             summaries = self._simulate(mouse, np.r_[centre[:-1], whitening], 0)
             recorded = self.targets[mouse][0].summaries[SPREAD]
             excess.append(recorded - summaries[SPREAD] if summaries else np.nan)

@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 from sklearn.covariance import ledoit_wolf
 
-ALLOWANCE = 0.07
+ALLOWANCE = 0.07  # see `whitener_of`
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,6 @@ class Surface:
     coefficients: np.ndarray
     misfits: np.ndarray
     errors: np.ndarray
-    curved: bool
 
     @classmethod
     def through(
@@ -37,18 +36,18 @@ class Surface:
         mice: np.ndarray,
         simulated: np.ndarray,
         recorded: np.ndarray,
-        curved: bool,
     ) -> "Surface":
         """Fit simulations (simulation, summary) of the numbered `mice` at `points`."""
-        terms = _terms(points, curved)
+        terms = _terms(points)
         design = np.hstack([terms, np.eye(len(recorded))[mice]])
         # A mouse has only a few simulations, so its offset is shrunk toward the others'.
         ridge = np.r_[1e-9, np.full(terms.shape[1] - 1, 0.01), np.ones(len(recorded))]
         solver = np.linalg.solve(design.T @ design + np.diag(ridge), design.T)
-        coefficients, offsets = np.split(solver @ simulated, [terms.shape[1]])
+        solution = solver @ simulated
+        coefficients, offsets = np.split(solution, [terms.shape[1]])
         leverage = np.einsum("ij,ji->i", design, solver)
-        errors = (simulated - design @ solver @ simulated) / np.sqrt(1 - leverage)[:, None]
-        return cls(coefficients, offsets - recorded, errors, curved)
+        errors = (simulated - design @ solution) / np.sqrt(1 - leverage)[:, None]
+        return cls(coefficients, offsets - recorded, errors)
 
     def distances(self, points: np.ndarray, whitener: np.ndarray) -> np.ndarray:
         """The squared distance of each mouse from the model at each point, (point, mouse)."""
@@ -57,12 +56,12 @@ class Surface:
 
     def at(self, points: np.ndarray) -> np.ndarray:
         """The summaries of the average mouse, (point, summary)."""
-        return _terms(points, self.curved) @ self.coefficients
+        return _terms(points) @ self.coefficients
 
 
-def n_terms(n_parameters: int, curved: bool) -> int:
+def n_terms(n_parameters: int) -> int:
     """How many coefficients a surface has for each summary."""
-    return _terms(np.zeros((1, n_parameters)), curved).shape[1]
+    return _terms(np.zeros((1, n_parameters))).shape[1]
 
 
 def whitener_of(surfaces: list[Surface], recorded: np.ndarray) -> np.ndarray:
@@ -88,6 +87,6 @@ def _shrunk(deviations: np.ndarray) -> np.ndarray:
     return (correlation + 0.01 * np.eye(len(scale))) * np.outer(scale, scale)
 
 
-def _terms(points: np.ndarray, curved: bool) -> np.ndarray:
-    pairs = combinations_with_replacement(points.T[:-1], 2) if curved else ()
+def _terms(points: np.ndarray) -> np.ndarray:
+    pairs = combinations_with_replacement(points.T[:-1], 2)
     return np.column_stack([np.ones(len(points)), points, *(a * b for a, b in pairs)])
