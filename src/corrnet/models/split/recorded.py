@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from corrnet.models.inputs import keep
-from corrnet.models.interface import Design, Learning, Parameters, learning_scenarios
+from corrnet.models.interface import Design, Learning, Parameters, UnstableError, learning_scenarios
 from corrnet.models.split.network import SplitNetwork
 from corrnet.models.synapses import RANGES
 from corrnet.settings import NonNegative
@@ -50,8 +50,8 @@ class Split:
         for today, lessons, recorded in rates.days(design, inputs, for_inputs):
             if rates.network_drift:
                 network.turn_manifold(np.degrees(np.arccos(keep(rates.network_drift))))
-            if len(lessons):
-                network.run(lessons, hold=STEPS_A_STIMULUS, restart=True)
+            if len(lessons) and network.run(lessons, hold=STEPS_A_STIMULUS, restart=True).diverged:
+                raise UnstableError("SPLiT's decoder diverged. Lower `learning_rate`.")
             if recorded:
                 drive = design.trials(today, for_trials)
                 yield steady_outputs(network, drive.reshape(len(drive), -1)).reshape(drive.shape)
