@@ -1,10 +1,11 @@
 """The whole fit, and its result."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 from tqdm.auto import tqdm
@@ -12,20 +13,30 @@ from tqdm.auto import tqdm
 from corrnet.analysis.periods import period_names
 from corrnet.analysis.survey import resolve, survey_field
 from corrnet.analysis.tables import FORMAT_VERSION, Tables, combine, read_tables, write_tables
-from corrnet.errors import InputError
+from corrnet.errors import InputError, refuse
 from corrnet.fit.comparison import RANKING_COLUMNS, compare, conclusion
 from corrnet.fit.search import recorded_table, search_model
-from corrnet.fit.targets import targets_of
+from corrnet.fit.targets import WHITENING, targets_of
 from corrnet.io.output import replacing, write_csv
 from corrnet.models.catalog import load_model
-from corrnet.models.interface import Model
+from corrnet.models.interface import Model, scenarios_of
 from corrnet.settings import Settings
 from corrnet.study import Study
+
+SAME_NAME = "Two of the `models` have the same name. Give each its own, and list it once."
+# A parameter becomes a column beside these.
+RESERVED_NAMES = (*RANKING_COLUMNS, "twin", WHITENING)
 
 
 @dataclass(frozen=True, repr=False)
 class Fit:
-    """The results of `corrnet.fit_models`. Every table has each period, baseline first."""
+    """The results of `corrnet.fit_models`. Every table has each period, baseline first.
+
+    Attributes
+    ----------
+    tables
+        `ranking`, `regions` and `summaries`, and each mouse's `recorded` summaries.
+    """
 
     tables: Tables
 
@@ -52,7 +63,13 @@ class Fit:
         }
 
     def save(self, folder: str | Path) -> None:
-        """Write the tables as CSV, the summaries as NetCDF, and all that `load` needs."""
+        """Write the tables as CSV, the summaries as NetCDF, and all that `load` needs.
+
+        Parameters
+        ----------
+        folder
+            Where to write; files of an earlier fit are replaced.
+        """
         for name in ("ranking", "regions", "summaries"):
             write_csv(self.tables[name], Path(folder, f"{name}.csv"))
         axes = ["period", "model", "scenario", "summary"]
@@ -65,7 +82,13 @@ class Fit:
 
     @classmethod
     def load(cls, folder: str | Path) -> "Fit":
-        """Open a folder that `save` or the workflow wrote, such as `results/demo/fit`."""
+        """Open a saved fit.
+
+        Parameters
+        ----------
+        folder
+            One that `save` or the workflow wrote, such as `results/demo/fit`.
+        """
         return cls(read_tables(Path(folder, "fit.json")))
 
     def __repr__(self) -> str:
@@ -74,7 +97,7 @@ class Fit:
 
 def fit_models(
     study: Study,
-    models: Sequence[str | Model] | None = None,
+    models: Sequence[str | Model] | str | Model | None = None,
     *,
     progress: bool = True,
     **options: Any,
@@ -94,10 +117,26 @@ def fit_models(
         Show a progress bar once the work has taken two seconds.
     **options
         Any of `Settings`, such as `seed`, `periods` and `fit_effort`.
+
+    Returns
+    -------
+    Fit
+        Its tables are empty if no field has ten tuned neurons on two days of a period.
     """
+    if not isinstance(study, Study):
+        raise InputError(
+            f"study: found a {type(study).__name__}; expected a Study. Make one with "
+            "`corrnet.read_study` or `corrnet.Study.from_responses`."
+        )
     settings = Settings.check(options, "options")
-    chosen = settings.models if models is None else [models] if isinstance(models, str) else models
-    loaded = [load_model(model) for model in chosen]
+    chosen: Any = settings.models if models is None else models
+    several = isinstance(chosen, Iterable) and not isinstance(chosen, str)
+    loaded = [load_model(model) for model in (chosen if several else [chosen])]
+    # Checked now, so that a slip in the last model does not wait for the others' searches.
+    for model in loaded:
+        _check_scenarios(model)
+    if len({model.name for model in loaded}) < len(loaded):
+        raise InputError(SAME_NAME)
     settings = resolve(settings, [survey_field(field, settings) for field in study.fields])
     bar = tqdm(loaded, "Models", delay=2, disable=not progress, leave=False)
     return assemble_fit([search_study(model, study, settings) for model in bar], settings)
@@ -105,6 +144,7 @@ def fit_models(
 
 def search_study(model: Model, study: Study, settings: Settings) -> Tables:
     """One model's searches in every period, with the `recorded` summaries that they aimed at."""
+    _check_scenarios(model)
     parts = []
     for period in period_names(settings):
         if targets := targets_of(study, settings, period):
@@ -120,9 +160,7 @@ def assemble_fit(searches: Iterable[Tables], settings: Settings) -> Fit:
     """Compare the searches of all models, period by period."""
     tables = combine(searches)
     if tables and tables["scenarios"].duplicated(["period", "model", "scenario"]).any():
-        raise InputError(
-            "Two of the `models` have the same name. Give each its own, and list it once."
-        )
+        raise InputError(SAME_NAME)
     empty = pd.DataFrame(columns=["period"])
     parts = [
         {
@@ -139,3 +177,26 @@ def assemble_fit(searches: Iterable[Tables], settings: Settings) -> Fit:
             result = compare(own, recorded[long["summary"].unique()]) | {"recorded": long}
             parts.append({name: table.assign(period=period) for name, table in result.items()})
     return Fit(combine(parts))
+
+
+def _check_scenarios(model: Model) -> None:
+    refuse(f"model `{model.name}`", dict.fromkeys(_scenario_problems(model)))
+
+
+def _scenario_problems(model: Model) -> Iterator[str]:
+    scenarios = scenarios_of(model)
+    if not scenarios or len({each.name for each in scenarios}) < len(scenarios):
+        yield "`scenarios` must hold at least one, and each needs a name of its own."
+    for name in (name for scenario in scenarios for name in scenario.free):
+        if name in RESERVED_NAMES:
+            yield f"the parameter `{name}` has a name that the ranking uses. Rename it."
+        elif not _is_range(found := model.parameters.get(name)):
+            yield f"`parameters` gives {found!r} for `{name}`; expected its range, (low, high)."
+
+
+def _is_range(ends: Any) -> bool:
+    try:
+        low, high = ends
+        return bool(-np.inf < low <= high < np.inf)
+    except (TypeError, ValueError):
+        return False

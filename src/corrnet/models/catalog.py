@@ -1,7 +1,7 @@
 """Models by name, and running one as a user would."""
 
 import runpy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from corrnet.settings import BUILT_IN_MODELS, MAX_NEURONS, NonNegative, Options,
 from corrnet.stats.correlations import pack
 from corrnet.stats.matrices import checked
 from corrnet.stats.means import defined_mean
-from corrnet.study import DIMS
+from corrnet.study import DIMS, size_problems
 
 N_UNITS = 250  # a much smaller network has absurd correlations
 
@@ -31,6 +31,7 @@ class Run(Options):
     n_days: int = Field(ge=1, le=1000)
     noise: NonNegative
     burn_in: int = Field(ge=0, le=1000)
+    seed: int
 
 
 def load_model(model: str | Model) -> Model:
@@ -54,6 +55,11 @@ def load_model(model: str | Model) -> Model:
         f"model {model!r}",
         (f"has no `{name}`; add it." for name in needed if not hasattr(found, name)),
     )
+    if not isinstance(found.parameters, Mapping):
+        raise InputError(
+            f"model {model!r}: `parameters` is {found.parameters!r}; expected a dict of each "
+            "parameter's range, (low, high)."
+        )
     return found
 
 
@@ -88,21 +94,36 @@ def simulate(
         SD of the input noise on each trial.
     burn_in
         Updates before the first day.
+    seed
+        The same seed gives the same responses.
     **parameters
         The model's own, such as `input_drift`, `network_drift`, `hebbian_rate` and `strength`.
+
+    Returns
+    -------
+    xarray.DataArray
+        With a recording, it has that one's ids and days, and NaN for the trials that it lacks.
+
+    Raises
+    ------
+    UnstableError
+        If the network has no steady state with these parameters.
 
     Examples
     --------
     >>> simulate("linear", input_drift=0.6, hebbian_rate=0.3, n_days=4, seed=0).shape
     (4, 250, 34, 20)
     """
-    network, rng = load_model(model), generator(seed, "simulate")
-    sizes = n_neurons, n_stimuli, n_trials, n_days, noise, burn_in
-    run = Run.check(dict(zip(Run.model_fields, sizes, strict=True)), "simulate")
+    network = load_model(model)
+    given = n_neurons, n_stimuli, n_trials, n_days, noise, burn_in, seed
+    run = Run.check(dict(zip(Run.model_fields, given, strict=True)), "simulate")
+    rng = generator(run.seed, "simulate")
     coords: dict[str, Any] = {"day": np.arange(run.n_days), "neuron": np.arange(run.n_neurons)}
     if inputs is None:
+        refuse("simulate", size_problems((run.n_days, run.n_neurons, run.n_stimuli, run.n_trials)))
         first_day = rng.standard_normal((run.n_neurons, run.n_stimuli))
-        design = Design(range(run.n_days), np.full(run.n_trials, run.noise), run.burn_in, True)
+        noise_by_trial = np.full(run.n_trials, run.noise)
+        design = Design(range(run.n_days), noise_by_trial, run.burn_in, normal_inputs=True)
         missing = np.zeros((), bool)
     else:
         field, settings = checked(inputs)
@@ -124,13 +145,17 @@ def run_model(
     rng: np.random.Generator,
 ) -> np.ndarray:
     """A model's responses as one array, with their shape checked."""
-    values = np.array(list(model.simulate(inputs, design, parameters, rng)), np.float32)
-    expected = len(design.updates), *inputs.shape, len(design.noise)
-    if values.shape != expected:
+    shape, n_days = (*inputs.shape, len(design.noise)), len(design.updates)
+    days = model.simulate(inputs, design, parameters, rng)
+    # Each day is copied as it comes, since a model may yield one array again and again.
+    values = [np.array(day, np.float32) for day in (() if days is None else days)]
+    shapes = sorted({day.shape for day in values})
+    if len(values) != n_days or shapes != [shape]:
         raise InputError(
-            f"Model `{model.name}` gave the shape {values.shape}; expected {expected}, {DIMS}."
+            f"Model `{model.name}` gave {len(values)} days with the shapes {shapes}; expected "
+            f"{n_days}, each {shape}: {DIMS[1:]}."
         )
-    return values
+    return np.array(values)
 
 
 def recorded_inputs(

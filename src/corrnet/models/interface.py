@@ -49,14 +49,29 @@ class Design:
     def inputs(self, first_day: np.ndarray, drift: float, rng: np.random.Generator) -> np.ndarray:
         """The inputs at every update, (burn-in and later updates, unit, stimulus).
 
-        Those at index `burn_in` are exactly `first_day`.
+        Parameters
+        ----------
+        first_day
+            (unit, stimulus). The inputs at index `burn_in` are exactly these.
+        drift
+            The size of one update's Ornstein-Uhlenbeck step, in units of the inputs' SD.
+        rng
+            The source of the drift.
         """
         return drifting_inputs(
             first_day, drift, self.burn_in, self.updates[-1], self.normal_inputs, rng
         )
 
     def trials(self, inputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """(unit, stimulus) inputs plus each trial's noise, float32 (unit, stimulus, trial)."""
+        """(unit, stimulus) inputs plus each trial's noise, float32 (unit, stimulus, trial).
+
+        Parameters
+        ----------
+        inputs
+            One update's inputs.
+        rng
+            The source of the noise, whose SD on each trial is `noise`.
+        """
         # Long rows are several times faster than short ones.
         noise = self.normal((len(inputs), inputs.shape[1] * len(self.noise)), rng)
         drive = noise * np.tile(self.noise.astype(np.float32), inputs.shape[1])
@@ -92,7 +107,18 @@ class Model(Protocol):
 class Scenario(NamedTuple):
     """A mechanism within a model: which parameters are fitted, and the values of others.
 
-    `twin` names a rival without plasticity that no data can tell from it.
+    Attributes
+    ----------
+    name
+        Its name in the ranking.
+    free
+        The parameters that are fitted, each within its range in the model's `parameters`.
+    plastic
+        Whether the mechanism counts as plasticity in the conclusion.
+    fixed
+        Values of other parameters.
+    twin
+        The name of a rival without plasticity that no data can tell from it.
     """
 
     name: str
