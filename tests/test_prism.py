@@ -276,3 +276,35 @@ def test_the_trajectory_fit_runs_on_the_visual_cortex(real_data, tmp_path):
 def test_wrong_shapes_name_the_cause():
     with pytest.raises(corrnet.InputError, match="`instruction` has the shape"):
         PrismNetwork().run(STILL, instruction=STILL[:5])
+
+
+STEPS = np.zeros((5, 2))
+CONSTANT = np.ones((1, 3, 2, 4, 3)), None, ("day", "neuron", "stimulus", "trial", "time")
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        (lambda network: network.run(np.zeros(2)), "inputs"),
+        (lambda network: network.run(STEPS[:0]), "inputs"),
+        (lambda network: network.run(STEPS, start=[1, 2, 3]), "start"),
+        (lambda network: prism.exponential_window(0), "steps"),
+        (lambda network: prism.finite_window([1], [-1]), "past"),
+        (lambda network: prism.imitate(network, np.negative, [1, 2, 3], 1), "start"),
+        (lambda network: prism.imitate(network, np.negative, [1, 2], 1, step=0), "step"),
+        (lambda network: prism.teach(network, prism.Supports(STEPS, STEPS), hold=0), "hold"),
+        (lambda network: prism.Supports(STEPS, STEPS).density(0), "width"),
+        (lambda network: prism.gradients(network, prism.Task(STEPS[None], STEPS[None])), "inputs"),
+        (lambda network: prism.fit_trajectories(STEPS), "DataArray"),
+        (lambda network: prism.fit_trajectories(xr.DataArray(*CONSTANT)), "constant"),
+        (
+            lambda network: prism.fit_trajectories(
+                xr.DataArray(*CONSTANT).assign_coords(time=[0, 1, 1])
+            ),
+            "repeats",
+        ),
+    ],
+)
+def test_bad_arguments_are_named(call, name):
+    with pytest.raises(corrnet.InputError, match=name):
+        call(PrismNetwork(n_features=10))

@@ -1,6 +1,7 @@
 """A PRISM flow field fitted to recorded trajectories, as its paper proposes."""
 
 from collections.abc import Callable
+from math import ceil
 
 import numpy as np
 import xarray as xr
@@ -31,6 +32,10 @@ def fit_trajectories(courses: xr.DataArray, *, n_components: int = 2, seed: int 
     courses
         Axes `day`, `neuron`, `stimulus`, `trial` and `time`, such as a field's `time_course`.
         Neurons that are missing on any day are left out, and stimuli need four trials.
+    n_components
+        Principal components, from 2 to 10.
+    seed
+        Of the split of trials and of the network's features.
 
     Returns
     -------
@@ -40,6 +45,10 @@ def fit_trajectories(courses: xr.DataArray, *, n_components: int = 2, seed: int 
         `similarity` (day, other_day) is the cosine between one day's flow and that of the other
         half of another's trials, so that its diagonal is the same-day ceiling.
     """
+    if not isinstance(courses, xr.DataArray):
+        raise InputError(
+            f"courses: found a {type(courses).__name__}; expected an xarray.DataArray."
+        )
     if set(courses.dims) != {*DIMS, "time"} or courses.sizes["time"] < 3:
         raise InputError(
             f"courses: found the axes {dict(courses.sizes)}; expected {DIMS} and 3 times or more."
@@ -48,20 +57,15 @@ def fit_trajectories(courses: xr.DataArray, *, n_components: int = 2, seed: int 
         courses.transpose("day", "stimulus", "time", "neuron", "trial").sortby("day").sortby("time")
     )
     rng, times = generator(seed, "trajectories"), courses["time"].values.astype(float)
+    if not (np.diff(times) > 0).all():
+        raise InputError("courses: `time` repeats a value or is NaN; give each frame its own time.")
     quarters = _quarters(courses.values, rng)
     if not 2 <= n_components <= min(quarters.shape[-1], MAX_COMPONENTS):
         raise InputError(
             f"`n_components` is {n_components}, and {quarters.shape[-1]} neurons have four trials "
             f"on every day; expected 2 to {MAX_COMPONENTS}, and as many neurons."
         )
-    training = quarters[:2].mean(axis=0).reshape(-1, quarters.shape[-1])
-    training = training[np.isfinite(training).all(axis=1)]
-    _, values, axes = np.linalg.svd(training - training.mean(axis=0), full_matrices=False)
-    quarters = (
-        (quarters - training.mean(axis=0))
-        @ axes[:n_components].T
-        / (values[0] / len(training) ** 0.5)
-    )
+    quarters = _in_components(quarters, n_components)
     train, test = quarters[:2].mean(axis=0), quarters[2:].mean(axis=0)
     network = PrismNetwork(
         n_base=n_components,
@@ -76,26 +80,18 @@ def fit_trajectories(courses: xr.DataArray, *, n_components: int = 2, seed: int 
         first, second, fitted, held_out = (
             _motion(each[day], times) for each in (*quarters[:2], train, test)
         )
-        ridge = max(
-            RIDGES,
-            key=lambda ridge: (
-                _explained(_prism(network, first, ridge), second)
-                + _explained(_prism(network, second, ridge), first)
-            ),
-        )
+        ridge = _best_ridge(network, first, second)
         flows.append(_prism(network, fitted, ridge))
         twins.append(_prism(network, held_out, ridge))
         scores.append([_explained(flow, held_out) for flow in (flows[-1], _linear(fitted))])
     visited = _motion(np.concatenate(train), times)[0]
     a, b = (np.array([flow(visited).ravel() for flow in each]) for each in (flows, twins))
+    cosines = a @ b.T / np.outer(np.linalg.norm(a, axis=1), np.linalg.norm(b, axis=1))
     steps = (np.linspace(column.min(), column.max(), GRID_STEPS) for column in visited.T[:2])
     points = np.pad(np.reshape(np.meshgrid(*steps), (2, -1)).T, ((0, 0), (0, n_components - 2)))
     variables = {
         "score": (("day", "system"), scores),
-        "similarity": (
-            ("day", "other_day"),
-            a @ b.T / np.outer(*(np.linalg.norm(x, axis=1) for x in (a, b))),
-        ),
+        "similarity": (("day", "other_day"), cosines),
         "trajectories": (("day", "stimulus", "time", "component"), test),
         "points": (("point", "component"), points),
         "flow": (("day", "point", "component"), [flow(points) for flow in flows]),
@@ -116,23 +112,45 @@ def _quarters(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     quarters = np.array([defined_mean(values[..., part::4], axis=-1) for part in range(4)])
     enough = happened.sum(axis=-1) >= 4
     quarters[:, ~enough] = np.nan
-    return quarters[
-        ..., np.isfinite(quarters[:, enough]).all(axis=(0, 1, 2)) & enough.any(axis=1).all()
-    ]
+    complete = np.isfinite(quarters[:, enough]).all(axis=(0, 1, 2)) & enough.any(axis=1).all()
+    return quarters[..., complete]
+
+
+def _in_components(quarters: np.ndarray, n_components: int) -> np.ndarray:
+    """The training half's leading principal components, in units of the first one's SD."""
+    training = quarters[:2].mean(axis=0).reshape(-1, quarters.shape[-1])
+    training = training[np.isfinite(training).all(axis=1)]
+    mean = training.mean(axis=0)
+    _, values, axes = np.linalg.svd(training - mean, full_matrices=False)
+    if len(axes) < n_components or not values[0]:
+        raise InputError(
+            f"courses: they do not vary in {n_components} directions. Check that they are not "
+            "constant, or lower `n_components`."
+        )
+    return (quarters - mean) @ axes[:n_components].T / (values[0] / len(training) ** 0.5)
+
+
+def _best_ridge(network: PrismNetwork, first: Motion, second: Motion) -> float:
+    """The ridge with which each of two sets of trials best predicts the other."""
+
+    def explained(ridge: float) -> float:
+        forth, back = _prism(network, first, ridge), _prism(network, second, ridge)
+        return _explained(forth, second) + _explained(back, first)
+
+    return float(max(RIDGES, key=explained))
 
 
 def _motion(trajectories: np.ndarray, times: np.ndarray) -> Motion:
     """Each step's midpoint and velocity; its start would share noise with the velocity."""
     kept = trajectories[np.isfinite(trajectories).all(axis=(1, 2))]
-    middles, velocities = (
-        (kept[:, 1:] + kept[:, :-1]) / 2,
-        np.diff(kept, axis=1) / np.diff(times)[:, None],
-    )
+    middles = (kept[:, 1:] + kept[:, :-1]) / 2
+    velocities = np.diff(kept, axis=1) / np.diff(times)[:, None]
     return np.concatenate(middles), np.concatenate(velocities)
 
 
 def _prism(network: PrismNetwork, motion: Motion, ridge: float) -> Flow:
-    fitted, supports = network.copy(), motion[0][:: -(-len(motion[0]) // N_SUPPORTS)]
+    fitted, states = network.copy(), motion[0]
+    supports = states[:: ceil(len(states) / N_SUPPORTS)]
     fitted.add_supports(*fit_flow(network, *motion, supports, ridge=ridge))
     return fitted.velocity
 
@@ -144,8 +162,5 @@ def _linear(motion: Motion) -> Flow:
 
 def _explained(flow: Flow, motion: Motion) -> float:
     states, velocities = motion
-    return float(
-        1
-        - np.sum((flow(states) - velocities) ** 2)
-        / np.sum((velocities - velocities.mean(axis=0)) ** 2)
-    )
+    unexplained = np.sum((flow(states) - velocities) ** 2)
+    return float(1 - unexplained / np.sum((velocities - velocities.mean(axis=0)) ** 2))

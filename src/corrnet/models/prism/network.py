@@ -79,16 +79,13 @@ class PrismNetwork:
             "kwta": (0.0, chosen.n_winners),
             "tanh": (0.0, n),
         }[chosen.features]
+        drawn = rng.normal(0, chosen.gain, (n, d)) if projection is None else projection
         features = Features(
-            matrix(
-                rng.normal(0, chosen.gain, (n, d)) if projection is None else projection,
-                (n, d),
-                "projection",
-            ).T.copy(),
-            rng.normal(0, chosen.gain, n) * (chosen.features == "biased"),
-            offset,
-            chosen.feature_scale / squared_norm**0.5,
-            min(chosen.n_winners, n) * (chosen.features == "kwta"),
+            projection=matrix(drawn, (n, d), "projection").T.copy(),
+            bias=rng.normal(0, chosen.gain, n) * (chosen.features == "biased"),
+            offset=offset,
+            scale=chosen.feature_scale / squared_norm**0.5,
+            n_winners=min(chosen.n_winners, n) if chosen.features == "kwta" else 0,
         )
         base = matrix(np.zeros((d, d)) if recurrent is None else recurrent, (d, d), "recurrent")
         outputs = matrix(np.eye(d) if output is None else output, (d, None), "output")
@@ -114,7 +111,15 @@ class PrismNetwork:
         return self.features(states) @ self.features(supports).T
 
     def add_supports(self, states: ArrayLike, loadings: ArrayLike) -> None:
-        """Add what impulses with these (support, output) loadings would at these states."""
+        """Add what impulses with these (support, output) loadings would at these states.
+
+        Parameters
+        ----------
+        states
+            (support, base unit).
+        loadings
+            (support, output).
+        """
         features = self.features(states)
         self.weights += (
             matrix(loadings, (len(features), len(self.weights)), "loadings").T @ features
@@ -139,11 +144,25 @@ class PrismNetwork:
     ) -> np.ndarray:
         """The states ([trial,] step, base unit) under inputs ([trial,] step, input).
 
-        Row 0 holds `start`, and its input and instruction are ignored. With an `instruction`
-        (step, output) the weights learn, one trial after another; an impulse is its loading / dt.
-        `window` spreads it over nearby states: see `exponential_window` and `finite_window`.
+        Parameters
+        ----------
+        inputs
+            Row 0's input and instruction are ignored.
+        start
+            The state in row 0.
+        instruction
+            (step, output). With it the weights learn, one trial after another; an impulse is its
+            loading / dt.
+        window
+            Spreads the instruction over nearby states: see `exponential_window` and
+            `finite_window`.
         """
         inputs = np.asarray(inputs, float)
+        if inputs.ndim < 2 or not inputs.size:
+            raise InputError(
+                f"`inputs` has the shape {inputs.shape}; expected ([trial,] step, input), with at "
+                "least one of each."
+            )
         flat = matrix(
             inputs.reshape(-1, inputs.shape[-1]), (None, self.input_weights.shape[1]), "inputs"
         )
@@ -153,21 +172,38 @@ class PrismNetwork:
             np.zeros(shape) if instruction is None else instruction, shape, "instruction"
         )
         states = np.empty_like(drives)
-        states[:, 0] = start
+        states[:, 0] = spread(start, states[:, 0].shape, "start")
         for trial, drive in zip(states, drives, strict=True):
             forward(self.circuit, self.weights, trial, drive, signal, window)
         return states.reshape(*inputs.shape[:-1], -1)
 
 
 def exponential_window(steps: float) -> Window:
-    """A plasticity window that decays into the past with a time constant of this many steps."""
+    """A plasticity window that decays into the past with a time constant of this many steps.
+
+    Parameters
+    ----------
+    steps
+        Positive, and not necessarily whole.
+    """
+    if not 0 < steps < np.inf:
+        raise InputError(f"`steps` is {steps}; expected a positive number.")
     return INSTANT._replace(decay=float(np.exp(-1 / steps)))
 
 
 def finite_window(past: ArrayLike, future: ArrayLike = ()) -> Window:
-    """A window with weights from the signal's own step backward, and from the next onward."""
+    """A window with weights from the signal's own step backward, and from the next onward.
+
+    Parameters
+    ----------
+    past, future
+        One weight a step. Together they are scaled to sum to 1.
+    """
     before, after = np.asarray(past, float), np.asarray(future, float)
-    return Window(before / (total := before.sum() + after.sum()), after / total, 0.0)
+    total = before.sum() + after.sum()
+    if before.ndim != 1 or after.ndim != 1 or not 0 < abs(total) < np.inf:
+        raise InputError("`past` and `future` must be lists of finite weights whose sum is not 0.")
+    return Window(before / total, after / total, 0.0)
 
 
 def matrix(values: ArrayLike, shape: tuple[int | None, int | None], name: str) -> np.ndarray:
@@ -180,3 +216,11 @@ def matrix(values: ArrayLike, shape: tuple[int | None, int | None], name: str) -
     ):
         raise InputError(f"`{name}` has the shape {array.shape}; expected finite numbers, {shape}.")
     return array
+
+
+def spread(values: ArrayLike, shape: tuple[int, ...], name: str) -> np.ndarray:
+    """Values broadcast to this shape."""
+    try:
+        return np.broadcast_to(np.asarray(values, float), shape)
+    except ValueError:
+        raise InputError(f"`{name}` is {values!r}; expected numbers that fit {shape}.") from None

@@ -49,12 +49,8 @@ class Prism:
             _learn(features, weights, scale * lessons, rates.learning_rate)
             if recorded:
                 drive = design.trials(today, for_trials)
-                yield (
-                    steady_state(features, weights, drive.reshape(n, -1).T * scale / 2).T.reshape(
-                        drive.shape
-                    )
-                    / scale
-                )
+                states = steady_state(features, weights, drive.reshape(n, -1).T * scale / 2)
+                yield states.T.reshape(drive.shape) / scale
 
 
 def _learn(features: Features, weights: np.ndarray, lessons: np.ndarray, rate: float) -> None:
@@ -72,10 +68,8 @@ def steady_state(features: Features, weights: np.ndarray, drive: np.ndarray) -> 
     """The states x = Wᵀψ(x) + u for each row u of `drive`."""
     states, moving = drive.copy(), np.arange(len(drive))
     for _ in range(MAX_STEPS):
-        new = (
-            activate_rows(features, states[moving] @ features.projection) @ weights.T
-            + drive[moving]
-        )
+        psi = activate_rows(features, states[moving] @ features.projection)
+        new = psi @ weights.T + drive[moving]
         settled = np.linalg.norm(new - states[moving], axis=1) < TOLERANCE
         states[moving], moving = new, moving[~settled]
         if not len(moving):

@@ -7,13 +7,20 @@ from numpy.typing import ArrayLike
 
 from corrnet.errors import InputError
 from corrnet.models.prism.dynamics import backward
-from corrnet.models.prism.network import PrismNetwork
+from corrnet.models.prism.network import PrismNetwork, matrix
 
 
 class Task(NamedTuple):
-    """Inputs (step, input), and the wanted states (step, base unit), NaN where any will do.
+    """One trial to learn. The loss is half the sum of the squared errors.
 
-    The loss is half the sum of the squared errors.
+    Attributes
+    ----------
+    inputs
+        (step, input).
+    targets
+        The wanted states (step, base unit), NaN where any will do.
+    start
+        The state in row 0.
     """
 
     inputs: np.ndarray
@@ -44,15 +51,31 @@ class Gradients(NamedTuple):
 def gradients(
     network: PrismNetwork, task: Task, instruction: np.ndarray | None = None, *, eprop: bool = False
 ) -> Gradients:
-    """Run a trial forward and backward, through states and plastic weights; nothing is learnt."""
+    """Run a trial forward and backward, through states and plastic weights; nothing is learnt.
+
+    Parameters
+    ----------
+    network, task
+        The network, and its trial.
+    instruction
+        (step, output); none by default.
+    eprop
+        Let errors flow back through the leak alone, as e-prop does.
+
+    Returns
+    -------
+    Gradients
+        The `loss`, and its gradients by the starting `weights` and by the `instruction`.
+    """
+    inputs = matrix(task.inputs, (None, None), "inputs")  # one trial
     signal = (
-        np.zeros((len(task.inputs), len(network.weights)))
+        np.zeros((len(inputs), len(network.weights)))
         if instruction is None
         else np.ascontiguousarray(instruction, float)
     )
     before = network.weights.copy()
     try:
-        states = network.run(task.inputs, start=task.start, instruction=instruction)
+        states = network.run(inputs, start=task.start, instruction=instruction)
         errors = task.errors(states)
         both = backward(network.circuit, network.weights, states, errors, signal, not eprop)
     finally:
@@ -71,7 +94,23 @@ def train_instructor(
 ) -> tuple[np.ndarray, np.ndarray]:
     """On each trial, find the best instruction where it is `allowed` (step, output), and apply it.
 
-    Returns the amplitudes (trial, allowed entry), and the uninstructed loss after each trial.
+    Parameters
+    ----------
+    network, task
+        The learner, whose weights change, and its trial.
+    allowed
+        True where the instruction may be other than zero.
+    n_trials
+        Times that an instruction is found and applied.
+    n_epochs, rate
+        Runs of gradient descent for each instruction, and its learning rate.
+
+    Returns
+    -------
+    amplitudes
+        (trial, allowed entry).
+    losses
+        The uninstructed loss after each trial.
     """
     amplitudes, losses = [], []
     for _ in range(n_trials):
@@ -94,7 +133,22 @@ def train_weights(
     n_epochs: int = 400,
     rate: float = 0.01,
 ) -> np.ndarray:
-    """Gradient descent on static weights, by BPTT or e-prop. Returns each epoch's loss."""
+    """Gradient descent on static weights, by BPTT or e-prop.
+
+    Parameters
+    ----------
+    network, task
+        The learner, whose weights change, and its trial.
+    eprop
+        Let errors flow back through the leak alone, as e-prop does.
+    n_epochs, rate
+        Steps of gradient descent, and its learning rate.
+
+    Returns
+    -------
+    numpy.ndarray
+        Each epoch's loss.
+    """
     losses = []
     for _ in range(n_epochs):
         found = gradients(network, task, eprop=eprop)
