@@ -146,3 +146,33 @@ def test_bad_parameters_are_refused_with_the_reason(model):
     assert corrnet.simulate(model, n_neurons=100, seed=1).identical(
         corrnet.simulate(model, n_neurons=100, seed=1)
     )
+
+
+def test_momentum_reaches_the_same_rates_in_fewer_steps(monkeypatch):
+    steps, relax = [], balanced._relax
+    monkeypatch.setattr(balanced, "_relax", lambda *arrays: steps.append(relax(*arrays)))
+    options = {"n_days": 1, "n_trials": 4, "input_drift": 0.5, "hebbian_rate": 0.3}
+    fast, n_fast = corrnet.simulate("balanced", **options), len(steps)
+    monkeypatch.setattr(balanced, "MOMENTUM", 0)
+    assert_allclose(fast, corrnet.simulate("balanced", **options), atol=0.01)
+    assert n_fast < 0.7 * (len(steps) - n_fast)
+
+
+class Reusing(linear.Linear):
+    def simulate(self, inputs, design, parameters, rng):
+        day = np.zeros((*inputs.shape, len(design.noise)), np.float32)
+        for update in design.updates:
+            day[:] = update
+            yield day[: parameters.get("last_size")] if update else day
+
+
+def test_a_model_may_reuse_its_array_but_not_change_its_shape():
+    assert corrnet.simulate(Reusing(), n_neurons=3)[:, 0, 0, 0].values.tolist() == [0, 1, 2, 3]
+    with pytest.raises(corrnet.InputError, match="gave 4 days with the shapes"):
+        corrnet.simulate(Reusing(), n_neurons=3, last_size=2)
+
+
+@pytest.mark.parametrize("options", [{"seed": None}, {"n_stimuli": 10_000, "n_trials": 10_000}])
+def test_a_bad_seed_or_size_is_refused(options):
+    with pytest.raises(corrnet.InputError, match=r"`seed`|the limit"):
+        corrnet.simulate(**options)

@@ -124,3 +124,16 @@ def test_bad_targets_and_options_name_the_cause():
         SplitNetwork().run(EIGHT)
     with pytest.raises(corrnet.InputError, match="Did you mean `gain`"):
         SplitNetwork(gane=1)
+
+
+@pytest.mark.parametrize(
+    "options", [{"learn": "both"}, {"record": "states"}, {"repeats": 1.5}, {"hold": 0}]
+)
+def test_bad_options_of_a_run_are_named(options):
+    with pytest.raises(corrnet.InputError, match=f"`{next(iter(options))}"):
+        SplitNetwork().run(SINE, **options)
+
+
+def test_a_diverged_decoder_gives_no_responses():
+    with pytest.raises(corrnet.UnstableError, match="learning_rate"):
+        corrnet.simulate("split", n_neurons=20, learning_rate=5)
