@@ -108,14 +108,12 @@ def test_a_surface_recovers_a_quadratic_and_its_noise(rng):
     assert surface.errors.std() == pytest.approx(0.1, rel=0.1)
 
 
-def test_the_documented_model_of_ones_own_is_fitted(tmp_path):
+def test_the_documented_model_of_ones_own_is_fitted(tmp_path, monkeypatch):
     page = (Path(__file__).parents[1] / "docs/models.md").read_text(encoding="utf-8")
     (tmp_path / "mine.py").write_text(re.search(r"# mine.py\n(.*?)```", page, re.DOTALL)[1])
-    name = f"{tmp_path}/mine.py:Shared"
-    study = study_of(
-        lambda seed: corrnet.simulate(name, seed=seed, input_drift=0.4, n_neurons=250, **SIZE), 3
-    )
-    best = corrnet.fit_models(study, [name], progress=False).ranking.iloc[0]
+    monkeypatch.chdir(tmp_path)
+    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[-1], names := {})
+    best = names["fit"].ranking.iloc[0]
     assert (best.model, best.input_drift) == ("shared", pytest.approx(0.4, abs=0.07))
 
 
@@ -144,3 +142,37 @@ def test_nothing_to_fit_gives_an_empty_ranking(options, tmp_path):
 def test_an_unknown_model_names_the_choices():
     with pytest.raises(corrnet.InputError, match=r"expected one of.*linear"):
         corrnet.fit_models(corrnet.synthetic.study(), ["hopfield"])
+
+
+def with_members(**members):
+    return type("Mine", (Linear,), members)()
+
+
+@pytest.mark.parametrize(
+    ("models", "message"),
+    [
+        (with_members(parameters=["input_drift"]), "expected a dict"),
+        (with_members(parameters={}), "gives None for `input_drift`"),
+        (with_members(parameters=Linear.parameters | {"input_drift": 0.5}), "its range"),
+        (with_members(parameters=Linear.parameters | {"input_drift": (1, 0)}), "its range"),
+        (with_members(scenarios=[corrnet.Scenario("a", ["period"], False)]), "Rename it"),
+        (with_members(scenarios=[]), "at least one"),
+        (["linear", "linear"], "same name"),
+    ],
+)
+def test_a_faulty_model_is_refused_before_any_search(models, message, monkeypatch):
+    monkeypatch.delattr("corrnet.fit.run.search_study")
+    with pytest.raises(corrnet.InputError, match=message):
+        corrnet.fit_models(corrnet.synthetic.study(), models)
+
+
+def test_responses_are_not_a_study():
+    with pytest.raises(corrnet.InputError, match="expected a Study"):
+        corrnet.fit_models(corrnet.synthetic.responses(n_neurons=12))
+
+
+def test_a_model_that_never_settles_is_ranked_as_not_fitting():
+    model = with_members(scenarios=[corrnet.Scenario("wild", [], True, {"strength": 2})])
+    study = corrnet.synthetic.study(n_mice=3, fields_per_mouse=1, n_neurons=20, days=[1, 2])
+    fit = corrnet.fit_models(study, model, progress=False)
+    assert fit.conclusions == {"all": "no model fits"} and fit.ranking.n_unstable[0] > 0
