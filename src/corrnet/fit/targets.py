@@ -188,7 +188,7 @@ def _usable(fields: list[Field], settings: Settings, period: str) -> Iterator[Ta
 
 def _without_time_courses(data: xr.Dataset) -> xr.Dataset:
     """The field without whatever else is as large as its responses."""
-    large = [name for name, each in data.items() if {"neuron", "trial"} <= set(each.dims)]
+    large = [name for name in data.data_vars if {"neuron", "trial"} <= set(data[name].dims)]
     return data.drop_vars([name for name in large if name != "responses"])
 
 
