@@ -145,7 +145,7 @@ def _random_spectrum(n_units: int, n_stimuli: int) -> np.ndarray:
     return np.linalg.svd(random, compute_uv=False).mean(axis=0)
 
 
-@cached(LRUCache(SHARED_BYTES, getsizeof=lambda arrays: sum(each.nbytes for each in arrays)))
+@cached(LRUCache(SHARED_BYTES, getsizeof=lambda arrays: arrays[0].nbytes + arrays[1].nbytes))
 def _imaging(
     seed: int, identity: tuple[str, ...], shape: tuple[int, ...]
 ) -> tuple[np.ndarray, np.ndarray]:
