@@ -12,10 +12,10 @@ from matplotlib.text import Text
 import corrnet
 from corrnet.report import figures, forest
 from corrnet.report.answer import answer
+from corrnet.report.binned import bin_means
 from corrnet.report.page import write_page
 from corrnet.report.power import write_power
 from corrnet.report.style import styled
-from corrnet.report.volatility import bin_means
 
 # Those of the models need a fit, and are tested with it.
 ALL = {entry.name for entry in figures.FIGURES if entry.section != "models"}

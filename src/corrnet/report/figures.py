@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from corrnet.analysis.result import Analysis
 from corrnet.report.example import draw_example, draw_joint
-from corrnet.report.fit import draw_ranking, draw_summaries
+from corrnet.report.fit_figures import draw_ranking, draw_summaries
 from corrnet.report.forest import (
     draw_groups,
     draw_pair_classes,

@@ -105,15 +105,7 @@ def _forest(analysis: Analysis, rows: list[Row]) -> Drawing | None:
     tests = tests.assign(
         starred=starred(tests) & tests["row"].map(lambda y: len(rows[y].controls) == 1)
     )
-    # What was computed for each row, so that a missing value differs from an unaffected one.
-    computed = [
-        set(
-            unit_values(analysis, "none" if name.startswith(LEFT_OUT) else name)[
-                "statistic"
-            ].unique()
-        )
-        for name in (row.controls[0] for row in rows)
-    ]
+    computed = [_computed(analysis, row.controls[0]) for row in rows]
     figure = new_figure(1.3 + 0.3 * len(rows))
     panels = figure.subplots(len(ARROWS), len(COLUMNS))
     periods = {row.period for row in rows}
@@ -122,18 +114,8 @@ def _forest(analysis: Analysis, rows: list[Row]) -> Drawing | None:
         for axes, (statistic, label) in zip(line, COLUMNS.items(), strict=True):
             own = where(tests, direction=direction, statistic=statistic)
             _column(axes, own, COLORS[direction], reference=len(periods) == 1)
-            for y in sorted(set(range(len(rows))) - set(own["row"])):
-                if statistic in computed[y]:
-                    axes.text(
-                        0.5,
-                        y,
-                        "no value",
-                        transform=axes.get_yaxis_transform(),
-                        ha="center",
-                        va="center",
-                        size=5,
-                        color=GREY,
-                    )
+            wanted = {y for y, statistics in enumerate(computed) if statistic in statistics}
+            _say_no_value(axes, sorted(wanted - set(own["row"])))
             axes.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5), yticks=[])
         line[0].set_yticks(range(len(rows)), [row.label for row in rows])
         line[0].tick_params(axis="y", length=0)
@@ -146,6 +128,18 @@ def _forest(analysis: Analysis, rows: list[Row]) -> Drawing | None:
     letter(panels[:, 0])
     found = verdicts[[*key, "direction", "verdict", "persistent"]]
     return Drawing(figure, tests.merge(found, how="left").sort_values("row", kind="stable"))
+
+
+def _computed(analysis: Analysis, control: str) -> set[str]:
+    """The statistics that a control affects, so that a missing value differs from a blank."""
+    values = unit_values(analysis, "none" if control.startswith(LEFT_OUT) else control)
+    return set(values["statistic"].unique())
+
+
+def _say_no_value(axes: Axes, rows: list[int]) -> None:
+    place = axes.get_yaxis_transform()
+    for y in rows:
+        axes.text(0.5, y, "no value", transform=place, ha="center", va="center", size=5, color=GREY)
 
 
 def _column(axes: Axes, tests: pd.DataFrame, color: str, *, reference: bool) -> None:

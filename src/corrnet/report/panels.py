@@ -1,6 +1,7 @@
 """Building blocks of the figures."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
@@ -16,8 +17,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
 from corrnet.analysis.views import CENTERS, N_STEPS
-from corrnet.report.style import DENSITY_MAP, DPI, GREY, INK, WIDTH, sequential
-from corrnet.report.words import PUBLISHED_MARK, STAR
+from corrnet.report.style import COLORS, DENSITY_MAP, DPI, GREY, INK, MARKERS, WIDTH, sequential
+from corrnet.report.words import ARROWS, PUBLISHED_MARK, STAR
 
 MAX_TICKS = 10
 
@@ -121,6 +122,17 @@ def mark(axes: Axes, positions: Sequence[float] | np.ndarray, sign: str = PUBLIS
     axes.margins(y=0.2)
     for x in positions:
         axes.text(x, 1, sign, transform=axes.get_xaxis_transform(), ha="center", va="top")
+
+
+def direction_key() -> dict[str, Line2D]:
+    """The legend entries of the two directions."""
+    return {ARROWS[name]: Line2D([], [], color=color, marker="o") for name, color in COLORS.items()}
+
+
+def period_styles(periods: list[str]) -> dict[str, dict[str, Any]]:
+    """A colour and a marker for each period."""
+    styles = zip(periods, sequential(len(periods)), cycle(MARKERS))
+    return {period: {"color": color, "marker": marker} for period, color, marker in styles}
 
 
 def shuffle_key() -> dict[str, Line2D]:

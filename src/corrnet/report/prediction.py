@@ -2,13 +2,14 @@
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from corrnet.analysis.result import Analysis
+from corrnet.report.binned import N_SUBGROUP_PANELS, across_interval, bin_means, highest_split_bins
 from corrnet.report.panels import (
     Drawing,
     against_shuffles,
     bin_axis,
+    direction_key,
     key_bar,
     legend_below,
     letter,
@@ -19,14 +20,11 @@ from corrnet.report.panels import (
     stack,
     zero_line,
 )
-from corrnet.report.selection import main_periods, pooled_curves, where
+from corrnet.report.selection import main_periods, pooled_curves, titled, where
 from corrnet.report.style import COLORS
-from corrnet.report.volatility import across_interval, bin_means
-from corrnet.report.words import ARROWS, SHORT, shortened
+from corrnet.report.words import SHORT
 from corrnet.stats.bins import bin_names
 from corrnet.stats.prediction import DIRECTIONS
-
-N_SHOWN = 3
 
 
 def draw_prediction(analysis: Analysis) -> Drawing | None:
@@ -39,7 +37,7 @@ def draw_prediction(analysis: Analysis) -> Drawing | None:
         return None
     bins, figure = bin_names(analysis.settings.bins), new_figure(6.2)
     grid = figure.add_gridspec(3, 1, height_ratios=[1, 1, 1.1])
-    rows = [row_of(grid[row], [1] * N_SHOWN) for row in (0, 1)]
+    rows = [row_of(grid[row], [1] * N_SUBGROUP_PANELS) for row in (0, 1)]
     last = row_of(grid[2], [1, 1], sharey=True)
     parts = {}
     for direction, row, axes, names in zip(DIRECTIONS, rows, last, ("AC", "BD"), strict=True):
@@ -56,16 +54,6 @@ def draw_prediction(analysis: Analysis) -> Drawing | None:
     return Drawing(figure, stack(dict(sorted(parts.items()))))
 
 
-def titled(analysis: Analysis, direction: str, period: str) -> str:
-    """A direction's title, with the period where the study names any."""
-    return ARROWS[direction] + (f", {shortened(period)}" if analysis.settings.periods else "")
-
-
-def direction_key() -> dict[str, Line2D]:
-    """The legend entries of the two directions."""
-    return {ARROWS[name]: Line2D([], [], color=color, marker="o") for name, color in COLORS.items()}
-
-
 def _index(axes: Axes, rows: pd.DataFrame, bins: list[str], color: str) -> None:
     zero_line(axes)
     against_shuffles(axes, range(len(bins)), rows.set_index("bin").reindex(bins), color)
@@ -77,7 +65,7 @@ def _subgroups(
     target = SHORT[DIRECTIONS[direction][1]]
     cells = where(analysis.tables["subgroups"], direction=direction).drop(columns="n_pairs")
     cells = bin_means(cells[cells["count"] >= analysis.settings.min_pairs])
-    shown = [name for name in bins if (cells["bin"] == name).sum() >= 2][-N_SHOWN:]
+    shown = highest_split_bins(cells, bins)
     for axes, name in zip(panels, shown, strict=False):
         across_interval(axes, where(cells, bin=name), "predictor_bin", bins)
         axes.set_title(f"{target} in {name}")

@@ -5,6 +5,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from corrnet.analysis.result import Analysis
+from corrnet.report.binned import (
+    N_SUBGROUP_PANELS,
+    VIEWS,
+    bin_means,
+    highest_split_bins,
+    histograms,
+)
 from corrnet.report.panels import (
     Drawing,
     bin_axis,
@@ -17,11 +24,9 @@ from corrnet.report.panels import (
     stack,
     zero_line,
 )
-from corrnet.report.prediction import N_SHOWN, titled
-from corrnet.report.selection import main_periods, where
+from corrnet.report.selection import main_periods, titled, where
 from corrnet.report.style import COLORS, INK, MEASURE_COLORS, sequential
 from corrnet.report.twins import excess, in_bins, side_by_side, twin_key, twin_values
-from corrnet.report.volatility import VIEWS, bin_means, histograms
 from corrnet.report.words import SHORT, TARGETS
 from corrnet.stats.bins import bin_names
 from corrnet.stats.prediction import DIRECTIONS
@@ -81,7 +86,7 @@ def draw_same_day_index(analysis: Analysis) -> Drawing | None:
     shown, x = [*bins, "all"], np.arange(len(bins) + 1)
     for index, direction, names in zip((0, 2), DIRECTIONS, ("ABC", "DEF"), strict=True):
         predictor, target = (SHORT[measure] for measure in DIRECTIONS[direction])
-        top, bottom = row_of(grid[index], [1] * N_SHOWN), row_of(grid[index + 1], [1, 1])
+        top, bottom = row_of(grid[index], [1] * N_SUBGROUP_PANELS), row_of(grid[index + 1], [1, 1])
         lettered += [top[0], *bottom]
         parts[names[0]] = _subgroups(analysis, direction, top, bins)
         key_bar(figure, top[-1], bins, f"{predictor} bin at the start", "viridis")
@@ -121,8 +126,7 @@ def _subgroups(
 ) -> pd.DataFrame:
     target, order = SHORT[DIRECTIONS[direction][1]], ["next_day", "start", "same_day"]
     cells = _means(analysis, direction, ["bin", "predictor_bin"])
-    filled = where(cells, target="next_day")["bin"].value_counts()
-    shown = [name for name in bins if filled.get(name, 0) >= 2][-N_SHOWN:]
+    shown = highest_split_bins(where(cells, target="next_day"), bins)
     for axes, name in zip(panels, shown, strict=False):
         wide = _wide(where(cells, bin=name), "predictor_bin", bins)
         for color, (_, row) in zip(sequential(len(bins)), wide.iterrows(), strict=True):

@@ -1,6 +1,6 @@
 """The same-day twins of the figures of stability and of periods."""
 
-from itertools import cycle, product
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 
 from corrnet.analysis.result import Analysis
 from corrnet.analysis.tables import OVERALL_BINS
+from corrnet.report.binned import bins_with_pairs
 from corrnet.report.panels import (
     Drawing,
     bin_axis,
@@ -18,14 +19,14 @@ from corrnet.report.panels import (
     legend_below,
     letter,
     new_figure,
+    period_styles,
     row_of,
     say_empty,
     stack,
 )
-from corrnet.report.prediction import titled
-from corrnet.report.selection import main_periods, where
+from corrnet.report.selection import main_periods, titled, where
 from corrnet.report.stability import SUMMARIES, stability_axes
-from corrnet.report.style import COLORS, MARKERS, sequential
+from corrnet.report.style import COLORS
 from corrnet.report.twins import all_three, excess, in_bins, side_by_side, twin_key, twin_values
 from corrnet.report.words import ARROWS, SHORT, TARGETS, shortened
 from corrnet.stats.bins import bin_names
@@ -72,22 +73,15 @@ def draw_same_day_periods(analysis: Analysis) -> Drawing | None:
         return None
     bins, figure, parts = bin_names(analysis.settings.bins), new_figure(4.8), {}
     panels = figure.subplots(2, 4, width_ratios=[1.7, 1, 1, 1])
-    styles = list(zip(periods, sequential(len(periods)), cycle(MARKERS)))
+    styles = period_styles(periods)
     for direction, row, names in zip(DIRECTIONS, panels, ("ABCD", "EFGH"), strict=True):
         own = where(values, direction=direction)
         parts[names[0]] = spearman = where(own, statistic="stability_spearman")
-        for (period, color, marker), (target, line) in product(
-            styles, zip(TARGETS, ("-", "--"), strict=True)
-        ):
+        for period, style in styles.items():
             rows = in_bins(spearman, bins, period=period)
-            row[0].errorbar(
-                range(len(bins)),
-                rows[target],
-                rows[f"{target}_sem"],
-                color=color,
-                marker=marker,
-                linestyle=line,
-            )
+            for target, line in zip(TARGETS, ("-", "--"), strict=True):
+                means, errors = rows[target], rows[f"{target}_sem"]
+                row[0].errorbar(range(len(bins)), means, errors, linestyle=line, **style)
         stability_axes(row[0], direction, bins)
         row[0].set_title(ARROWS[direction])
         for axes, name, (label, key) in zip(row[1:], names[1:], SUMMARIES.items(), strict=True):
@@ -99,7 +93,7 @@ def draw_same_day_periods(analysis: Analysis) -> Drawing | None:
                 all_three(axes, rows.set_index("period").reindex(periods), COLORS[direction])
                 bin_axis(axes, [shortened(period, 10) for period in periods], "")
     letter(panels.ravel())
-    lines = {f"A, E: {shortened(p)}": Line2D([], [], color=c, marker=m) for p, c, m in styles}
+    lines = {f"A, E: {shortened(p)}": Line2D([], [], **style) for p, style in styles.items()}
     legend_below(figure, lines | twin_key())
     return Drawing(figure, stack(parts))
 
@@ -109,8 +103,7 @@ def _clouds(
 ) -> pd.DataFrame:
     predictor, measure = (SHORT[name] for name in DIRECTIONS[direction])
     cells = where(analysis.tables["twin_scatter"], direction=direction)
-    sizes = where(cells, target="next_day").groupby("predictor_bin")["count"].sum()
-    filled = [name for name in bins if sizes.get(name, 0) >= analysis.settings.min_pairs]
+    filled = bins_with_pairs(where(cells, target="next_day"), bins, analysis.settings.min_pairs)
     shown = list(dict.fromkeys(filled[:1] + filled[-1:]))
     cells = cells[cells["predictor_bin"].isin(shown)]
     for axes, (name, target) in zip(panels, product(shown, TARGETS), strict=False):

@@ -4,7 +4,7 @@ import pandas as pd
 
 from corrnet.analysis.pooled import unit_of
 from corrnet.analysis.result import Analysis
-from corrnet.report.words import ALPHA, OVERALL, Names
+from corrnet.report.words import ALPHA, ARROWS, OVERALL, Names, shortened
 
 SUBSETS = {"pair classes": "pairs: ", "stimulus subsets": "stimuli: "}  # how their controls begin
 LEFT_OUT = "without "
@@ -26,6 +26,11 @@ def overall(table: pd.DataFrame, names: Names = OVERALL) -> pd.DataFrame:
 def main_periods(analysis: Analysis) -> list[str]:
     """The periods that hold an interval, baseline first."""
     return list(where(analysis.tables["periods"], main=True)["label"])
+
+
+def titled(analysis: Analysis, direction: str, period: str) -> str:
+    """A direction's title, with the period where the study names any."""
+    return ARROWS[direction] + (f", {shortened(period)}" if analysis.settings.periods else "")
 
 
 def other_gaps(analysis: Analysis) -> list[str]:

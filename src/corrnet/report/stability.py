@@ -1,7 +1,5 @@
 """How well one correlation keeps its order across an interval, by the other's bin."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,25 +8,27 @@ from matplotlib.lines import Line2D
 
 from corrnet.analysis.result import Analysis
 from corrnet.analysis.tables import OVERALL_BINS
+from corrnet.report.binned import bins_with_pairs
 from corrnet.report.panels import (
     Drawing,
     against_shuffles,
     bin_axis,
     count_bar,
     density,
+    direction_key,
     legend_below,
     letter,
     mark,
     new_figure,
+    period_styles,
     row_of,
     say_empty,
     shuffle_key,
     stack,
     zero_line,
 )
-from corrnet.report.prediction import direction_key, titled
-from corrnet.report.selection import main_periods, pooled_curves, where
-from corrnet.report.style import COLORS, MARKERS, sequential
+from corrnet.report.selection import main_periods, pooled_curves, titled, where
+from corrnet.report.style import COLORS
 from corrnet.report.words import ALPHA, ARROWS, SHORT, shortened
 from corrnet.stats.bins import bin_names
 from corrnet.stats.prediction import DIRECTIONS
@@ -50,7 +50,7 @@ def draw_stability(analysis: Analysis) -> Drawing | None:
     if where(curves, statistic="stability_spearman").empty:
         return None
     bins, figure = bin_names(analysis.settings.bins), new_figure(8)
-    grid = figure.add_gridspec(4, 1, height_ratios=[1, 1, 1, 1])
+    grid = figure.add_gridspec(4, 1)
     lettered, parts = [], {}
     for row, direction, names in zip((0, 2), DIRECTIONS, ("ABC", "DEF"), strict=True):
         clouds = row_of(grid[row], [1] * N_SHOWN)
@@ -80,10 +80,7 @@ def draw_periods(analysis: Analysis) -> Drawing | None:
         return None
     bins, figure = bin_names(analysis.settings.bins), new_figure(4.6)
     panels = figure.subplots(2, 4, width_ratios=[2.2, 1, 1, 1])
-    styles: dict[str, dict[str, Any]] = {
-        period: {"color": color, "marker": MARKERS[index % len(MARKERS)]}
-        for index, (period, color) in enumerate(zip(periods, sequential(len(periods)), strict=True))
-    }
+    styles = period_styles(periods)
     tests = where(analysis.tests, unit="pair", against=periods[0])
     parts = {}
     for direction, row, names in zip(DIRECTIONS, panels, ("ABCD", "EFGH"), strict=True):
@@ -145,8 +142,7 @@ def _clouds(
 ) -> pd.DataFrame:
     predictor, target = (SHORT[measure] for measure in DIRECTIONS[direction])
     cells = where(analysis.tables["scatter"], direction=direction).drop(columns="n_pairs")
-    sizes = cells.groupby("predictor_bin")["count"].sum()
-    filled = [name for name in bins if sizes.get(name, 0) >= analysis.settings.min_pairs]
+    filled = bins_with_pairs(cells, bins, analysis.settings.min_pairs)
     evenly = np.linspace(0, len(filled) - 1, min(N_SHOWN, len(filled))).round().astype(int)
     shown = [filled[index] for index in evenly]
     cells = cells[cells["predictor_bin"].isin(shown)]

@@ -1,12 +1,12 @@
 """How far each correlation moves between days."""
 
-import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
 from corrnet.analysis.result import Analysis
-from corrnet.analysis.views import CENTERS, N_STEPS
+from corrnet.analysis.views import N_STEPS
+from corrnet.report.binned import VIEWS, across_interval, bin_means, histograms
 from corrnet.report.panels import (
     Drawing,
     key_bar,
@@ -21,30 +21,7 @@ from corrnet.report.style import INK, MEASURE_COLORS, sequential
 from corrnet.report.words import SHORT
 from corrnet.stats.bins import bin_names
 
-# The direction whose saved views follow a measure across the interval: the one it is target of.
-VIEWS = {"signal": "noise_to_signal", "noise": "signal_to_noise"}
 DAY_PALETTE = "flare"
-
-
-def bin_means(cells: pd.DataFrame) -> pd.DataFrame:
-    """Cells of the `subgroups` table with their mean and SEM over pairs, now and later."""
-    count = cells["count"]
-    for when in ("now", "later"):
-        mean = cells[f"{when}_sum"] / count
-        spread = (cells[f"{when}_squares"] / count - mean**2).clip(lower=0)
-        error = np.sqrt(spread / (count - 1).where(count > 1))
-        cells = cells.assign(**{f"{when}_mean": mean, f"{when}_sem": error})
-    return cells.drop(columns=cells.filter(regex="_sum$|_squares$").columns)
-
-
-def across_interval(axes: Axes, rows: pd.DataFrame, by: str, bins: list[str]) -> None:
-    """A line from day to day for each row of `bin_means`, coloured by its bin in column `by`."""
-    colors = dict(zip(bins, sequential(len(bins)), strict=True))
-    for _, row in rows.iterrows():
-        means, errors = ([row[f"now_{name}"], row[f"later_{name}"]] for name in ("mean", "sem"))
-        axes.errorbar([0, 1], means, errors, color=colors[row[by]], marker="o", markersize=2)
-    axes.set_xticks([0, 1], [f"Day {rows[name].iloc[0]:g}" for name in ("day", "next_day")])
-    axes.set_xlim(-0.25, 1.25)
 
 
 def draw_volatility(analysis: Analysis) -> Drawing | None:
@@ -73,20 +50,6 @@ def draw_volatility(analysis: Analysis) -> Drawing | None:
         parts[names[4]] = _against_gap(analysis, measure, bottom[1])
     letter([*rows[0], *rows[1], *last])
     return Drawing(figure, stack(dict(sorted(parts.items()))))
-
-
-def histograms(axes: Axes, cells: pd.DataFrame, by: str, order: list, palette: str) -> pd.DataFrame:
-    """A line for each group, as shares of its own pairs."""
-    if cells.empty:
-        say_empty(axes)
-        return cells
-    cells = cells.assign(share=cells["count"] / cells.groupby(by)["count"].transform("sum"))
-    colors = dict(zip(order, sequential(len(order), palette), strict=True))
-    for name, group in cells.groupby(by):
-        shares = group.set_index("correlation")["share"].reindex(CENTERS, fill_value=0)
-        axes.plot(shares, color=colors[name], linewidth=0.8)
-    axes.set(xlim=(-1, 1), xticks=[-1, 0, 1], ylim=(0, None))
-    return cells
 
 
 def _stacked(axes: Axes, cells: pd.DataFrame, bins: list[str]) -> pd.DataFrame:

@@ -62,11 +62,8 @@ def _drift_alone(means: pd.DataFrame, points: pd.DataFrame) -> Iterator[Claim]:
             claim, criterion = "SC is volatile and NC is not", "only the first"
             holds = signal < STABLE <= noise
         else:
-            claim, criterion, holds = (
-                "SC and NC are volatile",
-                "both",
-                max(signal, noise) < STABLE,
-            )
+            claim, criterion = "SC and NC are volatile", "both"
+            holds = max(signal, noise) < STABLE
         yield judged(
             f"With {scenario} alone, {claim}",
             f"{lowest}: {criterion} under {STABLE}",

@@ -63,10 +63,8 @@ def fixed_points(seed: int, example: bool) -> Iterator[Point]:
         network.run(np.zeros((500, 2)), start=[1, 0])[-1, 0],
     )
     for features, gain in ("rand_sig", 1), ("rand_sig", 100), ("kwta", 1):
-        network, name = (
-            PrismNetwork(features=features, gain=gain, seed=seed),
-            f"{features}, gain {gain}",
-        )
+        network = PrismNetwork(features=features, gain=gain, seed=seed)
+        name = f"{features}, gain {gain}"
         network.add_supports(*fit_flow(network, circle(3), np.zeros((3, 2)), circle(3), ridge=1e-8))
         yield Point(
             "fixed_points",
@@ -75,21 +73,14 @@ def fixed_points(seed: int, example: bool) -> Iterator[Point]:
             "",
             abs(network.velocity(circle(3))).max() * network.options.tau,
         )
-        for index, path in enumerate(
-            network.run(np.zeros((9, 300, 2)), start=1.6 * circle(9, 0.2))[: 9 * example]
-        ):
-            yield from (
-                point._replace(curve=index)
-                for point in trace(
-                    "fixed_points", "Paths near them", name, path[:, 0], path[:, 1], step=5
-                )
-            )
+        paths = network.run(np.zeros((9, 300, 2)), start=1.6 * circle(9, 0.2)) if example else ()
+        for index, path in enumerate(paths):
+            points = trace("fixed_points", "Paths near them", name, path[:, 0], path[:, 1], step=5)
+            yield from (point._replace(curve=index) for point in points)
     network, (inputs, instruction, test) = PrismNetwork(seed=seed), np.zeros((3, 250, 2))
     inputs[50:100, 1], inputs[150:200, 1] = 2, -2
-    instruction[[99, 199], 1], test[[50, 150], 1] = (
-        np.array([1, -1]) / network.options.dt,
-        (20, -20),
-    )
+    instruction[[99, 199], 1] = np.array([1, -1]) / network.options.dt
+    test[[50, 150], 1] = 20, -20
     network.run(inputs, instruction=instruction)
     memory = network.run(test)[:, 1]
     yield from (
@@ -117,14 +108,9 @@ def cycles(seed: int, example: bool) -> Iterator[Point]:
             "radius",
             np.linalg.norm(path[1000:], axis=1).mean() / 1.3,
         )
-        yield from trace(
-            "limit_cycle",
-            "Path with a kick",
-            name,
-            path[: 1500 * example, 0],
-            path[: 1500 * example, 1],
-            step=3,
-        )
+        if example:
+            x, y = path[:1500].T
+            yield from trace("limit_cycle", "Path with a kick", name, x, y, step=3)
     for n_supports, hertz in product((1, 3, 5, 15), FREQUENCIES):
         network = PrismNetwork(seed=seed)
         teach(network, limit_cycle(network, hertz, 1, n_supports))
@@ -148,7 +134,8 @@ def integration(seed: int, example: bool) -> Iterator[Point]:
     for n_supports in (3, 11, 21):
         network, name = PrismNetwork(seed=seed), f"{n_supports} supports"
         teach(network, line_attractor(network, n_supports), hold=100, pause=100)
-        for spread, n_steps in ((0.5, 2001), (0.05, 501), (2, 501))[: 3 if n_supports == 11 else 1]:
+        lengths = {0.5: 2001, 0.05: 501, 2: 501} if n_supports == 11 else {0.5: 2001}
+        for spread, n_steps in lengths.items():
             inputs = np.stack([spread * noise[:, :n_steps], np.ones((30, n_steps))], axis=-1)
             wanted = network.circuit.leak * inputs[..., 0].cumsum(axis=1)
             errors = np.mean((network.run(inputs, start=[0, 1])[..., 0] - wanted) ** 2, axis=0)

@@ -53,9 +53,10 @@ def _oscillator(seed: int, example: bool) -> Iterator[Point]:
             "",
             cases.period(learner[5000:, 0], STEP) / cases.VAN_DER_POL_PERIOD,
         )
-        for series, path in (
-            ({name: learner} | ({} if own else {"target": reference})).items() if example else ()
-        ):
+        if not example:
+            continue
+        paths = {name: learner} if own else {name: learner, "target": reference}
+        for series, path in paths.items():
             yield from trace(
                 "van_der_pol", "Path after learning", series, path[:1500, 0], path[:1500, 1], step=3
             )

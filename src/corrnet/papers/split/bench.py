@@ -55,12 +55,12 @@ def errors(
     """
     split = len(target) * 3 // 4
     network.run(target[:split], **options)
-    scored = target if clean is None else clean
+    wanted = target if clean is None else clean
     frozen = network.copy().run(target[split:], **options | {"learn": False}, record="output")
     online = network.run(target[split:], **options, record="output")
     with np.errstate(over="ignore"):
         return {
-            name: float(np.mean((run.output - scored[split:]) ** 2))
+            name: float(np.mean((run.output - wanted[split:]) ** 2))
             for name, run in (("online", online), ("frozen", frozen))
         }
 

@@ -12,6 +12,7 @@ from corrnet.papers.eppler.summaries import FORWARD, averaged, filled_bins, rows
 from corrnet.report.panels import (
     Drawing,
     bin_axis,
+    direction_key,
     letter,
     new_figure,
     row_of,
@@ -26,7 +27,6 @@ from corrnet.report.papers.eppler_panels import (
     study_bands,
     study_key,
 )
-from corrnet.report.prediction import direction_key
 from corrnet.report.selection import where
 from corrnet.report.style import GREY, INK, sequential
 from corrnet.report.words import ARROWS

@@ -57,10 +57,8 @@ def study_bands(axes: Axes, observed: Observed, statistic: str) -> None:
         test = observed.tests[f"{statistic}_{direction}"]
         if not observed.obstacle and np.isfinite(test.ci_low):
             axes.axhspan(test.ci_low, test.ci_high, color=color, alpha=0.08, linewidth=0)
-            for end in (
-                test.ci_low,
-                test.ci_high,
-            ):  # where two bands overlap, their ends tell which
+            # Where two bands overlap, their ends tell which is which.
+            for end in (test.ci_low, test.ci_high):
                 axes.axhline(end, color=color, linestyle=":", linewidth=0.6)
 
 
@@ -81,9 +79,8 @@ def footnote(
     if observed.obstacle:
         comparison = f"Nothing is compared with the study, because {observed.obstacle}."
     elif any(agreeing.values()):
-        comparison = (
-            f"{mark}: {agreement}" + f"; none in {', '.join(without)}" * bool(without) + "."
-        )
+        exceptions = f"; none in {', '.join(without)}" if without else ""
+        comparison = f"{mark}: {agreement}{exceptions}."
     else:
         comparison = f"No network here has {agreement}."
     source = f"The study is {'itself' if analysis.simulated else 'not'} simulated."

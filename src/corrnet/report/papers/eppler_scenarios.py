@@ -12,7 +12,7 @@ from corrnet.analysis.tables import Tables
 from corrnet.papers.eppler.agreement import Observed, agreeing_share, observe, on_grid, region
 from corrnet.papers.eppler.grids import GRIDS, PANELS, RANDOM_STARTS
 from corrnet.papers.eppler.summaries import averaged, rows_of
-from corrnet.report.panels import Drawing, new_figure, stack, zero_line
+from corrnet.report.panels import Drawing, direction_key, new_figure, stack, zero_line
 from corrnet.report.papers.eppler_panels import (
     LABELS,
     both_directions,
@@ -22,7 +22,6 @@ from corrnet.report.papers.eppler_panels import (
     study_bands,
     study_key,
 )
-from corrnet.report.prediction import direction_key
 from corrnet.report.selection import where
 from corrnet.report.style import COLORS, GREY, INK, MEASURE_COLORS
 from corrnet.report.words import ARROWS, SHORT

@@ -14,6 +14,7 @@ from corrnet.report.panels import Drawing, letter, new_figure
 from corrnet.report.style import GREY, INK
 
 LINES, MARKERS = ("-", "--", ":"), "os^Dv<>P"
+MAX_MARKED = 15  # a curve of more points has no markers
 
 
 class Panel(NamedTuple):
@@ -26,7 +27,7 @@ class Panel(NamedTuple):
 
 def draw_points(points: pd.DataFrame, panels: Mapping[str, Panel]) -> Drawing:
     """One figure's rows, with a panel for each of `panels` and one legend."""
-    n_columns = len(panels) if len(panels) < 3 else 2 if len(panels) == 4 else 3
+    n_columns = 2 if len(panels) == 4 else min(len(panels), 3)
     n_rows = -(-len(panels) // n_columns)
     names = [name for name in points["series"].unique() if name != "target"]
     palette = np.delete(sns.color_palette("colorblind"), 7, axis=0)  # grey is for the variants
@@ -35,11 +36,7 @@ def draw_points(points: pd.DataFrame, panels: Mapping[str, Panel]) -> Drawing:
         for index, (name, color) in enumerate(zip(names, cycle(palette)))
     }
     styles["target"] = {"color": INK, "marker": ""}
-    variants = [
-        name
-        for name in sorted(points["variant"].unique(), key=lambda name: name != "online")
-        if name
-    ]
+    variants = sorted(filter(None, points["variant"].unique()), key=lambda name: name != "online")
     lines: dict[str, Any] = dict(zip(variants, LINES, strict=False))
     figure = new_figure(0.5 + 2.1 * n_rows, 7 if n_columns > 1 else 4)
     grid = figure.subplots(n_rows, n_columns, squeeze=False).ravel()
@@ -83,15 +80,12 @@ def _panel(axes: Axes, rows: pd.DataFrame, panel: Panel, styles: dict, lines: di
         high = high.where(by_x["diverged"].mean() < 0.2, middle)
         if labels:  # categories side by side, not joined
             shift = 0.8 * ((series.index(name) + 0.5) / len(series) - 0.5)
-            x, style = (
-                np.array([labels.index(each) + shift for each in middle.index]),
-                style | {"linestyle": ""},
-            )
+            x = np.array([labels.index(each) + shift for each in middle.index])
+            style["linestyle"] = ""
         else:
-            x, style = (
-                middle.index.to_numpy(float),
-                style | ({"marker": ""} if len(middle) > 15 else {}),
-            )
+            x = middle.index.to_numpy(float)
+            if len(middle) > MAX_MARKED:
+                style["marker"] = ""
         errors = np.array([middle - low, high - middle]).clip(0)[:, ~lost]
         axes.errorbar(x[~lost], middle[~lost], errors, elinewidth=0.4, **style)
         axes.plot(
