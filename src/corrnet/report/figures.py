@@ -19,7 +19,7 @@ from corrnet.report.prediction import draw_prediction
 from corrnet.report.recordings import draw_drift, draw_quality
 from corrnet.report.same_day import draw_same_day_index, draw_same_day_volatility
 from corrnet.report.same_day_stability import draw_same_day_periods, draw_same_day_stability
-from corrnet.report.saving import save
+from corrnet.report.saving import files_of, save
 from corrnet.report.stability import draw_periods, draw_stability
 from corrnet.report.style import styled
 from corrnet.report.volatility import draw_volatility
@@ -249,5 +249,5 @@ def write_figures(analysis: Analysis, folder: Path) -> None:
             if drawing := entry.draw(analysis):
                 save(drawing, folder / entry.name, simulated=analysis.simulated)
             else:  # one from an earlier analysis would end up in this report
-                for suffix in (".png", ".pdf", ".csv"):
-                    (folder / entry.name).with_suffix(suffix).unlink(missing_ok=True)
+                for path in files_of(folder / entry.name):
+                    path.unlink(missing_ok=True)

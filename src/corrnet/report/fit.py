@@ -20,10 +20,10 @@ CONCLUSIONS = {
         "says only which is least wrong. It is no evidence for or against plasticity."
     ),
     "plasticity": (
-        "It fits, and every scenario without plasticity is clearly worse. This holds among the "
+        "Every scenario without plasticity is clearly worse. This holds among the "
         "models tried; another mechanism could do as well."
     ),
-    "no plasticity needed": "It fits, and every plastic scenario is clearly worse.",
+    "no plasticity needed": "Every plastic scenario is clearly worse.",
     "cannot be told apart": "Scenarios with and without plasticity fit about equally well.",
 }
 
@@ -38,13 +38,27 @@ def mechanism(analysis: Analysis) -> Iterator[Paragraph]:
     """What each period's fit allows to be said."""
     for period, ranking in rankings(analysis):
         outcome, classes = conclusion(ranking), distinct_scenarios(ranking)
-        rivals = list(classes[classes["contender"].astype(bool)]["label"][1:])
-        others = f" Not clearly worse: {listed(rivals, 3)}." if rivals else ""
-        yield Paragraph(
-            f"Of {counted(len(classes), 'scenario')}, the closest is “{classes['label'].iloc[0]}”. "
-            f"{CONCLUSIONS[outcome]}{others}",
-            lead=f"Which mechanism{in_period(period)}? {outcome.capitalize()}.",
-        )
+        lead = f"Which mechanism{in_period(period)}? {outcome.capitalize()}."
+        count, closest = counted(len(classes), "scenario"), classes.iloc[0]
+        if pd.isna(closest["score"]):
+            yield Paragraph(f"Of {count}, none reached a steady state to be scored.", lead=lead)
+            continue
+        sentences = [f"Of {count}, the closest is “{closest['label']}”."]
+        contenders = classes[classes["contender"].astype(bool)]
+        if outcome not in ("undetermined", "no model fits"):
+            sentences.append(_which_fits(contenders))
+        sentences.append(CONCLUSIONS[outcome])
+        if rivals := list(contenders["label"][1:]):
+            sentences.append(f"Not clearly worse: {listed(rivals, 3)}.")
+        yield Paragraph(" ".join(sentences), lead=lead)
+
+
+def _which_fits(contenders: pd.DataFrame) -> str:
+    """A conclusion needs one contender that fits, which need not be the closest."""
+    if contenders["fits"].iloc[0]:
+        return "It fits."
+    fitting = contenders[contenders["fits"].astype(bool)]["label"].iloc[0]
+    return f"It fails the absolute test, which “{fitting}” passes."
 
 
 def models(analysis: Analysis) -> Iterator[Block]:
@@ -62,7 +76,9 @@ def models(analysis: Analysis) -> Iterator[Block]:
             (
                 row.label,
                 row.kind,
-                _parameters(regions, row.model, row.scenario) or "no steady state",
+                "no steady state"
+                if pd.isna(row.score)
+                else _parameters(regions, row.model, row.scenario),
                 f"{number(row.score, 2)} ± {number(row.score_se, 2)}",
                 number(row.misfit, 1),
                 p_value(row.p_fit),
@@ -94,6 +110,6 @@ def distinct_scenarios(ranking: pd.DataFrame) -> pd.DataFrame:
 def _parameters(regions: pd.DataFrame, model: str, scenario: str) -> str:
     rows = where(regions, model=model, scenario=scenario) if len(regions) else regions
     return "; ".join(
-        f"{row.parameter.replace('_', ' ')} {row.best:.2f} ({row.low:.2f} to {row.high:.2f})"
+        f"{row.parameter.replace('_', ' ')} {row.best:.3g} ({row.low:.3g} to {row.high:.3g})"
         for row in rows.itertuples()
     )

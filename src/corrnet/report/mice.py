@@ -29,7 +29,7 @@ from corrnet.report.selection import (
     where,
 )
 from corrnet.report.style import COLORS, INK
-from corrnet.report.words import ARROWS, OVERALL, STAR, WEIGHTS, Names, counted, plural, shortened
+from corrnet.report.words import ARROWS, OVERALL, STAR, WEIGHTS, Names, counted, plural, told_apart
 
 
 def draw_mice(analysis: Analysis) -> Drawing | None:
@@ -98,7 +98,7 @@ def _panel(axes: Axes, values: pd.DataFrame, tests: pd.DataFrame, periods: list[
         places = passed["period"].map(periods.index) + passed["direction"].map(offsets) + 0.08
         mark(axes, places.to_numpy(), STAR)
     if len(periods) > 1:
-        bin_axis(axes, [shortened(period) for period in periods], "")
+        bin_axis(axes, told_apart(periods), "")
     else:
         axes.set_xticks(list(offsets.values()), [ARROWS[direction] for direction in offsets])
         axes.set_xlim(-0.5, 0.5)

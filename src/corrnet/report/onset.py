@@ -18,8 +18,12 @@ WINDOWS = {"Response window": MEASURE_COLORS["signal"], "Baseline": GREY}
 
 
 def write_onsets(onsets: list[dict[str, Any]], folder: Path) -> Path:
-    """Write `onset` as PNG, PDF and CSV, with a panel for each field and a line for each day."""
-    table = pd.DataFrame(onsets)
+    """Write `onset` as PNG, PDF and CSV, with a panel for each field and a line for each day.
+
+    It is marked as simulated if any of `onsets` has a true `simulated`.
+    """
+    simulated = any(onset.get("simulated") for onset in onsets)
+    table = pd.DataFrame(onsets).drop(columns="simulated", errors="ignore")
     fields = list(table.groupby(["mouse", "field"]))[:MAX_PANELS]
     n_columns = min(len(fields), N_COLUMNS)
     n_rows = -(-len(fields) // n_columns)
@@ -49,5 +53,5 @@ def write_onsets(onsets: list[dict[str, Any]], folder: Path) -> Path:
             .explode(["frames", "mean"])
             .astype({"frames": int, "mean": float})
         )
-        save(Drawing(figure, values), folder / "onset", simulated=False)
+        save(Drawing(figure, values), folder / "onset", simulated=simulated)
     return folder / "onset.png"

@@ -8,7 +8,7 @@ from corrnet.analysis.result import Analysis
 from corrnet.report.panels import Drawing, legend_below, letter, new_figure, say_empty, zero_line
 from corrnet.report.selection import where
 from corrnet.report.style import DISTINCT, GREY, INK
-from corrnet.report.words import shortened
+from corrnet.report.words import told_apart
 
 BY_DAY = {
     "n_kept": "Cells kept",
@@ -42,7 +42,8 @@ def draw_quality(analysis: Analysis) -> Drawing | None:
         _by_day(axes, table.dropna(subset=name), name)
     _tracked(panels[6], table.dropna(subset=["tracked_reliability", "lost_reliability"]))
     # A leading space keeps matplotlib from hiding a name that starts with an underscore.
-    key = {f" {shortened(m)}": Line2D([], [], color=c, marker="o") for m, c in colors.items()}
+    names = zip(told_apart(list(colors)), colors.values(), strict=True)
+    key = {f" {name}": Line2D([], [], color=color, marker="o") for name, color in names}
     if table["match_score"].notna().any():
         panels[7].axhline(CHANCE, color=INK, linestyle="--", linewidth=0.6)
         panels[7].set_ylim(min(0.4, table["match_score"].min() - 0.05), 1.03)

@@ -28,7 +28,7 @@ from corrnet.report.selection import main_periods, titled, where
 from corrnet.report.stability import SUMMARIES, stability_axes
 from corrnet.report.style import COLORS
 from corrnet.report.twins import all_three, excess, in_bins, side_by_side, twin_key, twin_values
-from corrnet.report.words import ARROWS, SHORT, TARGETS, shortened
+from corrnet.report.words import ARROWS, SHORT, TARGETS, told_apart
 from corrnet.stats.bins import bin_names
 from corrnet.stats.prediction import DIRECTIONS
 
@@ -91,9 +91,10 @@ def draw_same_day_periods(analysis: Analysis) -> Drawing | None:
                 say_empty(axes, "Too few\npairs")
             else:
                 all_three(axes, rows.set_index("period").reindex(periods), COLORS[direction])
-                bin_axis(axes, [shortened(period, 10) for period in periods], "")
+                bin_axis(axes, told_apart(periods, 10), "")
     letter(panels.ravel())
-    lines = {f"A, E: {shortened(p)}": Line2D([], [], **style) for p, style in styles.items()}
+    named = zip(told_apart(periods), styles.values(), strict=True)
+    lines = {f"A, E: {name}": Line2D([], [], **style) for name, style in named}
     legend_below(figure, lines | twin_key())
     return Drawing(figure, stack(parts))
 

@@ -8,6 +8,8 @@ from corrnet.io.output import replacing, write_csv
 from corrnet.report.panels import Drawing
 from corrnet.report.style import DPI
 
+SUFFIXES = (".png", ".pdf", ".csv")
+
 
 def save(drawing: Drawing, stem: Path, *, simulated: bool) -> None:
     """Write a drawing as PNG, PDF and CSV, each whole; call it within `style.styled`."""
@@ -20,7 +22,14 @@ def save(drawing: Drawing, stem: Path, *, simulated: bool) -> None:
     if layout := figure.get_layout_engine():
         layout.execute(figure)
         figure.set_layout_engine(None)
-    with replacing(stem.with_suffix(".png")) as png, replacing(stem.with_suffix(".pdf")) as pdf:
-        figure.savefig(png, dpi=DPI)
-        figure.savefig(pdf, metadata={"CreationDate": None})
-        write_csv(table, stem.with_suffix(".csv"))
+    png, pdf, csv = files_of(stem)
+    with replacing(png) as png_draft, replacing(pdf) as pdf_draft:
+        figure.savefig(png_draft, dpi=DPI)
+        figure.savefig(pdf_draft, metadata={"CreationDate": None})
+        write_csv(table, csv)
+
+
+def files_of(stem: Path) -> list[Path]:
+    """A figure's PNG, PDF and CSV. Other dots in the stem, as in `flow_0.5`, are kept."""
+    name = stem.stem if stem.suffix in SUFFIXES else stem.name
+    return [stem.with_name(name + suffix) for suffix in SUFFIXES]

@@ -29,7 +29,7 @@ from corrnet.report.panels import (
 )
 from corrnet.report.selection import main_periods, pooled_curves, titled, where
 from corrnet.report.style import COLORS
-from corrnet.report.words import ALPHA, ARROWS, SHORT, shortened
+from corrnet.report.words import ALPHA, ARROWS, SHORT, told_apart
 from corrnet.stats.bins import bin_names
 from corrnet.stats.prediction import DIRECTIONS
 
@@ -101,7 +101,7 @@ def draw_periods(analysis: Analysis) -> Drawing | None:
     letter(panels.ravel())
     handles = [Line2D([], [], **style) for style in styles.values()]
     # A leading space keeps matplotlib from hiding a name that starts with an underscore.
-    labels = [f" {shortened(period)}" for period in periods]
+    labels = [f" {name}" for name in told_apart(periods)]
     figure.legend(handles, labels, loc="outside lower center", ncols=5)
     return Drawing(figure, stack(parts))
 
@@ -134,7 +134,7 @@ def _by_period(axes: Axes, rows: pd.DataFrame, styles: dict[str, dict]) -> None:
         x = periods.index(row.period)
         axes.errorbar(x, row.bootstrap_mean, row.bootstrap_sd, **styles[row.period])
     mark(axes, [periods.index(period) for period in where(rows, marked=True)["period"]])
-    bin_axis(axes, [shortened(period, 10) for period in periods], "")
+    bin_axis(axes, told_apart(periods, 10), "")
 
 
 def _clouds(

@@ -74,9 +74,26 @@ def percent(share: float) -> str:
 
 
 def shortened(label: str, width: int = 16) -> str:
-    """A user's label on one line, cut to fit a panel; the CSV keeps it whole."""
+    """A user's label on one line, cut to fit a panel; the CSV keeps it whole.
+
+    The middle goes, because names often differ only at their end.
+
+    Examples
+    --------
+    >>> shortened("2026_cohort_A_mouse_07")
+    '2026_coh…ouse_07'
+    """
     label = " ".join(label.split())
-    return label if len(label) <= width else f"{label[: width - 1]}…"
+    end = (width - 1) // 2
+    return label if len(label) <= width else f"{label[: width - 1 - end]}…{label[-end:]}"
+
+
+def told_apart(labels: list[str], width: int = 16) -> list[str]:
+    """Shortened labels, numbered in order if shortening made any two the same."""
+    names = [shortened(label, width) for label in labels]
+    if len(set(names)) == len(names):
+        return names
+    return [f"{name} ({index})" for index, name in enumerate(names, 1)]
 
 
 def listed(items: list[str], most: int = 5) -> str:
