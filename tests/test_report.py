@@ -10,7 +10,7 @@ import pytest
 from matplotlib.text import Text
 
 import corrnet
-from corrnet.report import figures, forest
+from corrnet.report import figures, forest, selection
 from corrnet.report.answer import answer
 from corrnet.report.binned import bin_means
 from corrnet.report.page import write_page
@@ -203,7 +203,7 @@ def test_unusable_mice_are_not_drawn(labelled):
 
 def test_robustness_stars_only_our_own_tests_and_compacts_many_mice(labelled, monkeypatch):
     analysis = changed(labelled[0], tests=labelled[0].tests.assign(p_bonferroni=0.0))
-    monkeypatch.setattr(forest, "MAX_LEFT_OUT", 4)
+    monkeypatch.setattr(selection, "MAX_LEFT_OUT", 4)
     with styled():
         drawing = forest.draw_robustness(analysis)
     table, shown = drawing.table, texts(drawing)

@@ -47,7 +47,9 @@ def test_small_parameters_keep_their_digits():
 @pytest.mark.parametrize(("stem", "name"), [("flow_0.5", "flow_0.5"), ("flow.png", "flow")])
 def test_a_dot_in_a_figures_name_is_kept(tmp_path, stem, name):
     with styled():
-        save(Drawing(new_figure(1), pd.DataFrame({"x": [1]})), tmp_path / stem, simulated=False)
+        figure = new_figure(1)
+        figure.subplots()
+        save(Drawing(figure, pd.DataFrame({"x": [1]})), tmp_path / stem, simulated=False)
     assert {path.name for path in tmp_path.iterdir()} == {
         f"{name}.{kind}" for kind in ("png", "pdf", "csv")
     }

@@ -13,6 +13,8 @@ from corrnet.report.style import GREY, INK, MEASURE_COLORS
 from corrnet.report.words import number, shortened
 
 TUNING = MEASURE_COLORS["signal"]
+MAX_STIMULI = 60  # along an x axis; more cannot be told apart
+MAX_VECTOR_POINTS = 5000  # a larger cloud is an image in the PDF, which stays quick to open
 
 
 def draw_example(analysis: Analysis) -> Drawing | None:
@@ -22,19 +24,27 @@ def draw_example(analysis: Analysis) -> Drawing | None:
     origin, matrix = analysis.tables["example"].iloc[0], analysis.tables["example_matrix"]
     trials = _in_sequence(analysis.tables["example_trials"])
     pair = list(where(trials, in_pair=True)["neuron"].unique())
+    n_stimuli = trials["stimulus_index"].max() + 1
+    early = trials["stimulus_index"] < MAX_STIMULI
+    part = f" (first {MAX_STIMULI} of {n_stimuli:,})" if n_stimuli > MAX_STIMULI else ""
+    trials, shown = trials[early | trials["in_pair"]], trials[early]
     figure = new_figure(6.6)
     grid = figure.add_gridspec(4, 1, height_ratios=[0.6, 0.6, 1.3, 2.1])
     traces = [figure.add_subplot(grid[row]) for row in (0, 1)]
     middle = row_of(grid[2], [1, 1, 1])
     bottom = row_of(grid[3], [1.4, 1])
     for axes, neuron in zip(traces, pair, strict=True):
-        _trace(axes, where(trials, neuron=neuron), shortened(neuron, 10))
+        _trace(
+            axes, where(shown, neuron=neuron), shortened(neuron, 10), shown["position"].max() + 1
+        )
     place = f"Mouse {shortened(origin['mouse'], 30)}, field {shortened(origin['field'], 30)}"
     traces[0].set_title(f"{place}, day {origin['day']:g}")
     traces[0].tick_params(labelbottom=False)
-    traces[1].set_xlabel("Trial, sorted by stimulus")
     _pair(middle, trials, pair, where(matrix, neuron_i=pair[0], neuron_j=pair[1]).iloc[0])
-    _population(figure, bottom, trials, matrix)
+    _population(figure, bottom, shown, matrix)
+    middle[0].set_xlabel(f"Stimulus{part}")
+    for axes in (traces[1], bottom[0]):
+        axes.set_xlabel(f"Trial, sorted by stimulus{part}")
     letter([traces[0], *middle, *bottom])
     return Drawing(figure, stack({"A-E": trials, "F": matrix}).assign(**origin))
 
@@ -60,8 +70,8 @@ def _in_sequence(trials: pd.DataFrame) -> pd.DataFrame:
     return trials.assign(stimulus_index=order, position=position, residual=residual)
 
 
-def _trace(axes: Axes, trials: pd.DataFrame, name: str) -> None:
-    trials = trials.set_index("position").reindex(range(trials["position"].max() + 1))
+def _trace(axes: Axes, trials: pd.DataFrame, name: str, n_positions: int) -> None:
+    trials = trials.set_index("position").reindex(range(n_positions))
     axes.plot(trials["response"], color=INK, linewidth=0.4)
     axes.plot(trials["tuning"], color=TUNING, drawstyle="steps-mid")
     axes.set(ylabel=f"Neuron\n{name}", xmargin=0)
@@ -74,8 +84,9 @@ def _pair(panels: list[Axes], trials: pd.DataFrame, pair: list[str], both: pd.Se
     )
     tuning = wide["tuning"].groupby("stimulus_index").first()
     for neuron, name, color in zip(pair, names, (INK, GREY), strict=True):
-        panels[0].plot(tuning.index + 1, tuning[neuron], color=color, label=f"Neuron {name}")
-    panels[0].set(xlabel="Stimulus", ylabel="Tuning")
+        curve = tuning.loc[: MAX_STIMULI - 1, neuron]
+        panels[0].plot(curve.index + 1, curve, color=color, label=f"Neuron {name}")
+    panels[0].set_ylabel("Tuning")
     panels[0].locator_params(axis="x", integer=True, nbins=5)
     panels[0].set_ylim(top=np.dot(panels[0].get_ylim(), [-0.3, 1.3]))  # room for the legend
     panels[0].legend(loc="upper right", borderaxespad=0)
@@ -85,7 +96,14 @@ def _pair(panels: list[Axes], trials: pd.DataFrame, pair: list[str], both: pd.Se
     ):
         x, y = (values[neuron].to_numpy() for neuron in pair)
         sns.scatterplot(
-            x=x, y=y, color=MEASURE_COLORS[measure], s=size, linewidth=0, alpha=0.7, ax=axes
+            x=x,
+            y=y,
+            color=MEASURE_COLORS[measure],
+            s=size,
+            linewidth=0,
+            alpha=0.7,
+            ax=axes,
+            rasterized=len(x) > MAX_VECTOR_POINTS,
         )
         axes.set(xlabel=f"{part}, neuron {first}", ylabel=f"{part}, neuron {second}")
         axes.set_title(f"{short} = {number(both[measure], 2)}")
@@ -96,12 +114,12 @@ def _population(
 ) -> None:
     neurons = matrix["neuron_i"].unique()
     count = len(neurons)
-    activity = trials.pivot(index="neuron", columns="position", values="response").loc[neurons]
+    activity = trials.pivot(index="neuron", columns="position", values="response").reindex(neurons)
     activity = activity.sub(activity.min(axis=1), axis=0)
     activity = activity.div(activity.max(axis=1), axis=0)
     image = panels[0].imshow(activity, cmap="Greys", aspect="auto", interpolation="none")
     figure.colorbar(image, ax=panels[0], label="Response, scaled by neuron", shrink=0.7, pad=0.02)
-    panels[0].set(xlabel="Trial, sorted by stimulus", ylabel="Neuron")
+    panels[0].set_ylabel("Neuron")
     signal, noise = (matrix[name].to_numpy().reshape(count, count) for name in ("signal", "noise"))
     triangles = np.where(np.tri(count, dtype=bool), noise, signal)
     np.fill_diagonal(triangles, np.nan)

@@ -4,23 +4,27 @@ from pathlib import Path
 
 import xarray as xr
 
-from corrnet.report.panels import Drawing, new_figure
+from corrnet.report.panels import Drawing, new_figure, thinned
 from corrnet.report.saving import save
 from corrnet.report.style import GREY, sequential, styled
 from corrnet.report.words import number
 
-N_COLUMNS = 3
+N_COLUMNS, MAX_DAYS = 3, 11
 
 
 def write_flow(fit: xr.Dataset, stem: str | Path) -> None:
-    """Draw the result of `prism.fit_trajectories` as `stem` with .png, .pdf and .csv."""
-    n_panels = fit.sizes["day"] + 1
+    """Draw the result of `prism.fit_trajectories` as `stem` with .png, .pdf and .csv.
+
+    A long series gets a panel for some evenly spaced days; the similarities and the CSV have all.
+    """
+    shown = thinned(fit.sizes["day"], MAX_DAYS)
+    n_panels = len(shown) + 1
     n_rows, n_columns = -(-n_panels // N_COLUMNS), min(n_panels, N_COLUMNS)
     with styled():
         figure = new_figure(2.4 * n_rows, 2.35 * n_columns)
         panels = figure.subplots(n_rows, n_columns, squeeze=False).ravel()
         longest = float(abs(fit.flow).max())
-        for axes, (day, own) in zip(panels, fit.groupby("day"), strict=False):
+        for axes, (day, own) in zip(panels, fit.isel(day=shown).groupby("day"), strict=False):
             own = own.squeeze("day")
             axes.quiver(
                 *fit.points.values.T[:2],
@@ -39,14 +43,14 @@ def write_flow(fit: xr.Dataset, stem: str | Path) -> None:
                 xlabel="Component 1",
                 ylabel="Component 2",
             )
-        axes, days = panels[n_panels - 1], [f"{day:g}" for day in fit["day"].values]
+        axes, days = panels[n_panels - 1], [f"{day:g}" for day in fit["day"].values[shown]]
         figure.colorbar(
             axes.imshow(fit.similarity, vmin=-1, vmax=1, cmap="RdBu_r"),
             label="Similarity of flows",
             shrink=0.7,
         )
-        axes.set_xticks(range(len(days)), days)
-        axes.set_yticks(range(len(days)), days)
+        axes.set_xticks(shown, days, rotation=90 if len(days) > 6 else 0)
+        axes.set_yticks(shown, days)
         axes.set(xlabel="Day, other trials", ylabel="Day")
         for axes in panels[n_panels:]:
             axes.remove()

@@ -1,6 +1,5 @@
 """Forest plots: the headline statistics under each control, or in each subset of the data."""
 
-from collections import Counter
 from typing import NamedTuple
 
 import pandas as pd
@@ -14,13 +13,15 @@ from corrnet.report.selection import (
     controls,
     groups,
     main_periods,
+    sharing_a_row,
     starred,
     unit,
     unit_values,
     where,
 )
 from corrnet.report.style import COLORS, GREY, INK
-from corrnet.report.words import ARROWS, STAR, shortened, verdict_name
+from corrnet.report.verdicts import tally
+from corrnet.report.words import ARROWS, STAR, shortened
 
 COLUMNS = {
     "prediction_index": "Index",
@@ -29,7 +30,6 @@ COLUMNS = {
     "cross_lag": "Forward weight",
     "cross_lag_arrow": "Arrow",
 }
-MAX_LEFT_OUT = 6  # more mice share one row
 LABEL_WIDTH = 32
 
 
@@ -47,8 +47,7 @@ def draw_robustness(analysis: Analysis) -> Drawing | None:
     names, periods = controls(analysis), main_periods(analysis)
     if not names or not periods:
         return None
-    left_out = tuple(name for name in names if name.startswith(LEFT_OUT))
-    shared = left_out if len(left_out) > MAX_LEFT_OUT else ()
+    shared = sharing_a_row(names)
     rows = [Row(f"main analysis ({analysis.settings.resampling})", periods[0])]
     rows += [Row(shortened(n, LABEL_WIDTH), periods[0], (n,)) for n in names if n not in shared]
     if shared:
@@ -123,7 +122,7 @@ def _forest(analysis: Analysis, rows: list[Row]) -> Drawing | None:
         for y, own in where(verdicts, direction=direction).groupby("row"):
             place = line[-1].get_yaxis_transform()
             line[-1].annotate(
-                _verdict(own), (1, y), (8, 0), place, "offset points", va="center", size=6
+                tally(own), (1, y), (8, 0), place, "offset points", va="center", size=6
             )
     letter(panels[:, 0])
     found = verdicts[[*key, "direction", "verdict", "persistent"]]
@@ -158,9 +157,3 @@ def _column(axes: Axes, tests: pd.DataFrame, color: str, *, reference: bool) -> 
     axes.margins(x=0.2)
     axes.locator_params(axis="x", nbins=3, steps=[1, 2, 5, 10])
     axes.xaxis.set_major_formatter(lambda x, _: f"{round(x, 9):zg}".replace("-", "\N{MINUS SIGN}"))
-
-
-def _verdict(rows: pd.DataFrame) -> str:
-    if len(rows) == 1:
-        return verdict_name(rows["verdict"].iloc[0], rows["persistent"].iloc[0])
-    return ", ".join(f"{count} {name}" for name, count in Counter(rows["verdict"]).most_common())

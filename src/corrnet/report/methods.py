@@ -1,6 +1,6 @@
 """A methods paragraph to paste into a paper, written from the settings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from corrnet.analysis.result import Analysis
 from corrnet.report.answer import recordings
@@ -13,6 +13,7 @@ from corrnet.stats.inference import ARROW_MARGIN
 from corrnet.stats.lagged import MIN_AGREEMENT
 
 OURS = "[corrnet]"
+MAX_NAMED = 40  # stimuli
 
 
 def methods(analysis: Analysis) -> Iterator[Block]:
@@ -95,7 +96,7 @@ def _active_controls(settings: Settings) -> Iterator[str]:
             f"Pairs less than {settings.min_distance:g} position units apart were left out {OURS}."
         )
     if settings.noise_stimuli:
-        yield f"NC came from these stimuli alone: {', '.join(settings.noise_stimuli)} {OURS}."
+        yield f"NC came from these stimuli alone: {_named(settings.noise_stimuli)} {OURS}."
     if settings.pair_class:
         first, second = settings.pair_class
         yield f"Only pairs of {first} with {second} ({settings.pair_label}) were analysed {OURS}."
@@ -133,7 +134,7 @@ def _additions(analysis: Analysis) -> Iterator[str]:
         yield f"Classes of pairs by {settings.pair_label} were compared within animals {OURS}."
     for name, stimuli in settings.stimulus_subsets.items():
         yield (
-            f"NC from the stimuli “{name}” ({', '.join(stimuli)}) was compared with NC from any "
+            f"NC from the stimuli “{name}” ({_named(stimuli)}) was compared with NC from any "
             f"others {OURS}."
         )
 
@@ -164,3 +165,9 @@ def _inference(analysis: Analysis) -> Iterator[str]:
         "shuffles; Wilcoxon signed-rank for indices, Mann-Whitney for slopes; Bonferroni "
         "correction) were computed as a reproduction only."
     )
+
+
+def _named(stimuli: Sequence[str]) -> str:
+    if len(stimuli) > MAX_NAMED:
+        return f"{counted(len(stimuli), 'stimulus')}, listed in provenance.json"
+    return ", ".join(stimuli)

@@ -29,7 +29,17 @@ from corrnet.report.selection import (
     where,
 )
 from corrnet.report.style import COLORS, INK
-from corrnet.report.words import ARROWS, OVERALL, STAR, WEIGHTS, Names, counted, plural, told_apart
+from corrnet.report.words import (
+    ARROWS,
+    OVERALL,
+    STAR,
+    WEIGHTS,
+    Names,
+    counted,
+    extent,
+    plural,
+    told_apart,
+)
 
 
 def draw_mice(analysis: Analysis) -> Drawing | None:
@@ -78,8 +88,7 @@ def _draw(analysis: Analysis, names: Names) -> Drawing | None:
 def _usable(analysis: Analysis, periods: list[str]) -> str:
     rows = where(unit_values(analysis), statistic="cross_lag", direction="signal_to_noise")
     counts = rows[rows["period"].isin(periods)].groupby("period")["value"].agg(["count", "size"])
-    span = " to ".join(map(str, sorted({counts["count"].min(), counts["count"].max()})))
-    return f"{span} of {counted(counts['size'].max(), unit(analysis))} usable"
+    return f"{extent(counts['count'])} of {counted(counts['size'].max(), unit(analysis))} usable"
 
 
 def _panel(axes: Axes, values: pd.DataFrame, tests: pd.DataFrame, periods: list[str]) -> None:

@@ -1,5 +1,6 @@
 """The mean response around onset, which makes a wrong window obvious."""
 
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,8 @@ def write_onsets(onsets: list[dict[str, Any]], folder: Path) -> Path:
     """
     simulated = any(onset.get("simulated") for onset in onsets)
     table = pd.DataFrame(onsets).drop(columns="simulated", errors="ignore")
-    fields = list(table.groupby(["mouse", "field"]))[:MAX_PANELS]
+    by_field = table.groupby(["mouse", "field"])
+    fields = list(islice(by_field, MAX_PANELS))
     n_columns = min(len(fields), N_COLUMNS)
     n_rows = -(-len(fields) // n_columns)
     with styled():
@@ -40,6 +42,9 @@ def write_onsets(onsets: list[dict[str, Any]], folder: Path) -> Path:
         for axes in panels[len(fields) :]:
             axes.remove()
         figure.supylabel("Mean of all ROIs, uncorrected", size=7)
+        if len(by_field) > len(fields):
+            note = f"First {len(fields)} of {len(by_field):,} fields;\nonset.csv has all"
+            panels[0].set_title(f"{note}\n\n{panels[0].get_title()}")
         handles = [Patch(color=color, alpha=0.2) for color in WINDOWS.values()]
         labels = [*WINDOWS, "Days, dark to light"]
         figure.legend(

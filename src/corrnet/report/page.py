@@ -19,6 +19,8 @@ from corrnet.report.methods import methods
 from corrnet.report.quality import quality
 from corrnet.report.style import DPI, WIDTH
 
+MAX_ROWS = 60  # a longer table starts folded
+
 
 class Section(NamedTuple):
     """A part of the report. Figures that name it follow its opening paragraphs."""
@@ -83,6 +85,7 @@ def write_page(analysis: Analysis, figures_folder: Path, path: Path) -> None:
         simulated=analysis.simulated,
         versions=analysis.provenance["versions"],
         sections=sections,
+        max_rows=MAX_ROWS,
     )
     write_text(page + "\n", Path(path))
 

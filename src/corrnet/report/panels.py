@@ -94,13 +94,13 @@ def key_bar(figure: Figure, beside: Any, names: list[str], label: str, palette: 
     colors = ListedColormap(sequential(count, palette))
     steps = ScalarMappable(BoundaryNorm(np.arange(count + 1) - 0.5, count), colors)
     bar = figure.colorbar(steps, ax=beside, label=label, pad=0.02, aspect=16)
-    bar.set_ticks(_thinned(count), labels=[names[index] for index in _thinned(count)])
+    bar.set_ticks(thinned(count), labels=[names[index] for index in thinned(count)])
     bar.ax.yaxis.set_minor_locator(NullLocator())
 
 
 def bin_axis(axes: Axes, bins: list[str], label: str) -> None:
     """Name the bins along the x axis."""
-    shown = _thinned(len(bins))
+    shown = thinned(len(bins))
     names = [bins[index] for index in shown]
     axes.set_xticks(shown, names, rotation=40, ha="right", rotation_mode="anchor")
     axes.set(xlabel=label, xlim=(-0.5, len(bins) - 0.5))
@@ -154,5 +154,6 @@ def legend_below(figure: Figure, entries: dict[str, Line2D]) -> None:
     figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=5)
 
 
-def _thinned(count: int) -> list[int]:
-    return list(range(0, count, -(-count // MAX_TICKS)))
+def thinned(count: int, most: int = MAX_TICKS) -> list[int]:
+    """At most `most` evenly spaced indices below `count`."""
+    return list(range(0, count, -(-count // most)))

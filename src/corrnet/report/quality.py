@@ -10,7 +10,16 @@ import pandas as pd
 from corrnet.analysis.result import Analysis
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.report.selection import other_gaps
-from corrnet.report.words import MISSING, counted, interval, number, p_value, percent, plural
+from corrnet.report.words import (
+    MISSING,
+    counted,
+    extent,
+    interval,
+    number,
+    p_value,
+    percent,
+    plural,
+)
 
 MEANS = {
     "tuning_reliability": "Tuning reliability",
@@ -48,7 +57,7 @@ def _by_field(days: pd.DataFrame) -> Table:
         (
             mouse,
             field,
-            " to ".join(f"{n:,}" for n in sorted({own["n_kept"].min(), own["n_kept"].max()})),
+            extent(own["n_kept"]),
             *(number(own[name].mean(), 2) for name in MEANS),
             f"{own['match_doubtful'].sum()} of {own['match_score'].count()}",
         )

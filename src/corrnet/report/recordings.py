@@ -2,6 +2,7 @@
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from corrnet.analysis.result import Analysis
@@ -25,6 +26,7 @@ DRIFT = {
     "representational_similarity": "Representational similarity",
 }
 CHANCE = 0.5
+MAX_OPAQUE = 24  # fields
 
 
 def draw_quality(analysis: Analysis) -> Drawing | None:
@@ -90,17 +92,24 @@ def _by_day(axes: Axes, rows: pd.DataFrame, name: str) -> None:
     if rows.empty:
         say_empty(axes, "Not measurable")
         return
-    for _, own in rows.groupby(["mouse", "field"]):
-        axes.plot(
-            own["day"].to_numpy(),
-            own[name].to_numpy(),
-            "o-",
-            color=own["color"].iloc[0],
-            linewidth=0.6,
-            markersize=1.5,
-        )
+    points, colors = rows[["day", name]].to_numpy(float), rows["color"].to_numpy()
+    fields = rows.groupby(["mouse", "field"]).indices.values()
+    opacity = _opacity(len(fields))
+    lines = LineCollection(
+        [points[own] for own in fields],
+        colors=[colors[own[0]] for own in fields],
+        linewidths=0.6,
+        alpha=opacity,
+    )
+    axes.add_collection(lines)
+    axes.scatter(points[:, 0], points[:, 1], 6, list(colors), linewidths=0, alpha=opacity)
     axes.set_ylim(min(0, axes.get_ylim()[0]), 1.08 * max(rows[name].max(), 0) or 1)
     axes.locator_params(axis="x", integer=True, nbins=4, min_n_ticks=1)
+
+
+def _opacity(n_fields: int) -> float:
+    """Many fields fade, so that their density shows, but never so far that an outlier is lost."""
+    return max(0.12, min(1, MAX_OPAQUE / n_fields))
 
 
 def _tracked(axes: Axes, rows: pd.DataFrame) -> None:
@@ -110,5 +119,6 @@ def _tracked(axes: Axes, rows: pd.DataFrame) -> None:
         return
     both = rows[["lost_reliability", "tracked_reliability"]].to_numpy()
     axes.plot(*[[both.min(), both.max()]] * 2, color=GREY, linewidth=0.5, linestyle=":")
-    axes.scatter(both[:, 0], both[:, 1], 6, list(rows["color"]), linewidths=0)
+    opacity = _opacity(rows.groupby(["mouse", "field"]).ngroups)
+    axes.scatter(both[:, 0], both[:, 1], 6, list(rows["color"]), linewidths=0, alpha=opacity)
     axes.locator_params(nbins=4)

@@ -1,5 +1,7 @@
 """The rows of the saved tables that several figures and sections share."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from corrnet.analysis.pooled import unit_of
@@ -8,6 +10,7 @@ from corrnet.report.words import ALPHA, ARROWS, OVERALL, Names, shortened
 
 SUBSETS = {"pair classes": "pairs: ", "stimulus subsets": "stimuli: "}  # how their controls begin
 LEFT_OUT = "without "
+MAX_LEFT_OUT = 6  # more mice share one row
 
 
 def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
@@ -78,6 +81,12 @@ def controls(analysis: Analysis, kind: str | None = None) -> list[str]:
         name for name in names if name != "none" and not name.startswith(tuple(SUBSETS.values()))
     ]
     return sorted(own, key=lambda name: name.startswith(LEFT_OUT))
+
+
+def sharing_a_row(names: Iterable[str]) -> tuple[str, ...]:
+    """Of these controls, those that leave a mouse out, if they are too many to list."""
+    left_out = tuple(name for name in names if name.startswith(LEFT_OUT))
+    return left_out if len(left_out) > MAX_LEFT_OUT else ()
 
 
 def pooled_curves(analysis: Analysis, period: str) -> pd.DataFrame:

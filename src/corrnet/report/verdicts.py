@@ -1,17 +1,21 @@
 """The verdicts in words and tables, saying no more than each one allows."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+import pandas as pd
+
 from corrnet.analysis.result import Analysis
 from corrnet.report.blocks import Paragraph, Table
-from corrnet.report.selection import groups, main_periods, unit, unit_tests, where
+from corrnet.report.selection import groups, main_periods, sharing_a_row, unit, unit_tests, where
 from corrnet.report.words import (
     ARROWS,
     MISSING,
     SHORT,
     counted,
+    extent,
     in_period,
     interval,
     number,
@@ -80,15 +84,25 @@ def control_verdicts(analysis: Analysis) -> Iterator[Table]:
     """Each period's verdicts under every control, class of pairs and subset of stimuli."""
     for period in main_periods(analysis):
         table = where(analysis.tables["verdicts"], period=period, group="all")
+        shared = sharing_a_row(table["control"].unique())
+        names = dict.fromkeys(shared, f"without each of {len(shared)} mice")
+        names["none"] = "main analysis"
         rows = []
-        for control, own in table.groupby("control", sort=False):
-            found = {r.direction: verdict_name(r.verdict, r.persistent) for r in own.itertuples()}
-            name = "main analysis" if control == "none" else control
-            usable = f"{own['n_usable'].iloc[0]} of {own['n_mice'].iloc[0]}"
+        for name, own in table.groupby(table["control"].replace(names), sort=False):
+            found = {direction: tally(each) for direction, each in own.groupby("direction")}
+            first = where(own, direction=own["direction"].iloc[0])
+            usable = f"{extent(first['n_usable'])} of {extent(first['n_mice'])}"
             rows.append((name, *(found.get(d, MISSING) for d in ARROWS), usable))
         if len(rows) > 1:
             columns = "Control", *ARROWS.values(), "Usable mice"
             yield Table(f"Verdicts by control{in_period(period)}", columns, rows, 3)
+
+
+def tally(rows: pd.DataFrame) -> str:
+    """One row's verdict, or how often each occurs among several."""
+    if len(rows) == 1:
+        return verdict_name(rows["verdict"].iloc[0], rows["persistent"].iloc[0])
+    return ", ".join(f"{count} {name}" for name, count in Counter(rows["verdict"]).most_common())
 
 
 def with_interval(test: Any) -> str:

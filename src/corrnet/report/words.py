@@ -1,6 +1,7 @@
 """How the figures and the report name things and write numbers."""
 
 import math
+from collections.abc import Iterable
 
 SHORT = {"signal": "SC", "noise": "NC"}
 ARROWS = {"signal_to_noise": "SC → NC", "noise_to_signal": "NC → SC"}
@@ -43,6 +44,18 @@ def counted(count: int, noun: str) -> str:
     ('1 mouse', '1,200 neurons')
     """
     return f"{count:,} {noun if count == 1 else plural(noun)}"
+
+
+def extent(counts: Iterable[int]) -> str:
+    """The lowest and the highest count, or the one value of them all.
+
+    Examples
+    --------
+    >>> extent([3, 1200, 5]), extent([4, 4])
+    ('3 to 1,200', '4')
+    """
+    ordered = sorted(counts)
+    return " to ".join(f"{count:,}" for count in dict.fromkeys(ordered[:1] + ordered[-1:]))
 
 
 def number(value: float, digits: int = 3) -> str:
