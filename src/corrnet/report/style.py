@@ -23,6 +23,7 @@ SETTINGS: dict[Any, Any] = {
     "axes.labelsize": 7,
     "axes.titlesize": 7,
     "axes.titlepad": 4,
+    "axes.titley": 1,  # or every pass measures all tick labels again to place the title
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
