@@ -10,9 +10,12 @@ from matplotlib.text import Text
 
 import corrnet
 from corrnet.report import flow, onset
+from corrnet.report.blocks import Table
+from corrnet.report.estimates import evidence
 from corrnet.report.example import MAX_STIMULI, draw_example
 from corrnet.report.methods import methods
 from corrnet.report.page import write_page
+from corrnet.report.panels import new_figure, period_axis
 from corrnet.report.recordings import draw_quality
 from corrnet.report.style import styled
 from corrnet.report.verdicts import control_verdicts
@@ -95,6 +98,25 @@ def test_the_onset_figure_says_when_it_leaves_fields_out(monkeypatch, tmp_path):
     [(figure, table)] = drawings
     assert any("First 2 of 3 fields" in text.get_text() for text in figure.findobj(Text))
     assert set(table["field"]) == set("abc")
+
+
+def test_an_irregular_schedule_folds_the_tables_that_no_verdict_uses(tmp_path):
+    study = corrnet.synthetic.study(
+        n_mice=1, fields_per_mouse=1, n_neurons=25, n_stimuli=12, days=[1, 2, 3, 5, 8, 12]
+    )
+    analysis = corrnet.analyze(study, n_resamples=4, n_halvings=1, robustness=False)
+    tables = [block for block in evidence(analysis) if isinstance(block, Table)]
+    assert {(table.minor, "-day gap" in table.caption) for table in tables} == {
+        (True, True),
+        (False, False),
+    }
+
+
+@pytest.mark.parametrize(("count", "rotation"), [(3, 40), (10, 90)])
+def test_many_periods_are_named_upright(count, rotation):
+    axes = new_figure(2).subplots()
+    period_axis(axes, [f"week {n}" for n in range(count)])
+    assert {label.get_rotation() for label in axes.get_xticklabels()} == {rotation}
 
 
 def flows(n_days):

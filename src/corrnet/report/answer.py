@@ -122,9 +122,10 @@ def _robustness(analysis: Analysis) -> str:
 
 def _cautions(analysis: Analysis) -> Iterator[str]:
     if labels := other_gaps(analysis):
+        quoted = [f"“{label}”" for label in labels]
         yield (
             "Intervals of different lengths are not pooled, so the verdicts leave out "
-            f"{listed(labels, 3)}, and any mouse that has only those. The setting pool_gaps "
+            f"{listed(quoted, 3)}, and any mouse that has only those. The setting pool_gaps "
             "includes them."
         )
     checked = analysis.tables["quality"].dropna(subset="match_score")

@@ -13,12 +13,16 @@ class Paragraph(NamedTuple):
 
 
 class Table(NamedTuple):
-    """Formatted cells; the first `n_labels` columns hold words and the rest numbers."""
+    """Formatted cells; the first `n_labels` columns hold words and the rest numbers.
+
+    A `minor` table starts folded, as a long one does.
+    """
 
     caption: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     n_labels: int = 1
+    minor: bool = False
 
 
 Block = Paragraph | Table

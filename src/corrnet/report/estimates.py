@@ -1,6 +1,6 @@
 """The report's tables of estimates and tests."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -38,6 +38,7 @@ from corrnet.report.words import (
     plural,
 )
 
+MAX_OPEN_GAPS = 2
 COMPARISONS = {
     "zero": "zero",
     "label_shuffle": "label shuffle",
@@ -99,9 +100,9 @@ def evidence(analysis: Analysis) -> Iterator[Block]:
             "There is no prediction index or stability slope: too few pairs of neurons were usable "
             "on consecutive days."
         )
-    for period in (*periods, *other_gaps(analysis)):
-        tests = unit_tests(analysis, period=period, against="zero")
-        yield from _tests(analysis, tests, WEIGHTS | EXCESSES, "Cross-lag and excess tests", period)
+    for period in periods:
+        yield from _own_tests(analysis, period)
+    yield from _for_other_gaps(analysis, _own_tests)
     yield from control_verdicts(analysis)
     yield from _comparisons(analysis)
     for period in periods:
@@ -109,8 +110,22 @@ def evidence(analysis: Analysis) -> Iterator[Block]:
         tests = unit_tests(analysis, period=period)
         tests = tests[tests["against"].isin(["zero", "label_shuffle", "trial_shuffle"])]
         yield from _tests(analysis, tests, OVERALL, "Tests of the published statistics", period)
-    for label in other_gaps(analysis):
-        yield from estimates(analysis, label)
+    yield from _for_other_gaps(analysis, estimates)
+
+
+def _for_other_gaps(
+    analysis: Analysis, tables_of: Callable[[Analysis, str], Iterator[Table]]
+) -> Iterator[Table]:
+    """The tables of the intervals that no verdict uses; an irregular schedule has dozens."""
+    labels = other_gaps(analysis)
+    for label in labels:
+        for table in tables_of(analysis, label):
+            yield table._replace(minor=len(labels) > MAX_OPEN_GAPS)
+
+
+def _own_tests(analysis: Analysis, period: str) -> Iterator[Table]:
+    tests = unit_tests(analysis, period=period, against="zero")
+    return _tests(analysis, tests, WEIGHTS | EXCESSES, "Cross-lag and excess tests", period)
 
 
 def _tests(

@@ -9,11 +9,11 @@ from matplotlib.lines import Line2D
 from corrnet.analysis.result import Analysis
 from corrnet.report.panels import (
     Drawing,
-    bin_axis,
     legend_below,
     letter,
     mark,
     new_figure,
+    period_axis,
     say_empty,
     stack,
     star_key,
@@ -38,7 +38,6 @@ from corrnet.report.words import (
     counted,
     extent,
     plural,
-    told_apart,
 )
 
 
@@ -59,7 +58,8 @@ def _draw(analysis: Analysis, names: Names) -> Drawing | None:
     values, tests = (table[table["period"].isin(periods)] for table in (values, tests))
     if values.empty and tests.empty:
         return None
-    figure, parts = new_figure(2.6), {}
+    height = 3.1 if len(periods) > 1 else 2.6  # with room for the names of periods
+    figure, parts = new_figure(height), {}
     panels = figure.subplots(1, len(names))
     for axes, panel, ((statistic, bins), label) in zip(panels, "ABCD", names.items(), strict=False):
         own, estimates = (where(table, statistic=statistic, bin=bins) for table in (values, tests))
@@ -107,7 +107,7 @@ def _panel(axes: Axes, values: pd.DataFrame, tests: pd.DataFrame, periods: list[
         places = passed["period"].map(periods.index) + passed["direction"].map(offsets) + 0.08
         mark(axes, places.to_numpy(), STAR)
     if len(periods) > 1:
-        bin_axis(axes, told_apart(periods), "")
+        period_axis(axes, periods, 16)
     else:
         axes.set_xticks(list(offsets.values()), [ARROWS[direction] for direction in offsets])
         axes.set_xlim(-0.5, 0.5)

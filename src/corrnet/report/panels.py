@@ -18,9 +18,9 @@ from matplotlib.ticker import NullLocator
 
 from corrnet.analysis.views import CENTERS, N_STEPS
 from corrnet.report.style import COLORS, DENSITY_MAP, DPI, GREY, INK, MARKERS, WIDTH, sequential
-from corrnet.report.words import ARROWS, PUBLISHED_MARK, STAR
+from corrnet.report.words import ARROWS, PUBLISHED_MARK, STAR, told_apart
 
-MAX_TICKS = 10
+MAX_TICKS, MAX_SLANTED = 10, 5
 
 
 class Drawing(NamedTuple):
@@ -104,6 +104,14 @@ def bin_axis(axes: Axes, bins: list[str], label: str) -> None:
     names = [bins[index] for index in shown]
     axes.set_xticks(shown, names, rotation=40, ha="right", rotation_mode="anchor")
     axes.set(xlabel=label, xlim=(-0.5, len(bins) - 0.5))
+
+
+def period_axis(axes: Axes, periods: list[str], width: int = 10) -> None:
+    """Name the periods along a narrow panel's x axis, upright where slanted names would touch."""
+    bin_axis(axes, told_apart(periods, width), "")
+    if len(periods) > MAX_SLANTED:
+        for label in axes.get_xticklabels():
+            label.set(rotation=90, verticalalignment="center", size=5)
 
 
 def against_shuffles(axes: Axes, x: Any, rows: pd.DataFrame, color: str, line: str = "-") -> None:

@@ -19,6 +19,7 @@ from corrnet.report.panels import (
     legend_below,
     letter,
     new_figure,
+    period_axis,
     period_styles,
     row_of,
     say_empty,
@@ -91,7 +92,7 @@ def draw_same_day_periods(analysis: Analysis) -> Drawing | None:
                 say_empty(axes, "Too few\npairs")
             else:
                 all_three(axes, rows.set_index("period").reindex(periods), COLORS[direction])
-                bin_axis(axes, told_apart(periods, 10), "")
+                period_axis(axes, periods)
     letter(panels.ravel())
     named = zip(told_apart(periods), styles.values(), strict=True)
     lines = {f"A, E: {name}": Line2D([], [], **style) for name, style in named}

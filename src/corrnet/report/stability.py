@@ -20,6 +20,7 @@ from corrnet.report.panels import (
     letter,
     mark,
     new_figure,
+    period_axis,
     period_styles,
     row_of,
     say_empty,
@@ -134,7 +135,7 @@ def _by_period(axes: Axes, rows: pd.DataFrame, styles: dict[str, dict]) -> None:
         x = periods.index(row.period)
         axes.errorbar(x, row.bootstrap_mean, row.bootstrap_sd, **styles[row.period])
     mark(axes, [periods.index(period) for period in where(rows, marked=True)["period"]])
-    bin_axis(axes, told_apart(periods, 10), "")
+    period_axis(axes, periods)
 
 
 def _clouds(
