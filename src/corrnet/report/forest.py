@@ -1,6 +1,5 @@
 """Forest plots: the headline statistics under each control, or in each subset of the data."""
 
-from collections import Counter
 from typing import NamedTuple
 
 import pandas as pd
@@ -14,13 +13,15 @@ from corrnet.report.selection import (
     controls,
     groups,
     main_periods,
+    sharing_a_row,
     starred,
     unit,
     unit_values,
     where,
 )
 from corrnet.report.style import COLORS, GREY, INK
-from corrnet.report.words import ARROWS, STAR, shortened, verdict_name
+from corrnet.report.verdicts import tally
+from corrnet.report.words import ARROWS, STAR, shortened
 
 COLUMNS = {
     "prediction_index": "Index",
@@ -29,7 +30,6 @@ COLUMNS = {
     "cross_lag": "Forward weight",
     "cross_lag_arrow": "Arrow",
 }
-MAX_LEFT_OUT = 6  # more mice share one row
 LABEL_WIDTH = 32
 
 
@@ -47,8 +47,7 @@ def draw_robustness(analysis: Analysis) -> Drawing | None:
     names, periods = controls(analysis), main_periods(analysis)
     if not names or not periods:
         return None
-    left_out = tuple(name for name in names if name.startswith(LEFT_OUT))
-    shared = left_out if len(left_out) > MAX_LEFT_OUT else ()
+    shared = sharing_a_row(names)
     rows = [Row(f"main analysis ({analysis.settings.resampling})", periods[0])]
     rows += [Row(shortened(n, LABEL_WIDTH), periods[0], (n,)) for n in names if n not in shared]
     if shared:
@@ -105,15 +104,7 @@ def _forest(analysis: Analysis, rows: list[Row]) -> Drawing | None:
     tests = tests.assign(
         starred=starred(tests) & tests["row"].map(lambda y: len(rows[y].controls) == 1)
     )
-    # What was computed for each row, so that a missing value differs from an unaffected one.
-    computed = [
-        set(
-            unit_values(analysis, "none" if name.startswith(LEFT_OUT) else name)[
-                "statistic"
-            ].unique()
-        )
-        for name in (row.controls[0] for row in rows)
-    ]
+    computed = [_computed(analysis, row.controls[0]) for row in rows]
     figure = new_figure(1.3 + 0.3 * len(rows))
     panels = figure.subplots(len(ARROWS), len(COLUMNS))
     periods = {row.period for row in rows}
@@ -122,18 +113,8 @@ def _forest(analysis: Analysis, rows: list[Row]) -> Drawing | None:
         for axes, (statistic, label) in zip(line, COLUMNS.items(), strict=True):
             own = where(tests, direction=direction, statistic=statistic)
             _column(axes, own, COLORS[direction], reference=len(periods) == 1)
-            for y in sorted(set(range(len(rows))) - set(own["row"])):
-                if statistic in computed[y]:
-                    axes.text(
-                        0.5,
-                        y,
-                        "no value",
-                        transform=axes.get_yaxis_transform(),
-                        ha="center",
-                        va="center",
-                        size=5,
-                        color=GREY,
-                    )
+            wanted = {y for y, statistics in enumerate(computed) if statistic in statistics}
+            _say_no_value(axes, sorted(wanted - set(own["row"])))
             axes.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5), yticks=[])
         line[0].set_yticks(range(len(rows)), [row.label for row in rows])
         line[0].tick_params(axis="y", length=0)
@@ -141,11 +122,23 @@ def _forest(analysis: Analysis, rows: list[Row]) -> Drawing | None:
         for y, own in where(verdicts, direction=direction).groupby("row"):
             place = line[-1].get_yaxis_transform()
             line[-1].annotate(
-                _verdict(own), (1, y), (8, 0), place, "offset points", va="center", size=6
+                tally(own), (1, y), (8, 0), place, "offset points", va="center", size=6
             )
     letter(panels[:, 0])
     found = verdicts[[*key, "direction", "verdict", "persistent"]]
     return Drawing(figure, tests.merge(found, how="left").sort_values("row", kind="stable"))
+
+
+def _computed(analysis: Analysis, control: str) -> set[str]:
+    """The statistics that a control affects, so that a missing value differs from a blank."""
+    values = unit_values(analysis, "none" if control.startswith(LEFT_OUT) else control)
+    return set(values["statistic"].unique())
+
+
+def _say_no_value(axes: Axes, rows: list[int]) -> None:
+    place = axes.get_yaxis_transform()
+    for y in rows:
+        axes.text(0.5, y, "no value", transform=place, ha="center", va="center", size=5, color=GREY)
 
 
 def _column(axes: Axes, tests: pd.DataFrame, color: str, *, reference: bool) -> None:
@@ -164,9 +157,3 @@ def _column(axes: Axes, tests: pd.DataFrame, color: str, *, reference: bool) -> 
     axes.margins(x=0.2)
     axes.locator_params(axis="x", nbins=3, steps=[1, 2, 5, 10])
     axes.xaxis.set_major_formatter(lambda x, _: f"{round(x, 9):zg}".replace("-", "\N{MINUS SIGN}"))
-
-
-def _verdict(rows: pd.DataFrame) -> str:
-    if len(rows) == 1:
-        return verdict_name(rows["verdict"].iloc[0], rows["persistent"].iloc[0])
-    return ", ".join(f"{count} {name}" for name, count in Counter(rows["verdict"]).most_common())

@@ -9,11 +9,11 @@ from matplotlib.lines import Line2D
 from corrnet.analysis.result import Analysis
 from corrnet.report.panels import (
     Drawing,
-    bin_axis,
     legend_below,
     letter,
     mark,
     new_figure,
+    period_axis,
     say_empty,
     stack,
     star_key,
@@ -29,7 +29,16 @@ from corrnet.report.selection import (
     where,
 )
 from corrnet.report.style import COLORS, INK
-from corrnet.report.words import ARROWS, OVERALL, STAR, WEIGHTS, Names, counted, plural, shortened
+from corrnet.report.words import (
+    ARROWS,
+    OVERALL,
+    STAR,
+    WEIGHTS,
+    Names,
+    counted,
+    extent,
+    plural,
+)
 
 
 def draw_mice(analysis: Analysis) -> Drawing | None:
@@ -49,7 +58,8 @@ def _draw(analysis: Analysis, names: Names) -> Drawing | None:
     values, tests = (table[table["period"].isin(periods)] for table in (values, tests))
     if values.empty and tests.empty:
         return None
-    figure, parts = new_figure(2.6), {}
+    height = 3.1 if len(periods) > 1 else 2.6  # with room for the names of periods
+    figure, parts = new_figure(height), {}
     panels = figure.subplots(1, len(names))
     for axes, panel, ((statistic, bins), label) in zip(panels, "ABCD", names.items(), strict=False):
         own, estimates = (where(table, statistic=statistic, bin=bins) for table in (values, tests))
@@ -78,8 +88,7 @@ def _draw(analysis: Analysis, names: Names) -> Drawing | None:
 def _usable(analysis: Analysis, periods: list[str]) -> str:
     rows = where(unit_values(analysis), statistic="cross_lag", direction="signal_to_noise")
     counts = rows[rows["period"].isin(periods)].groupby("period")["value"].agg(["count", "size"])
-    span = " to ".join(map(str, sorted({counts["count"].min(), counts["count"].max()})))
-    return f"{span} of {counted(counts['size'].max(), unit(analysis))} usable"
+    return f"{extent(counts['count'])} of {counted(counts['size'].max(), unit(analysis))} usable"
 
 
 def _panel(axes: Axes, values: pd.DataFrame, tests: pd.DataFrame, periods: list[str]) -> None:
@@ -98,7 +107,7 @@ def _panel(axes: Axes, values: pd.DataFrame, tests: pd.DataFrame, periods: list[
         places = passed["period"].map(periods.index) + passed["direction"].map(offsets) + 0.08
         mark(axes, places.to_numpy(), STAR)
     if len(periods) > 1:
-        bin_axis(axes, [shortened(period) for period in periods], "")
+        period_axis(axes, periods, 16)
     else:
         axes.set_xticks(list(offsets.values()), [ARROWS[direction] for direction in offsets])
         axes.set_xlim(-0.5, 0.5)

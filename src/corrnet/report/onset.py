@@ -1,5 +1,6 @@
 """The mean response around onset, which makes a wrong window obvious."""
 
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,14 @@ WINDOWS = {"Response window": MEASURE_COLORS["signal"], "Baseline": GREY}
 
 
 def write_onsets(onsets: list[dict[str, Any]], folder: Path) -> Path:
-    """Write `onset` as PNG, PDF and CSV, with a panel for each field and a line for each day."""
-    table = pd.DataFrame(onsets)
-    fields = list(table.groupby(["mouse", "field"]))[:MAX_PANELS]
+    """Write `onset` as PNG, PDF and CSV, with a panel for each field and a line for each day.
+
+    It is marked as simulated if any of `onsets` has a true `simulated`.
+    """
+    simulated = any(onset.get("simulated") for onset in onsets)
+    table = pd.DataFrame(onsets).drop(columns="simulated", errors="ignore")
+    by_field = table.groupby(["mouse", "field"])
+    fields = list(islice(by_field, MAX_PANELS))
     n_columns = min(len(fields), N_COLUMNS)
     n_rows = -(-len(fields) // n_columns)
     with styled():
@@ -36,6 +42,9 @@ def write_onsets(onsets: list[dict[str, Any]], folder: Path) -> Path:
         for axes in panels[len(fields) :]:
             axes.remove()
         figure.supylabel("Mean of all ROIs, uncorrected", size=7)
+        if len(by_field) > len(fields):
+            note = f"First {len(fields)} of {len(by_field):,} fields;\nonset.csv has all"
+            panels[0].set_title(f"{note}\n\n{panels[0].get_title()}")
         handles = [Patch(color=color, alpha=0.2) for color in WINDOWS.values()]
         labels = [*WINDOWS, "Days, dark to light"]
         figure.legend(
@@ -49,5 +58,5 @@ def write_onsets(onsets: list[dict[str, Any]], folder: Path) -> Path:
             .explode(["frames", "mean"])
             .astype({"frames": int, "mean": float})
         )
-        save(Drawing(figure, values), folder / "onset", simulated=False)
+        save(Drawing(figure, values), folder / "onset", simulated=simulated)
     return folder / "onset.png"

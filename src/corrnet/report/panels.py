@@ -1,6 +1,7 @@
 """Building blocks of the figures."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
@@ -16,10 +17,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
 from corrnet.analysis.views import CENTERS, N_STEPS
-from corrnet.report.style import DENSITY_MAP, DPI, GREY, INK, WIDTH, sequential
-from corrnet.report.words import PUBLISHED_MARK, STAR
+from corrnet.report.style import COLORS, DENSITY_MAP, DPI, GREY, INK, MARKERS, WIDTH, sequential
+from corrnet.report.words import ARROWS, PUBLISHED_MARK, STAR, told_apart
 
-MAX_TICKS = 10
+MAX_TICKS, MAX_SLANTED = 10, 5
 
 
 class Drawing(NamedTuple):
@@ -93,16 +94,24 @@ def key_bar(figure: Figure, beside: Any, names: list[str], label: str, palette: 
     colors = ListedColormap(sequential(count, palette))
     steps = ScalarMappable(BoundaryNorm(np.arange(count + 1) - 0.5, count), colors)
     bar = figure.colorbar(steps, ax=beside, label=label, pad=0.02, aspect=16)
-    bar.set_ticks(_thinned(count), labels=[names[index] for index in _thinned(count)])
+    bar.set_ticks(thinned(count), labels=[names[index] for index in thinned(count)])
     bar.ax.yaxis.set_minor_locator(NullLocator())
 
 
 def bin_axis(axes: Axes, bins: list[str], label: str) -> None:
     """Name the bins along the x axis."""
-    shown = _thinned(len(bins))
+    shown = thinned(len(bins))
     names = [bins[index] for index in shown]
     axes.set_xticks(shown, names, rotation=40, ha="right", rotation_mode="anchor")
     axes.set(xlabel=label, xlim=(-0.5, len(bins) - 0.5))
+
+
+def period_axis(axes: Axes, periods: list[str], width: int = 10) -> None:
+    """Name the periods along a narrow panel's x axis, upright where slanted names would touch."""
+    bin_axis(axes, told_apart(periods, width), "")
+    if len(periods) > MAX_SLANTED:
+        for label in axes.get_xticklabels():
+            label.set(rotation=90, verticalalignment="center", size=5)
 
 
 def against_shuffles(axes: Axes, x: Any, rows: pd.DataFrame, color: str, line: str = "-") -> None:
@@ -121,6 +130,17 @@ def mark(axes: Axes, positions: Sequence[float] | np.ndarray, sign: str = PUBLIS
     axes.margins(y=0.2)
     for x in positions:
         axes.text(x, 1, sign, transform=axes.get_xaxis_transform(), ha="center", va="top")
+
+
+def direction_key() -> dict[str, Line2D]:
+    """The legend entries of the two directions."""
+    return {ARROWS[name]: Line2D([], [], color=color, marker="o") for name, color in COLORS.items()}
+
+
+def period_styles(periods: list[str]) -> dict[str, dict[str, Any]]:
+    """A colour and a marker for each period."""
+    styles = zip(periods, sequential(len(periods)), cycle(MARKERS))
+    return {period: {"color": color, "marker": marker} for period, color, marker in styles}
 
 
 def shuffle_key() -> dict[str, Line2D]:
@@ -142,5 +162,6 @@ def legend_below(figure: Figure, entries: dict[str, Line2D]) -> None:
     figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=5)
 
 
-def _thinned(count: int) -> list[int]:
-    return list(range(0, count, -(-count // MAX_TICKS)))
+def thinned(count: int, most: int = MAX_TICKS) -> list[int]:
+    """At most `most` evenly spaced indices below `count`."""
+    return list(range(0, count, -(-count // most)))

@@ -1,13 +1,16 @@
 """The rows of the saved tables that several figures and sections share."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from corrnet.analysis.pooled import unit_of
 from corrnet.analysis.result import Analysis
-from corrnet.report.words import ALPHA, OVERALL, Names
+from corrnet.report.words import ALPHA, ARROWS, OVERALL, Names, shortened
 
 SUBSETS = {"pair classes": "pairs: ", "stimulus subsets": "stimuli: "}  # how their controls begin
 LEFT_OUT = "without "
+MAX_LEFT_OUT = 6  # more mice share one row
 
 
 def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
@@ -26,6 +29,11 @@ def overall(table: pd.DataFrame, names: Names = OVERALL) -> pd.DataFrame:
 def main_periods(analysis: Analysis) -> list[str]:
     """The periods that hold an interval, baseline first."""
     return list(where(analysis.tables["periods"], main=True)["label"])
+
+
+def titled(analysis: Analysis, direction: str, period: str) -> str:
+    """A direction's title, with the period where the study names any."""
+    return ARROWS[direction] + (f", {shortened(period)}" if analysis.settings.periods else "")
 
 
 def other_gaps(analysis: Analysis) -> list[str]:
@@ -73,6 +81,12 @@ def controls(analysis: Analysis, kind: str | None = None) -> list[str]:
         name for name in names if name != "none" and not name.startswith(tuple(SUBSETS.values()))
     ]
     return sorted(own, key=lambda name: name.startswith(LEFT_OUT))
+
+
+def sharing_a_row(names: Iterable[str]) -> tuple[str, ...]:
+    """Of these controls, those that leave a mouse out, if they are too many to list."""
+    left_out = tuple(name for name in names if name.startswith(LEFT_OUT))
+    return left_out if len(left_out) > MAX_LEFT_OUT else ()
 
 
 def pooled_curves(analysis: Analysis, period: str) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """How the figures and the report name things and write numbers."""
 
 import math
+from collections.abc import Iterable
 
 SHORT = {"signal": "SC", "noise": "NC"}
 ARROWS = {"signal_to_noise": "SC → NC", "noise_to_signal": "NC → SC"}
@@ -45,6 +46,18 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
+def extent(counts: Iterable[int]) -> str:
+    """The lowest and the highest count, or the one value of them all.
+
+    Examples
+    --------
+    >>> extent([3, 1200, 5]), extent([4, 4])
+    ('3 to 1,200', '4')
+    """
+    ordered = sorted(counts)
+    return " to ".join(f"{count:,}" for count in dict.fromkeys(ordered[:1] + ordered[-1:]))
+
+
 def number(value: float, digits: int = 3) -> str:
     """A value with a true minus sign, or a dash where it is undefined."""
     if not math.isfinite(value):
@@ -74,9 +87,26 @@ def percent(share: float) -> str:
 
 
 def shortened(label: str, width: int = 16) -> str:
-    """A user's label on one line, cut to fit a panel; the CSV keeps it whole."""
+    """A user's label on one line, cut to fit a panel; the CSV keeps it whole.
+
+    The middle goes, because names often differ only at their end.
+
+    Examples
+    --------
+    >>> shortened("2026_cohort_A_mouse_07")
+    '2026_coh…ouse_07'
+    """
     label = " ".join(label.split())
-    return label if len(label) <= width else f"{label[: width - 1]}…"
+    end = (width - 1) // 2
+    return label if len(label) <= width else f"{label[: width - 1 - end]}…{label[-end:]}"
+
+
+def told_apart(labels: list[str], width: int = 16) -> list[str]:
+    """Shortened labels, numbered in order if shortening made any two the same."""
+    names = [shortened(label, width) for label in labels]
+    if len(set(names)) == len(names):
+        return names
+    return [f"{name} ({index})" for index, name in enumerate(names, 1)]
 
 
 def listed(items: list[str], most: int = 5) -> str:
