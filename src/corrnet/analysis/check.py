@@ -44,7 +44,8 @@ def check_study(sheet: Path, settings: Settings) -> Check:
         surveys.append(survey)
         warnings += doubts(field, survey)
         warnings += _left_out(field.mouse, field.name, data.attrs.get("notes", "[]"))
-        onsets += [names | each for each in json.loads(data.attrs.get("onsets", "[]"))]
+        label = {"simulated": "simulated" in data.attrs}
+        onsets += [names | label | each for each in json.loads(data.attrs.get("onsets", "[]"))]
         tracked = min(survey["tracked"], default=0)
         sizes = dict(zip(("cells", "stimuli", "trials"), survey["shape"][1:], strict=True))
         days = " ".join(f"{day:g}" for day in survey["days"])

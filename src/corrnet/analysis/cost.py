@@ -66,7 +66,7 @@ def cost(step: str, surveys: Surveys, settings: Settings) -> Cost:
     elif step == "search":
         # A model has 250 units whatever the field's size.
         simulated = 250 * sizes.days * sizes.trials
-        memory = 10 * simulated.sum() + 100 * simulated.max() + 40 * sizes.responses.max()
+        memory = 512 * MIB + 45 * simulated.max() + simulated.sum() / 8 + 16 * sizes.responses.max()
         seconds = settings.fit_effort * 2e-4 * simulated.mean() * (1 + len(surveys) / 100)
     else:  # tests and figures work on the steps' tables, and one field is the example
         memory = 0.3 * MIB * sizes.days.sum() + 40 * (sizes.pairs + sizes.responses).max()
