@@ -24,7 +24,7 @@ lint: .venv/installed
 docs: .venv/installed
 	$(BIN)/mkdocs build --strict
 
-# The settings page and the workflow's schema come from the typed settings.
+# The settings page, the API page and the workflow's schema come from the code.
 reference: .venv/installed
 	$(BIN)/python docs/generate.py
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from math import inf
 from pathlib import Path
 
 if "numpy" not in sys.modules:  # later, this would only make child processes differ from this one
@@ -14,14 +15,19 @@ if "numpy" not in sys.modules:  # later, this would only make child processes di
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 
-def seconds(*calls: Callable[[], object], repeats: int = 5) -> list[float]:
-    """The best CPU time of each call. They take turns, so that a busy spell slows all alike."""
-    best = [float("inf")] * len(calls)
+def seconds(*calls: Callable[[], object], repeats: int = 5, enough: float = inf) -> list[float]:
+    """The best CPU time of each call. They take turns, so that a busy spell slows all alike.
+
+    Once they have taken `enough` seconds in all, they are not repeated.
+    """
+    best, began = [inf] * len(calls), time.process_time()
     for _ in range(repeats + 1):  # the first round may compile
         for index, call in enumerate(calls):
             start = time.process_time()
             call()
             best[index] = min(best[index], time.process_time() - start)
+        if time.process_time() - began > enough:
+            break
     return best
 
 
@@ -39,6 +45,18 @@ def show(work: str, ours: float, baseline: float, target: str) -> None:
         f"| {work} | {ours:.3g} s | {baseline:.3g} s | {baseline / ours:.3g}x | {target} |",
         flush=True,
     )
+
+
+def short(duration: float) -> str:
+    """Seconds with two digits."""
+    value, unit = (duration, "s") if duration >= 0.995 else (1000 * duration, "ms")
+    return f"{float(f'{value:.2g}'):g} {unit}"
+
+
+def show_table(table) -> None:
+    """Print a DataFrame of text as Markdown."""
+    rows = [["", *table], ["---"] * (1 + table.shape[1]), *table.fillna("").itertuples()]
+    print("\n".join(f"| {' | '.join(row)} |" for row in rows), flush=True)
 
 
 HEADER = "| work | corrnet | baseline | ratio | target |\n|---|---|---|---|---|"

@@ -1,4 +1,5 @@
 import ast
+import re
 import runpy
 import subprocess
 import sys
@@ -32,6 +33,8 @@ def test_import_loads_no_heavy_library():
 
 def test_every_public_name_is_documented():
     assert all(getattr(corrnet, name).__doc__ for name in corrnet.__all__)
+    page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"heading: (\w+)", page)) == set(corrnet.__all__)
 
 
 def test_generated_files_are_current():

@@ -13,15 +13,11 @@ import corrnet
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-TUTORIAL = ROOT / "docs/tutorial.md"
+TUTORIAL, MODELS = ROOT / "docs/tutorial.md", ROOT / "docs/models.md"
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
 
 
-def examples(page):
-    return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-
-
-def follow(page):
+def follow(page, shell=True):
     """Do as a reader does: run each block, or save it under its title. Return Python's names."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     names, printed = {}, ""
@@ -32,7 +28,7 @@ def follow(page):
             Path(title).write_text(text, encoding="utf-8")
         elif language == "python":
             exec(text, names)
-        elif language == "sh":
+        elif language == "sh" and shell:
             done = subprocess.run(
                 ["sh", "-ec", text], env=os.environ | {"PATH": path}, capture_output=True, text=True
             )
@@ -43,12 +39,16 @@ def follow(page):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if examples(page) and page != TUTORIAL],
+    [
+        page
+        for page in PAGES
+        if "```python" in page.read_text(encoding="utf-8") and page not in (TUTORIAL, MODELS)
+    ],
     ids=lambda page: page.name,
 )
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(examples(page)), {})
+    follow(page, shell=False)  # their commands need a lab's files, or a cluster
 
 
 def test_the_example_reader_keeps_each_response_with_its_cell(tmp_path, monkeypatch):
@@ -57,6 +57,12 @@ def test_the_example_reader_keeps_each_response_with_its_cell(tmp_path, monkeypa
     field = corrnet.read_study("converted/fields.csv")["mouse1", "field1"]
     np.testing.assert_allclose(field.responses, truth)
     assert "simulated" in field.attrs
+
+
+def test_the_documented_model_of_ones_own_is_fitted(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    best = follow(MODELS, shell=False)["fit"].ranking.iloc[0]
+    assert (best.model, best.input_drift) == ("shared", pytest.approx(0.4, abs=0.07))
 
 
 def test_the_tutorial_leads_to_a_report(tmp_path, monkeypatch):

@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -106,15 +103,6 @@ def test_a_surface_recovers_a_quadratic_and_its_noise(rng):
     surface = Surface.through(points, np.arange(400) % 4, rng.normal(truth, 0.1), np.zeros((4, 1)))
     assert abs(surface.at(points) - truth).max() < 0.05
     assert surface.errors.std() == pytest.approx(0.1, rel=0.1)
-
-
-def test_the_documented_model_of_ones_own_is_fitted(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[1] / "docs/models.md").read_text(encoding="utf-8")
-    (tmp_path / "mine.py").write_text(re.search(r"# mine.py\n(.*?)```", page, re.DOTALL)[1])
-    monkeypatch.chdir(tmp_path)
-    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[-1], names := {})
-    best = names["fit"].ranking.iloc[0]
-    assert (best.model, best.input_drift) == ("shared", pytest.approx(0.4, abs=0.07))
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_pair_rules_build_nothing_for_the_whole_field(rng):
     field["position"] = ("neuron", "space"), rng.uniform(0, 500, (n_neurons, 2))
     [target], _, peak = traced(lambda: targets(field, min_distance=100))
     assert peak < n_neurons**2
-    assert target.field.allowed.shape == (250, 250) and 0.5 < target.field.allowed.mean() < 0.95
+    assert target.field.allowed.size == 250 * 249 // 2 and 0.5 < target.field.allowed.mean() < 0.95
 
 
 def test_fields_without_a_second_day_do_not_displace_usable_ones():

@@ -12,7 +12,7 @@ import corrnet
 from corrnet.report import flow, onset
 from corrnet.report.blocks import Table
 from corrnet.report.estimates import evidence
-from corrnet.report.example import MAX_STIMULI, draw_example
+from corrnet.report.example import EXAMPLE_STIMULI, draw_example
 from corrnet.report.methods import methods
 from corrnet.report.page import write_page
 from corrnet.report.panels import new_figure, period_axis
@@ -79,8 +79,8 @@ def test_many_mice_left_out_share_a_row_of_verdicts(analysis):
 def test_the_example_shows_some_stimuli_but_correlates_all(analysis):
     with styled():
         panels = draw_example(analysis).figure.axes
-    assert len(panels[0].lines[0].get_xdata()) == MAX_STIMULI * 8
-    assert f"first {MAX_STIMULI} of 100" in panels[1].get_xlabel()
+    assert len(panels[0].lines[0].get_xdata()) == EXAMPLE_STIMULI * 8
+    assert f"first {EXAMPLE_STIMULI} of 100" in panels[1].get_xlabel()
     assert [len(axes.collections[0].get_offsets()) for axes in panels[3:5]] == [100, 800]
 
 

@@ -11,6 +11,10 @@ RESULTS = plan.folder.as_posix()
 FIT_FILES = ["ranking.csv", "regions.csv", "summaries.csv", "summaries.nc"]
 DIRECTIONS = ["signal_to_noise", "noise_to_signal"]
 
+# Large jobs on one machine take turns. Only a cluster run has `nodes`.
+if workflow.is_main_process and not workflow.nodes and "mem_mb" not in workflow.global_resources:
+    workflow.register_resource("mem_mb", plan.local_megabytes)
+
 
 wildcard_constraints:
     mouse="|".join(map(re.escape, plan.mice)),
@@ -20,7 +24,7 @@ wildcard_constraints:
 
 onstart:
     with plain_errors():
-        plan.start(workflow)
+        plan.start(local=workflow.local_exec)
     for doubt in plan.doubts:
         logger.warning(f"corrnet: {doubt}")
 

@@ -14,6 +14,7 @@ rule figures:
         f"{RESULTS}/logs/figures.log",
     conda:
         "../envs/corrnet.yaml"
+    threads: 2  # nothing else is left to run by now
     resources:
         mem_mb=plan.memory("figures"),
         runtime=plan.runtime("figures"),

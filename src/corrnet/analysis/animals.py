@@ -74,10 +74,8 @@ class UnitValues:
         keys = [each[0] for each in (term, other) if each]
         if not among.all() or any(k.control != "none" or k[:4] not in self.pooled for k in keys):
             return Test(own.n, own.estimate)
-        (estimate, left_out), (baseline, baseline_left_out) = (
-            self._pooled(term),
-            self._pooled(other),
-        )
+        estimate, left_out = self._pooled(term)
+        baseline, baseline_left_out = self._pooled(other)
         return jackknife_test(estimate - baseline, left_out - baseline_left_out, self.min_units)
 
     def _pooled(self, term: Term | None) -> tuple[Any, Any]:
@@ -109,26 +107,17 @@ def animal_tests(
             if other is None or other in values.own:
                 for group, among in values.groups.items():
                     test = values.test(term, other, among)
-                    yield (
-                        row
-                        | test._asdict()
-                        | {"group": group, "against": against, "kind": kind}
-                        | (
-                            {"effect": effect_size(values.differences(term, other, among))}
-                            if kind and test.test == "paired t" and test.n > 2
-                            else {}
-                        )
-                    )
+                    more: dict[str, Any] = {"group": group, "against": against, "kind": kind}
+                    if kind and test.test == "paired t" and test.n > 2:
+                        more["effect"] = effect_size(values.differences(term, other, among))
+                    yield row | test._asdict() | more
         for first, second in combinations(list(values.groups)[1:], 2):
             groups = [values.own[term][values.groups[name]] for name in (second, first)]
             test = welch_test(groups[0], groups[1], values.min_units)
-            effect = {"effect": effect_size(*groups)} if np.isfinite(test.p) else {}
-            yield (
-                row
-                | test._asdict()
-                | effect
-                | {"group": second, "against": first, "kind": "groups"}
-            )
+            more = {"group": second, "against": first, "kind": "groups"}
+            if np.isfinite(test.p):
+                more["effect"] = effect_size(*groups)
+            yield row | test._asdict() | more
         if leave_out and key.control == "none" and key.period in periods and key.bin == "all":
             for control, among in values.without_each_mouse():
                 test = values.test(term, None, among)

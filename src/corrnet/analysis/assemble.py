@@ -54,14 +54,11 @@ def assemble(
     mice = UnitValues(tables["values"], pooled, "mouse", groups)
     units = mice if unit == "mouse" else UnitValues(tables["field_values"], pooled, unit, groups)
     tables |= _test_tables([*animal_tests(units, main, leave_out), *published_tests(pooled, main)])
-    tables["verdicts"], tables["trends"] = (
-        verdicts(mice, main, leave_out),
-        trends(tables["quality"]),
-    )
+    tables["verdicts"] = verdicts(mice, main, leave_out)
+    tables["trends"] = trends(tables["quality"])
     values = tables.pop("values")
-    tables["mice"] = values.assign(group=[groups.get(m, "") for m in values["mouse"]])[
-        MOUSE_COLUMNS
-    ]
+    values["group"] = [groups.get(mouse, "") for mouse in values["mouse"]]
+    tables["mice"] = values[MOUSE_COLUMNS]
     tables["curves"] = curves(pooled)
     for field in study.fields:
         with stored(field.mouse, field.name) as correlations:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from corrnet.analysis.cost import largest_step, require_room, stored_bytes
 from corrnet.analysis.survey import doubts, resolve, survey_field
 from corrnet.errors import InputError
 from corrnet.io.sheet import from_row, sort_rows
-from corrnet.memory import GIB, machine_memory
+from corrnet.memory import GIB
 from corrnet.settings import Settings
 from corrnet.study import Study
 
@@ -57,18 +58,22 @@ def check_study(sheet: Path, settings: Settings) -> Check:
             resolve(settings, surveys)
             surveys.sort(key=lambda survey: survey["mouse"])
             size = _size(surveys, settings)
-            if settings.memory_limit:  # without one, the run may be meant for a cluster
-                require_room(surveys, settings)
     except InputError as error:
         problems.append(str(error))
+    try:
+        if not problems:
+            require_room(surveys, settings)
+    except InputError as error:  # without a limit, the run may be meant for a cluster
+        (problems if settings.memory_limit else warnings).append(str(error))
     return Check(pd.DataFrame(summary), problems, warnings, onsets, size)
 
 
 def _size(surveys: list[dict[str, Any]], settings: Settings) -> str:
     memory, disk = largest_step(surveys, settings)[1], stored_bytes(surveys, settings)
+    on_disk = f"{disk / GIB:,.1f} GiB" if disk > GIB else f"{ceil(disk / 2**20):,} MiB"
     return (
-        f"The largest step needs about {memory / GIB:,.1f} GiB of memory, of this machine's "
-        f"{machine_memory() / GIB:,.0f}, and the correlations {disk / GIB:,.1f} GiB of disk."
+        f"The largest step needs about {memory / GIB:,.1f} GiB of memory, and the correlations "
+        f"{on_disk} of disk."
     )
 
 

@@ -55,7 +55,7 @@ def cost(step: str, surveys: Surveys, settings: Settings) -> Cost:
     sizes = _Sizes(surveys)
     if step == "correlate":
         stored = max(stored_bytes([survey], settings) for survey in surveys)
-        working = (110 if settings.resampling == "bootstrap" else 36) * sizes.pairs.max()
+        working = (70 if settings.resampling == "bootstrap" else 36) * sizes.pairs.max()
         memory = stored + working + 40 * sizes.responses.max()
         seconds = 2 * settings.n_resamples * sizes.resample_seconds
     elif step in MOUSE_STEPS:

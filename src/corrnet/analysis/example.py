@@ -11,6 +11,7 @@ from corrnet.settings import Settings
 from corrnet.stats.correlations import MEASURES, pack
 
 EXAMPLE_NEURONS = 50
+EXAMPLE_STIMULI = 60  # along an x axis; more cannot be told apart
 
 
 def example(data: xr.Dataset, stored: xr.Dataset, settings: Settings) -> Tables:
@@ -36,19 +37,28 @@ def example(data: xr.Dataset, stored: xr.Dataset, settings: Settings) -> Tables:
     matrix = pd.MultiIndex.from_product([ids, ids], names=["neuron_i", "neuron_j"]).to_frame(False)
     for name, values in (("signal", signal), ("noise", noise)):
         matrix[name] = values[np.ix_(shown, shown)].ravel().astype(float)
-    trials = _trials(data, day, shown, settings)
-    trials["in_pair"] = trials["neuron"].isin(data["neuron"].values[list(pair)].astype(str))
+    trials = _trials(data, day, shown, np.isin(shown, pair), settings)
     where = {name: stored.attrs[name] for name in ("mouse", "field")}
     origin = pd.DataFrame([where | {"day": float(data["day"].values[day])}])
     return {"example": origin, "example_matrix": matrix, "example_trials": trials}
 
 
-def _trials(data: xr.Dataset, day: int, neurons: np.ndarray, settings: Settings) -> pd.DataFrame:
+def _trials(
+    data: xr.Dataset, day: int, neurons: np.ndarray, in_pair: np.ndarray, settings: Settings
+) -> pd.DataFrame:
+    """Every trial of the pair, and the other neurons' trials of the first stimuli."""
     values = data.responses.values[day, neurons].astype(float)
-    values[:, pack(values, settings).counts == 0] = np.nan
-    axes = data["neuron"].values[neurons].astype(str), data["stimulus"].values.astype(str)
-    names = ["neuron", "stimulus", "trial"]
-    table = pd.MultiIndex.from_product([*axes, range(values.shape[2])], names=names).to_frame(False)
-    table = table.assign(response=values.ravel())[np.isfinite(values.ravel())]
-    tuning = table.groupby(["neuron", "stimulus"])["response"].transform(settings.center)
-    return table.assign(tuning=tuning).reset_index(drop=True)
+    used = pack(values, settings).counts > 0
+    kept = np.isfinite(values) & used[:, None]
+    kept[np.ix_(~in_pair, used.cumsum() > EXAMPLE_STIMULI)] = False
+    neuron, stimulus, trial = kept.nonzero()
+    table = pd.DataFrame(
+        {
+            "neuron": data["neuron"].values[neurons].astype(str)[neuron],
+            "stimulus": data["stimulus"].values.astype(str)[stimulus],
+            "trial": trial,
+            "response": values[kept],
+        }
+    )
+    tuning = table.groupby([neuron, stimulus])["response"].transform(settings.center)
+    return table.assign(tuning=tuning, in_pair=in_pair[neuron])

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -100,4 +101,8 @@ class Analysis:
 
 def reader(folder: Path) -> Callable[[str, str], xr.Dataset]:
     """A function that opens the stored correlations of a mouse and field in a results folder."""
-    return lambda mouse, field: open_stored(folder / "correlations" / stored_name(mouse, field))
+    return partial(_open_field, folder / "correlations")  # unlike a lambda, it can be pickled
+
+
+def _open_field(folder: Path, mouse: str, field: str) -> xr.Dataset:
+    return open_stored(folder / stored_name(mouse, field))

@@ -23,15 +23,10 @@ def summarize(field: Prepared) -> dict[str, float]:
     result = dict(zip((*MATCHED, SPREAD), defined_mean(matched, axis=0), strict=True))
     # Correlations are freed of measurement noise, so that no change at all gives exactly 1.
     days, reliability = halves.mean(axis=1), matched[:, :2].clip(MIN_RELIABILITY)
-    crossed = row_correlations(halves[:, 0, 0], halves[:, 1, 1]) + row_correlations(
-        halves[:, 1, 0], halves[:, 0, 1]
-    )
-    result["same-day SC-NC correlation"] = defined_mean(
-        crossed / 2 / reliability.prod(axis=1) ** 0.5, axis=0
-    )
-    ceiling = np.sqrt(
-        2 * reliability / (1 + reliability)
-    )  # Spearman-Brown, for both halves together
+    crossed = sum(row_correlations(halves[:, half, 0], halves[:, 1 - half, 1]) for half in (0, 1))
+    alike = crossed / 2 / reliability.prod(axis=1) ** 0.5
+    result["same-day SC-NC correlation"] = defined_mean(alike, axis=0)
+    ceiling = np.sqrt(2 * reliability / (1 + reliability))  # Spearman-Brown, for both halves
     for index, name in enumerate(MEASURES):
         for lag in range(1, min(len(days) - 1, field.settings.max_lag) + 1):
             across = row_correlations(days[:-lag, index], days[lag:, index])

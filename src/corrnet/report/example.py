@@ -6,6 +6,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from corrnet.analysis.example import EXAMPLE_STIMULI
 from corrnet.analysis.result import Analysis
 from corrnet.report.panels import Drawing, count_bar, density, letter, new_figure, row_of, stack
 from corrnet.report.selection import where
@@ -13,7 +14,6 @@ from corrnet.report.style import GREY, INK, MEASURE_COLORS
 from corrnet.report.words import number, shortened
 
 TUNING = MEASURE_COLORS["signal"]
-MAX_STIMULI = 60  # along an x axis; more cannot be told apart
 MAX_VECTOR_POINTS = 5000  # a larger cloud is an image in the PDF, which stays quick to open
 
 
@@ -25,8 +25,8 @@ def draw_example(analysis: Analysis) -> Drawing | None:
     trials = _in_sequence(analysis.tables["example_trials"])
     pair = list(where(trials, in_pair=True)["neuron"].unique())
     n_stimuli = trials["stimulus_index"].max() + 1
-    early = trials["stimulus_index"] < MAX_STIMULI
-    part = f" (first {MAX_STIMULI} of {n_stimuli:,})" if n_stimuli > MAX_STIMULI else ""
+    early = trials["stimulus_index"] < EXAMPLE_STIMULI
+    part = f" (first {EXAMPLE_STIMULI} of {n_stimuli:,})" if n_stimuli > EXAMPLE_STIMULI else ""
     trials, shown = trials[early | trials["in_pair"]], trials[early]
     figure = new_figure(6.6)
     grid = figure.add_gridspec(4, 1, height_ratios=[0.6, 0.6, 1.3, 2.1])
@@ -84,7 +84,7 @@ def _pair(panels: list[Axes], trials: pd.DataFrame, pair: list[str], both: pd.Se
     )
     tuning = wide["tuning"].groupby("stimulus_index").first()
     for neuron, name, color in zip(pair, names, (INK, GREY), strict=True):
-        curve = tuning.loc[: MAX_STIMULI - 1, neuron]
+        curve = tuning.loc[: EXAMPLE_STIMULI - 1, neuron]
         panels[0].plot(curve.index + 1, curve, color=color, label=f"Neuron {name}")
     panels[0].set_ylabel("Tuning")
     panels[0].locator_params(axis="x", integer=True, nbins=5)

@@ -1,6 +1,10 @@
 """The list of figures, in the report's order."""
 
+import sys
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
@@ -233,7 +237,7 @@ FIGURES = (
 )
 
 
-def write_figures(analysis: Analysis, folder: Path) -> None:
+def write_figures(analysis: Analysis, folder: Path, n_processes: int = 1) -> None:
     """Write every figure that the data allow as PDF and PNG, with the CSV behind it.
 
     Parameters
@@ -242,12 +246,22 @@ def write_figures(analysis: Analysis, folder: Path) -> None:
         A finished analysis.
     folder
         Files in it that are not these figures are left alone.
+    n_processes
+        How many draw at once. Only on Linux can they start without importing everything again.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    with styled():
+    if n_processes == 1 or sys.platform != "linux":
         for entry in FIGURES:
-            if drawing := entry.draw(analysis):
-                save(drawing, folder / entry.name, simulated=analysis.simulated)
-            else:  # one from an earlier analysis would end up in this report
-                for path in files_of(folder / entry.name):
-                    path.unlink(missing_ok=True)
+            _write(analysis, folder, entry)
+        return
+    with ProcessPoolExecutor(n_processes, get_context("fork")) as pool:
+        list(pool.map(partial(_write, analysis, folder), FIGURES))
+
+
+def _write(analysis: Analysis, folder: Path, entry: Entry) -> None:
+    with styled():
+        if drawing := entry.draw(analysis):
+            save(drawing, folder / entry.name, simulated=analysis.simulated)
+        else:  # one from an earlier analysis would end up in this report
+            for path in files_of(folder / entry.name):
+                path.unlink(missing_ok=True)

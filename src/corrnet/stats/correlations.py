@@ -91,31 +91,42 @@ def _bootstrap(
     session: Session, n_resamples: int, rng: np.random.Generator, measures: Sequence[str]
 ) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     n_neurons = len(session.neurons)
-    n_pairs = count_pairs(n_neurons)
-    moments = {measure: np.zeros((3, n_pairs + n_neurons)) for measure in measures}
+    sizes = count_pairs(n_neurons), n_neurons
+    moments = {measure: [np.zeros((3, size), np.float32) for size in sizes] for measure in measures}
     for sample in session.bootstraps(n_resamples, rng):
-        for measure, sums in moments.items():
-            correlation = MeanCorrelation(n_neurons)
+        for measure, running in moments.items():
+            correlation = MeanCorrelation(n_neurons, stacked_rows=0)
             correlation.add(sample[MEASURES.index(measure)])
-            _add_moments(np.concatenate(correlation.result()), sums)
+            for values, own in zip(correlation.result(), running, strict=True):
+                _add_moments(values, *own)
     estimates = {}
-    for measure, (count, total, squares) in moments.items():
-        count = np.where(count >= n_resamples / 2, count, np.nan)
-        variance = (squares - total**2 / count) / np.where(count > 1, count - 1, np.nan)
-        for name, values in ((measure, total / count), (f"{measure}_sd", variance.clip(0) ** 0.5)):
-            pairs, diagonal = np.split(values.astype(np.float32), [n_pairs])
-            estimates[name] = pairs, diagonal
+    for measure, running in moments.items():
+        results = (_mean_and_spread(own, n_resamples) for own in running)
+        estimates[measure], estimates[f"{measure}_sd"] = zip(*results, strict=True)
     return estimates
 
 
 @kernel
-def _add_moments(values: np.ndarray, sums: np.ndarray) -> None:
-    for index, value in enumerate(values):
-        defined = value == value
-        value = np.float64(value) if defined else 0.0
-        sums[0, index] += defined
-        sums[1, index] += value
-        sums[2, index] += value * value
+def _add_moments(
+    values: np.ndarray, count: np.ndarray, mean: np.ndarray, squares: np.ndarray
+) -> None:
+    """Welford's update, which float32 can bear; NaN changes nothing."""
+    zero, one = np.float32(0), np.float32(1)
+    for index in range(len(values)):
+        defined = values[index] == values[index]
+        seen = count[index] + (one if defined else zero)
+        step = values[index] - mean[index] if defined else zero
+        shift = step / max(seen, one)
+        count[index] = seen
+        mean[index] += shift
+        squares[index] += step * (step - shift)
+
+
+def _mean_and_spread(moments: np.ndarray, n_resamples: int) -> tuple[np.ndarray, np.ndarray]:
+    count, mean, squares = moments
+    enough = count >= n_resamples / 2
+    freedom = np.where(enough & (count > 1), count - 1, np.float32(np.nan))
+    return np.where(enough, mean, np.float32(np.nan)), np.sqrt(squares / freedom)
 
 
 def _among_all(session: Session, pairs: np.ndarray, diagonal: np.ndarray) -> Estimate:

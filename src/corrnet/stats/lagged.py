@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corrnet.compiled import inlined, kernel
+from corrnet.stats.columns import column_variances
 from corrnet.stats.controls import Prepared
 from corrnet.stats.means import defined_mean
-from corrnet.stats.pearson import column_variances, pair_correlations
+from corrnet.stats.pearson import pair_correlations
 from corrnet.stats.session import Session
 from corrnet.stats.vectors import LANES, cast, full, load, store, where
 

@@ -1,17 +1,14 @@
 """Pearson correlations of all neuron pairs, averaged over samples."""
 
-from typing import Any
-
 import numpy as np
 
-from corrnet.compiled import inlined, kernel
+from corrnet.compiled import kernel, summing
+from corrnet.stats.columns import add_overlapping, split_missing, standardize
 from corrnet.stats.pairs import count_pairs
-from corrnet.stats.vectors import LANES, aligned, cast, full, load, sqrt, store, where
+from corrnet.stats.vectors import LANES, aligned, full, load, store, where
 
 # Products over this few observations are cheap enough for float64, and small overlaps need it.
 FEW_OBSERVATIONS = 128
-# Columns have unit norm, so a smaller sum of squares over an overlap is rounding: flat.
-FLAT_SQUARES = 1e-13
 STACKED_ROWS = 1400  # enough for an efficient product, few enough to stay in the cache
 BAND = 512  # neurons whose pairs with all later ones are worked on at once
 
@@ -50,10 +47,10 @@ class MeanCorrelation:
             self._make_room(left.shape, 1 if right is None else 2)
             start, stop = 0, len(left)
         first = second = self.stacks[0][start:stop]
-        varies, n_varying, complete = also = _standardize(left, first)
+        varies, n_varying, complete = also = standardize(left, first)
         if right is not None:
             second = self.stacks[1][start:stop]
-            also = _standardize(right, second)
+            also = standardize(right, second)
         also_varies, also_n_varying, also_complete = also
         if complete and also_complete:
             self.all_vary &= n_varying == also_n_varying == self.n_neurons
@@ -124,7 +121,7 @@ class MeanCorrelation:
 
     def _add_pairwise(self, left: np.ndarray, right: np.ndarray) -> None:
         dtype = np.float64 if len(left) <= FEW_OBSERVATIONS else np.float32
-        split = [_split_missing(side) for side in ([left] if right is left else [left, right])]
+        split = [split_missing(side) for side in ([left] if right is left else [left, right])]
         filled = [values.astype(dtype, copy=False) for values, _ in split]
         sides = [side for _, side in split]
         for top in self.tops:
@@ -138,7 +135,7 @@ class MeanCorrelation:
             for product, side, other in zip(products, sides, sides[::-1], strict=True):
                 bands = np.ascontiguousarray(product), self.totals[top], self.counts[top]
                 blocks = (band.reshape(len(band), -1, LANES) for band in bands)
-                _add_overlapping(side, other, top // LANES, *blocks)
+                add_overlapping(side, other, top // LANES, *blocks)
 
 
 def pair_correlations(observations: np.ndarray, n_neurons: int) -> np.ndarray:
@@ -157,148 +154,26 @@ def column_correlations(matrix: np.ndarray) -> np.ndarray:
     return pair_correlations(blocks, n_columns)
 
 
-@kernel
+@summing
 def row_correlations(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Each row's correlation with the same row of `right`, over the values that both have."""
     result = np.empty(len(left))
     for row in range(len(left)):
         count = sum_a = sum_b = squares_a = squares_b = products = first_a = first_b = 0.0
         for column in range(left.shape[1]):
-            a, b = left[row, column], right[row, column]
-            if np.isfinite(a + b):
-                if not count:
-                    first_a, first_b = a, b
-                a, b, count = a - first_a, b - first_b, count + 1
-                sum_a, sum_b, products = sum_a + a, sum_b + b, products + a * b
-                squares_a, squares_b = squares_a + a * a, squares_b + b * b
+            first_a, first_b = left[row, column], right[row, column]
+            if np.isfinite(first_a + first_b):
+                break
+        for column in range(left.shape[1]):
+            # From the first values, so that an offset costs no digits and a flat row is all zero.
+            a, b = left[row, column] - first_a, right[row, column] - first_b
+            both = abs(a) + abs(b) < np.inf
+            a, b, count = a if both else 0.0, b if both else 0.0, count + both
+            sum_a, sum_b, products = sum_a + a, sum_b + b, products + a * b
+            squares_a, squares_b = squares_a + a * a, squares_b + b * b
         spreads = (squares_a - sum_a * sum_a / count) * (squares_b - sum_b * sum_b / count)
         result[row] = (products - sum_a * sum_b / count) / np.sqrt(spreads)
     return result
-
-
-@kernel
-def _standardize(columns: np.ndarray, out: np.ndarray) -> tuple[np.ndarray, int, bool]:
-    """Give each neuron zero mean and unit norm; flat ones become zero, and NaN stays.
-
-    Returns which neurons vary, how many, and whether nothing is missing. Residuals and tuning
-    curves come roughly centred, so one pass of float64 sums is accurate.
-    """
-    n_rows, n_blocks = columns.shape[:2]
-    varies, counts = np.empty((n_blocks, LANES), np.float32), np.empty((n_blocks, LANES))
-    for block in range(n_blocks):
-        count, total, squares = _moments(columns, block)
-        spread = squares - total * total / count
-        defined = spread > squares * FLAT_SQUARES
-        mean = cast(where(defined, total / count, 0), np.float32)
-        scale = cast(where(defined, 1 / sqrt(spread), 0), np.float32)
-        for row in range(n_rows):
-            store(out, (row, block), (load(columns, (row, block)) - mean) * scale)
-        store(varies, block, defined)
-        store(counts, block, count)
-    return varies.ravel(), int(varies.sum()), counts.min() == n_rows
-
-
-@kernel
-def column_variances(columns: np.ndarray) -> np.ndarray:
-    """The variance in each lane of a sample's (observation, block, lane) array."""
-    variances = np.empty(columns.shape[1:])
-    for block in range(len(variances)):
-        count, total, squares = _moments(columns, block)
-        spread = (squares - total * total / count) / count
-        store(variances, block, where(spread < 0, 0, spread))
-    return variances.ravel()
-
-
-@inlined
-def _moments(columns: np.ndarray, block: int) -> tuple:
-    count, total, squares = full(0, np.int32), full(0, np.float64), full(0, np.float64)
-    for row in range(len(columns)):
-        count, total, squares = _add(load(columns, (row, block)), count, total, squares)
-    return count, total, squares
-
-
-@inlined
-def _add(value: Any, count: Any, total: Any, squares: Any) -> tuple:
-    wide = cast(where(value == value, value, 0), np.float64)
-    return count + (value == value), total + wide, squares + wide * wide
-
-
-@kernel
-def _split_missing(columns: np.ndarray) -> tuple[np.ndarray, tuple]:
-    """The columns with zero for NaN, and all that `_overlap` needs to know of them."""
-    n_rows, n_blocks = columns.shape[:2]
-    filled, by_block = np.empty_like(columns), np.empty((n_blocks, n_rows, LANES), np.float32)
-    sums = np.empty((n_blocks, 3, LANES))
-    lacking = np.empty(columns.size + 1, np.int32)  # each neuron's missing rows, end to end
-    ends, n_lacking = np.zeros(n_blocks * LANES + 1, np.int64), 0
-    for block in range(n_blocks):
-        moments = full(0, np.int32), full(0, np.float64), full(0, np.float64)
-        for row in range(n_rows):
-            value = load(columns, (row, block))
-            moments = _add(value, *moments)
-            store(by_block, (block, row), value)
-            store(filled, (row, block), where(value == value, value, 0))
-        store(sums, (block, 0), moments[0])
-        store(sums, (block, 1), moments[1])
-        store(sums, (block, 2), moments[2])
-        for lane in range(LANES):
-            for row in range(n_rows):
-                store(lacking, n_lacking, row)
-                n_lacking += np.isnan(load(by_block, (block, row, lane)))
-            ends[block * LANES + lane + 1] = n_lacking
-    return filled, (by_block, sums, lacking, ends)
-
-
-@inlined
-def _overlap(side: tuple, block: int, other: tuple, neuron: int) -> tuple:
-    """Total, mean and sum of squares of a block's neurons, over the rows that `neuron` has.
-
-    Gaps are usually few, so each is the sum over all rows less those that `neuron` lacks.
-    """
-    (values, sums, _, _), (_, _, lacking, ends) = side, other
-    count, total, squares = full(0, np.int32), full(0, np.float64), full(0, np.float64)
-    for gap in range(load(ends, neuron), load(ends, neuron + 1)):
-        count, total, squares = _add(
-            load(values, (block, load(lacking, gap))), count, total, squares
-        )
-    total = load(sums, (block, 1)) - total
-    mean = total / (load(sums, (block, 0)) - count)
-    spread = load(sums, (block, 2)) - squares - total * mean
-    return total, mean, where(spread > FLAT_SQUARES, spread, np.nan)
-
-
-@kernel
-def _add_overlapping(
-    left: tuple,
-    right: tuple,
-    first: int,
-    products: np.ndarray,
-    total: np.ndarray,
-    count: np.ndarray,
-) -> None:
-    """Add pairwise-complete correlations to the band from block `first`, one tile at a time."""
-    tile, turned = np.empty((2, LANES, LANES)), np.empty((2, LANES, LANES))
-    for row_block in range(len(products) // LANES):
-        for block in range(row_block, products.shape[1]):
-            for lane in range(LANES):
-                _, mean, spread = _overlap(
-                    left, first + row_block, right, (first + block) * LANES + lane
-                )
-                store(tile, (0, lane), mean)
-                store(tile, (1, lane), spread)
-            for lane in range(LANES):
-                for other in range(LANES):
-                    store(turned, (0, lane, other), load(tile, (0, other, lane)))
-                    store(turned, (1, lane, other), load(tile, (1, other, lane)))
-            for lane in range(LANES):
-                cell = row_block * LANES + lane, block
-                summed, _, spread = _overlap(right, first + block, left, first * LANES + cell[0])
-                product = cast(load(products, cell), np.float64)
-                covariance = product - summed * load(turned, (0, lane))
-                norm = sqrt(cast(spread * load(turned, (1, lane)), np.float32))
-                value = cast(covariance, np.float32) / norm
-                store(total, cell, load(total, cell) + where(value == value, value, 0))
-                store(count, cell, load(count, cell) + (value == value))
 
 
 @kernel

@@ -29,7 +29,7 @@ def _by_stimulus(curves: np.ndarray) -> np.ndarray:
 
 
 def _similarities(curves: np.ndarray) -> np.ndarray:
-    return np.array([column_correlations(halving) for halving in curves], float)
+    return np.array([column_correlations(halving) for halving in curves])
 
 
 # Each measure turns (halving, neuron, stimulus) curves into the rows that are correlated.

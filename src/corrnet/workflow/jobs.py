@@ -1,8 +1,8 @@
 """One function for each rule. Each imports only what it runs, because start-up is most of a job."""
 
 import json
+import os
 import sys
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
@@ -31,6 +31,7 @@ class Job:
     tables: Sequence[str]
     output: Path
     params: dict[str, Any]
+    threads: int
 
     @property
     def study(self) -> Study:
@@ -56,6 +57,7 @@ def run(snakemake: Any) -> None:
         snakemake.input.get("tables", []),
         Path(snakemake.output[0]),
         params,
+        snakemake.threads,
     )
     with plain_errors():
         RULES[snakemake.rule](job)
@@ -63,7 +65,8 @@ def run(snakemake: Any) -> None:
 
 
 def _usage() -> str:
-    seconds = f"{time.process_time():.1f} s of CPU time"
+    times = os.times()
+    seconds = f"{times.user + times.system + times.children_user:.1f} s of CPU time"
     if sys.platform != "linux":  # elsewhere the peak has another unit, or is not kept
         return seconds
     import resource
@@ -126,7 +129,7 @@ def _compare(job: Job) -> None:
 def _figures(job: Job) -> None:
     from corrnet.report.figures import write_figures
 
-    write_figures(_results(job), job.output)
+    write_figures(_results(job), job.output, job.threads)
 
 
 def _report(job: Job) -> None:

@@ -143,15 +143,16 @@ class Plan:
             self._cost(rule, wildcards).seconds / 60 * SLOW_NODE * 2 ** (attempt - 1)
         )
 
-    def start(self, workflow: Any) -> None:
-        """Refuse what cannot fit, keep local jobs within memory together, and take the lock."""
+    @property
+    def local_megabytes(self) -> int:
+        """The memory that the jobs of a local run may take together."""
         limit = self.settings.memory_limit
-        if limit or workflow.local_exec:
+        return ceil((limit * GIB if limit else machine_memory()) / 1e6)
+
+    def start(self, *, local: bool) -> None:
+        """Refuse what cannot fit, and take the lock. This machine says nothing of a cluster."""
+        if local or self.settings.memory_limit:
             require_room(self.surveys, self.settings)
-        if workflow.local_exec and "mem_mb" not in workflow.global_resources:
-            workflow.register_resource(
-                "mem_mb", ceil((limit * GIB if limit else machine_memory()) / 1e6)
-            )
         self._take_lock()
 
     def _cost(self, rule: str, wildcards: Any) -> Cost:

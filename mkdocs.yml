@@ -1,0 +1,54 @@
+site_name: corrnet
+site_description: Signal and noise correlations of neurons tracked over days
+use_directory_urls: false  # so that site/index.html opens without a server
+exclude_docs: generate.py
+theme:
+  name: material
+  font: false  # the pages load nothing from elsewhere
+  features: [content.code.copy, navigation.sections]
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: {permalink: true}
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            docstring_section_style: list
+            docstring_options: {warnings: false}  # types come from annotations
+            heading_level: 3
+            members_order: source
+            show_bases: false
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
+            separate_signature: true
+validation:
+  anchors: warn
+  omitted_files: warn
+nav:
+  - Home: index.md
+  - Use:
+      - Tutorial: tutorial.md
+      - Your data: data.md
+      - Reading the results: results.md
+      - Clusters and large studies: cluster.md
+      - The paper's recordings: gnode.md
+  - Understand:
+      - Methods: methods.md
+      - Calibration: calibration.md
+      - Models, and adding one: models.md
+      - Recovery: recovery.md
+  - Papers:
+      - Eppler et al.: eppler.md
+      - SPLiT: split.md
+      - PRISM: prism.md
+  - Look up:
+      - Settings: settings.md
+      - Python API: api.md
+      - Adding a reader: readers.md
+      - Speed: speed.md
