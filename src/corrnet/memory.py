@@ -5,6 +5,7 @@ import psutil
 from corrnet.errors import InputError
 
 GIB = 2**30
+SMALL_BYTES = 2**28  # correlations of up to this size are held in memory
 
 
 def machine_memory() -> int:

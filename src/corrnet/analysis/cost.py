@@ -10,12 +10,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corrnet.memory import require_memory
+from corrnet.memory import SMALL_BYTES, require_memory
 from corrnet.settings import Settings
 
 MIB = 2**20
-START_BYTES, START_SECONDS = 600 * MIB, 60  # the libraries, and compiling on first use
+START_BYTES, START_SECONDS = 500 * MIB, 60  # the libraries, and compiling on first use
 MOUSE_STEPS = ("correlate", "summarize_mouse", "summarize_fields", "vary")
+REMEDY = (
+    "Memory grows with the days and with the square of a field's neurons. Use a larger machine or "
+    "a cluster, analyse fewer days at a time, or keep fewer neurons."
+)
+FITTING = "Fitting the models"
+FIT_REMEDY = "Use a larger machine, keep fewer days, stimuli or trials, or set `models: []`."
 Surveys = Sequence[dict[str, Any]]
 
 
@@ -68,9 +74,12 @@ def cost(step: str, surveys: Surveys, settings: Settings) -> Cost:
         simulated = 250 * sizes.days * sizes.trials
         memory = 512 * MIB + 45 * simulated.max() + simulated.sum() / 8 + 16 * sizes.responses.max()
         seconds = settings.fit_effort * 2e-4 * simulated.mean() * (1 + len(surveys) / 100)
-    else:  # tests and figures work on the steps' tables, and one field is the example
-        memory = 0.3 * MIB * sizes.days.sum() + 40 * (sizes.pairs + sizes.responses).max()
-        seconds = 30 + 0.2 * sizes.days.sum()
+    else:  # the rest work on the steps' tables
+        memory, seconds = 0.3 * MIB * sizes.days.sum(), 30 + 0.05 * sizes.days.sum()
+        if step in ("test", "paper"):  # and on an example field
+            memory += 40 * (sizes.pairs + sizes.responses).max()
+        if step in ("figures", "paper"):
+            memory += 512 * MIB
     return Cost(START_BYTES + float(memory), START_SECONDS + float(seconds))
 
 
@@ -79,7 +88,9 @@ def _summary(sizes: _Sizes, settings: Settings, varied: bool) -> tuple[float, fl
     same_day_control = 24 * (sizes.days - 1) @ sizes.pairs + 26 * tracked
     label_shuffle = 105 * min(tracked, 2**23)
     one_day = 100 * sizes.pairs.max() + 40 * sizes.pairs.sum()
-    held = min(16 * sizes.days @ sizes.pairs, 256 * MIB) + 36 * sizes.responses.sum()
+    one_day += 12 * sizes.responses.sum() + 60 * (sizes.responses / sizes.days).max()
+    stored = 16 * sizes.days @ sizes.pairs
+    held = 20 * sizes.responses.sum() + (stored if stored < 2 * SMALL_BYTES else 0)
     seconds = settings.n_halvings * (1e-7 * tracked + 3 * sizes.resample_seconds)
     if varied:
         n_variants = 7 * settings.robustness + 2 * len(settings.stimulus_subsets)
@@ -91,18 +102,24 @@ def _summary(sizes: _Sizes, settings: Settings, varied: bool) -> tuple[float, fl
 
 
 def largest_step(surveys: Surveys, settings: Settings) -> tuple[str, float]:
-    """The step of the analysis that needs most memory, in words, and its bytes."""
+    """The step that needs most memory, in words, and its bytes."""
     needs = {"Pooling the pairs of all fields": cost("pool", surveys, settings).memory}
     for mouse, group in groupby(surveys, lambda survey: survey["mouse"]):
         own = list(group)
         needs[f"Analysing mouse {mouse}"] = max(cost(s, own, settings).memory for s in MOUSE_STEPS)
+    if settings.models:
+        needs[FITTING] = cost("search", surveys, settings).memory
     return max(needs.items(), key=lambda need: need[1])
 
 
 def require_room(surveys: Surveys, settings: Settings) -> None:
     """Refuse a study with a step that cannot fit in memory."""
-    remedy = (
-        "Memory grows with the square of a field's neurons and with the days. Use a larger machine "
-        "or a cluster, analyse fewer days at a time, or keep fewer neurons."
-    )
-    require_memory(*largest_step(surveys, settings), remedy, settings.memory_limit)
+    what, needed = largest_step(surveys, settings)
+    remedy = FIT_REMEDY if what == FITTING else REMEDY
+    require_memory(what, needed, remedy, settings.memory_limit)
+
+
+def require_room_to_fit(surveys: Surveys, settings: Settings) -> None:
+    """`require_room` for the models alone."""
+    needed = cost("search", surveys, settings).memory
+    require_memory(FITTING, needed, FIT_REMEDY, settings.memory_limit)

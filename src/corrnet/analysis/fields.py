@@ -9,14 +9,13 @@ import xarray as xr
 
 from corrnet.analysis.tables import FORMAT_VERSION, check_version
 from corrnet.io.output import file_name, replacing
+from corrnet.memory import SMALL_BYTES
 from corrnet.settings import CONTROLS, ESTIMATION, Settings
 from corrnet.stats.controls import Prepared
 from corrnet.stats.correlations import correlate
 from corrnet.stats.pairs import MATRIX_DIMS, square
 from corrnet.stats.session import shuffle_trials
 from corrnet.study import Field, label_of
-
-SMALL_BYTES = 2**28
 
 
 def correlate_field(field: Field, settings: Settings) -> xr.Dataset:

@@ -12,7 +12,6 @@ from tqdm.auto import tqdm
 from corrnet.analysis.assemble import assemble
 from corrnet.analysis.cost import require_room, stored_bytes
 from corrnet.analysis.fields import (
-    SMALL_BYTES,
     correlate_field,
     open_stored,
     stored_name,
@@ -25,6 +24,7 @@ from corrnet.analysis.robustness import vary_mouse
 from corrnet.analysis.survey import resolve, survey_field
 from corrnet.errors import InputError
 from corrnet.io.output import file_name
+from corrnet.memory import SMALL_BYTES
 from corrnet.settings import Settings
 from corrnet.stats.prediction import DIRECTIONS
 from corrnet.study import Field, Study
@@ -61,7 +61,7 @@ def analyze(study: Study, *, progress: bool = True, **options: Any) -> Analysis:
     settings = Settings.check(options, "options")
     surveys = [survey_field(field, settings) for field in study.fields]
     settings = resolve(settings, surveys)
-    require_room(surveys, settings)
+    require_room(surveys, settings.model_copy(update={"models": ()}))
     stored = _Correlations(on_disk=stored_bytes(surveys, settings) > SMALL_BYTES)
     unit, parts = unit_of(len(study.mice)), []
     bar: dict[str, Any] = {"delay": 2, "disable": not progress, "leave": False}

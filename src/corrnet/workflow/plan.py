@@ -1,6 +1,5 @@
 """What is decided before the first job: settings, inputs, and what each job depends on."""
 
-import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -9,47 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from tqdm import tqdm
 
 from corrnet import synthetic
 from corrnet.analysis.cost import Cost, cost, require_room
-from corrnet.analysis.survey import doubts, resolve, survey_field
+from corrnet.analysis.survey import doubts, resolve
 from corrnet.errors import InputError, refuse
-from corrnet.io.output import checksum, file_name, replacing, write_text
-from corrnet.io.sheet import files_of, from_row, read_rows
+from corrnet.io.output import file_name
+from corrnet.io.sheet import from_row, read_rows
 from corrnet.memory import GIB, machine_memory
-from corrnet.settings import BUILT_IN_MODELS, CONTROLS, ESTIMATION, MIN_MICE, Settings
+from corrnet.settings import BUILT_IN_MODELS, MIN_MICE, Settings
 from corrnet.study import Study
+from corrnet.workflow.inputs import needed_to_load, remove_unused, state_of, survey_rows
 from corrnet.workflow.sources import code_hash
+from corrnet.workflow.steps import STEPS
 
-BINNING = {"seed", "bins", "min_pairs"}
-SUMMARY = ESTIMATION | CONTROLS | BINNING | {"periods", "pool_gaps", "n_halvings"}
-VARIANTS = {"robustness", "robustness_distance", "stimulus_subsets"}
-FIT = (
-    ESTIMATION - {"resampling", "n_resamples"}
-    | CONTROLS
-    | {"periods", "max_lag", "min_pairs", "fit_effort"}
-)
-UNTESTED = {"models", "fit_effort", "paper_size", "memory_limit"}  # no test depends on these
-SURVEY = {"min_active_trials", "regress", "min_distance", "pair_label"}
-# For each rule, the modules that it runs and the settings that it is given.
-STEPS = {
-    "correlate": (["analysis.fields"], ESTIMATION | CONTROLS),
-    "summarize_mouse": (["analysis.mouse"], SUMMARY | {"max_lag"}),
-    "summarize_fields": (["analysis.mouse"], SUMMARY),
-    "vary": (["analysis.robustness"], SUMMARY | VARIANTS),
-    "pool": (["analysis.pooled"], BINNING | {"n_resamples"}),
-    "test": (["analysis.assemble"], set(Settings.model_fields) - UNTESTED),
-    "search": (
-        ["fit.run", *(f"models.{home.split(':')[0]}" for home in BUILT_IN_MODELS.values())],
-        FIT,
-    ),
-    "compare": (["fit.run"], {"periods"}),
-    "figures": (["report.figures"], set()),
-    "report": (["report.page"], set()),
-}
 SLOW_NODE = 4  # how much longer than estimated a job may take
-EXPERIMENTS = {"quick": Cost(2 * GIB, 600), "full": Cost(4 * GIB, 7200)}
+EXPERIMENTS = {"quick": Cost(2 * GIB, 180), "full": Cost(2 * GIB, 480)}
 
 
 class Plan:
@@ -79,7 +53,7 @@ class Plan:
         self.models = {file_name(model): model for model in settings.models}
         refuse("settings", _model_problems(settings.models))
         self.folder = Path("results", settings.name or _default_name(settings.fields))
-        self.surveys = self._survey(settings)
+        self.surveys = survey_rows(self.rows, settings, self.folder / "steps")
         self.settings = resolve(settings, self.surveys)
         self.doubts = [
             text for each in zip(study.fields, self.surveys, strict=True) for text in doubts(*each)
@@ -167,61 +141,19 @@ class Plan:
             self._lock.acquire(timeout=0)
         except Timeout:
             raise InputError(f"{self.folder}: another run is writing here. Let it end.") from None
-        in_use = {Path(row["file"]).name for row in self.rows if "file" in row}
-        for path in (self.folder / "steps" / "cut").glob("*.nc"):
-            if path.name not in in_use:
-                path.unlink()
+        remove_unused(self.rows, self.folder / "steps")
 
     def _rows(self, wildcards: Any, whole: bool = False) -> list[dict[str, Any]]:
         mouse = self.mice.get(wildcards.get("mouse"))
         rows = [row for row in self.rows if mouse in (None, row["mouse"])]
         # Snakemake would miss a file that is replaced by an older one.
-        return [(row if whole else _needed_to_load(row)) | {"state": _key(row)} for row in rows]
-
-    def _cut(self, row: dict[str, Any], code: str) -> None:
-        """Read a lab's own files once, and point the row at the responses cut from them."""
-        if not (path := self.folder / "steps" / "cut" / f"{_key(row, code)}.nc").exists():
-            field = from_row(row)
-            with replacing(path) as draft:
-                data = field.load().assign_attrs(sources_sha256=checksum(field.files))
-                data.to_netcdf(draft, engine="netcdf4")
-        del row["sessions"]
-        row["file"] = str(path)
-
-    def _survey(self, settings: Settings) -> list[dict[str, Any]]:
-        """Check every field, once: later runs and cluster jobs reuse what was found."""
-        path, code = self.folder / "steps" / "survey.json", code_hash("analysis.survey", "io.sheet")
-        known = json.loads(path.read_text()) if path.exists() else {}
-        surveys, problems = {}, []
-        for row in tqdm(self.rows, "Reading fields", delay=2, leave=False):
-            try:
-                if "sessions" in row:
-                    self._cut(row, code)
-                key = _key(row, settings.model_dump(include=SURVEY), code)
-                surveys[key] = known.get(key) or survey_field(from_row(row), settings)
-            except InputError as error:
-                problems.append(str(error))
-        refuse(settings.fields, problems)
-        if surveys != known:
-            write_text(json.dumps(surveys), path)
-        return list(surveys.values())
-
-
-def _key(row: dict[str, Any], *more: object) -> str:
-    """A hash that changes with a row and with any of its files."""
-    states = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files_of(row)]
-    return hashlib.sha256(repr((_needed_to_load(row), states, more)).encode()).hexdigest()[:32]
+        return [(row if whole else needed_to_load(row)) | {"state": state_of(row)} for row in rows]
 
 
 def _model_problems(models: tuple[str, ...]) -> Iterator[str]:
     for model in models:
         if model not in BUILT_IN_MODELS and not Path(model.rpartition(":")[0]).is_file():
             yield f"`models` names {model!r}; expected {list(BUILT_IN_MODELS)}, or file.py:Name."
-
-
-def _needed_to_load(row: dict[str, Any]) -> dict[str, Any]:
-    """Without the sheet's other columns, so that editing a note recomputes nothing."""
-    return {name: value for name, value in row.items() if name != "columns"}
 
 
 def _default_name(sheet: str | None) -> str:
