@@ -25,6 +25,10 @@ wildcard_constraints:
 onstart:
     with plain_errors():
         plan.start(local=workflow.local_exec)
+    if workflow.local_exec:
+        # Each finished job would add a poll of all waiting inputs every second, for good: with
+        # a hundred mice, that takes a core.
+        workflow.scheduler.job_rate_limiter = None
     for doubt in plan.doubts:
         logger.warning(f"corrnet: {doubt}")
 

@@ -67,11 +67,11 @@ def run(snakemake: Any) -> None:
 def _usage() -> str:
     times = os.times()
     seconds = f"{times.user + times.system + times.children_user:.1f} s of CPU time"
-    if sys.platform != "linux":  # elsewhere the peak has another unit, or is not kept
+    if sys.platform != "linux":
         return seconds
-    import resource
-
-    return f"{seconds} and {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GiB"
+    # Not from `resource`, whose peak starts at that of the Snakemake that launched the job.
+    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    return f"{seconds} and {int(peak) / 2**20:.2f} GiB"
 
 
 def _correlate(job: Job) -> None:

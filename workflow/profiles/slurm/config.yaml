@@ -4,3 +4,4 @@ executor: slurm
 jobs: 50
 retries: 2
 latency-wait: 60  # a shared file system may show a file late
+max-jobs-per-timespan: 100/20s  # Snakemake polls all waiting inputs at this period
