@@ -37,4 +37,4 @@ def test_a_seed_gives_the_correlations_that_were_stored(folder):
     options = corrnet.Analysis.load(folder).provenance["settings"]
     again = corrnet.analyze(study, progress=False, **options).correlations("mouse02", "field1")
     stored = corrnet.load_correlations(folder / "correlations/mouse02/field1.nc")
-    np.testing.assert_allclose(again.to_array(), stored.to_array(), atol=1e-5)
+    np.testing.assert_allclose(again.to_dataarray(), stored.to_dataarray(), atol=1e-5)

@@ -145,7 +145,7 @@ def test_a_study_that_cannot_fit_stops_before_the_first_job(project):
 
 
 def test_local_jobs_take_turns_if_they_do_not_fit_together(project):
-    output = project.start("--until", "correlate", memory_limit=1, name="turns").communicate()[0]
+    output = project.start("--until", "correlate", memory_limit=0.8, name="turns").communicate()[0]
     assert re.findall(r"^Execute (\d+) jobs", output, re.MULTILINE) == ["1"] * 3
     assert project.run("--dry-run", memory_limit=1) == {}
 

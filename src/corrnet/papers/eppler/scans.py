@@ -40,6 +40,8 @@ class Measured(NamedTuple):
         The Spearman correlation of SC, and of NC, from one day to the next.
     index_by_bin, filled : (direction, bin)
         The index in each bin of the target, and the share of updates in which that bin has one.
+    nonnegative_slope : (direction,)
+        The slope without the negative bin, whose width alone raises its rank correlation.
     """
 
     prediction_index: np.ndarray
@@ -47,6 +49,7 @@ class Measured(NamedTuple):
     stability: np.ndarray
     index_by_bin: np.ndarray
     filled: np.ndarray
+    nonnegative_slope: np.ndarray
 
 
 def run_network(
@@ -105,6 +108,7 @@ def measure_updates(days: Iterable[np.ndarray]) -> Iterator[Measured]:
             stability,
             found["prediction_index"],
             np.isfinite(found["prediction_index"]),
+            found["nonnegative_stability_slope"],
         )
 
 
