@@ -3,11 +3,10 @@ site_description: Signal and noise correlations of neurons tracked over days
 use_directory_urls: false  # so that site/index.html opens without a server
 exclude_docs: generate.py
 theme:
-  name: material
-  font: false  # the pages load nothing from elsewhere
-  features: [content.code.copy, navigation.sections]
+  name: readthedocs
+  highlightjs: false  # the pages load nothing from elsewhere
 markdown_extensions:
-  - pymdownx.highlight
+  - pymdownx.highlight: {noclasses: true}
   - pymdownx.superfences
   - toc: {permalink: true}
 plugins:
