@@ -5,6 +5,7 @@ exclude_docs: generate.py
 theme:
   name: readthedocs
   highlightjs: false  # the pages load nothing from elsewhere
+extra_css: [tables.css]
 markdown_extensions:
   - pymdownx.highlight: {noclasses: true}
   - pymdownx.superfences
