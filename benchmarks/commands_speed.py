@@ -13,7 +13,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import xarray as xr
 
 import corrnet
 
@@ -50,6 +52,21 @@ def library(study: corrnet.Study, folder: Path) -> Iterator[tuple[str, float]]:
         yield name, timed(call)[0]
 
 
+def one_field(responses: xr.DataArray, folder: Path) -> Iterator[tuple[str, float]]:
+    """The remaining functions of a single field."""
+    for model in "balanced", "split", "prism":
+        yield f"`simulate`, {model}", timed(partial(corrnet.simulate, model, inputs=responses))[0]
+    mice = [corrnet.cross_lag(responses, n_resamples=1, seed=seed) for seed in range(10)]
+    yield "`verdict`, ten mice", timed(lambda: corrnet.verdict(mice))[0]
+    times = xr.DataArray(np.linspace(0, 1, 10), {"time": np.linspace(0, 1, 10)})
+    courses = (responses * times + np.sin(3 * times + responses["neuron"])).assign_attrs(
+        responses.attrs
+    )
+    seconds, flow = timed(lambda: corrnet.prism.fit_trajectories(courses))
+    yield "`prism.fit_trajectories`", seconds
+    yield "`write_flow`", timed(lambda: corrnet.write_flow(flow, folder / "flow"))[0]
+
+
 def commands(folder: Path, papers: bool) -> Iterator[tuple[str, float]]:
     """Each command and target, on the files that `library` left."""
     run = "run {} --cores 1 --config fields=study/fields.csv models=[]".format
@@ -75,15 +92,15 @@ def study_of(name: str) -> corrnet.Study:
 
 def main() -> None:
     """Print a Markdown table."""
-    with tempfile.TemporaryDirectory() as scratch:
-        list(library(study_of("20 neurons"), Path(scratch)))  # compile and import
+    with tempfile.TemporaryDirectory() as scratch:  # compile and import
+        list(library(study_of("20 neurons"), Path(scratch)))
+        list(one_field(responses_of("5% NaN"), Path(scratch)))
     table = pd.DataFrame(dtype=str)
     for name in sys.argv[1:] or INPUTS:
         with tempfile.TemporaryDirectory() as scratch:
-            rows = [
-                *library(study_of(name), Path(scratch)),
-                *commands(Path(scratch), name == "usual"),
-            ]
+            rows = list(library(study_of(name), Path(scratch)))
+            rows += one_field(responses_of(name), Path(scratch))
+            rows += commands(Path(scratch), papers=name == "usual")
         for row, seconds in rows:
             table.loc[row, name] = timing.short(seconds)
     timing.show_table(table)
