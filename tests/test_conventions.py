@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import corrnet
+from corrnet import compiled
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = Path(corrnet.__file__).parent
@@ -40,3 +41,20 @@ def test_every_public_name_is_documented():
 def test_generated_files_are_current():
     for path, text in runpy.run_path(str(ROOT / "docs/generate.py"))["files"]().items():
         assert path.read_text(encoding="utf-8") == text, "run `make reference`"
+
+
+def test_kernels_use_no_file_whose_change_the_cache_would_miss():
+    shared = {f"corrnet.{name.removesuffix('.py').replace('/', '.')}" for name in compiled.SHARED}
+    used = set()
+    for path in PACKAGE.rglob("*.py"):
+        body = ast.parse(path.read_text()).body
+        imports = [node for node in body if isinstance(node, ast.ImportFrom)]
+        homes = {name.name: node.module for node in imports for name in node.names}
+        for function in body:
+            decorators = map(ast.unparse, getattr(function, "decorator_list", []))
+            if {"kernel", "inlined", "summing"} & set(decorators):
+                nodes = (node for statement in function.body for node in ast.walk(statement))
+                used |= {homes.get(node.id, "") for node in nodes if isinstance(node, ast.Name)}
+    assert {module for module in used if module.startswith("corrnet")} == shared - {
+        "corrnet.compiled"
+    }
