@@ -14,6 +14,12 @@ def rng():
     return np.random.default_rng(0)
 
 
+@pytest.fixture
+def source(tmp_path):
+    (tmp_path / "source").mkdir()
+    return tmp_path / "source"
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if not os.environ.get("CORRNET_TEST_DATA"):

@@ -41,12 +41,6 @@ def server(monkeypatch):
 
 
 @pytest.fixture
-def source(tmp_path):
-    (tmp_path / "source").mkdir()
-    return tmp_path / "source"
-
-
-@pytest.fixture
 def fetch(server, tmp_path):
     def fetch(*faults, **settings):
         server.faults = list(faults)

@@ -14,12 +14,6 @@ SIZES = ["--days", "1", "3", "5", "7", "--stimuli", "6", "--trials", "10"]
 
 
 @pytest.fixture
-def source(tmp_path):
-    (tmp_path / "source").mkdir()
-    return tmp_path / "source"
-
-
-@pytest.fixture
 def inspect(tmp_path, capsys):
     def inspect(path, *options):
         main(["inspect", str(path), "--output", str(tmp_path / "out"), *options])

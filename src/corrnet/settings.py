@@ -24,6 +24,8 @@ CONTROLS = {
     "pair_label",
     "pair_class",
 }
+# The settings that no statistical test depends on.
+UNTESTED = {"models", "fit_effort", "paper_size", "memory_limit"}
 BUILT_IN_MODELS = {
     "linear": "linear:Linear",
     "balanced": "balanced:Balanced",

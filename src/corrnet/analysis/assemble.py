@@ -19,7 +19,7 @@ from corrnet.analysis.published import by_period, curves, published_tests
 from corrnet.analysis.result import Analysis
 from corrnet.analysis.tables import FORMAT_VERSION, OVERALL_BINS, Tables, combine
 from corrnet.analysis.verdicts import trends, verdicts
-from corrnet.settings import Settings
+from corrnet.settings import UNTESTED, Settings
 from corrnet.study import Study
 
 TEST_COLUMNS = [
@@ -126,9 +126,7 @@ def _provenance(study: Study, tables: Tables, settings: Settings) -> dict[str, A
         "format_version": FORMAT_VERSION,
         "simulated": simulated,
         "seed": settings.seed,
-        "settings": settings.model_dump(
-            mode="json", exclude={"synthetic", "models", "fit_effort", "paper_size", "memory_limit"}
-        )
+        "settings": settings.model_dump(mode="json", exclude=UNTESTED | {"synthetic"})
         | settings.model_dump(mode="json", include={"synthetic"} & settings.model_fields_set),
         "versions": {"python": platform.python_version()}
         | {name: version(name) for name in LIBRARIES},

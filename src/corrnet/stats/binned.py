@@ -1,6 +1,6 @@
 """Sums and rank correlations within bins of pairs, for the data or for a batch of replicates.
 
-Every function takes the pairs' bin `labels` and their `weights`, in one of three forms:
+The pairs' bin `labels` and their `weights` come in three forms; `ranks` correlates the first:
 
 ==========  ============  ============
 what        labels        weights

@@ -1,6 +1,6 @@
 """What each rule's result depends on, so that a change reruns no more than it must."""
 
-from corrnet.settings import BUILT_IN_MODELS, CONTROLS, ESTIMATION, Settings
+from corrnet.settings import BUILT_IN_MODELS, CONTROLS, ESTIMATION, UNTESTED, Settings
 
 BINNING = {"seed", "bins", "min_pairs"}
 SUMMARY = ESTIMATION | CONTROLS | BINNING | {"periods", "pool_gaps", "n_halvings"}
@@ -10,7 +10,6 @@ FIT = (
     | CONTROLS
     | {"periods", "max_lag", "min_pairs", "fit_effort"}
 )
-UNTESTED = {"models", "fit_effort", "paper_size", "memory_limit"}  # no test depends on these
 # For each rule, the modules that it runs and the settings that it is given.
 STEPS = {
     "correlate": (["analysis.fields"], ESTIMATION | CONTROLS),
