@@ -153,9 +153,17 @@ class Reading(Options):
     times: str | None = None
     """Each frame's time in seconds: an array in the same file, or a file of its own."""
     trials: str | None = None
-    """The table of trials: CSV, XLSX, or the name of an NWB file's intervals."""
-    stimulus: str | None = None
-    """The column of `trials`, or an array in the same file, that names each trial's stimulus."""
+    """The table of trials, or the name of an NWB file's intervals."""
+    stimulus: tuple[str, ...] = ()
+    """The column of `trials`, or an array in the same file, that names each trial's stimulus. With
+    several, each combination of their values is a stimulus."""
+    stimuli: tuple[str, ...] = ()
+    """Keep only the trials with these stimuli, as in a log that holds other events too."""
+    exclude_stimuli: tuple[str, ...] = ()
+    """Leave out the trials with these stimuli, such as blanks."""
+    part: int | None = Field(None, ge=1)
+    """Which of the folders that Suite2p joined in one run this row is, counted from 1. If the sheet
+    has a day for each folder, they are taken in order."""
     onset: str | None = None
     """The column of `trials` with each trial's start, if its name is unusual."""
     covariates: tuple[str, ...] = ()
@@ -197,7 +205,8 @@ class Reading(Options):
     match_threshold: Fraction | None = None
     """The `iscell_thr` of a Track2p `match_mat`, if its `track_ops.npy` is not beside it."""
     id_column: str | None = None
-    """In place of `match`: the column of NWB's ROI table that names a cell on every day."""
+    """The column of NWB's ROI table, or an array in the same file, with each ROI's id. Alone, it
+    names a cell on every day; with `match`, the match table holds these ids."""
 
     @field_validator("unit", "window_unit", "match_among", mode="before")
     @classmethod
@@ -211,13 +220,20 @@ class Reading(Options):
             else word
         )
 
-    @field_validator("axes", "days", "window", "baseline", "covariates", mode="before")
+    @field_validator("covariates", "stimulus", "stimuli", "exclude_stimuli", mode="before")
     @classmethod
-    def _list_in_a_cell(cls, value: Any, info: ValidationInfo) -> Any:
+    def _names_in_a_cell(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return [value] if isinstance(value, int | float) else () if value is None else value
+        # Names may hold spaces, and between semicolons a comma too.
+        names = value.removeprefix("[").removesuffix("]") if value.startswith("[") else value
+        return [name.strip() for name in names.split(";" if ";" in names else ",") if name.strip()]
+
+    @field_validator("axes", "days", "window", "baseline", mode="before")
+    @classmethod
+    def _list_in_a_cell(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        if info.field_name == "covariates":  # names may hold spaces
-            return [name.strip() for name in re.split("[,;]", value)]
         # Between spaces, a comma within a number is a decimal comma.
         text = value.lower().strip("[]() ")
         text = re.sub(r"(?<=\d),(?=\d)", ".", text) if re.search("[ ;:]", text) else text

@@ -14,7 +14,7 @@ from corrnet.analysis.fields import as_matrices, open_stored, stored_name, write
 from corrnet.analysis.periods import period_names
 from corrnet.analysis.tables import EXPORTS, Tables, read_tables, write_tables
 from corrnet.io.output import file_name, write_csv, write_text
-from corrnet.io.tables import read_text
+from corrnet.io.tables.table import read_text
 from corrnet.settings import Settings
 from corrnet.stats.prediction import DIRECTIONS
 

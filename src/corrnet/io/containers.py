@@ -16,8 +16,8 @@ from scipy import io as matlab
 from scipy import sparse
 
 from corrnet.errors import InputError, reading
+from corrnet.io.labels import natural_key
 from corrnet.io.pickles import npy_header
-from corrnet.io.tables import natural_key
 from corrnet.study import MAX_VALUES
 
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf", ".nwb", ".nc", ".nc4")

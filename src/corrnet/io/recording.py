@@ -1,11 +1,12 @@
-"""What readers hand on: a day's ROIs, its traces, and its trials once they are cut."""
+"""What readers are given, and what they hand on: a day's ROIs, traces, and trials once cut."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from corrnet.io.containers import Stored
 from corrnet.settings import Reading
@@ -13,13 +14,29 @@ from corrnet.settings import Reading
 NEUROPIL_SHARE = 0.7  # Suite2p's default
 
 
+class Owner(NamedTuple):
+    """Whose recording a row of the sheet is."""
+
+    mouse: str
+    field: str
+    day: float | None = None
+    date: int | None = None  # the ordinal of the date, if the sheet gave one and `day` is derived
+
+
 class Source(NamedTuple):
     """One row of the sheet."""
 
     path: Path
-    day: float | None
+    owner: Owner
     options: Reading
-    told_apart_by: Sequence[str] = ()  # the columns that a table needs if other rows name it too
+    typed: Collection[str] = ()  # the options in the row's own cells, not set for all rows
+    field_rows: Sequence[Owner] = ()  # every row of this field, this one too, in order of days
+    sharing: Sequence[Owner] = ()  # every row that names this `path` and `variable`, likewise
+
+    @property
+    def day(self) -> float | None:
+        """The row's day, if the sheet gives one."""
+        return self.owner.day
 
 
 class Note(NamedTuple):
@@ -47,27 +64,46 @@ class Rois:
 
     planes: dict[int, int]  # the number of ROIs in each plane
     accepted: np.ndarray | None = None
-    probability: np.ndarray | None = None
+    probability: np.ndarray | None = None  # only a classifier's, never a label of 0 or 1
     position: np.ndarray | None = None
     ids: np.ndarray | None = None  # the same for a cell on every day
+    names: np.ndarray | None = None  # the file's own ids, by which a match table may name ROIs
+    names_are_matched: bool = False  # the tool's match tables always use `names`, as Minian's do
+    accepted_order: np.ndarray | None = None  # the accepted rows, if the tool lists them unsorted
+    has_plane_numbers: bool = False  # the keys of `planes` are Suite2p's own
+    left_out: dict[str, np.ndarray] = field(default_factory=dict)  # by reason, even if matched
 
     def __len__(self) -> int:
         return sum(self.planes.values())
 
 
 @dataclass
-class Traces:
-    """A day's continuous activity: an array (ROI, frame) for each plane."""
+class Plane:
+    """The continuous activity of ROIs that share their frames."""
 
-    planes: list[Stored]
-    rois: Rois
-    neuropil: list[Stored] | None = None
-    neuropil_share: float = NEUROPIL_SHARE
+    values: Stored  # (ROI, frame)
+    neuropil: Stored | None = None
     rate: float | None = None
     rate_is_default: bool = False  # a tool's default says nothing about the recording
-    start: float = 0
-    times: np.ndarray | None = None
+    start: float = 0  # the first frame's time in seconds
+    times: np.ndarray | None = None  # every frame's, if the file has them
+
+
+@dataclass
+class Traces:
+    """A day's continuous activity."""
+
+    planes: list[Plane]
+    rois: Rois
+    neuropil_share: float | None = NEUROPIL_SHARE  # None if the file should have said, and did not
+    parts: Sequence[int] = ()  # the frames of each recording, if the tool joined several
+    files: Sequence[int] = ()  # the frames of each movie file, likewise
+    invalid: Sequence[tuple[float, float]] = ()  # seconds that the file marks as not to be used
+    arrays: dict[str, Stored] = field(default_factory=dict)  # where `times` may name an array
+    read_intervals: Callable[[str | None], pd.DataFrame] | None = None  # the file's own trials
     notes: list[Note] = field(default_factory=list)
+    # What was really used, for the provenance. Days must agree on its `signal`, such as `spks`.
+    applied: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -76,10 +112,12 @@ class Day:
 
     day: float | None
     values: np.ndarray
-    stimuli: np.ndarray
+    stimuli: np.ndarray  # as `labels` spells them; empty for a trial that has none
     rois: Rois
     by_trial: dict[str, np.ndarray] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     onset: dict[str, object] | None = None  # the mean response around onset, for `corrnet check`
     course: tuple[np.ndarray, np.ndarray] | None = None  # times, and (ROI, trial, time) values
     simulated: bool = False
+    applied: dict[str, Any] = field(default_factory=dict)  # as in `Traces`
+    frames: np.ndarray | None = None  # each trial's first frame and the one after its last

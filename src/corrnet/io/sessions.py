@@ -9,10 +9,10 @@ import pandas as pd
 import xarray as xr
 
 from corrnet.errors import InputError, refuse
-from corrnet.io.formats import read_days
-from corrnet.io.matching import MISSING, match_cells
+from corrnet.io.labels import natural_key
+from corrnet.io.matching.cells import MISSING, match_cells
+from corrnet.io.readers.formats import read_days
 from corrnet.io.recording import Day, Source
-from corrnet.io.tables import natural_key
 from corrnet.study import DIMS, size_problems, spelling
 
 

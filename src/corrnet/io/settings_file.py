@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from corrnet.errors import InputError
-from corrnet.io.tables import read_text
+from corrnet.io.tables.table import read_text
 from corrnet.settings import Settings
 
 

@@ -11,10 +11,10 @@ import xarray as xr
 
 from corrnet import synthetic
 from corrnet.errors import InputError, refuse
-from corrnet.io.arrays import READERS, read_field
 from corrnet.io.days import parse_days
 from corrnet.io.output import file_name, replacing
-from corrnet.io.tables import TABLE_SUFFIXES, read_table
+from corrnet.io.readers.ready import READERS, read_field
+from corrnet.io.tables.table import TABLE_SUFFIXES, read_table
 from corrnet.settings import Reading
 from corrnet.study import Field, Study
 

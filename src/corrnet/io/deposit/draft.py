@@ -11,7 +11,7 @@ import pandas as pd
 from corrnet.io.deposit.candidates import OPEN, Candidate, Row
 from corrnet.io.deposit.inventory import Inventory
 from corrnet.io.output import write_csv, write_text
-from corrnet.io.tables import read_table
+from corrnet.io.tables.table import read_table
 
 MAX_OPTIONS = 12
 BLANK = dict.fromkeys(("mouse", "field", "path", "variable", "axes", "days"), OPEN)

@@ -11,7 +11,8 @@ import numpy as np
 from corrnet.errors import InputError, reading
 from corrnet.io.containers import SUFFIXES, Stored, arrays_in
 from corrnet.io.deposit.annex import REMEDY, is_pointer_file, refuse_pointers
-from corrnet.io.tables import candidate_rows, natural_key
+from corrnet.io.labels import natural_key
+from corrnet.io.tables.table import candidate_rows
 
 TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".7z")

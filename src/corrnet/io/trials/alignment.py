@@ -7,10 +7,10 @@ import numpy as np
 
 from corrnet.compiled import summing
 from corrnet.errors import InputError
-from corrnet.io.clock import Clock
 from corrnet.io.containers import Stored
 from corrnet.io.recording import Day, Note, Source, Traces
-from corrnet.io.trials import Trials
+from corrnet.io.trials.clock import Clock
+from corrnet.io.trials.table import Trials
 from corrnet.settings import Reading
 
 ONSET_TRIALS, ONSET_STEPS = 100, 40

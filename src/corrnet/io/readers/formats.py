@@ -5,16 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from corrnet.errors import InputError, reading, refuse
-from corrnet.io.alignment import align
-from corrnet.io.caiman import open_caiman
-from corrnet.io.clock import frame_times
 from corrnet.io.containers import Stored, arrays_in, pick
-from corrnet.io.cut import read_cut, with_axes
-from corrnet.io.long_table import read_long
+from corrnet.io.readers.caiman import open_caiman
+from corrnet.io.readers.cut import read_cut, with_axes
+from corrnet.io.readers.long_table import read_long
+from corrnet.io.readers.suite2p import open_suite2p, planes_in
 from corrnet.io.recording import Day, Rois, Source, Traces
-from corrnet.io.suite2p import open_suite2p, planes_in
-from corrnet.io.tables import TABLE_SUFFIXES
-from corrnet.io.trials import read_trials
+from corrnet.io.tables.table import TABLE_SUFFIXES
+from corrnet.io.trials.alignment import align
+from corrnet.io.trials.clock import frame_times
+from corrnet.io.trials.table import read_trials
 from corrnet.study import size_problems
 
 
@@ -27,7 +27,7 @@ def read_days(source: Source, names: dict[str, str], *, with_onset: bool) -> Ite
         return
     with reading(path):
         if path.suffix.lower() == ".nwb":
-            from corrnet.io.nwb import open_nwb  # slow to import
+            from corrnet.io.readers.nwb import open_nwb  # slow to import
 
             traces = open_nwb(path, options)
         elif not options.axes and (planes := planes_in(path)):

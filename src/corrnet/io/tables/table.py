@@ -2,8 +2,6 @@
 
 import csv
 import io
-import re
-import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -12,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from corrnet.errors import InputError, reading, refuse
+from corrnet.io.labels import column_name
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
 SEPARATORS = ",;\t|"
@@ -31,17 +30,6 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: is not UTF-8 text. Save it as UTF-8 ('CSV UTF-8').") from None
-
-
-def column_name(text: str) -> str:
-    """A header cell as the code spells it.
-
-    Examples
-    --------
-    >>> column_name("Start Time (s)")
-    'start_time_s'
-    """
-    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", text).lower()).strip("_")
 
 
 def read_table(
@@ -139,13 +127,6 @@ def numbers(table: pd.DataFrame, column: str) -> np.ndarray:
         line = unread.idxmax()
         raise InputError(f"{path}, line {line}: `{column}` is {cells[line]!r}; expected a number.")
     return values.to_numpy(float)
-
-
-def natural_key(text: str) -> list:
-    """A key that sorts `day2` before `day10`, and plain numbers by their value."""
-    if re.fullmatch(r"-?\d+(\.\d+)?", text):
-        return ["", float(text), text]
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", text))]
 
 
 def _worksheets(path: Path) -> Iterator[Rows]:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from corrnet.errors import InputError
-from corrnet.io.alignment import corrected, neuropil_share
-from corrnet.io.clock import ROUNDING, frame_times
 from corrnet.io.containers import Stored, pick
+from corrnet.io.labels import labels
 from corrnet.io.recording import NEUROPIL_SHARE, Day, Rois, Source
-from corrnet.io.trials import labels, read_trials
+from corrnet.io.trials.alignment import corrected, neuropil_share
+from corrnet.io.trials.clock import ROUNDING, frame_times
+from corrnet.io.trials.table import read_trials
 
 ORDER = ("day", "neuron", "stimulus", "trial", "time")
 

@@ -1,6 +1,5 @@
 """The table of trials: what was shown, and when."""
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from corrnet.errors import InputError, refuse
+from corrnet.io.labels import column_name, labels
 from corrnet.io.recording import Source
-from corrnet.io.tables import column_name, numbers, read_table
+from corrnet.io.tables.table import numbers, read_table
 from corrnet.settings import Reading
 
 STIMULUS_NAMES = ("stimulus", "stim", "stimulus_id", "stim_id", "condition")
@@ -83,18 +83,6 @@ def read_trials(source: Source, *, timed: bool) -> Trials:
     return trials._replace(start=times[0], stop=times[1] if len(times) > 1 else None, unit=unit)
 
 
-def labels(values: np.ndarray) -> np.ndarray:
-    """Stimuli or ids as text; NaN is empty."""
-    texts = (_as_text(value).strip() for value in values.ravel().tolist())
-    return np.array([unicodedata.normalize("NFC", text) for text in texts], str)
-
-
-def _as_text(value: object) -> str:
-    if isinstance(value, float):
-        return "" if np.isnan(value) else f"{value:.12g}"
-    return value.decode() if isinstance(value, bytes) else str(value)
-
-
 def _stimulus_names(options: Reading) -> Sequence[str]:
     return [column_name(options.stimulus)] if options.stimulus else STIMULUS_NAMES
 
@@ -108,7 +96,7 @@ def _table(source: Source) -> pd.DataFrame:
             Path(options.trials), expected, lambda header: bool(set(named) & set(header))
         )
     if source.path.suffix.lower() == ".nwb":
-        from corrnet.io.nwb import read_intervals  # slow to import
+        from corrnet.io.readers.nwb import read_intervals  # slow to import
 
         return read_intervals(source.path, options.trials)
     raise InputError(

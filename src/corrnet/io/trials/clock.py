@@ -7,8 +7,8 @@ import numpy as np
 from corrnet.errors import InputError
 from corrnet.io.containers import SUFFIXES, Stored, arrays_in, pick
 from corrnet.io.recording import Note, Source, Traces
-from corrnet.io.tables import numbers, read_table
-from corrnet.io.trials import Trials
+from corrnet.io.tables.table import numbers, read_table
+from corrnet.io.trials.table import Trials
 from corrnet.settings import Reading
 
 ROUNDING = 1e-6  # of a frame, so that a time on a frame counts as on it

@@ -8,10 +8,10 @@ import pandas as pd
 
 from corrnet.errors import InputError
 from corrnet.io.days import day_number
-from corrnet.io.match_tables import Matches, read_matches
+from corrnet.io.labels import column_name, labels, natural_key
+from corrnet.io.matching.formats import Matches, read_matches
 from corrnet.io.recording import Day, Note, Rois, Source
-from corrnet.io.tables import TABLE_SUFFIXES, column_name, natural_key
-from corrnet.io.trials import labels
+from corrnet.io.tables.table import TABLE_SUFFIXES
 
 MISSING = -1
 

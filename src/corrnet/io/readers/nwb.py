@@ -12,8 +12,8 @@ import pynwb
 
 from corrnet.errors import InputError, reading
 from corrnet.io.containers import Stored, hdf5_array
+from corrnet.io.labels import column_name
 from corrnet.io.recording import Rois, Traces
-from corrnet.io.tables import column_name
 from corrnet.settings import Reading
 
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from corrnet.errors import InputError, reading, refuse
 from corrnet.io.days import parse_days
+from corrnet.io.labels import column_name, labels, natural_key
 from corrnet.io.recording import Day, Rois, Source
-from corrnet.io.tables import column_name, natural_key, numbers, read_table
-from corrnet.io.trials import labels
+from corrnet.io.tables.table import numbers, read_table
 from corrnet.study import MAX_VALUES
 
 

@@ -10,16 +10,9 @@ import numpy as np
 from corrnet.errors import InputError, reading
 from corrnet.io.containers import arrays_in, pick
 from corrnet.io.days import day_number
+from corrnet.io.labels import column_name, natural_key
 from corrnet.io.pickles import load_npy
-from corrnet.io.tables import (
-    Rows,
-    as_frame,
-    candidate_rows,
-    column_name,
-    natural_key,
-    numbers,
-    read_text,
-)
+from corrnet.io.tables.table import Rows, as_frame, candidate_rows, numbers, read_text
 from corrnet.settings import Reading
 
 NUMBER = re.compile(r"-?\d[\d.,]*(e\+?\d+)?")

@@ -1,0 +1,1 @@
+"""Which ROI is which cell on each day."""

@@ -1,0 +1,1 @@
+"""One reader for each format of recording; `formats` has the table of them."""

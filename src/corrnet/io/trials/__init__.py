@@ -1,0 +1,1 @@
+"""When each trial was, and the responses that are cut there."""
