@@ -1,20 +1,20 @@
 """CaImAn's HDF5 results."""
 
-from pathlib import Path
-
+import h5py
 import numpy as np
 from scipy import sparse
 
 from corrnet.errors import InputError
-from corrnet.io.containers import Stored, pick
-from corrnet.io.recording import Rois, Traces
-from corrnet.settings import Reading
+from corrnet.io.containers import Stored, arrays_in, pick
+from corrnet.io.readers.format import CUTTING, Format
+from corrnet.io.recording import Plane, Rois, Source, Traces
 
 DEFAULT_RATE = 30
 
 
-def open_caiman(arrays: dict[str, Stored], path: Path, options: Reading) -> Traces:
+def _read(source: Source) -> Traces:
     """`C + YrA` by default: denoising alone would smooth the trial noise that we measure."""
+    path, options, arrays = source.path, source.options, arrays_in(source.path)
     # CaImAn writes the word `NoneType` for what it has not computed.
     known = {name: each for name, each in arrays.items() if each.dtype.kind in "fiu"}
     if options.variable:
@@ -36,7 +36,7 @@ def open_caiman(arrays: dict[str, Stored], path: Path, options: Reading) -> Trac
             )
         rois.accepted = np.isin(np.arange(len(rois)), accepted)
     rate = float(known["params.data.fr"].read()) if "params.data.fr" in known else None
-    return Traces([traces], rois, rate=rate, rate_is_default=rate == DEFAULT_RATE)
+    return Traces([Plane(traces, rate=rate, rate_is_default=rate == DEFAULT_RATE)], rois)
 
 
 def _centres(known: dict[str, Stored]) -> np.ndarray | None:
@@ -49,3 +49,10 @@ def _centres(known: dict[str, Stored]) -> np.ndarray | None:
     footprints.check_format(full_check=True)
     pixels = np.transpose(np.unravel_index(np.arange(shape[0]), known["dims"].read(), order="F"))
     return footprints.T @ pixels / footprints.sum(axis=0)[:, None]
+
+
+def _recognises(source: Source) -> bool:
+    return h5py.is_hdf5(source.path) and "estimates.C" in arrays_in(source.path)
+
+
+CAIMAN = Format("CaImAn", _recognises, _read, CUTTING | {"variable"})

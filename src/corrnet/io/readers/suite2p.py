@@ -10,7 +10,8 @@ import numpy as np
 from corrnet.errors import InputError
 from corrnet.io.containers import Stored, arrays_in, pick
 from corrnet.io.pickles import load_npy
-from corrnet.io.recording import NEUROPIL_SHARE, Note, Rois, Traces
+from corrnet.io.readers.format import CUTTING, Format
+from corrnet.io.recording import NEUROPIL_SHARE, Note, Plane, Rois, Source, Traces
 from corrnet.settings import Reading
 
 DEFAULT_RATE = 10
@@ -42,7 +43,6 @@ def open_suite2p(planes: dict[int, Path], options: Reading) -> Traces:
     traces = parts[0]
     traces.rois = Rois(sizes, joined("accepted"), joined("probability"), joined("position"))
     traces.planes = [part.planes[0] for part in parts]
-    traces.neuropil = traces.neuropil and [each for part in parts for each in part.neuropil or []]
     traces.notes = [note for part in parts for note in part.notes]
     return traces
 
@@ -90,7 +90,12 @@ def _open_plane(path: Path, name: str) -> Traces:
     rois = Rois({0: len(labels)}, labels[:, 0] > 0, labels[:, 1], position)
     share = saved.get("neucoeff", saved.get("neuropil_coefficient", NEUROPIL_SHARE))
     rate = saved.get("fs")
-    return Traces([traces], rois, neuropil, share, rate, rate == DEFAULT_RATE, notes=notes)
+    return Traces(
+        [Plane(traces, neuropil and neuropil[0], rate, rate == DEFAULT_RATE)],
+        rois,
+        share,
+        notes=notes,
+    )
 
 
 def _settings(saved: np.ndarray) -> dict[str, float]:
@@ -111,3 +116,24 @@ def _optional(path: Path, extract: Callable[[np.ndarray], Any], notes: list[Note
             Note("file", "not read: damaged, or holds more than plain data", 1, 1, path.name)
         )
         return None
+
+
+def _companions(path: Path) -> list[Path]:
+    folders = "", "plane*/", "suite2p/plane*/"
+    root = path.parent if path.name == "F.npy" else path
+    return [
+        file for each in folders for end in ("npy", "mat") for file in root.glob(f"{each}*.{end}")
+    ]
+
+
+def _read(source: Source) -> Traces:
+    return open_suite2p(planes_in(source.path), source.options)
+
+
+SUITE2P = Format(
+    "Suite2p",
+    lambda source: bool(planes_in(source.path)),
+    _read,
+    CUTTING | {"variable", "neuropil", "part"},
+    _companions,
+)
