@@ -70,18 +70,50 @@ class Stored(NamedTuple):
             yield start, block.T if self.reversed else block
 
 
+def kind_of(path: Path) -> str | None:
+    """`npy`, `npz`, `mat`, `hdf5` or `netcdf`, by content. MATLAB's v7.3 is `hdf5`."""
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        head = file.read(128)
+    if head.startswith(b"\x93NUMPY"):
+        return "npy"
+    if head.startswith(b"PK") and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return "npz" if fnmatch.filter(archive.namelist(), "*.npy") else None
+    if h5py.is_hdf5(path):
+        return "hdf5"
+    if head[124:] in (b"\0\1IM", b"\1\0MI"):
+        return "mat"
+    return "netcdf" if head[:4] in (b"CDF\1", b"CDF\2", b"CDF\5") else None
+
+
+def holds_arrays(path: Path) -> bool:
+    """Whether a file's content is NumPy, MATLAB, HDF5 or NetCDF."""
+    return kind_of(path) is not None
+
+
+def is_matlab(path: Path) -> bool:
+    """Whether a file's content is MATLAB's, of any version."""
+    kind = kind_of(path)
+    if kind != "hdf5":
+        return kind == "mat"
+    with h5py.File(path) as file:
+        return any("MATLAB_class" in getattr(file.get(name), "attrs", ()) for name in file)
+
+
 def arrays_in(path: Path, ending: str = "") -> dict[str, Stored]:
     """Every array of numbers or text in a file. Members of groups and structs are `outer.inner`.
 
     With an `ending`, only those members of a MATLAB or HDF5 file whose names have it.
     """
-    suffix = path.suffix.lower()
-    if suffix not in SUFFIXES:
-        raise InputError(f"{path}: found a {suffix!r} file; expected one of {', '.join(SUFFIXES)}.")
     with reading(path):
-        if suffix == ".npy":
+        kind = kind_of(path)
+        if kind is None:
+            raise InputError(f"{path}: is not a NumPy, MATLAB, HDF5 or NetCDF file.")
+        if kind == "npy":
             return {path.stem: _npy(path)}
-        if suffix == ".npz":
+        if kind == "npz":
             return dict(_npz(path))
         status = path.stat()
         return _listed(path.resolve(), ending, status.st_size, status.st_mtime_ns)
@@ -91,7 +123,7 @@ def arrays_in(path: Path, ending: str = "") -> dict[str, Stored]:
 def _listed(path: Path, ending: str, *_state: int) -> dict[str, Stored]:
     if h5py.is_hdf5(path):
         return dict(_hdf5(path, ending))
-    if path.suffix.lower() == ".mat":
+    if is_matlab(path):
         variables = {name: each for name, each in matlab.loadmat(path).items() if name[0] != "_"}
         arrays = (array for name, each in variables.items() for array in _flatten(name, each))
         return {name: array for name, array in arrays if name.endswith(ending)}

@@ -5,37 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from corrnet.errors import InputError
-from corrnet.io.containers import Stored, pick
+from corrnet.io.containers import Stored, arrays_in, holds_arrays, pick
 from corrnet.io.labels import labels
+from corrnet.io.readers.arrays import ORDER, with_axes
+from corrnet.io.readers.format import SELECTING, Format
 from corrnet.io.recording import NEUROPIL_SHARE, Day, Rois, Source
 from corrnet.io.trials.alignment import corrected, neuropil_share
 from corrnet.io.trials.clock import ROUNDING, frame_times
 from corrnet.io.trials.table import read_trials
 
-ORDER = ("day", "neuron", "stimulus", "trial", "time")
 
-
-def with_axes(array: Stored, source: Source) -> Stored:
-    """The array with as many axes as were declared; MATLAB adds and drops those of length 1."""
-    axes, shape = source.options.axes, array.shape
-    if len(shape) == len(axes):
-        return array
-    if len(shape) > len(axes):
-        shape = tuple(size for size in shape if size != 1)
-    elif source.path.suffix.lower() == ".mat":
-        shape += (1,) * (len(axes) - len(shape))
-    if len(shape) != len(axes):
-        declared = f"`axes` is {' '.join(axes)}" if axes else "nothing says what its axes are"
-        raise InputError(
-            f"{source.path}: found the shape {array.shape}, and {declared}. Set `axes` to one "
-            f"name for each, from {', '.join(ORDER)}."
-        )
-    return Stored.of(array.read().reshape(shape))
-
-
-def read_cut(arrays: dict[str, Stored], source: Source) -> Iterator[Day]:
+def read_cut(source: Source) -> Iterator[Day]:
     """Each day of an array with a trial axis."""
     path, options = source.path, source.options
+    arrays = arrays_in(path)
     array = with_axes(pick(arrays, options.variable, path), source)
     sizes = dict(zip(options.axes, array.shape, strict=True))
     days = _days(arrays, source, sizes.get("day"))
@@ -194,3 +177,15 @@ def _trials(
             "stimuli."
         )
     return np.tile(names.repeat(sizes.get("trial", 1)), (n_days, 1)), covariates
+
+
+def _recognises(source: Source) -> bool:
+    return bool({"trial", "stimulus"} & set(source.options.axes)) and holds_arrays(source.path)
+
+
+OPTIONS = SELECTING | {
+    *("variable", "axes", "days", "trials", "stimulus", "covariates", "positions", "id_column"),
+    *("rate", "times", "unit", "window", "baseline", "window_unit", "time_course", "dff"),
+    *("neuropil", "neuropil_variable"),
+}
+CUT = Format("arrays cut into trials", _recognises, read_cut, OPTIONS)

@@ -7,6 +7,9 @@ import numpy as np
 import xarray as xr
 
 from corrnet.errors import InputError, reading, refuse
+from corrnet.io.containers import arrays_in, kind_of
+from corrnet.io.readers.format import SELECTING, Format
+from corrnet.io.recording import Source
 from corrnet.study import DIMS, MAX_VALUES
 
 
@@ -69,3 +72,17 @@ def _read_netcdf(path: Path) -> xr.Dataset | xr.DataArray:
 
 
 READERS = {".npz": _read_npz, ".nc": _read_netcdf, ".nc4": _read_netcdf, ".netcdf": _read_netcdf}
+
+
+def _recognises(source: Source) -> bool:
+    if source.options.axes or kind_of(source.path) not in ("npz", "hdf5", "netcdf"):
+        return False
+    return "responses" in arrays_in(source.path)
+
+
+def _read(source: Source) -> xr.Dataset:
+    field = (_read_npz if kind_of(source.path) == "npz" else _read_netcdf)(source.path)
+    return field if isinstance(field, xr.Dataset) else field.to_dataset(name="responses")
+
+
+READY = Format("a ready array", _recognises, _read, SELECTING | {"variable"})
