@@ -3,29 +3,43 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 import pandas as pd
-import pynwb
 
 from corrnet.errors import InputError, reading
 from corrnet.io.containers import Stored, hdf5_array
-from corrnet.io.labels import column_name
-from corrnet.io.recording import Rois, Traces
+from corrnet.io.labels import column_name, labels
+from corrnet.io.readers.format import CUTTING, Format
+from corrnet.io.recording import Plane, Rois, Source, Traces
 from corrnet.settings import Reading
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
+    import pynwb  # slow to import
+
     with reading(path), warnings.catch_warnings(), pynwb.NWBHDF5IO(path) as file:
         warnings.simplefilter("ignore")  # of transposed data, which are handled here
         yield file.read()
 
 
-def open_nwb(path: Path, options: Reading) -> Traces:
+def _recognises(source: Source) -> bool:
+    if not (source.path.is_file() and h5py.is_hdf5(source.path)):
+        return False
+    with h5py.File(source.path) as file:
+        return labels(np.array([file.attrs.get("neurodata_type", "")]))[0] == "NWBFile"
+
+
+def _read(source: Source) -> Traces:
     """One `RoiResponseSeries`, in its stated unit."""
+    import pynwb
+
+    path, options = source.path, source.options
     with _opened(path) as content:
         found = {
             f"{each.parent.name}/{each.name}": each
@@ -33,15 +47,16 @@ def open_nwb(path: Path, options: Reading) -> Traces:
             if isinstance(each, pynwb.ophys.RoiResponseSeries)
         }
         series = _choose(found, options.variable, path, "variable")
-        traces = Traces([_array(series, path)], _rois(series, options, path), rate=series.rate)
-        traces.start = series.starting_time or 0
+        plane = Plane(_array(series, path), rate=series.rate, start=series.starting_time or 0)
+        traces = Traces([plane], _rois(series, options, path))
+        traces.read_intervals = partial(read_intervals, path)
         if series.timestamps is not None:
-            traces.times = np.asarray(series.timestamps)
+            plane.times = np.asarray(series.timestamps)
         if options.neuropil_variable:
             neuropil = _choose(found, options.neuropil_variable, path, "neuropil_variable")
             if not np.array_equal(neuropil.rois.data, series.rois.data):
                 raise InputError(f"{path}: the neuropil's series has other ROIs than the traces'.")
-            traces.neuropil = [_array(neuropil, path)]
+            plane.neuropil = _array(neuropil, path)
         return traces
 
 
@@ -53,8 +68,7 @@ def read_intervals(path: Path, name: str | None) -> pd.DataFrame:
         plain = (each for each in table.colnames if type(table[each]).__name__ == "VectorData")
         columns = {column_name(each): np.asarray(table[each].data[:]) for each in plain}
     frame = pd.DataFrame({name: values for name, values in columns.items() if values.ndim == 1})
-    frame = frame.rename(columns={"start_time": "start_seconds", "stop_time": "stop_seconds"})
-    frame.index, frame.attrs = frame.index + 1, {"path": path}
+    frame.index, frame.attrs = frame.index + 1, {"path": path, "notes": [], "unit": "seconds"}
     return frame
 
 
@@ -88,8 +102,8 @@ def _rois(series: Any, options: Reading, path: Path) -> Rois:
     table, rows = series.rois.table, np.asarray(series.rois.data)  # positions, not ids
     rois = Rois({0: len(rows)})
     if "iscell" in table.colnames:
-        labels = np.asarray(table["iscell"].data).reshape(len(table), -1)[rows]
-        rois.accepted, rois.probability = labels[:, 0] > 0, labels[:, -1]
+        flags = np.asarray(table["iscell"].data).reshape(len(table), -1)[rows]
+        rois.accepted, rois.probability = flags[:, 0] > 0, flags[:, -1]
     if "pixel_mask" in table.colnames:
         masks = (np.array(table["pixel_mask"][row].tolist()) for row in rows)
         rois.position = np.array([mask.reshape(-1, 3)[:, :2].mean(axis=0) for mask in masks])
@@ -104,3 +118,7 @@ def _rois(series: Any, options: Reading, path: Path) -> Rois:
             )
         rois.ids = np.asarray((table.id if name == "id" else table[name]).data[:])[rows]
     return rois
+
+
+OPTIONS = CUTTING | {"variable", "axes", "neuropil", "neuropil_variable", "id_column"}
+NWB = Format("NWB", _recognises, _read, OPTIONS)
