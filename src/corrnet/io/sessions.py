@@ -1,33 +1,48 @@
 """A field from a lab's own files: read each day, match the cells, and line up the trials."""
 
 import json
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from corrnet.errors import InputError, refuse
-from corrnet.io.labels import natural_key
+from corrnet.errors import InputError, reading, refuse
+from corrnet.io.labels import labels, natural_key
 from corrnet.io.matching.cells import MISSING, match_cells
-from corrnet.io.readers.formats import read_days
-from corrnet.io.recording import Day, Source
+from corrnet.io.options import cut_differently
+from corrnet.io.readers.format import Format
+from corrnet.io.recording import Day, Source, Traces
+from corrnet.io.trials.alignment import align
+from corrnet.io.trials.selection import select
+from corrnet.io.trials.table import read_trials
 from corrnet.study import DIMS, size_problems, spelling
 
 
 def read_sessions(
-    sources: Sequence[Source], mouse: str, field: str, *, with_onset: bool = False
+    sources: Sequence[Source], formats: Sequence[Format], *, with_onset: bool = False
 ) -> xr.Dataset:
-    """One field from its rows of the sheet. Its `notes` say what was left out or is doubtful."""
-    name, names = f"mouse {mouse}, field {field}", {"mouse": mouse, "field": field}
+    """One field from its rows of the sheet.
+
+    Its attribute `notes` says what was left out or is doubtful, and `applied` how each day was read.
+    """
+    name = "mouse {}, field {}".format(*sources[0].owner)
     days, problems = [], []
-    for source in sources:
+    for source, found in zip(sources, formats, strict=True):
         try:
-            days += [(day, source) for day in read_days(source, names, with_onset=with_onset)]
+            with reading(source.path):
+                content = found.read(source)
+                if isinstance(content, xr.Dataset):
+                    return _ready(content, source, found, is_alone=len(sources) == 1)
+                for day in _days_of(content, source, with_onset):
+                    day.applied = {"format": found.name, "path": source.path.name} | day.applied
+                    days.append((day, source))
         except InputError as error:
             problems.append(str(error))
-    refuse(name, problems if problems or days else ["found no days."])
+    refuse(name, list(dict.fromkeys(problems)) if problems or days else ["found no days."])
     if len(days) == 1 and days[0][0].day is None:
         days[0][0].day = 1
     if any(day.day is None for day, _ in days):
@@ -36,7 +51,89 @@ def read_sessions(
         )
     days.sort(key=lambda each: each[0].day or 0)
     ordered = [day for day, _ in days]
-    return _assemble(ordered, *match_cells(ordered, [source for _, source in days]), name)
+    refuse(name, [*cut_differently(ordered), *_counted_twice(days)])
+    field = _assemble(ordered, *match_cells(ordered, [source for _, source in days]), name)
+    return _recorded(field, [{"day": day.day} | day.applied for day in ordered], sources)
+
+
+def _days_of(content: Traces | Iterator[Day], source: Source, with_onset: bool) -> Iterator[Day]:
+    if isinstance(content, Traces):
+        trials = read_trials(source, timed=True, intervals=content.read_intervals)
+        yield align(content, trials, source, with_onset=with_onset)
+        return
+    for day in content:
+        # An array pads its shorter days with trials that have neither label nor response.
+        real = np.flatnonzero((day.stimuli != "") | np.isfinite(day.values).any(axis=0))
+        selection = select(day.stimuli[real], source.options, source.path, real + 1)
+        kept = real[selection.kept]
+        yield replace(
+            day,
+            values=day.values[:, kept],
+            stimuli=day.stimuli[kept],
+            by_trial={name: each[kept] for name, each in day.by_trial.items()},
+            course=day.course and (day.course[0], day.course[1][:, kept]),
+            notes=day.notes + selection.notes,
+            applied=day.applied | selection.applied,
+        )
+
+
+def _ready(field: xr.Dataset, source: Source, found: Format, *, is_alone: bool) -> xr.Dataset:
+    """A file that is a whole field already, with only the chosen stimuli."""
+    if not is_alone:
+        raise InputError(
+            f"{source.path}: holds all days of a field, and the sheet gives that field more rows. "
+            "List it once."
+        )
+    applied = {"format": found.name, "path": source.path.name}
+    applied |= source.options.model_dump(include={"variable"}, exclude_defaults=True)
+    if source.options.stimuli or source.options.exclude_stimuli:
+        selection = select(labels(field["stimulus"].values), source.options, source.path)
+        notes = [(None, "stimulus", *note[1:]) for note in selection.notes]
+        notes += json.loads(field.attrs.get("notes", "[]"))
+        field = field.isel(stimulus=selection.kept).assign_attrs(notes=json.dumps(notes))
+        applied |= selection.applied
+    return _recorded(
+        field, [{"day": day} | applied for day in field["day"].values.tolist()], [source]
+    )
+
+
+def _recorded(
+    field: xr.Dataset, applied: list[dict[str, Any]], sources: Sequence[Source]
+) -> xr.Dataset:
+    """The field with its record of options. A label that a row names must be on one of its days."""
+    absent = set.intersection(*(set(day.pop("stimuli_not_found", ())) for day in applied))
+    for option in "stimuli", "exclude_stimuli":
+        named = sorted(absent & set(applied[0].get(option, ())))
+        if named and any(option in source.typed for source in sources):
+            raise InputError(
+                f"{sources[0].path}: `{option}` names {named}, which no trial has; the trials that "
+                f"are kept have {labels(field['stimulus'].values).tolist()[:40]}. Correct it."
+            )
+    return field.assign_attrs(
+        applied=json.dumps(applied), stimuli_not_found=json.dumps(sorted(absent))
+    )
+
+
+def _counted_twice(days: list[tuple[Day, Source]]) -> Iterator[str]:
+    """Days that are one and the same, or that were cut from one stretch of a recording."""
+    for (day, source), (later, other) in combinations(days, 2):
+        both = f"days {day.day:g} and {later.day:g}"
+        if day.day == later.day:
+            yield f"{source.path} and {other.path} both hold day {day.day:g}. List it once."
+        elif source is other or other.owner not in source.sharing:
+            continue
+        elif day.frames is None or later.frames is None:
+            if np.array_equal(day.values, later.values, equal_nan=True):
+                yield f"{both} are the same data in {source.path}, which would count it twice."
+        elif (
+            day.frames[0].min() < later.frames[1].max()
+            and later.frames[0].min() < day.frames[1].max()
+        ):
+            yield (
+                f"{both} would be cut from the same frames of {source.path}, which would count it "
+                "twice. If Suite2p joined several recordings, say which is whose as `part`; "
+                "otherwise count each day's trials from the file's first frame."
+            )
 
 
 def _assemble(days: list[Day], ids: np.ndarray, rois: np.ndarray, name: str) -> xr.Dataset:
@@ -86,9 +183,6 @@ def _lined_up(days: list[np.ndarray], places: list, rois: np.ndarray, shape: tup
 
 def _stimuli(days: list[Day], name: str) -> pd.Index:
     """Every stimulus, in natural order. Two spellings of one would silently halve its trials."""
-    for day in days:  # a spreadsheet writes 45 as 45.0, or 22.5 as 22,5
-        plain = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", label) for label in day.stimuli]
-        day.stimuli = np.array([re.sub(r"^(-?\d+),(\d{1,2})$", r"\1.\2", label) for label in plain])
     stimuli = sorted({str(label) for day in days for label in day.stimuli}, key=natural_key)
     spellings: dict[str, str] = {}
     for label in stimuli:
@@ -97,8 +191,6 @@ def _stimuli(days: list[Day], name: str) -> pd.Index:
                 f"{name}: the stimuli {other!r} and {label!r} differ only in case or spaces. Use "
                 "one spelling, or rename one."
             )
-    if "" in stimuli:
-        raise InputError(f"{name}: some trials have no stimulus. Label them, or remove them.")
     if len(days) > 1 and not any(set(days[0].stimuli) & set(day.stimuli) for day in days[1:]):
         raise InputError(
             f"{name}: its first day shares no stimulus with the others: {stimuli[:8]}. Name them "

@@ -1,28 +1,29 @@
 """The sheet that lists a study's fields."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
-from functools import cache, partial
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xarray as xr
+import pandas as pd
 
-from corrnet import synthetic
 from corrnet.errors import InputError, refuse
-from corrnet.io.days import parse_days
+from corrnet.io.days import parse_dates, parse_days
+from corrnet.io.matching.formats import usable_options
+from corrnet.io.options import misspelt_columns, of_the_field, unusable
 from corrnet.io.output import file_name, replacing
-from corrnet.io.readers.ready import READERS, read_field
-from corrnet.io.tables.table import TABLE_SUFFIXES, read_table
+from corrnet.io.readers.format import SELECTING
+from corrnet.io.readers.formats import format_of
+from corrnet.io.readers.long_table import LONG_TABLE
+from corrnet.io.readers.ready import READY
+from corrnet.io.recording import Note
+from corrnet.io.rows import FILE_OPTIONS, Row, from_row, sources_of
+from corrnet.io.tables.table import read_table
 from corrnet.settings import Reading
-from corrnet.study import Field, Study
+from corrnet.study import Study
 
 COLUMNS = ("mouse", "field", "path")
-FILE_OPTIONS = ("trials", "match", "times")
 NO = ("", "no", "n", "false", "0")  # under `simulated`; anything else is a yes
-
-Row = dict[str, Any]
 
 
 def read_study(path: str | Path, **reading: Any) -> Study:
@@ -34,87 +35,12 @@ def read_study(path: str | Path, **reading: Any) -> Study:
     Parameters
     ----------
     path
-        The sheet, CSV or XLSX.
+        The sheet: text, a workbook, Parquet or MATLAB.
     **reading
         Options of `corrnet.settings.Reading`, such as `rate` and `window`. A column of the same
-        name overrides each.
+        name overrides each. One that no row can use is an error.
     """
     return Study(map(from_row, read_rows(Path(path), Reading.check(reading, "options"))), path)
-
-
-def read_rows(path: Path, defaults: Reading) -> list[Row]:
-    """Each field as plain values, from which `from_row` makes it."""
-    rows, problems = sort_rows(path, defaults)
-    refuse(path, problems)
-    return rows
-
-
-def sort_rows(path: Path, defaults: Reading) -> tuple[list[Row], list[str]]:
-    """The fields whose lines of the sheet are in order, and the problems of the others."""
-    table = read_table(path, COLUMNS)
-    for name in {"mouse", "field", "group"} & set(table):  # accents as macOS and Windows store them
-        table[name] = table[name].str.normalize("NFC")
-    days = np.full(len(table), np.nan)
-    if "day" in table:
-        days = parse_days(table["day"], path, table["mouse"])
-    fields: dict[tuple[str, str], Row] = {}
-    problems, faulty, first_lines = [], set(), dict[tuple, int]()
-    for (line, cells), day in zip(table.to_dict("index").items(), days.tolist(), strict=True):
-        key = cells["mouse"], cells["field"]
-        row = fields.setdefault(
-            key, {"mouse": key[0], "field": key[1], "sessions": [], "columns": {}}
-        )
-        try:
-            session = _session(cells, day, defaults, path.parent, f"line {line}")
-            refuse(f"line {line}", _conflicts(row, session, cells))
-            if not _is_table(session):  # a table can hold many fields
-                identity = session["file"], *map(session["options"].get, ("variable", "trials"))
-                if (first := first_lines.setdefault(identity, line)) != line:
-                    raise InputError(
-                        f"lines {first} and {line} name the same file, which would count it twice."
-                    )
-        except InputError as error:
-            problems.append(str(error))
-            faulty.add(key)
-            continue
-        row["sessions"].append(session)
-        if cells.get("simulated", "").lower() not in NO:
-            row["simulated"] = True
-        own = {
-            name: cell
-            for name, cell in cells.items()
-            if name not in ("mouse", "field", "day", *Reading.model_fields)
-        }
-        row["columns"] = own | {name: cell for name, cell in row["columns"].items() if cell}
-    _mark_shared_tables(list(fields.values()))
-    return [_simplified(row) for key, row in fields.items() if key not in faulty], problems
-
-
-def from_row(row: Row, *, with_onset: bool = False) -> Field:
-    """The field of one row: simulated, a ready array in `file`, or a lab's `sessions`."""
-    if "synthetic" in row:
-        return synthetic.from_row(row)
-    read: Callable[[], xr.Dataset | xr.DataArray]
-    if "file" in row:
-        read = partial(read_field, Path(row["file"]))
-    else:  # traces are slow to read, and the responses cut from them are small enough to keep
-        read = partial(_copy_of, cache(partial(_read_sessions, row, with_onset)))
-    if "simulated" in row:
-        read = partial(_as_simulated, read)
-    return Field(row["mouse"], row["field"], read, tuple(files_of(row)), row.get("columns", {}))
-
-
-def files_of(row: Row) -> list[Path]:
-    """Every file that a row's field may be read from."""
-    if "sessions" not in row:
-        return [Path(row["file"])] if "file" in row else []
-    files: set[Path] = set()
-    for session in row["sessions"]:
-        for name in session["file"], *map(session["options"].get, FILE_OPTIONS):
-            # An option may name an array instead, even as `/group/times`.
-            if name and (path := Path(name)).is_absolute() and path.exists():
-                files.update(_files_at(path))
-    return sorted(files)
 
 
 def write_study(study: Study, folder: str | Path) -> Path:
@@ -131,70 +57,91 @@ def write_study(study: Study, folder: str | Path) -> Path:
     return folder / "fields.csv"
 
 
-def _files_at(path: Path) -> list[Path]:
-    """A file, or all of the Suite2p or Track2p result that it stands for."""
-    if path.is_file():
-        if path.name != "F.npy" and "match_mat" not in path.name:
-            return [path]
-        path = path.parent
-    folders = "", "plane*/", "suite2p/plane*/", "track2p/"
-    patterns = [f"{folder}*.{suffix}" for folder in folders for suffix in ("npy", "mat")]
-    return [file for pattern in patterns for file in path.glob(pattern)]
+def read_rows(path: Path, defaults: Reading) -> list[Row]:
+    """Each field as plain values, from which `from_row` makes it."""
+    rows, problems = sort_rows(path, defaults)
+    refuse(path, problems)
+    return rows
 
 
-def _read_sessions(row: Row, with_onset: bool) -> xr.Dataset:
-    from corrnet.io.recording import Source  # ready arrays need none of these readers
-    from corrnet.io.sessions import read_sessions
+def sort_rows(path: Path, defaults: Reading) -> tuple[list[Row], list[str]]:
+    """The fields whose lines of the sheet are in order, and the problems of the others."""
+    table = read_table(path, COLUMNS, as_text=True)
+    rows, problems = _fields(table, path)
+    _mark_sharing(rows)
+    for_all, used, usable = defaults.model_dump(exclude_defaults=True), set[str](), []
+    for row in rows:
+        try:
+            used |= _settle_options(row, for_all, path.parent)
+            usable.append(row)
+        except InputError as error:
+            problems.append(str(error))
+    if usable and not problems:
+        # With no window it describes nothing, and the starter settings have it.
+        unused = set(for_all) - used - {"window_unit"}
+        problems += unusable(unused, defaults, "the rows of this sheet")
+    problems += [*misspelt_columns(table.to_dict("list")), *_counted_twice(usable)]
+    if usable and (notes := table.attrs.get("notes")):
+        usable[0]["notes"] = [
+            Note(*note)._replace(reason=f"the sheet: {note[1]}") for note in notes
+        ]
+    for row in usable:
+        _simplify(row, is_only_field=len(rows) == 1)
+    return usable, problems
 
-    sources = [
-        Source(
-            Path(each["file"]), each["day"], Reading.check(each["options"]), each.get("apart", ())
+
+def _fields(table: pd.DataFrame, path: Path) -> tuple[list[Row], list[str]]:
+    """The lines of each field as its `sessions`, with the options that are typed in them."""
+    for name in {"mouse", "field", "group"} & set(table):  # accents as macOS and Windows store them
+        table[name] = table[name].str.normalize("NFC")
+    days = dates = np.full(len(table), np.nan)
+    if "day" in table:
+        days, found = (
+            parse_days(table["day"], path, table["mouse"]),
+            parse_dates(table["day"], path),
         )
-        for each in row["sessions"]
-    ]
-    return read_sessions(sources, row["mouse"], row["field"], with_onset=with_onset)
+        dates = dates if found is None else found
+    fields: dict[tuple[str, str], Row] = {}
+    problems, faulty = [], set()
+    for line, cells, day, date in zip(
+        table.index, table.to_dict("records"), days, dates, strict=True
+    ):
+        where = f"line {line}" + (f" of {cells['worksheet']!r}" if cells.get("worksheet") else "")
+        key = cells["mouse"], cells["field"]
+        row = fields.setdefault(
+            key, {"mouse": key[0], "field": key[1], "sessions": [], "columns": {}}
+        )
+        try:
+            session = _session(cells, path.parent, where)
+            session["day"] = None if np.isnan(day) else float(day)
+            session["date"] = None if np.isnan(date) else int(date)
+            refuse(where, _conflicts(row, session, cells))
+        except InputError as error:
+            problems.append(str(error))
+            faulty.add(key)
+            continue
+        row["sessions"].append(session)
+        if cells.get("simulated", "").lower() not in NO:
+            row["simulated"] = True
+        own = {
+            name: cell
+            for name, cell in cells.items()
+            if name not in ("mouse", "field", "day", *Reading.model_fields)
+        }
+        row["columns"] = own | {name: cell for name, cell in row["columns"].items() if cell}
+    for row in fields.values():
+        row["sessions"].sort(key=lambda session: session["day"] or 0)
+    return [row for key, row in fields.items() if key not in faulty], problems
 
 
-def _copy_of(read: Callable[[], xr.Dataset]) -> xr.Dataset:
-    return read().copy(deep=True)
-
-
-def _as_simulated(read: Callable[[], xr.Dataset | xr.DataArray]) -> xr.Dataset | xr.DataArray:
-    data = read()
-    return data if "simulated" in data.attrs else data.assign_attrs(simulated="yes")
-
-
-def _session(cells: dict[str, str], day: float, defaults: Reading, folder: Path, line: str) -> Row:
+def _session(cells: dict[str, str], folder: Path, line: str) -> Row:
     if empty := [name for name in COLUMNS if not cells[name]]:
         raise InputError(f"{line} has no {' or '.join(empty)}; fill it in, or delete the line.")
     if not (file := _locate(cells["path"], folder)).exists():
         raise InputError(f"{line} names {cells['path']!r}, but there is no {file}.")
     typed = {name: cell for name, cell in cells.items() if cell and name in Reading.model_fields}
-    checked = Reading.check(defaults.model_dump(exclude_defaults=True) | typed, line)
-    options = checked.model_dump(mode="json", exclude_defaults=True)
-    ignored = [name for name in ("variable", "days", "window") if name in typed]
-    if ignored and "axes" not in options and file.suffix.lower() in READERS:
-        raise InputError(
-            f"{line} sets `{ignored[0]}`, which needs `axes` too. Add them, or unset it."
-        )
-    for name in FILE_OPTIONS:
-        if name in options:
-            options[name] = _file_option(name, options[name], file, folder, line)
-    return {"file": str(file), "day": None if np.isnan(day) else day, "options": options}
-
-
-def _file_option(name: str, cell: str, recording: Path, folder: Path, line: str) -> str:
-    """The full path that an option names, or else the word that it is."""
-    if name == "match" and cell.lower() == "aligned":
-        return "aligned"
-    found = _locate(cell, folder)
-    if found.is_file() or (name == "match" and found.is_dir()):
-        return str(found)
-    if name == "times" or (name == "trials" and recording.suffix.lower() == ".nwb"):
-        return cell  # something inside the recording's file
-    if found.is_dir():
-        raise InputError(f"{line} names the folder {cell!r} as `{name}`; name the file in it.")
-    raise InputError(f"{line} names {cell!r} as `{name}`, but there is no {found}.")
+    options = Reading.check(typed, line).model_dump(mode="json", include=set(typed))
+    return {"file": str(file), "line": line, "options": _located(options, folder)}
 
 
 def _conflicts(row: Row, session: Row, cells: dict[str, str]) -> Iterator[str]:
@@ -209,42 +156,93 @@ def _conflicts(row: Row, session: Row, cells: dict[str, str]) -> Iterator[str]:
         yield f"mouse {row['mouse']!r} is in two groups; choose one."
 
 
-def _mark_shared_tables(rows: list[Row]) -> None:
-    """A table named on several lines must say whose each row is, or they would be copies."""
-    users: dict[tuple, list[tuple[tuple[str, str], Row]]] = {}
-    for row in rows:
-        for session in filter(_is_table, row["sessions"]):
+def _mark_sharing(rows: list[Row]) -> None:
+    """Tell the lines that name one recording about each other, so that each takes its own part."""
+    users: dict[tuple, list[tuple[list, Row]]] = {}
+    for row in sorted(rows, key=lambda row: (row["mouse"], row["field"])):
+        for session in row["sessions"]:
+            owner = [row["mouse"], row["field"], session["day"], session["date"]]
             key = session["file"], session["options"].get("variable")
-            users.setdefault(key, []).append(((row["mouse"], row["field"]), session))
+            users.setdefault(key, []).append((owner, session))
     for sharing in users.values():
-        lines = Counter(names for names, _ in sharing)
-        n_mice = len({mouse for mouse, _ in lines})
-        for names, session in sharing:
-            needed = {"mouse": n_mice > 1, "field": len(lines) > n_mice, "day": lines[names] > 1}
-            session["apart"] = [column for column in needed if needed[column]]
+        owners = [owner for owner, _ in sharing]
+        for _, session in sharing:
+            session["sharing"] = owners
 
 
-def _is_table(session: Row) -> bool:
-    return Path(session["file"]).suffix.lower() in TABLE_SUFFIXES
+def _settle_options(row: Row, for_all: dict[str, Any], folder: Path) -> set[str]:
+    """Give each session its format and the options that it uses; return the names of all usable."""
+    try:
+        shared = of_the_field([session["options"] for session in row["sessions"]])
+    except InputError as error:
+        raise InputError(f"mouse {row['mouse']}, field {row['field']}: {error}") from None
+    for session in row["sessions"]:
+        typed = session["options"] | shared
+        checked = Reading.check(_located(for_all, folder) | typed, session["line"])
+        session["options"] = checked.model_dump(mode="json", exclude_defaults=True)
+        session["typed"] = sorted(set(typed) & set(session["options"]))
+    used, problems = set(), []
+    for session, source in zip(row["sessions"], sources_of(row), strict=True):
+        found, options = format_of(source), session["options"]
+        usable = found.options | (frozenset() if found is LONG_TABLE else {"match"})
+        lacking = list(_missing_files(options, usable, found.name, folder))
+        if "match" in usable and not lacking:
+            usable |= usable_options(source.options)
+        lacking += unusable(set(source.typed) - usable, source.options, f"this row ({found.name})")
+        problems += [f"{session['line']}: {problem}" for problem in lacking]
+        session["format"] = found.name
+        session["options"] = {name: value for name, value in options.items() if name in usable}
+        used |= usable
+    if problems:
+        raise InputError("\n- ".join(problems))
+    return used
 
 
-def _simplified(row: Row) -> Row:
-    """A field that is one ready array needs no reading options."""
-    session, *others = sessions = row.pop("sessions")
-    if (
-        not others
-        and Path(session["file"]).suffix.lower() in READERS
-        and "axes" not in session["options"]
+def _located(options: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """With the full path of each file that an option names; a word stays the word that it is."""
+    located = dict(options)
+    for name in set(FILE_OPTIONS) & set(options):
+        found = _locate(options[name], folder)
+        if name == "match" and options[name].lower() == "aligned":
+            located[name] = "aligned"
+        elif found.is_file() or (name == "match" and found.is_dir()):
+            located[name] = str(found)
+    return located
+
+
+def _missing_files(options: dict, usable: frozenset[str], kind: str, folder: Path) -> Iterator[str]:
+    # `times`, and an NWB file's `trials`, may name something inside the recording's file.
+    for name in (
+        {"match", "trials"} & usable & set(options) - ({"trials"} if kind == "NWB" else set())
     ):
-        return row | {"file": session["file"]}
-    # Options of the match table are often typed on one row only.
-    shared = {
-        name: value
-        for each in sessions
-        for name, value in each["options"].items()
-        if name in ("match_base", "match_among")
-    }
-    return row | {"sessions": [each | {"options": shared | each["options"]} for each in sessions]}
+        found = _locate(options[name], folder)
+        if name == "trials" and found.is_dir():
+            yield f"`{name}` is the folder {options[name]!r}; name the file in it."
+        elif options[name] != "aligned" and not found.exists():
+            yield f"`{name}` is {options[name]!r}, but there is no {found}."
+
+
+def _counted_twice(rows: list[Row]) -> Iterator[str]:
+    """One recording under two fields. A long table can hold many, and says whose each row is."""
+    first: dict[tuple, tuple[Row, str]] = {}
+    for row in rows:
+        for session in (each for each in row["sessions"] if each["format"] != LONG_TABLE.name):
+            key = session["file"], *map(session["options"].get, ("variable", "trials", "part"))
+            other, line = first.setdefault(key, (row, session["line"]))
+            if other is not row:
+                yield f"{line} and {session['line']} name the same file, which would count it twice."
+
+
+def _simplify(row: Row, *, is_only_field: bool) -> None:
+    """Keep only what decides the field, so that an edit elsewhere in the sheet reruns nothing."""
+    sessions = row["sessions"]
+    for session in sessions:
+        del session["line"]
+        if is_only_field:  # no other field can have the stimuli that these name
+            session["typed"] = sorted({*session["typed"], *SELECTING & set(session["options"])})
+    is_plain = len(sessions) == 1 and not sessions[0]["options"] and sessions[0]["day"] is None
+    if is_plain and sessions[0]["format"] == READY.name:
+        row["file"] = row.pop("sessions")[0]["file"]
 
 
 def _locate(cell: str, folder: Path) -> Path:

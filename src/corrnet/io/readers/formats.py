@@ -1,95 +1,37 @@
-"""Which reader a row of the sheet goes to."""
+"""Every format of recording, in one table."""
 
-from collections.abc import Iterator
+from corrnet.errors import InputError, reading
+from corrnet.io.readers.arrays import TRACES
+from corrnet.io.readers.caiman import CAIMAN
+from corrnet.io.readers.cut import CUT
+from corrnet.io.readers.format import Format
+from corrnet.io.readers.long_table import LONG_TABLE
+from corrnet.io.readers.minian import MINIAN
+from corrnet.io.readers.nwb import NWB
+from corrnet.io.readers.ready import READY
+from corrnet.io.readers.suite2p import SUITE2P
+from corrnet.io.readers.trace_table import TRACE_TABLE
+from corrnet.io.recording import Source
 
-import numpy as np
-
-from corrnet.errors import InputError, reading, refuse
-from corrnet.io.containers import Stored, arrays_in, pick
-from corrnet.io.readers.caiman import open_caiman
-from corrnet.io.readers.cut import read_cut, with_axes
-from corrnet.io.readers.long_table import read_long
-from corrnet.io.readers.suite2p import open_suite2p, planes_in
-from corrnet.io.recording import Day, Rois, Source, Traces
-from corrnet.io.tables.table import TABLE_SUFFIXES
-from corrnet.io.trials.alignment import align
-from corrnet.io.trials.clock import frame_times
-from corrnet.io.trials.table import read_trials
-from corrnet.study import size_problems
-
-
-def read_days(source: Source, names: dict[str, str], *, with_onset: bool) -> Iterator[Day]:
-    """Each day in one row's file. `names` are its mouse and field, for a table that has others."""
-    path, options = source.path, source.options
-    arrays: dict[str, Stored] = {}
-    if path.suffix.lower() in TABLE_SUFFIXES:
-        yield from read_long(source, names)
-        return
-    with reading(path):
-        if path.suffix.lower() == ".nwb":
-            from corrnet.io.readers.nwb import open_nwb  # slow to import
-
-            traces = open_nwb(path, options)
-        elif not options.axes and (planes := planes_in(path)):
-            traces = open_suite2p(planes, options)
-        elif path.is_dir():
-            raise InputError(
-                f"{path}: holds no Suite2p plane with `F.npy`. Name a plane's folder, or a file."
-            )
-        elif "estimates.C" in (arrays := arrays_in(path)):
-            traces = open_caiman(arrays, path, options)
-        elif {"trial", "stimulus"} & set(options.axes):
-            for day in read_cut(arrays, source):
-                day.rois.position = _positions(arrays, source, len(day.rois))
-                day.simulated = _says_simulated(arrays)
-                yield day
-            return
-        else:
-            traces = _plain_traces(arrays, source)
-        if options.times:
-            traces.times = frame_times(arrays, source)
-        day = align(traces, read_trials(source, timed=True), source, with_onset=with_onset)
-        day.simulated = _says_simulated(arrays)
-        yield day
+# A tool's file is also a plain container, so the tools come first: their curation must be obeyed.
+FORMATS = {
+    each.name: each
+    for each in (SUITE2P, NWB, CAIMAN, MINIAN, READY, CUT, LONG_TABLE, TRACE_TABLE, TRACES)
+}
 
 
-def _plain_traces(arrays: dict[str, Stored], source: Source) -> Traces:
-    path, options = source.path, source.options
-
-    def oriented(name: str | None, option: str) -> Stored:
-        array = with_axes(pick(arrays, name, path, option), source)
-        if set(options.axes) != {"neuron", "time"} or array.dtype.kind not in "fiub":
-            raise InputError(
-                f"{path}: expected numbers with the `axes` neuron and time, or with a trial axis."
-            )
-        return array if options.axes[0] == "neuron" else array.T
-
-    traces = oriented(options.variable, "variable")
-    refuse(path, size_problems((1, traces.shape[0], 1, 1)))
-    result = Traces(
-        [traces], Rois({0: traces.shape[0]}, position=_positions(arrays, source, traces.shape[0]))
-    )
-    if options.neuropil_variable:
-        result.neuropil = [oriented(options.neuropil_variable, "neuropil_variable")]
-        if result.neuropil[0].shape != traces.shape:
-            raise InputError(
-                f"{path}: the neuropil is {result.neuropil[0].shape} and the traces "
-                f"{traces.shape}; expected the same."
-            )
-    return result
-
-
-def _positions(arrays: dict[str, Stored], source: Source, n_rois: int) -> np.ndarray | None:
-    if not source.options.positions:
-        return None
-    values = pick(arrays, source.options.positions, source.path, "positions").read().astype(float)
-    if values.ndim != 2 or n_rois not in values.shape:
+def format_of(source: Source) -> Format:
+    """The format of a row's recording, by its content."""
+    with reading(source.path):
+        for each in FORMATS.values():
+            if each.recognises(source):
+                return each
+    if source.path.is_dir():
         raise InputError(
-            f"{source.path}: `positions` has the shape {values.shape}; expected a row for each of "
-            f"{n_rois} ROIs."
+            f"{source.path}: holds no Suite2p plane with `F.npy`, and no Minian result. Name a "
+            "plane's folder, or a file."
         )
-    return values if len(values) == n_rois else values.T
-
-
-def _says_simulated(arrays: dict[str, Stored]) -> bool:
-    return "simulated" in arrays and any(arrays["simulated"].read().flat)
+    raise InputError(
+        f"{source.path}: cannot be read as any known format. Expected NumPy, MATLAB, HDF5, NetCDF "
+        "or NWB arrays, or a table as UTF-8 text, a workbook or Parquet. Save or copy it again."
+    )

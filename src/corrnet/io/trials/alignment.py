@@ -1,15 +1,13 @@
-"""From continuous traces to one response a trial, reading a block at a time."""
+"""From continuous traces to one response a trial."""
 
 import math
 from pathlib import Path
 
 import numpy as np
 
-from corrnet.compiled import summing
 from corrnet.errors import InputError
-from corrnet.io.containers import Stored
-from corrnet.io.recording import Day, Note, Source, Traces
-from corrnet.io.trials.clock import Clock
+from corrnet.io.recording import Day, Note, Plane, Source, Traces
+from corrnet.io.trials.clock import Clock, clocks_of
 from corrnet.io.trials.table import Trials
 from corrnet.settings import Reading
 
@@ -18,89 +16,76 @@ ONSET_TRIALS, ONSET_STEPS = 100, 40
 
 def align(traces: Traces, trials: Trials, source: Source, *, with_onset: bool = False) -> Day:
     """Each ROI's mean in each trial's window, less neuropil and baseline as the options ask."""
-    path, options = source.path, source.options
-    clock = Clock(traces, min(plane.shape[1] for plane in traces.planes), options, path)
-    assert trials.start is not None and trials.unit
-    windows = [clock.window(trials, options.window)]
-    windows += [clock.window(trials, options.baseline)] if options.baseline else []
-    inside = np.all([(a >= 0) & (a < b) & (b <= clock.n_frames) for a, b in windows], axis=0)
-    if inside.sum() < len(inside) / 2:
-        raise InputError(
-            f"{path}: {(~inside).sum()} of {len(inside)} trials have windows that are empty or "
-            f"outside its {clock.n_frames} frames. Check `unit`, `rate`, `window` and `axes`."
-        )
-    kept = np.flatnonzero(inside)[trials.start[inside].argsort(kind="stable")]
-    edges = np.concatenate([window[:, kept] for window in windows], axis=1)
+    from corrnet.io.trials.window_means import window_means  # the compiler is slow to import
 
-    def means(planes: list[Stored]) -> np.ndarray:
-        values = np.vstack([window_means(plane, *edges) for plane in planes])
-        return values.reshape(len(values), len(windows), len(kept)).swapaxes(0, 1)
+    options, clocks = source.options, clocks_of(traces, trials, source)
+    spans = [options.window, *([options.baseline] if options.baseline else [])]
+    # (plane, response or baseline, first frame or the one after the last, trial)
+    windows = np.array([[clock.window(trials, span) for span in spans] for clock in clocks])
+    kept, notes = _usable_trials(windows, clocks, traces, trials, source.path)
+    windows, lines = windows[..., kept], trials.lines[kept]
+    has_neuropil = all(plane.neuropil is not None for plane in traces.planes)
+    share = neuropil_share(has_neuropil, traces.neuropil_share, source)
 
-    share = neuropil_share(traces.neuropil is not None, traces.neuropil_share, source)
-    neuropil = share * means(traces.neuropil) if traces.neuropil and share else None
-    values, notes = corrected(means(traces.planes), neuropil, options, path)
+    def means(attribute: str) -> np.ndarray:
+        """(mean or whether frames were NaN, response or baseline, ROI, trial)."""
+        planes = [
+            window_means(getattr(plane, attribute), *np.hstack(own))
+            for plane, own in zip(traces.planes, windows, strict=True)
+        ]
+        return np.hstack(planes).reshape(2, -1, len(spans), len(kept)).swapaxes(1, 2)
+
+    raw, gaps = means("values")
+    neuropil = share * means("neuropil")[0] if share else None
+    values, corrections = corrected(raw, neuropil, options, source.path, lines)
     notes += Note.listing(
         "trial",
-        "its window is empty or outside the recording (lines of the table)",
-        ~inside,
-        trials.lines,
+        "kept, as the mean of the frames that are not NaN (lines of the table)",
+        (gaps.any(axis=0) & np.isfinite(values)).any(axis=0),
+        lines,
     )
-    notes = traces.notes + clock.notes + notes
+    notes += _across_files(windows[0], traces, lines)
+    notes += dict.fromkeys(note for clock in clocks for note in clock.notes)
+    assert trials.start is not None
     numbers = trials.covariates | {"trial_time": trials.start}
     by_trial = {name: each[kept] for name, each in numbers.items()}
-    day = Day(source.day, values, trials.stimuli[kept], traces.rois, by_trial, notes)
+    day = Day(source.day, values, trials.stimuli[kept], traces.rois, by_trial, frames=windows[0, 0])
+    day.notes = traces.notes + trials.notes + corrections + notes
+    day.applied = traces.applied | trials.applied | clocks[0].applied | {"dff": options.dff}
+    day.applied |= {"neuropil": share, "window": options.window, "baseline": options.baseline}
+    if options.window or options.baseline:
+        day.applied["window_unit"] = options.window_unit or trials.unit
+    day.simulated = "simulated" in traces.arrays and any(traces.arrays["simulated"].read().flat)
     if with_onset:
-        onsets = clock.frames(trials.start, trials.unit)[kept]
-        day.onset = _around_onset(
-            traces, onsets, [window[:, kept] - onsets for window in windows], clock.n_frames
-        )
+        onsets = [clock.onsets(trials)[kept] for clock in clocks]
+        day.onset = _around_onset(traces.planes, onsets, windows[0] - onsets[0])
     return day
 
 
-def window_means(traces: Stored, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    """The means of (ROI, frame) traces over half-open windows, (ROI, window)."""
-    shape = traces.shape[0], len(starts)
-    sums = np.zeros(shape[::-1] if traces.reversed else shape)
-    for first, block in traces.blocks():
-        stored = block.T if traces.reversed else block
-        stored = np.ascontiguousarray(stored, np.float32 if stored.dtype == np.float32 else float)
-        if traces.reversed:
-            _add_frames(stored, starts - first, stops - first, sums)
-        else:
-            _add_rois(stored, starts, stops, sums[first:])
-    return (sums.T if traces.reversed else sums) / (stops - starts)
-
-
-@summing
-def _add_rois(block: np.ndarray, starts: np.ndarray, stops: np.ndarray, sums: np.ndarray) -> None:
-    for roi in range(len(block)):
-        for window in range(len(starts)):
-            total = 0.0
-            for frame in range(np.uint64(starts[window]), np.uint64(stops[window])):
-                total += block[roi, frame]
-            sums[roi, window] = total
-
-
-@summing
-def _add_frames(block: np.ndarray, starts: np.ndarray, stops: np.ndarray, sums: np.ndarray) -> None:
-    for window in range(len(starts)):
-        for frame in range(max(starts[window], 0), min(stops[window], len(block))):
-            for roi in range(block.shape[1]):
-                sums[window, roi] += block[frame, roi]
-
-
-def neuropil_share(has_neuropil: bool, default: float, source: Source) -> float:
-    """How much neuropil to subtract."""
-    if source.options.neuropil and not has_neuropil:
+def neuropil_share(has_neuropil: bool, default: float | None, source: Source) -> float:
+    """How much neuropil to subtract; `default` is the file's own share, or None if unreadable."""
+    given = source.options.neuropil
+    if not has_neuropil:
+        if given:
+            raise InputError(
+                f"{source.path}: `neuropil` is set, but these traces have none. Set "
+                "`neuropil_variable`, or unset it."
+            )
+        return 0
+    if (share := default if given is None else given) is None:
         raise InputError(
-            f"{source.path}: `neuropil` is set, but these traces have none. Set "
-            "`neuropil_variable`, or unset it."
+            f"{source.path}: its settings do not tell which share of the neuropil to subtract. Set "
+            "`neuropil` to the one that it was run with; Suite2p's default is 0.7."
         )
-    return default if source.options.neuropil is None else source.options.neuropil
+    return float(share)
 
 
 def corrected(
-    raw: np.ndarray, neuropil: np.ndarray | None, options: Reading, path: Path
+    raw: np.ndarray,
+    neuropil: np.ndarray | None,
+    options: Reading,
+    path: Path,
+    lines: np.ndarray | None = None,
 ) -> tuple[np.ndarray, list[Note]]:
     """Responses (ROI, trial), from the means of the response window and of any baseline."""
     dead = ~np.isfinite(raw).any(axis=(0, 2))
@@ -111,6 +96,8 @@ def corrected(
         values = raw - neuropil
     responses = values[0] - values[1] if options.baseline else values[0].copy()
     notes = Note.listing("ROI", "dead: its own trace is constant or missing", dead)
+    lost = np.isnan(responses).all(axis=0)
+    notes += Note.listing("trial", "most of its window is NaN for every ROI", lost, lines)
     if options.dff:
         if not options.baseline:
             raise InputError(f"{path}: `dff` divides by each trial's baseline. Set `baseline`.")
@@ -122,19 +109,69 @@ def corrected(
     return responses, notes
 
 
+def _usable_trials(
+    windows: np.ndarray, clocks: list[Clock], traces: Traces, trials: Trials, path: Path
+) -> tuple[np.ndarray, list[Note]]:
+    """The trials whose windows lie on valid frames in every plane, in order of time."""
+    inside, invalid = np.ones(len(trials.lines), bool), np.zeros(len(trials.lines), bool)
+    for clock, own in zip(clocks, windows, strict=True):
+        first, stop = own[:, 0], own[:, 1]
+        inside &= ((first >= clock.first) & (first < stop) & (stop <= clock.stop)).all(axis=0)
+        for span in traces.invalid:
+            begin, end = clock.frames(np.array(span), "seconds")
+            invalid |= ((first < max(end, begin + 1)) & (stop > begin)).any(axis=0)
+    if inside.sum() < len(inside) / 2:
+        raise InputError(
+            f"{path}: {(~inside).sum()} of {len(inside)} trials have windows that are empty or "
+            f"outside its {clocks[0].stop - clocks[0].first} frames. Check `unit` (seconds, "
+            "milliseconds or frames), `rate`, `window` and `axes`."
+        )
+    if not (usable := inside & ~invalid).any():
+        raise InputError(f"{path}: every trial lies in its `invalid_times`. Leave this day out.")
+    reasons = {
+        "its window is empty or outside the recording": ~inside,
+        "its window lies in the file's `invalid_times`": inside & invalid,
+    }
+    notes = [
+        note
+        for reason, chosen in reasons.items()
+        for note in Note.listing("trial", f"{reason} (lines of the table)", chosen, trials.lines)
+    ]
+    assert trials.start is not None
+    return np.flatnonzero(usable)[trials.start[usable].argsort(kind="stable")], notes
+
+
+def _across_files(windows: np.ndarray, traces: Traces, lines: np.ndarray) -> list[Note]:
+    """Only the user knows whether the microscope paused between the files that a tool joined."""
+    ends = np.union1d(np.cumsum(traces.files), np.cumsum(traces.parts))
+    first, last = windows[:, 0].min(axis=0), windows[:, 1].max(axis=0) - 1
+    return Note.listing(
+        "trial",
+        "kept, though its window and baseline span two of the movie files that were joined; "
+        "shorten them if the recording paused between files (lines of the table)",
+        np.searchsorted(ends, first, "right") != np.searchsorted(ends, last, "right"),
+        lines,
+    )
+
+
 def _around_onset(
-    traces: Traces, onsets: np.ndarray, windows: list[np.ndarray], n_frames: int
+    planes: list[Plane], onsets: list[np.ndarray], windows: np.ndarray
 ) -> dict[str, object]:
+    from corrnet.io.trials.window_means import window_means
+
     spans = np.median(windows, axis=2)
     reach = max(np.ptp(np.r_[0, spans.ravel()]), 4)
     first, last = min(spans.min(), 0) - reach, max(spans.max(), 0) + reach
     steps = np.unique(np.linspace(first, last, ONSET_STEPS).round()).astype(int)
-    frames = onsets[:: math.ceil(len(onsets) / ONSET_TRIALS), None] + steps
-    inside = (frames >= 0) & (frames < n_frames)
-    values = np.vstack(
-        [window_means(plane, frames[inside], frames[inside] + 1) for plane in traces.planes]
-    )
-    population = np.full(frames.shape, np.nan)
-    population[inside] = np.nan_to_num(values, posinf=0, neginf=0).mean(axis=0)
-    means = np.nansum(population, axis=0) / np.where(inside.any(axis=0), inside.sum(axis=0), np.nan)
+    totals, counts = np.zeros((2, len(steps)))
+    for plane, own in zip(planes, onsets, strict=True):
+        frames = own[:: math.ceil(len(own) / ONSET_TRIALS), None] + steps
+        inside = (frames >= 0) & (frames < plane.values.shape[1])
+        values, step = (
+            window_means(plane.values, frames[inside], frames[inside] + 1)[0],
+            np.nonzero(inside)[1],
+        )
+        np.add.at(totals, step, np.nan_to_num(values, posinf=0, neginf=0).sum(axis=0))
+        np.add.at(counts, step, np.isfinite(values).sum(axis=0))
+    means = totals / np.where(counts, counts, np.nan)
     return {"frames": steps.tolist(), "mean": means.tolist(), "windows": spans.tolist()}

@@ -1,30 +1,25 @@
 """The table of trials: what was shown, and when."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from corrnet.errors import InputError, refuse
-from corrnet.io.labels import column_name, labels
-from corrnet.io.recording import Source
+from corrnet.io.labels import column_name, combined
+from corrnet.io.recording import Note, Source
+from corrnet.io.tables.owners import own_rows
 from corrnet.io.tables.table import numbers, read_table
+from corrnet.io.trials.selection import select
+from corrnet.io.trials.units import SECONDS, stated_unit, without_unit
 from corrnet.settings import Reading
 
 STIMULUS_NAMES = ("stimulus", "stim", "stimulus_id", "stim_id", "condition")
-ENDINGS = {
-    "": None,
-    "_time": None,
-    "_frame": "frames",
-    "_frames": "frames",
-    "_s": "seconds",
-    "_sec": "seconds",
-    "_seconds": "seconds",
-    "_time_s": "seconds",
-}
 STARTS, STOPS = ("start", "onset"), ("stop", "end", "offset")
+
+ReadIntervals = Callable[[str | None], pd.DataFrame]
 
 
 class Trials(NamedTuple):
@@ -33,75 +28,93 @@ class Trials(NamedTuple):
     lines: np.ndarray
     stimuli: np.ndarray
     covariates: dict[str, np.ndarray]
+    notes: list[Note]
+    applied: dict[str, Any]
     start: np.ndarray | None = None
     stop: np.ndarray | None = None
     unit: str | None = None
 
 
-def read_trials(source: Source, *, timed: bool) -> Trials:
-    """The trials of a sheet's row; without `timed`, only their stimuli and covariates."""
-    options, table = source.options, _table(source)
-    path = table.attrs["path"]
+def read_trials(source: Source, *, timed: bool, intervals: ReadIntervals | None = None) -> Trials:
+    """The trials of a sheet's row, from its table or else from the recording's own `intervals`.
+
+    Without `timed`, every row is returned, with only its stimulus and covariates.
+    """
+    options, table = source.options, own_rows(_table(source, intervals), source)
+    path, notes = table.attrs["path"], list(table.attrs.get("notes", []))
     if table.empty:
         raise InputError(f"{path}: has a header and no trials.")
-    stimuli = labels(table[_one_of(table, _stimulus_names(options), "stimulus")].to_numpy())
-    refuse(
-        path,
-        [
-            f"line {line} has no stimulus; fill it in, or delete the line."
-            for line in table.index[stimuli == ""][:5]
-        ],
-    )
+    named = [_one_of(table, [column_name(name)], "stimulus") for name in options.stimulus]
+    named = named or [
+        _one_of(table, STIMULUS_NAMES[: 1 if "stimulus" in table else None], "stimulus")
+    ]
+    stimuli = combined([table[name].to_numpy() for name in named])
+    applied: dict[str, Any] = {"trials": Path(options.trials or path).name, "stimulus": named}
+    if timed:  # before the times are checked, since other events need have none
+        selection = select(stimuli, options, path, table.index.to_numpy())
+        table, stimuli = table[selection.kept], stimuli[selection.kept]
+        notes, applied = notes + selection.notes, applied | selection.applied
     covariates = {
         name: numbers(table, _one_of(table, [column_name(name)], "covariates"))
         for name in options.covariates
     }
-    trials = Trials(table.index.to_numpy(), stimuli, covariates)
-    if not timed:
-        return trials
-    named = (
-        [column_name(options.onset)] if options.onset else [a + b for a in STARTS for b in ENDINGS]
-    )
-    columns = [_one_of(table, named, "onset")]
-    stated = next(
-        (unit for ending, unit in ENDINGS.items() if unit and columns[0].endswith(ending)), None
-    )
-    if not options.window:
-        endings = [
-            ending for ending, unit in ENDINGS.items() if unit in (None, stated or options.unit)
-        ]
-        columns.append(_one_of(table, [a + b for a in STOPS for b in endings], "window"))
-    if (unit := stated or options.unit) is None or options.unit not in (None, unit):
-        raise InputError(
-            f"{path}: `{columns[0]}` and `unit` must say, alike, whether times are frames or "
-            "seconds. Set `unit`."
-        )
-    times = np.array([numbers(table, name) for name in columns])
-    refuse(path, list(_time_problems(table, times, columns, unit, options.first_frame))[:10])
-    if unit == "frames":
-        times -= options.first_frame or 0
-    return trials._replace(start=times[0], stop=times[1] if len(times) > 1 else None, unit=unit)
+    applied |= {"covariates": list(covariates)} if covariates else {}
+    trials = Trials(table.index.to_numpy(), stimuli, covariates, notes, applied)
+    return _with_times(trials, table, options) if timed else trials
 
 
-def _stimulus_names(options: Reading) -> Sequence[str]:
-    return [column_name(options.stimulus)] if options.stimulus else STIMULUS_NAMES
-
-
-def _table(source: Source) -> pd.DataFrame:
+def _table(source: Source, intervals: ReadIntervals | None) -> pd.DataFrame:
     options = source.options
-    if options.trials and Path(options.trials).is_file():
-        named = _stimulus_names(options)
+    if options.trials and (path := Path(options.trials)).is_absolute() and path.is_file():
+        named = [column_name(name) for name in options.stimulus] or STIMULUS_NAMES
         expected = [f"`{named[0]}` (or set `stimulus` to its name)"]
-        return read_table(
-            Path(options.trials), expected, lambda header: bool(set(named) & set(header))
-        )
-    if source.path.suffix.lower() == ".nwb":
-        from corrnet.io.readers.nwb import read_intervals  # slow to import
-
-        return read_intervals(source.path, options.trials)
+        return read_table(path, expected, lambda header: bool(set(named) & set(header)))
+    if intervals:
+        return intervals(options.trials)
     raise InputError(
         f"{source.path}: nothing says which stimulus was shown when. Give a table as `trials`."
     )
+
+
+def _with_times(trials: Trials, table: pd.DataFrame, options: Reading) -> Trials:
+    path = table.attrs["path"]
+
+    def unit_of(column: str) -> str | None:
+        return stated_unit(column) or table.attrs.get("unit")
+
+    def called(stems: Sequence[str], unit: str | None) -> list[str]:
+        """The columns of these names; of several, those in this unit."""
+        found = [name for name in table if without_unit(name) in stems]
+        return [name for name in found if unit_of(name) == unit] or found or [f"{stems[0]}_seconds"]
+
+    onset = [column_name(options.onset)] if options.onset else called(STARTS, options.unit)
+    if onset == ["start_seconds"] and onset[0] not in table and table.attrs.get("unit"):
+        onset = ["start_time"]  # NWB's own name for it
+    columns = [_one_of(table, onset, "onset")]
+    if (unit := unit_of(columns[0]) or options.unit) is None or options.unit not in (None, unit):
+        raise InputError(
+            f"{path}: `{columns[0]}` and `unit` must say, alike, whether times are frames or "
+            "seconds (or milliseconds). Set `unit`."
+        )
+    if not options.window:
+        columns.append(_one_of(table, called(STOPS, unit), "window"))
+        if unit_of(columns[1]) not in (None, unit):
+            raise InputError(
+                f"{path}: `{columns[0]}` is in {unit}, and `{columns[1]}` in "
+                f"{unit_of(columns[1])}. Give both in one unit, or set `window`."
+            )
+    times = np.array([numbers(table, name) for name in columns])
+    refuse(path, list(_time_problems(table, times, columns, unit, options.first_frame))[:10])
+    applied = dict(zip(("onset", "stop"), columns, strict=False)) | {"unit": unit}
+    if unit == "frames":
+        times, applied = (
+            times - (options.first_frame or 0),
+            applied | {"first_frame": options.first_frame},
+        )  # type: ignore[dict-item]
+    else:
+        times, unit = times * SECONDS[unit], "seconds"
+    stop = times[1] if len(times) > 1 else None
+    return trials._replace(start=times[0], stop=stop, unit=unit, applied=trials.applied | applied)
 
 
 def _one_of(table: pd.DataFrame, names: Sequence[str], option: str) -> str:
@@ -123,12 +136,14 @@ def _time_problems(
             yield f"line {line} has no `{name}`; fill it in, or delete the line."
         fractional = np.isfinite(values) & (values != values.round())
         if unit == "frames" and fractional.any():
-            line = table.index[fractional][0]
             yield (
-                f"line {line}: `{name}` is {table[name][line]}; expected whole frames. Is it in "
-                "seconds?"
+                f"line {table.index[fractional][0]}: `{name}` is {values[fractional][0]:g}; "
+                "expected whole frames. Is it in seconds?"
             )
     for line in table.index[times[-1] < times[0]]:
         yield f"line {line} stops before it starts."
-    for line in table.index[pd.DataFrame(times.T).duplicated() & np.isfinite(times[0])]:
-        yield f"line {line} has the same times as an earlier trial, which would count it twice."
+    for line in table.index[pd.DataFrame(times.T).duplicated().to_numpy() & np.isfinite(times[0])]:
+        yield (
+            f"line {line} has the same times as an earlier trial, which would count it twice. If "
+            "the table holds other events too, list the stimuli to analyse as `stimuli`."
+        )
