@@ -1,0 +1,123 @@
+"""Which kind of container a file is, judged by its content, and the arrays in it."""
+
+import fnmatch
+import re
+import zipfile
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from corrnet.errors import InputError, reading
+from corrnet.io.containers.hdf5 import hdf5_arrays, netcdf3_arrays
+from corrnet.io.containers.stored import Stored
+from corrnet.io.pickles import npy_header
+
+SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf", ".nwb", ".nc", ".nc4", ".netcdf")
+SMALL_FILE_BYTES = 2**22
+SIGNATURES = {
+    "npy": rb"\x93NUMPY",
+    "netcdf": rb"CDF[\x01\x02\x05]",
+    "mat": rb".{124}(\x00\x01IM|\x01\x00MI)"
+    # Version 4 has no mark. It starts with a type, a shape, a flag, and a name with its length.
+    rb"|([\x00-\x34]\0\0\0.{8}[\0\x01]\0\0\0.\0\0\0|\0\0[\x03\x04].{9}\0\0\0[\0\x01]\0\0\0.)"
+    rb"[A-Za-z]\w*\0",
+}
+
+
+def kind_of(path: Path) -> str | None:
+    """`npy`, `npz`, `mat`, `hdf5` or `netcdf`. MATLAB's v7.3 and NetCDF 4 are `hdf5`."""
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        head = file.read(128)
+    if head.startswith(b"PK") and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            names = archive.namelist()
+        return "npz" if not names or fnmatch.filter(names, "*.npy") else None
+    if h5py.is_hdf5(path):
+        return "hdf5"
+    return next((kind for kind, mark in SIGNATURES.items() if re.match(mark, head, re.S)), None)
+
+
+def holds_arrays(path: Path) -> bool:
+    """Whether a file's content is NumPy, MATLAB, HDF5 or NetCDF."""
+    return kind_of(path) is not None
+
+
+def is_matlab(path: Path) -> bool:
+    """Whether a file's content is MATLAB's, of any version."""
+    kind = kind_of(path)
+    if kind != "hdf5":
+        return kind == "mat"
+    with h5py.File(path) as file:
+        own = (name for name in file if isinstance(file.get(name, getlink=True), h5py.HardLink))
+        return any("MATLAB_class" in file[name].attrs for name in own)
+
+
+def arrays_in(path: Path, ending: str = "") -> dict[str, Stored]:
+    """Every array of numbers or text in a file. Members of groups and structs are `outer.inner`.
+
+    With an `ending`, only those members of a MATLAB or HDF5 file whose names have it.
+    """
+    with reading(path):
+        kind, status = kind_of(path), path.stat()
+        if kind is None:
+            raise InputError(
+                f"{path}: cannot be read, because it is not a whole NumPy, MATLAB, HDF5 or NetCDF "
+                "file. Save or copy it again."
+            )
+        if kind == "npy":
+            return {path.stem: _npy(path)}
+        if kind == "npz":
+            return dict(_npz(path))
+        is_heavy = kind == "mat" and status.st_size > SMALL_FILE_BYTES
+        state = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        arrays = (_heavy if is_heavy else _light)(path.resolve(), kind, state)
+        return {name: array for name, array in arrays.items() if name.endswith(ending)}
+
+
+def _listed(path: Path, kind: str, _state: tuple[int, ...]) -> dict[str, Stored]:
+    if kind == "netcdf":
+        arrays = netcdf3_arrays(path)
+    elif is_matlab(path):
+        from corrnet.io.containers import matlab_files  # SciPy's reader is slow to import
+
+        arrays = (matlab_files.version_7 if kind == "mat" else matlab_files.version_73)(path)
+    else:
+        arrays = hdf5_arrays(path)
+    return {name: array._replace(file=str(path)) for name, array in arrays}
+
+
+# One MATLAB file often holds every field, in structs that can only be read whole. The small files
+# that are read between its fields, such as trials, must not push it out.
+_heavy, _light = lru_cache(maxsize=1)(_listed), lru_cache(maxsize=8)(_listed)
+
+
+def _npy(path: Path) -> Stored:
+    mapped = np.load(path, mmap_mode="r", allow_pickle=False)
+    reverse = not mapped.flags.c_contiguous
+
+    def rows(part: Any) -> np.ndarray:
+        # A new map for each block, so that the pages of earlier ones are let go.
+        values = np.asarray(np.load(path, mmap_mode="r"))
+        return (values.T if reverse else values)[part]
+
+    return Stored(mapped.shape, mapped.dtype, rows, reverse, file=str(path))
+
+
+def _npz(path: Path) -> Iterator[tuple[str, Stored]]:
+    def member(name: str, part: Any) -> np.ndarray:
+        with reading(path), np.load(path, allow_pickle=False) as archive:
+            return archive[name][part]
+
+    with zipfile.ZipFile(path) as archive:
+        for name in fnmatch.filter(archive.namelist(), "*.npy"):
+            with archive.open(name) as file:
+                shape, dtype = npy_header(file)
+            if not dtype.hasobject:
+                rows = partial(member, name)
+                yield name[:-4], Stored(shape, dtype, rows, chunk=0, file=str(path))

@@ -1,0 +1,112 @@
+"""The arrays of HDF5 and NetCDF files."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from corrnet.errors import reading
+from corrnet.io.containers import stored
+from corrnet.io.containers.stored import Stored
+
+NO_VARIABLE = b"This is a netCDF dimension but not a netCDF variable"
+UNWRITTEN = 9.969209968386869e36  # what NetCDF gives for a float that was never written
+
+
+def hdf5_arrays(path: Path) -> Iterator[tuple[str, Stored]]:
+    """Each dataset of numbers or text."""
+    with h5py.File(path) as file:
+        names: list[str] = []
+        file.visit(names.append)
+        for name in names:
+            if has_values(item := file[name]) and not h5py.check_ref_dtype(item.dtype):
+                mark = item.attrs.get("NAME")
+                if not (isinstance(mark, bytes) and mark.startswith(NO_VARIABLE)):
+                    array = hdf5_array(item)._replace(axes=_axes(item))
+                    yield name.replace("/", "."), _unpacked(array, item.attrs)
+
+
+def has_values(item: Any) -> bool:
+    """Whether this is a dataset with values of its own, not in other files that could be any."""
+    is_array = isinstance(item, h5py.Dataset) and item.shape is not None
+    return is_array and not (item.external or item.is_virtual)
+
+
+def hdf5_array(dataset: h5py.Dataset) -> Stored:
+    """A dataset that can still be read after its file is closed."""
+    # By reference: finding the name of a MATLAB cell's content would search the whole file.
+    path, reference = Path(dataset.file.filename), dataset.ref
+    shape, dtype, chunks = dataset.shape, dataset.dtype, dataset.chunks
+    is_text = h5py.check_string_dtype(dtype)
+    is_large = dataset.nbytes > stored.BLOCK_BYTES
+    is_plain = dtype.kind in "fiu" and dataset.id.get_type() == h5py.h5t.py_create(dtype)
+    offset = dataset.id.get_offset() if is_plain and is_large else None
+    # A block holds whole chunks, so tall ones are read along the last axis to keep it small.
+    across = bool(
+        chunks
+        and dataset.nbytes * chunks[0] > 4 * stored.BLOCK_BYTES * shape[0]
+        and chunks[-1] * shape[0] < chunks[0] * shape[-1]
+    )
+
+    def rows(part: Any) -> np.ndarray:
+        with reading(path):
+            if offset is not None:  # in one piece, so it can be mapped and need not be copied
+                return np.asarray(np.memmap(path, dtype, "r", offset, shape))[part]
+            with h5py.File(path) as file:
+                item = file[reference].asstr("utf-8") if is_text else file[reference]
+                values = item[..., part].T if across and part is not ... else item[part]
+        values = np.array(values, str) if is_text else values
+        return values.T if across and part is ... else values
+
+    chunk = (chunks or [1])[-1 if across else 0]
+    return Stored(shape, np.dtype(str) if is_text else dtype, rows, across, chunk, file=str(path))
+
+
+def netcdf3_arrays(path: Path) -> Iterator[tuple[str, Stored]]:
+    """Each variable of a classic NetCDF file."""
+    import netCDF4  # slow to import
+
+    def rows(name: str, part: Any) -> np.ndarray:
+        with reading(path), netCDF4.Dataset(path) as file:
+            file.set_auto_maskandscale(False)
+            file.set_auto_chartostring(False)
+            return np.asarray(file[name][part])
+
+    with netCDF4.Dataset(path) as file:
+        for name, each in file.variables.items():
+            array = Stored(each.shape, each.dtype, partial(rows, name), axes=each.dimensions)
+            if each.dtype == "S1" and each.ndim:  # text has an axis of letters
+                array = Stored.of(netCDF4.chartostring(array.read()))
+            yield name, _unpacked(array, each.__dict__)
+
+
+def _axes(dataset: h5py.Dataset) -> tuple[str, ...]:
+    if "DIMENSION_LIST" not in dataset.attrs or not all(map(len, dataset.dims)):
+        return ()
+    return tuple(dimension[0].name.split("/")[-1] for dimension in dataset.dims)
+
+
+def _unpacked(array: Stored, attributes: Mapping[str, Any]) -> Stored:
+    """The values as NetCDF's conventions define them: scaled, and NaN where they are missing."""
+    if array.dtype.kind not in "fiu":
+        return array
+    marks = [attributes[name] for name in ("_FillValue", "missing_value") if name in attributes]
+    if array.axes and array.dtype.kind == "f" and "_FillValue" not in attributes:
+        marks.append(UNWRITTEN)
+    missing = [array.dtype.type(each) for mark in marks for each in np.ravel(mark) if each == each]
+    scale = np.ravel(attributes.get("scale_factor", 1))[0]
+    offset = np.ravel(attributes.get("add_offset", 0))[0]
+    is_scaled = scale != 1 or offset != 0
+    if not (missing or is_scaled):
+        return array
+    dtype = array.dtype if array.dtype.kind == "f" and not is_scaled else np.dtype(float)
+
+    def rows(part: Any) -> np.ndarray:
+        packed = np.asarray(array.rows(part))
+        values = np.where(np.isin(packed, missing), np.nan, packed.astype(dtype, copy=False))
+        return values * scale + offset if is_scaled else values
+
+    return array._replace(dtype=dtype, rows=rows)

@@ -1,0 +1,187 @@
+"""MATLAB files. SciPy and h5py read the arrays, and mat-io the objects such as `table`.
+
+mat-io has no wheel for some systems. Without it, or if it fails, objects are passed over.
+"""
+
+import io
+import math
+import struct
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.io import matlab
+
+from corrnet.errors import InputError, reading
+from corrnet.io.containers.hdf5 import has_values, hdf5_array
+from corrnet.io.containers.matlab_values import EMPTY, Sparse, cell_of, flatten, tree_of
+from corrnet.io.containers.stored import Stored
+
+NUMBERS = {"double": "f8", "single": "f4", "logical": "u1"} | {
+    f"{sign}int{bits}": f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
+}
+OBJECTS = (b"string", b"table", b"timetable", b"categorical", b"duration", b"datetime")
+HEADER_BYTES, PEEK_BYTES, COPY_BYTES = 128, 2**12, 2**25
+FEW_VALUES, MAX_DEPTH = 256, 32
+
+
+def version_7(path: Path) -> Iterator[tuple[str, Stored]]:
+    """The arrays of versions 4 to 7. Structs and cells can only be loaded whole."""
+    variables = list(_variables(path))
+    plain = {name for name, _, kind, _ in variables if kind in (*NUMBERS, "sparse", "function")}
+    decoded = _with_objects(path, plain)
+    for name, shape, kind, load in variables:
+        if kind == "sparse":
+            yield name, Sparse.lazily(shape, partial(_latest, load))
+        elif kind in NUMBERS and math.prod(shape) > FEW_VALUES:
+            dtype = np.dtype(NUMBERS[kind])
+            yield name, Stored(shape, dtype, partial(_columns, path, load), reversed=True)
+        elif kind != "function" and name not in decoded:
+            yield from flatten(name, tree_of(load()))
+    for name, tree in decoded.items():
+        yield from flatten(name, tree)
+
+
+def _variables(path: Path) -> Iterator[tuple[str, tuple[int, ...], str, Callable[[], Any]]]:
+    """Each variable's name, shape and class, and how to load it.
+
+    SciPy is shown one variable at a time, because it cannot list a file that holds an object.
+    """
+    end = path.stat().st_size
+    with path.open("rb") as file:
+        if matlab.matfile_version(file)[0] == 0:
+            for name, shape, kind in matlab.whosmat(file):
+                yield name, shape, kind, partial(_load, path, name, 0, end)
+            return
+        header, start = file.read(HEADER_BYTES), HEADER_BYTES
+        while head := file.read(PEEK_BYTES):
+            size = 8 + struct.unpack_from("<I" if header.endswith(b"IM") else ">I", head, 4)[0]
+            if start + size > end:
+                raise InputError(f"{path}: cannot be read, because it is cut short. Copy it again.")
+            try:
+                listed = matlab.whosmat(io.BytesIO(header + head[:size]))
+            except TypeError:  # an object has no shape
+                listed = []
+            for name, shape, kind in listed:
+                if not name.startswith("_"):
+                    yield name, shape, kind, partial(_load, path, name, start, size)
+            start = file.seek(start + size)
+
+
+def _load(path: Path, name: str, start: int, size: int) -> Any:
+    with reading(path), path.open("rb") as file:
+        source: Any = file
+        if start and size < COPY_BYTES:  # or SciPy would unpack the start of each earlier variable
+            header = file.read(HEADER_BYTES)
+            file.seek(start)
+            source = io.BytesIO(header + file.read(size))
+        return matlab.loadmat(source, variable_names=[name])[name]
+
+
+@lru_cache(maxsize=1)  # an array is loaded once for all its blocks, and for fields that share it
+def _latest(load: Callable[[], Any]) -> Any:
+    return load()
+
+
+def _columns(path: Path, load: Callable[[], Any], part: Any) -> np.ndarray:
+    values = _latest(load)
+    if sparse.issparse(values):  # SciPy lists a sparse logical as a logical
+        values = sparse.csr_array(values.T)
+        return (values if part is ... else values[part]).toarray()
+    if values.dtype.kind == "c":
+        raise InputError(f"{path}: found complex numbers; expected real ones. Save them as such.")
+    return values.T[part]
+
+
+def _with_objects(path: Path, plain: set[str]) -> dict[str, Any]:
+    """The trees of the variables that could hold objects, if the file has any."""
+    with path.open("rb") as file:
+        place = file.read(HEADER_BYTES)[116:124]  # where the objects' values are kept
+        has_objects = matlab.matfile_version(file)[0] == 1 and place.strip(b"\0 ")
+    if has_objects:
+        with _trying_matio():
+            import matio
+
+            names = [name for name in matio.whosmat(path) if name not in plain]
+            loaded = matio.load_from_mat(path, variable_names=list(names)) if names else {}
+            return {name: tree_of(loaded[name]) for name in names}
+    return {}
+
+
+@contextmanager
+def _trying_matio() -> Iterator[None]:
+    """An object that cannot be read must not spoil the file's other variables."""
+    option = "future.infer_string"  # which importing mat-io sets for the whole process
+    unchanged = pd.option_context(option, pd.get_option(option))
+    with suppress(Exception), warnings.catch_warnings(action="ignore"), unchanged:
+        yield
+
+
+def version_73(path: Path) -> Iterator[tuple[str, Stored]]:
+    """The arrays of version 7.3, which is HDF5 with the axes reversed."""
+    with h5py.File(path) as file:
+
+        @cache
+        def objects() -> Any:
+            with _trying_matio():
+                from matio.v7.matreader7 import MatRead7, read_subsystem
+
+                return MatRead7(file, read_subsystem(file, "<", False, False))
+
+        for name, item in _members(file).items():
+            if not name.startswith("#"):
+                yield from flatten(name, _tree(item, objects, 0))
+
+
+def _members(group: h5py.Group) -> dict[str, Any]:
+    links = {name: group.get(name, getlink=True) for name in group}
+    return {name: group[name] for name, link in links.items() if isinstance(link, h5py.HardLink)}
+
+
+def _tree(item: Any, objects: Callable[[], Any], depth: int) -> Any:
+    attributes = item.attrs
+    kind = attributes.get("MATLAB_class", b"")
+    kind = kind.encode() if isinstance(kind, str) else kind
+    if depth > MAX_DEPTH or kind == b"function_handle":
+        return None
+    if kind in OBJECTS or "MATLAB_object_decode" in attributes:
+        with _trying_matio():
+            return tree_of(objects().read_h5_data(item)) if kind in OBJECTS else None
+        return None
+    if "MATLAB_sparse" in attributes:
+        shape = int(np.ravel(attributes["MATLAB_sparse"])[0]), item["jc"].size - 1
+        parts = [hdf5_array(item[name]) for name in ("data", "ir", "jc") if name in item]
+        return Sparse.lazily(shape, partial(_latest, partial(_sparse, shape, parts)))
+    if isinstance(item, h5py.Group):  # in a struct array, each member is stored as a cell is
+        return {name: _tree(each, objects, depth + 1) for name, each in _members(item).items()}
+    if not has_values(item):
+        return None
+    if attributes.get("MATLAB_empty"):
+        return Stored.of(np.zeros(0, str)) if kind == b"char" else EMPTY
+    if h5py.check_ref_dtype(item.dtype):
+        file = item.file
+        return cell_of(item[()].T, lambda each: _tree(file[each], objects, depth + 1))
+    if kind == b"char":
+        letters = np.atleast_2d(item[()].T)
+        code = "utf-32-le" if letters.itemsize == 4 else "utf-16-le"
+        rows = letters.astype("<u4" if letters.itemsize == 4 else "<u2")
+        return Stored.of(np.array([row.tobytes().decode(code, "replace") for row in rows]))
+    is_small = item.size <= FEW_VALUES and item.dtype.kind in "fiu"
+    array = Stored.of(np.asarray(item[()])) if is_small else hdf5_array(item)
+    return array.T if kind else array  # without a class, another program added it
+
+
+def _sparse(shape: tuple[int, int], parts: list[Stored]) -> sparse.csc_array:
+    if len(parts) < 3:  # a matrix of zeros has no values
+        return sparse.csc_array(shape)
+    values, rows, starts = (part.read().ravel() for part in parts)
+    matrix = sparse.csc_array((values, rows.astype(int), starts.astype(int)), shape)
+    matrix.check_format()  # a damaged index would be used to write outside the array
+    return matrix
