@@ -1,78 +1,81 @@
-"""Continuous traces as a plain array."""
-
-import numpy as np
+"""Continuous traces as a plain array, and what all plain arrays share."""
 
 from corrnet.errors import InputError, refuse
-from corrnet.io.containers import Stored, arrays_in, holds_arrays, pick
+from corrnet.io.containers import Stored, arrays_in, full_name, holds_arrays, is_matlab, pick
+from corrnet.io.readers.array_rois import curation_files, rois_of
 from corrnet.io.readers.format import CUTTING, Format
-from corrnet.io.recording import Plane, Rois, Source, Traces
+from corrnet.io.recording import Plane, Source, Traces
 from corrnet.study import size_problems
 
 ORDER = ("day", "neuron", "stimulus", "trial", "time")
+ARRAY_OPTIONS = {"variable", "axes", "neuropil", "neuropil_variable", "positions", "id_column"}
 
 
 def with_axes(array: Stored, source: Source) -> Stored:
     """The array with as many axes as were declared; MATLAB adds and drops those of length 1."""
-    axes, shape = source.options.axes, array.shape
-    if len(shape) == len(axes):
-        return array
+    path, axes, shape = source.path, source.options.axes, array.shape
     if len(shape) > len(axes):
-        shape = tuple(size for size in shape if size != 1)
-    elif source.path.suffix.lower() == ".mat":
+        shape = array.sizes
+    elif len(shape) < len(axes) and is_matlab(path):
         shape += (1,) * (len(axes) - len(shape))
-    if len(shape) != len(axes):
+    if len(shape) != len(axes) or not axes:
         declared = f"`axes` is {' '.join(axes)}" if axes else "nothing says what its axes are"
         raise InputError(
-            f"{source.path}: found the shape {array.shape}, and {declared}. Set `axes` to one "
-            f"name for each, from {', '.join(ORDER)}."
+            f"{path}: found the shape {array.shape}, and {declared}. Set `axes` to one name for "
+            f"each, from {', '.join(ORDER)}."
         )
-    return Stored.of(array.read().reshape(shape))
+    named = zip(array.axes, axes, strict=True) if len(array.axes) == len(axes) else ()
+    if any(own in axes and own != given for own, given in named):
+        raise InputError(
+            f"{path}: names the array's axes {' '.join(array.axes)}, but `axes` is "
+            f"{' '.join(axes)}. Correct `axes`."
+        )
+    if array.dtype.kind not in "fiub":
+        raise InputError(f"{path}: found values of type {array.dtype}; expected numbers.")
+    sizes = dict(zip(axes, shape, strict=True))
+    refuse(path, size_problems(tuple(sizes.get(name, 1) for name in ORDER[:4])))
+    return array if shape == array.shape else Stored.of(array.read().reshape(shape))
+
+
+def neuropil_of(arrays: dict[str, Stored], values: Stored, source: Source) -> Stored | None:
+    """The array that `neuropil_variable` names, which must be shaped like the `values`."""
+    if not (name := source.options.neuropil_variable):
+        return None
+    neuropil = with_axes(pick(arrays, name, source.path, "neuropil_variable"), source)
+    if neuropil.shape != values.shape:
+        raise InputError(
+            f"{source.path}: the neuropil is {neuropil.shape} and the traces {values.shape}; "
+            "expected the same. Correct `neuropil_variable`."
+        )
+    return neuropil
+
+
+def says_simulated(arrays: dict[str, Stored]) -> bool:
+    """Whether a file marks its data as simulated."""
+    return "simulated" in arrays and any(arrays["simulated"].read().flat)
 
 
 def _read(source: Source) -> Traces:
     path, options = source.path, source.options
     arrays = arrays_in(path)
-
-    def oriented(name: str | None, option: str) -> Stored:
-        array = with_axes(pick(arrays, name, path, option), source)
-        if set(options.axes) != {"neuron", "time"} or array.dtype.kind not in "fiub":
-            raise InputError(
-                f"{path}: expected numbers with the `axes` neuron and time, or with a trial axis."
-            )
-        return array if options.axes[0] == "neuron" else array.T
-
-    traces = oriented(options.variable, "variable")
-    refuse(path, size_problems((1, traces.shape[0], 1, 1)))
-    result = Traces(
-        [Plane(traces)],
-        Rois({0: traces.shape[0]}, position=_positions(arrays, source, traces.shape[0])),
-    )
-    if options.neuropil_variable:
-        result.planes[0].neuropil = oriented(options.neuropil_variable, "neuropil_variable")
-        if result.planes[0].neuropil.shape != traces.shape:
-            raise InputError(
-                f"{path}: the neuropil is {result.planes[0].neuropil.shape} and the traces "
-                f"{traces.shape}; expected the same."
-            )
-    result.arrays = arrays
-    return result
-
-
-def _positions(arrays: dict[str, Stored], source: Source, n_rois: int) -> np.ndarray | None:
-    if not source.options.positions:
-        return None
-    values = pick(arrays, source.options.positions, source.path, "positions").read().astype(float)
-    if values.ndim != 2 or n_rois not in values.shape:
+    name = full_name(arrays, options.variable, path)
+    values = with_axes(pick(arrays, name, path), source)
+    if set(options.axes) != {"neuron", "time"}:
         raise InputError(
-            f"{source.path}: `positions` has the shape {values.shape}; expected a row for each of "
-            f"{n_rois} ROIs."
+            f"{path}: `axes` is {' '.join(options.axes)}; expected neuron and time, or a trial "
+            "axis. Correct it."
         )
-    return values if len(values) == n_rois else values.T
+    neuropil = neuropil_of(arrays, values, source)
+    if options.axes[0] == "time":
+        values, neuropil = values.T, neuropil and neuropil.T
+    rois, notes, applied = rois_of(arrays, name, values.shape[0], source)
+    applied |= options.model_dump(mode="json", include=ARRAY_OPTIONS, exclude_defaults=True)
+    applied["variable"] = name
+    return Traces([Plane(values, neuropil)], rois, arrays=arrays, notes=notes, applied=applied)
 
 
-def _says_simulated(arrays: dict[str, Stored]) -> bool:
-    return "simulated" in arrays and any(arrays["simulated"].read().flat)
+def _recognises(source: Source) -> bool:
+    return holds_arrays(source.path)
 
 
-OPTIONS = CUTTING | {"variable", "axes", "neuropil", "neuropil_variable", "positions", "id_column"}
-TRACES = Format("an array of traces", lambda source: holds_arrays(source.path), _read, OPTIONS)
+TRACES = Format("an array of traces", _recognises, _read, CUTTING | ARRAY_OPTIONS, curation_files)

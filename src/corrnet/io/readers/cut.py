@@ -1,191 +1,178 @@
 """Arrays that are already cut into trials, with or without a time axis."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 
 import numpy as np
 
-from corrnet.errors import InputError
-from corrnet.io.containers import Stored, arrays_in, holds_arrays, pick
-from corrnet.io.labels import labels
-from corrnet.io.readers.arrays import ORDER, with_axes
+from corrnet.errors import InputError, refuse
+from corrnet.io.containers import Stored, arrays_in, full_name, holds_arrays, pick
+from corrnet.io.labels import combined, labels
+from corrnet.io.readers.array_days import along_axis, days_in, own_days, single_day
+from corrnet.io.readers.array_rois import beside, curation_files, rois_of
+from corrnet.io.readers.arrays import ARRAY_OPTIONS, ORDER, neuropil_of, says_simulated, with_axes
+from corrnet.io.readers.cut_windows import Windows, window_means, windows_of
 from corrnet.io.readers.format import SELECTING, Format
-from corrnet.io.recording import NEUROPIL_SHARE, Day, Rois, Source
-from corrnet.io.trials.alignment import corrected, neuropil_share
-from corrnet.io.trials.clock import ROUNDING, frame_times
+from corrnet.io.recording import NEUROPIL_SHARE, Day, Note, Source
 from corrnet.io.trials.table import read_trials
+from corrnet.study import MAX_VALUES
+
+OF_TRIALS = {"days", "trials", "stimulus", "covariates"}
+OF_TIME = {"rate", "times", "unit", "window", "baseline", "window_unit", "time_course", "dff"}
+Layer = tuple[float | None, int, slice | np.ndarray]  # a day, its place on the axis, its trials
 
 
-def read_cut(source: Source) -> Iterator[Day]:
-    """Each day of an array with a trial axis."""
-    path, options = source.path, source.options
+def _read(source: Source) -> Iterator[Day]:
+    from corrnet.io.trials.alignment import corrected, neuropil_share  # slow to import
+
+    path, options, axes = source.path, source.options, source.options.axes
     arrays = arrays_in(path)
-    array = with_axes(pick(arrays, options.variable, path), source)
-    sizes = dict(zip(options.axes, array.shape, strict=True))
-    days = _days(arrays, source, sizes.get("day"))
-    windows, times = _windows(arrays, source, sizes.get("time"))
-    means, course = _window_means(array, options.axes, windows)
-    neuropil = None
-    share = neuropil_share(bool(options.neuropil_variable), NEUROPIL_SHARE, source)
-    if options.neuropil_variable and share:
-        other = pick(arrays, options.neuropil_variable, path, "neuropil_variable")
-        neuropil = share * _window_means(with_axes(other, source), options.axes, windows)[0]
+    name = full_name(arrays, options.variable, path)
+    array = with_axes(pick(arrays, name, path), source)
+    sizes = dict(zip(axes, array.shape, strict=True))
+    refuse(path, _problems(array, sizes, source))
+    layers, notes = _layers(days_in(arrays, name), sizes, source)
+    windows = windows_of(arrays, source, sizes.get("time"))
+    stimuli, by_trial, trial_notes = _trials(arrays, name, source, sizes, windows)
+    rois, roi_notes, applied = rois_of(arrays, name, sizes["neuron"], source)
+    notes += trial_notes + roi_notes
+    other = neuropil_of(arrays, array, source)
+    share = neuropil_share(other is not None, NEUROPIL_SHARE, source)
+    neuropil = share * window_means(other, axes, windows.parts)[0] if other and share else None
+    given = ARRAY_OPTIONS | OF_TRIALS - {"trials"}
+    applied |= options.model_dump(mode="json", include=given, exclude_defaults=True)
+    applied |= windows.applied | {"variable": name, "dff": options.dff, "neuropil": share}
+    means, course = window_means(array, axes, windows.parts)
     samples = None
-    if options.time_course and times is not None:
-        each_sample = [slice(index, index + 1) for index in range(len(times))]
-        samples, _ = _window_means(array, options.axes, each_sample)
-    stimuli, by_trial = _trials(arrays, source, sizes, windows[0])
-    for index, day in enumerate(days):
-        values, notes = corrected(
-            means[:, index], None if neuropil is None else neuropil[:, index], options, path
-        )
-        own = {name: each[index] for name, each in by_trial.items()}
-        result = Day(day, values, stimuli[index], Rois({0: len(values)}), own, notes)
-        if times is not None:
+    if options.time_course and "time" in sizes:
+        each_sample = [slice(index, index + 1) for index in range(sizes["time"])]
+        samples, _ = window_means(array, axes, each_sample)
+    for day, index, trials in layers:
+        own = None if neuropil is None else neuropil[:, index][..., trials]
+        values, lost = corrected(means[:, index][..., trials], own, options, path)
+        numbers = {key: each[index, trials] for key, each in by_trial.items()}
+        result = Day(day, values, stimuli[index, trials], deepcopy(rois), numbers, notes + lost)
+        result.simulated, result.applied, notes = says_simulated(arrays), dict(applied), []
+        if (times := windows.times) is not None:
             frames = np.arange(len(times)) - int(np.searchsorted(times, -1e-9))
-            spans = [(frames[0] + [part.start, part.stop]).tolist() for part in windows]
+            spans = [(frames[0] + [part.start, part.stop]).tolist() for part in windows.parts]
             result.onset = {"frames": frames.tolist(), "mean": course.tolist(), "windows": spans}
             if samples is not None:
-                result.course = times, np.moveaxis(samples[:, index], 0, -1)
+                result.course = times, np.moveaxis(samples[:, index][..., trials], 0, -1)
         yield result
 
 
-def _days(arrays: dict[str, Stored], source: Source, count: int | None) -> list[float | None]:
-    if count is None:
-        return [source.day]
-    days = list(source.options.days) or (
-        arrays["day"].read().ravel().tolist() if "day" in arrays else []
-    )
-    if len(days) != count:
-        raise InputError(
-            f"{source.path}: its day axis has {count} entries and `days` {len(days)}. Set `days`, "
-            "or correct `axes`."
-        )
-    return list(days)
+def _problems(array: Stored, sizes: dict, source: Source) -> Iterator[str]:
+    for axis, names in ("day", {"days"}), ("time", OF_TIME - {"window", "baseline"}):
+        for name in sorted(names.intersection(source.typed)) if axis not in sizes else ():
+            if getattr(source.options, name):
+                yield f"`{name}` needs a {axis} axis, and `axes` has none. Unset it, or add one."
+    if source.options.time_course and array.size > MAX_VALUES:
+        yield f"`time_course` would keep {array.shape} values; the limit is {MAX_VALUES:,}."
 
 
-def _windows(
-    arrays: dict[str, Stored], source: Source, count: int | None
-) -> tuple[list[slice], np.ndarray | None]:
-    """The samples of the response and any baseline, and each sample's time."""
-    path, options = source.path, source.options
-    if count is None:
-        if options.baseline or options.window:
-            raise InputError(
-                f"{path}: `window` and `baseline` need a time axis, and `axes` has none. Unset "
-                "them."
-            )
-        return [slice(None)], None
-    unit = options.window_unit or options.unit or ("seconds" if options.times else None)
-    if not options.window or not unit:
-        raise InputError(
-            f"{path}: has {count} samples in each trial. Set `window` and `window_unit` to say "
-            "which are the response."
-        )
-    if unit == "frames":
-        times = np.arange(count, dtype=float)
-    elif options.times:
-        times = frame_times(arrays, source)
-    elif options.rate:
-        times = np.arange(count) / options.rate
+def _layers(
+    stated: np.ndarray | None, sizes: dict, source: Source
+) -> tuple[list[Layer], list[Note]]:
+    """The days that this row reads. A file may tell each trial's day in place of a day axis."""
+    layers: list[Layer]
+    if "day" in sizes:
+        days, notes = along_axis(stated, sizes["day"], source)
+        layers = [(day, index, slice(None)) for index, day in enumerate(days)]
+    elif stated is not None and len(stated) == sizes.get("trial") and len(set(stated)) > 1:
+        if not np.isfinite(stated).all():
+            raise InputError(f"{source.path}: its array `day` has gaps; expected every trial's.")
+        days, notes = np.unique(stated).tolist(), []
+        of_trials = np.tile(stated, sizes.get("stimulus", 1))
+        layers = [(day, 0, of_trials == day) for day in days]
     else:
-        raise InputError(
-            f"{path}: `window` is in seconds. Set `times`, or `rate` if the first sample is at 0."
-        )
-    if len(times) != count or not (np.diff(times) > 0).all():
-        raise InputError(
-            f"{path}: has {count} samples in each trial but {len(times)} times; expected one for "
-            "each, rising."
-        )
-    step, windows = np.ptp(times) / max(count - 1, 1) or 1, []
-    for window in filter(None, (options.window, options.baseline)):
-        start, stop = np.searchsorted(times, np.array(window) - ROUNDING * step).tolist()
-        if (
-            start == stop
-            or window[0] <= times[0] - step
-            or window[1] > times[-1] + step * (1 + ROUNDING)
-        ):
-            raise InputError(
-                f"{path}: the window {window} is empty or outside its samples, {times[0]:g} to "
-                f"{times[-1]:g}. Correct it."
-            )
-        windows.append(slice(start, stop))
-    return windows, times
-
-
-def _window_means(
-    array: Stored, axes: tuple[str, ...], windows: list[slice]
-) -> tuple[np.ndarray, np.ndarray]:
-    """(window, day, neuron, stimulus and trial), and the mean of everything at each sample."""
-    full_axes = [*axes, *(name for name in ORDER if name not in axes)]
-    order = [full_axes.index(name) for name in ORDER]
-    slowest = axes[-1 if array.reversed else 0]
-    means, totals, counts = [], 0.0, 0
-    for _, block in [(0, array.read())] if slowest == "time" else array.blocks():
-        block = block.reshape(block.shape + (1,) * (len(ORDER) - len(axes))).transpose(order)
-        means.append([block[..., part].mean(axis=-1, dtype=float) for part in windows])
-        if "time" in axes:
-            totals = totals + np.nansum(block, (0, 1, 2, 3))
-            counts = counts + np.isfinite(block).sum((0, 1, 2, 3))
-    # If time is slowest there is one block, and any axis will do.
-    joined = np.concatenate(means, axis=1 if slowest == "time" else 1 + ORDER.index(slowest))
-    return joined.reshape(*joined.shape[:3], -1), np.divide(totals, np.maximum(counts, 1))
+        day, notes = single_day(stated, source)
+        return [(day, 0, slice(None))], notes
+    chosen, unread = own_days(days, source)
+    return [layers[index] for index in chosen], notes + unread
 
 
 def _trials(
-    arrays: dict[str, Stored], source: Source, sizes: dict, window: slice
-) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    arrays: dict[str, Stored], variable: str, source: Source, sizes: dict, windows: Windows
+) -> tuple[np.ndarray, dict[str, np.ndarray], list[Note]]:
     """Each trial's stimulus and covariates, (day, stimulus and trial)."""
     path, options = source.path, source.options
-    axes = [name for name in options.axes if name not in ("neuron", "time")]
-    shape, n_days = [sizes[name] for name in axes], sizes.get("day", 1)
-
-    def by_trial(values: np.ndarray, name: str) -> np.ndarray:
-        one_day = tuple(sizes[each] for each in axes if each != "day")
-        if "day" in axes and values.squeeze().shape == one_day:
-            values = np.stack([values.squeeze()] * n_days, axes.index("day"))
-        if values.squeeze().shape != tuple(size for size in shape if size != 1):
-            raise InputError(
-                f"{path}: `{name}` has the shape {values.shape}; expected "
-                f"{dict(zip(axes, shape, strict=True))}, one for each trial."
-            )
-        order = np.argsort([ORDER.index(each) for each in axes])
-        return values.reshape(shape).transpose(order).reshape(n_days, -1)
-
+    axes = {name: size for name, size in sizes.items() if name not in ("neuron", "time")}
     if options.trials:
         trials = read_trials(source, timed=False)
-        stimuli = by_trial(trials.stimuli, "trials")
-        return stimuli, {name: by_trial(each, name) for name, each in trials.covariates.items()}
+        numbers = trials.covariates.items()
+        covariates = {name: _by_trial(each, name, axes, source) for name, each in numbers}
+        return _by_trial(trials.stimuli, "trials", axes, source), covariates, list(trials.notes)
     covariates = {}
     for name in options.covariates:
-        values = pick(arrays, name, path, "covariates").read().squeeze()
-        if values.ndim > len(axes) and "time" in sizes:  # sampled like the responses
-            axis = [each for each in options.axes if each != "neuron"].index("time")
-            values = np.moveaxis(values, axis, 0)[window].mean(axis=0)
-        covariates[name] = by_trial(values, name)
-    named = pick(arrays, options.stimulus, path, "stimulus").read() if options.stimulus else None
+        array = pick(arrays, name, path, "covariates")
+        if array.dtype.kind not in "fiub":
+            raise InputError(f"{path}: the covariate `{name}` is not numbers. Unset it.")
+        timed = {axis: size for axis, size in sizes.items() if axis != "neuron"}
+        if "time" in timed and array.sizes == tuple(size for size in timed.values() if size != 1):
+            sampled = Stored.of(array.read().reshape(*timed.values()))
+            covariates[name] = window_means(sampled, tuple(timed), windows.parts[:1])[0][0, :, 0]
+        else:
+            covariates[name] = _by_trial(array.read(), name, axes, source)
+    own = beside(arrays, variable, "stimulus")
+    if own and "stimulus" in axes and arrays[own].size % axes["stimulus"]:
+        own = None  # something else, such as the images that were shown
+    names = options.stimulus or ((own,) if own else ())
+    named = [pick(arrays, name, path, "stimulus").read() for name in names]
+    return _stimuli(named, axes, source), covariates, []
+
+
+def _stimuli(named: list[np.ndarray], axes: dict[str, int], source: Source) -> np.ndarray:
+    """Each trial's label, from arrays that name the trials or else the stimulus axis."""
     if "stimulus" not in axes:
-        if named is None:
+        if not named:
             raise InputError(
-                f"{path}: nothing names each trial's stimulus. Set `stimulus` to an array, or "
-                "give `trials`."
+                f"{source.path}: nothing names each trial's stimulus. Set `stimulus` to an array, "
+                "or give `trials`."
             )
-        return by_trial(labels(named).reshape(named.shape), "stimulus"), covariates
-    names = labels(np.arange(sizes["stimulus"]) if named is None else named)
-    if not len(set(names)) == len(names) == sizes["stimulus"]:
-        raise InputError(
-            f"{path}: `stimulus` has {len(set(names))} different names for {sizes['stimulus']} "
-            "stimuli."
+        columns = [_by_trial(each, "stimulus", axes, source) for each in named]
+        return combined(columns).reshape(columns[0].shape)
+    count, columns = axes["stimulus"], []
+    for each in named or [np.arange(count)]:
+        is_padded = each.squeeze().ndim == 1 and not any(labels(each)[count:])
+        outer = {name: size for name, size in axes.items() if name != "trial"}
+        columns.append(
+            _by_trial(each.ravel()[:count] if is_padded else each, "stimulus", outer, source)
         )
-    return np.tile(names.repeat(sizes.get("trial", 1)), (n_days, 1)), covariates
+    names = combined(columns).reshape(columns[0].shape)
+    for own in names:
+        if len(set(own) - {""}) < np.count_nonzero(own):
+            raise InputError(
+                f"{source.path}: `stimulus` has {len(set(own))} different names for {count} "
+                "stimuli. Give each its own, or list more arrays under `stimulus`."
+            )
+    return names.repeat(axes.get("trial", 1), axis=1)
 
 
-def _recognises(source: Source) -> bool:
+def _by_trial(values: np.ndarray, name: str, axes: dict[str, int], source: Source) -> np.ndarray:
+    """Values with these `axes`, or the same for every day, as (day, stimulus and trial)."""
+    n_days, names = axes.get("day", 1), list(axes)
+    one_day = tuple(size for axis, size in axes.items() if axis != "day" and size != 1)
+    if "day" in axes and values.squeeze().shape == one_day:
+        shape = [1 if axis == "day" else size for axis, size in axes.items()]
+        values = values.reshape(shape).repeat(n_days, names.index("day"))
+    if values.squeeze().shape != tuple(size for size in axes.values() if size != 1):
+        raise InputError(
+            f"{source.path}: `{name}` has the shape {values.shape}; expected {axes}, one for each "
+            f"{'trial' if 'trial' in axes else 'stimulus'}."
+        )
+    order = np.argsort([ORDER.index(axis) for axis in axes])
+    return values.reshape(*axes.values()).transpose(order).reshape(n_days, -1)
+
+
+def _is_cut(source: Source) -> bool:
     return bool({"trial", "stimulus"} & set(source.options.axes)) and holds_arrays(source.path)
 
 
-OPTIONS = SELECTING | {
-    *("variable", "axes", "days", "trials", "stimulus", "covariates", "positions", "id_column"),
-    *("rate", "times", "unit", "window", "baseline", "window_unit", "time_course", "dff"),
-    *("neuropil", "neuropil_variable"),
-}
-CUT = Format("arrays cut into trials", _recognises, read_cut, OPTIONS)
+def _has_no_time(source: Source) -> bool:
+    return "time" not in source.options.axes and _is_cut(source)
+
+
+OPTIONS = SELECTING | ARRAY_OPTIONS | OF_TRIALS
+MEANS = Format("an array with no time axis", _has_no_time, _read, OPTIONS, curation_files)
+CUT = Format("an array cut into trials", _is_cut, _read, OPTIONS | OF_TIME, curation_files)
