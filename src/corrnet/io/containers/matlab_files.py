@@ -118,9 +118,11 @@ def _with_objects(path: Path, plain: set[str]) -> dict[str, Any]:
 @contextmanager
 def _trying_matio() -> Iterator[None]:
     """An object that cannot be read must not spoil the file's other variables."""
-    option = "future.infer_string"  # which importing mat-io sets for the whole process
-    unchanged = pd.option_context(option, pd.get_option(option))
-    with suppress(Exception), warnings.catch_warnings(action="ignore"), unchanged:
+    with (
+        suppress(Exception),
+        warnings.catch_warnings(action="ignore"),
+        pd.option_context("future.infer_string", True),  # mat-io would set it for good
+    ):
         yield
 
 
