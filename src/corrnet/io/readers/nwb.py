@@ -1,123 +1,215 @@
-"""Traces, ROI tables and intervals of NWB files."""
+"""NWB 2 files, read as plain HDF5, so that a file needs none of the extensions that it names."""
 
-import warnings
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
-import pandas as pd
 
-from corrnet.errors import InputError, reading
-from corrnet.io.containers import Stored, hdf5_array
-from corrnet.io.labels import column_name, labels
+from corrnet.errors import InputError, refuse
+from corrnet.io.containers import Stored
+from corrnet.io.containers.hdf5 import has_values, hdf5_array
+from corrnet.io.labels import labels
+from corrnet.io.readers import caiman, suite2p
 from corrnet.io.readers.format import CUTTING, Format
-from corrnet.io.recording import Plane, Rois, Source, Traces
-from corrnet.settings import Reading
+from corrnet.io.readers.nwb_rois import rois_of, unused_rois
+from corrnet.io.readers.nwb_series import (
+    PLANE,
+    Series,
+    groups_in,
+    named,
+    neuropil_of,
+    planes_of,
+    scaled_array,
+    series_in,
+)
+from corrnet.io.readers.nwb_tables import invalid_times, read_intervals, text
+from corrnet.io.recording import Plane, Source, Traces
+from corrnet.study import size_problems
 
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    import pynwb  # slow to import
-
-    with reading(path), warnings.catch_warnings(), pynwb.NWBHDF5IO(path) as file:
-        warnings.simplefilter("ignore")  # of transposed data, which are handled here
-        yield file.read()
+MAX_FRAMES = 10**8  # more than a day at 1,000 Hz
+MAX_PADDING = 64  # frames; the planes of one run differ by a frame for each movie file at most
+# The first pattern that fits a series' name gives its signal, as the tools' own readers call it.
+SIGNALS = {
+    "deconv|event|spik|spks": "spks",
+    r"d_?f_?(over)?_?f": "DfOverF",
+    "neuropil": "Fneu",
+    "denoised": "C",
+    "corrected": "corrected F",
+    "^fluorescence(/fluorescence|/roiresponseseries)?(_?chan)?$": "F",
+}
 
 
 def _recognises(source: Source) -> bool:
     if not (source.path.is_file() and h5py.is_hdf5(source.path)):
         return False
     with h5py.File(source.path) as file:
-        return labels(np.array([file.attrs.get("neurodata_type", "")]))[0] == "NWBFile"
+        return isinstance(file.attrs.get("nwb_version"), str | bytes) and (
+            text(file, "neurodata_type") == "NWBFile"
+        )
 
 
 def _read(source: Source) -> Traces:
-    """One `RoiResponseSeries`, in its stated unit."""
-    import pynwb
-
+    """The planes of one signal, in its stated unit."""
     path, options = source.path, source.options
-    with _opened(path) as content:
-        found = {
-            f"{each.parent.name}/{each.name}": each
-            for each in content.objects.values()
-            if isinstance(each, pynwb.ophys.RoiResponseSeries)
-        }
-        series = _choose(found, options.variable, path, "variable")
-        plane = Plane(_array(series, path), rate=series.rate, start=series.starting_time or 0)
-        traces = Traces([plane], _rois(series, options, path))
+    with h5py.File(path) as file:
+        groups = dict(groups_in(file))
+        found = series_in(groups, path)
+        chosen = planes_of(found, options.variable, path)
+        refuse(path, size_problems((1, sum(len(each.rows) for each in chosen), 1, 1)))
+        tool = _tool(chosen[0])
+        time_first = _is_time_first(chosen, source)
+        planes = [_plane(each, tool, time_first) for each in chosen]
+        rois, notes, applied = rois_of(chosen, source, from_suite2p=tool == "Suite2p")
+        traces = Traces(planes, rois, invalid=invalid_times(file), arrays=dict(_vectors(groups)))
+        traces.notes = notes + unused_rois(chosen, found, groups)
         traces.read_intervals = partial(read_intervals, path)
-        if series.timestamps is not None:
-            plane.times = np.asarray(series.timestamps)
-        if options.neuropil_variable:
-            neuropil = _choose(found, options.neuropil_variable, path, "neuropil_variable")
-            if not np.array_equal(neuropil.rois.data, series.rois.data):
-                raise InputError(f"{path}: the neuropil's series has other ROIs than the traces'.")
-            plane.neuropil = _array(neuropil, path)
-        return traces
+        traces.applied = applied | {"variable": "; ".join(each.name for each in chosen)}
+        traces.applied |= _signal(chosen[0], tool)
+        _add_neuropil(traces, chosen, found, source, time_first)
+        if _is_suite2p_export(file):
+            _drop_padding(planes, chosen, found)
+        elif tool == "CaImAn" and not options.variable:
+            _add_residuals(traces, chosen)
+    return traces
 
 
-def read_intervals(path: Path, name: str | None) -> pd.DataFrame:
-    """A table of intervals, with its rows numbered from 1; by default `trials`, or the only one."""
-    with _opened(path) as content:
-        found = dict(content.intervals)
-        table = _choose(found, name or ("trials" if "trials" in found else None), path, "trials")
-        plain = (each for each in table.colnames if type(table[each]).__name__ == "VectorData")
-        columns = {column_name(each): np.asarray(table[each].data[:]) for each in plain}
-    frame = pd.DataFrame({name: values for name, values in columns.items() if values.ndim == 1})
-    frame.index, frame.attrs = frame.index + 1, {"path": path, "notes": [], "unit": "seconds"}
-    return frame
+def _is_suite2p_export(file: h5py.File) -> bool:
+    return labels(np.array(file["session_description"][()]))[0] == "suite2p_proc"
 
 
-def _choose(found: dict[str, Any], name: str | None, path: Path, option: str) -> Any:
-    names = [each for each in found if name in (None, each, *each.split("/"))]
-    if len(names) != 1:
-        raise InputError(
-            f"{path}: found {sorted(found) or 'nothing to read'}; set `{option}` to name just one."
-        )
-    return found[names[0]]
+def _tool(series: Series) -> str | None:
+    """The tool that found the ROIs, as its own export or NeuroConv describes them."""
+    description = text(series.table, "description").lower()
+    if "suite2p" in description or _is_suite2p_export(series.group.file):
+        return "Suite2p"
+    return "CaImAn" if re.search("caiman|cnmf_rois", description) else None
 
 
-def _array(series: Any, path: Path) -> Stored:
-    stored, n_rois = hdf5_array(series.data), len(series.rois.data)
-    scale, offset = float(series.conversion), float(series.offset)
-
-    def rows(part: Any) -> np.ndarray:
-        values = stored.rows(part)
-        values = values[:, None] if values.ndim == 1 else values
-        return values if (scale, offset) == (1, 0) else values.astype(float) * scale + offset
-
-    array = stored._replace(shape=(*stored.shape, 1)[:2], rows=rows)
-    if n_rois not in array.shape:
-        raise InputError(
-            f"{path}: `{series.name}` has the shape {stored.shape}, but {n_rois} ROIs."
-        )
-    return array.T if array.shape[1] == n_rois else array  # the standard puts time first
+def _signal(series: Series, tool: str | None) -> dict[str, str]:
+    name = series.kind.lower()
+    if text(series.group.parent, "neurodata_type") == "DfOverF":
+        name += "/dff"
+    signal = next((each for pattern, each in SIGNALS.items() if re.search(pattern, name)), None)
+    if tool == "CaImAn" and signal in ("F", "spks"):
+        signal = None  # which of its traces a converter called the fluorescence is not recorded
+    return {"signal": signal} if signal else {}
 
 
-def _rois(series: Any, options: Reading, path: Path) -> Rois:
-    table, rows = series.rois.table, np.asarray(series.rois.data)  # positions, not ids
-    rois = Rois({0: len(rows)})
-    if "iscell" in table.colnames:
-        flags = np.asarray(table["iscell"].data).reshape(len(table), -1)[rows]
-        rois.accepted, rois.probability = flags[:, 0] > 0, flags[:, -1]
-    if "pixel_mask" in table.colnames:
-        masks = (np.array(table["pixel_mask"][row].tolist()) for row in rows)
-        rois.position = np.array([mask.reshape(-1, 3)[:, :2].mean(axis=0) for mask in masks])
-    elif "image_mask" in table.colnames:
-        rois.position = np.array(
-            [np.argwhere(table["image_mask"][row]).mean(axis=0) for row in rows]
-        )
-    if name := options.id_column:
-        if name not in (*table.colnames, "id"):
+def _is_time_first(chosen: list[Series], source: Source) -> bool:
+    """The standard puts time first. A row's own `axes` must fit, and decide for square data."""
+    axes = source.options.axes
+    if "axes" not in source.typed or not axes:
+        return True
+    for each in chosen:
+        shape = (*each.group["data"].shape, 1)[:2]
+        if set(axes) != {"neuron", "time"} or shape[axes.index("neuron")] != len(each.rows):
             raise InputError(
-                f"{path}: the ROI table has {table.colnames}; `id_column` is {name!r}."
+                f"{source.path}: `axes` is `{' '.join(axes)}`, but `{each.name}` has the shape "
+                f"{shape} and {len(each.rows)} ROIs. An NWB file tells its own axes; unset `axes`."
             )
-        rois.ids = np.asarray((table.id if name == "id" else table[name]).data[:])[rows]
-    return rois
+    return axes[0] == "time"
+
+
+def _plane(series: Series, tool: str | None, time_first: bool) -> Plane:
+    plane, group = Plane(series.values(time_first)), series.group
+    if (n_frames := plane.values.shape[1]) > MAX_FRAMES:
+        raise InputError(
+            f"{series.path}: `{series.name}` has {n_frames:,} frames; the limit is "
+            f"{MAX_FRAMES:,}. Split the recording."
+        )
+    default = {"Suite2p": suite2p.DEFAULT_RATE, "CaImAn": caiman.DEFAULT_RATE}.get(tool or "")
+    if (times := group.get("timestamps")) is not None:
+        if times.size != n_frames:
+            raise InputError(
+                f"{series.path}: `{series.name}` has {n_frames} frames but {times.size} "
+                "timestamps; expected one for each. Write it again."
+            )
+        plane.times = times[:].ravel()
+        # CaImAn's export makes up its timestamps from the rate.
+        if default and n_frames > 1 and np.allclose(np.diff(plane.times), 1 / default, 1e-7, 0):
+            plane.rate, plane.start, plane.times = default, float(plane.times[0]), None
+    elif (start := group.get("starting_time")) is not None:
+        rate = float(start.attrs.get("rate", np.nan))
+        plane.rate, plane.start = rate if 0 < rate < np.inf else None, float(start[()])
+    plane.rate_is_default = default is not None and plane.rate == default
+    return plane
+
+
+def _add_neuropil(
+    traces: Traces, chosen: list[Series], found: list[Series], source: Source, time_first: bool
+) -> None:
+    """Only if asked: no NWB file records the share, or whether it was subtracted already."""
+    name = source.options.neuropil_variable
+    if not name and traces.applied.get("signal") == "F":
+        own = [each for each in found if each.kind.startswith("Neuropil")]
+        own = [each for each in own if each.channel == chosen[0].channel]
+        if not any(each.shares_rois(chosen[0]) for each in own):
+            return
+        if not (source.options.neuropil and _tool(chosen[0]) == "Suite2p"):
+            traces.applied["neuropil_not_subtracted"] = "; ".join(each.name for each in own)
+            return
+    elif name:
+        own = named(found, name, source.path, "neuropil_variable")
+    else:
+        return
+    for plane, series in zip(traces.planes, chosen, strict=True):
+        plane.neuropil = neuropil_of(series, own, time_first)
+    traces.applied["neuropil_variable"] = name or "; ".join(each.name for each in own)
+
+
+def _drop_padding(planes: list[Plane], chosen: list[Series], found: list[Series]) -> None:
+    """Suite2p fills planes that have fewer frames with zeros, which its fluorescence never is."""
+    for plane, series in zip(planes, chosen, strict=True):
+        raw = [each for each in found if each.is_named("Fluorescence") and each.shares_rois(series)]
+        if not raw or "voxel_mask" not in series.table:
+            continue
+        data, rows = raw[0].group["data"], raw[0].rows
+        if PLANE.search(series.name):
+            is_zero = data[-MAX_PADDING:].reshape(-1, len(rows)).T == 0
+        else:  # up to version 0.11, one series holds all planes, with the ROIs first
+            is_zero = data[:, -MAX_PADDING:] == 0
+        is_zero = is_zero[~is_zero.all(axis=1)]  # a dead ROI says nothing
+        padding = int(is_zero[:, ::-1].argmin(axis=1).max(initial=0))
+        plane.values = _first_frames(plane.values, plane.values.shape[1] - padding)
+        if plane.neuropil:
+            plane.neuropil = _first_frames(plane.neuropil, plane.values.shape[1])
+
+
+def _first_frames(values: Stored, n_frames: int) -> Stored:
+    def rows(part: Any) -> np.ndarray:
+        if not values.reversed:
+            return values.rows(part)[:, :n_frames]
+        frames = range(n_frames)[slice(None) if part is ... else part]
+        return values.rows(slice(frames.start, frames.stop))
+
+    return values._replace(shape=(values.shape[0], n_frames), rows=rows)
+
+
+def _add_residuals(traces: Traces, chosen: list[Series]) -> None:
+    """`C + YrA`, as from CaImAn's own file: denoising alone would smooth the trial noise."""
+    residuals = [each.group.parent.parent.get("residuals/data") for each in chosen]
+    if any(data is None for data in residuals):
+        return
+    for plane, data in zip(traces.planes, residuals, strict=True):
+        plane.values = _summed(plane.values, scaled_array(data).T)
+    traces.applied["signal"] = "C + YrA"
+
+
+def _summed(one: Stored, other: Stored) -> Stored:
+    if (one.shape, one.reversed) != (other.shape, other.reversed):
+        raise ValueError(f"its traces are {one.shape} and their residuals {other.shape}")
+    return one._replace(rows=lambda part: one.rows(part) + other.rows(part))
+
+
+def _vectors(groups: dict[str, h5py.Group]) -> Iterator[tuple[str, Stored]]:
+    """The arrays that could be the frames' times, such as a recorded frame clock."""
+    for group in groups.values():
+        for member in "timestamps", "data":
+            if has_values(data := group.get(member)) and data.ndim == 1:
+                yield f"{group.name[1:]}/{member}".replace("/", "."), hdf5_array(data)
 
 
 OPTIONS = CUTTING | {"variable", "axes", "neuropil", "neuropil_variable", "id_column"}
