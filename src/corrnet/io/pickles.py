@@ -1,4 +1,4 @@
-"""The one reader of pickles. They can hold arrays, plain values and dates, and no code."""
+"""The one reader of pickles. It builds arrays, plain values and dates, and runs no code."""
 
 import datetime
 import pickle
@@ -16,6 +16,7 @@ ALLOWED: dict[tuple[str, str], Any] = {
         ("datetime", name): getattr(datetime, name)
         for name in ("date", "datetime", "time", "timedelta", "timezone")
     },
+    ("collections", "OrderedDict"): dict,
     **{("builtins", each.__name__): each for each in (set, frozenset, complex, slice)},
 }
 
@@ -32,11 +33,18 @@ for _module in ("numpy.core.multiarray", "numpy._core.multiarray"):
     ALLOWED |= {(_module, "_reconstruct"): _empty_array, (_module, "scalar"): _scalar}
 
 
+class Foreign:
+    """Stands in for any other class or function, so that the plain values beside it can be read."""
+
+    def __init__(self, *_: object, **__: object) -> None:
+        pass
+
+    __call__ = __setstate__ = __setitem__ = append = extend = add = __init__
+
+
 class _Restricted(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
-        if (module, name) not in ALLOWED:
-            raise pickle.UnpicklingError(f"it holds a {module}.{name}, which could run code")
-        return ALLOWED[module, name]
+        return ALLOWED.get((module, name), Foreign)
 
 
 def load_npy(path: Path) -> np.ndarray:

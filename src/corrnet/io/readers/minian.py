@@ -1,21 +1,214 @@
-"""Minian's results."""
+"""Minian's results, whose axes have names and whose ROIs, called units, have ids."""
 
-import h5py
+import re
+from typing import Any
 
-from corrnet.io.containers import arrays_in, pick
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from corrnet.errors import InputError
+from corrnet.io.containers import Stored, arrays_in
+from corrnet.io.days import day_number
+from corrnet.io.labels import labels, natural_key
+from corrnet.io.readers import minian_files as files
+from corrnet.io.readers.array_rois import name_rois
 from corrnet.io.readers.format import CUTTING, Format
-from corrnet.io.recording import Plane, Rois, Source, Traces
+from corrnet.io.readers.tool_arrays import at_frames, split_variable
+from corrnet.io.recording import Note, Plane, Rois, Source, Traces
+from corrnet.io.trials.frame_times import frame_times
+from corrnet.study import MAX_VALUES, spelling
 
-
-def _recognises(source: Source) -> bool:
-    return h5py.is_hdf5(source.path) and {"unit_id", "frame", "C"} <= set(arrays_in(source.path))
+AXES = {"unit_id": "neuron", "frame": "time"}
+OWNERS = {"animal": "mouse", "mouse": "mouse", "field": "field"}
+DISCARDED = -1
+UNITS_AT_ONCE = 16  # footprints are whole images
 
 
 def _read(source: Source) -> Traces:
-    arrays = arrays_in(source.path)
-    ids = arrays["unit_id"].read()
-    rois = Rois({0: len(ids)}, names=ids, names_are_matched=True)
-    return Traces([Plane(pick(arrays, source.options.variable or "C", source.path))], rois)
+    path, notes = source.path, list[Note]()
+    with files.opened(path) as arrays:
+        name = _variable(arrays, source)
+        chosen = _own_recording(arrays[name], source, notes)
+        arrays = {key: each.isel(chosen, missing_dims="ignore") for key, each in arrays.items()}
+        data = arrays[name]
+        _check_axes(data, source)
+        data = data.transpose(*AXES)
+        values = Stored(data.shape, data.dtype, lambda part: data[part].to_numpy()).read()
+        units = data["unit_id"].to_numpy()
+        rois = Rois({0: len(units)}, names=labels(units), names_are_matched=True)
+        rois.position = _centres(arrays.get("A"), units)
+        if (curation := _of_units("unit_labels", data, arrays)) is not None:
+            values = _curate(values, rois, units, curation.astype(float))
+        if (column := source.options.id_column) not in (None, "unit_id"):
+            if (ids := _of_units(column, data, arrays)) is None:
+                raise InputError(
+                    f"{path}: `id_column` is {column!r}, which gives no id for each `unit_id`. "
+                    "Correct it, or unset it."
+                )
+            name_rois(rois, ids, source)
+        others = {str(key): Stored.of(each.to_numpy()) for key, each in data.coords.items()}
+    others = (arrays_in(path) if path.is_file() else {}) | others
+    traces = _on_movie_frames(Stored.of(values), data["frame"].to_numpy(), others, source)
+    applied: dict[str, Any] = {"variable": name, "signal": name}
+    applied |= {axis: str(data[axis].item()) for axis in chosen if axis in data.coords}
+    return Traces([Plane(traces)], rois, arrays=others, notes=notes, applied=applied)
 
 
-MINIAN = Format("Minian", _recognises, _read, CUTTING | {"variable", "axes"})
+def _variable(arrays: dict[str, xr.DataArray], source: Source) -> str:
+    found = [name for name, each in arrays.items() if set(AXES) <= set(each.dims)]
+    default = source.path.stem if source.path.is_dir() and source.path.stem in found else "C"
+    name = split_variable(source)[1] or (found[0] if len(found) == 1 else default)
+    if name not in found:
+        raise InputError(
+            f"{source.path}: has no traces named `{name}`; found {', '.join(found) or 'none'}. Set "
+            "`variable` to one of them."
+        )
+    return name
+
+
+def _check_axes(data: xr.DataArray, source: Source) -> None:
+    axes = tuple(AXES[str(axis)] for axis in data.dims)
+    if "axes" in source.typed and source.options.axes != axes:
+        raise InputError(
+            f"{source.path}: `axes` is `{' '.join(source.options.axes)}`, but `{data.name}` has "
+            f"the axes {data.dims}. Unset `axes`."
+        )
+
+
+def _own_recording(data: xr.DataArray, source: Source, notes: list[Note]) -> dict[str, int]:
+    """This row's place along each further axis, in a file that joins animals or sessions."""
+    chosen, further = {}, [str(axis) for axis in data.dims if axis not in AXES]
+    sessions = [axis for axis in further if axis not in OWNERS and data.sizes[axis] > 1]
+    if source.options.part and len(sessions) != 1 and "part" in source.typed:
+        raise InputError(f"{source.path}: has no single axis of sessions for `part`. Unset it.")
+    for axis in further:
+        names = labels(data[axis].to_numpy())
+        if len(names) == 1:
+            chosen[axis] = 0
+            continue
+        own, used = _session(names, source) if axis in sessions else _owner(names, axis, source)
+        if own is None or len(sessions) > 1:
+            remedy = (
+                f"Use one of them as the sheet's `{OWNERS[axis]}`."
+                if axis in OWNERS
+                else "Give each its own row and `day` in the sheet, and say which it is as `part`, "
+                "counted from 1."
+            )
+            raise InputError(
+                f"{source.path}: `{axis}` is {', '.join(names[:12])}, and it is unclear which is "
+                f"this row's. {remedy}"
+            )
+        chosen[axis] = own
+        if len(used) < len(names) and (len(used) > 1 or len(source.sharing) < len(names)):
+            unused = ~np.isin(np.arange(len(names)), used)
+            notes += Note.listing(axis, "in the same file, but not this row's", unused, names)
+    return chosen
+
+
+def _owner(names: np.ndarray, axis: str, source: Source) -> tuple[int | None, list[int]]:
+    """The place of this row's mouse or field, and of all that the sheet names."""
+    places = {spelling(name): place for place, name in enumerate(names)}
+    own, *others = (
+        places.get(spelling(getattr(each, OWNERS[axis])))
+        for each in (source.owner, *source.sharing)
+    )
+    return own, [each for each in {own, *others} if each is not None]
+
+
+def _session(names: np.ndarray, source: Source) -> tuple[int | None, list[int]]:
+    """The place of this row's session, and of all the field's: by `part`, by day, or in order."""
+    if part := source.options.part:
+        return (part - 1 if part <= len(names) else None), [part - 1]
+    days = [each.day for each in source.sharing if each[:2] == source.owner[:2]] or [source.day]
+    numbers = [day_number(name) for name in names]
+    if source.day is not None and source.owner.date is None and set(days) <= set(numbers):
+        return numbers.index(source.day), [numbers.index(day) for day in days]
+    # Only names that differ in nothing but a number have an order, and `day3` is no other day.
+    stems = {re.sub(r"\d+", "", name) for name in names}
+    says_days = source.owner.date is None and all(name.lower().startswith("d") for name in names)
+    if len(days) == len(names) and len(stems) == 1 and not (says_days and None not in numbers):
+        order = sorted(range(len(names)), key=lambda place: natural_key(names[place]))
+        return order[days.index(source.day)], order
+    return None, []
+
+
+def _of_units(name: str, data: xr.DataArray, arrays: dict[str, xr.DataArray]) -> np.ndarray | None:
+    """A value for each unit of `data`, from whichever array has it."""
+    found = [each[name] for each in (data, *arrays.values()) if name in each.coords]
+    for each in (*([arrays[name]] if name in arrays else []), *found):
+        if each.dims == ("unit_id",):
+            return each.to_series().reindex(data["unit_id"].to_numpy()).to_numpy()
+    return None
+
+
+def _curate(values: np.ndarray, rois: Rois, units: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """Apply the viewer's `unit_labels`. Units with one label become their mean, as in Minian."""
+    merged, values = np.zeros(len(units), bool), values.astype(np.result_type(values, np.float32))
+    for name, rows in pd.Series(label).groupby(label).indices.items():
+        if name != DISCARDED and len(rows) > 1:
+            kept = rows[np.argmax(units[rows] == name)]
+            merged[rows[rows != kept]] = True
+            values[kept] = values[rows].mean(axis=0)
+            if rois.position is not None:
+                rois.position[kept] = rois.position[rows].mean(axis=0)
+    reasons = {
+        "discarded in Minian": label == DISCARDED,
+        "merged into another ROI in Minian": merged,
+    }
+    rois.left_out = {reason: chosen for reason, chosen in reasons.items() if chosen.any()}
+    return values
+
+
+def _centres(footprints: xr.DataArray | None, units: np.ndarray) -> np.ndarray | None:
+    """Each footprint's centre of mass, in the movie's pixels."""
+    if footprints is None or set(footprints.dims) != {"unit_id", "height", "width"}:
+        return None
+    footprints = footprints.transpose("unit_id", "height", "width")
+    centres = []
+    for first in range(0, len(footprints), UNITS_AT_ONCE):
+        block = footprints[first : first + UNITS_AT_ONCE].load()
+        sums = block.sum("width"), block.sum("height")
+        centres += [np.transpose([_weighted(each) for each in sums])]
+    table = pd.DataFrame(np.concatenate(centres), footprints["unit_id"].to_numpy())
+    return table.reindex(units).to_numpy(copy=True)
+
+
+def _weighted(sums: xr.DataArray) -> np.ndarray:
+    total = sums.to_numpy().sum(axis=1)
+    return sums.to_numpy() @ sums[sums.dims[1]].to_numpy() / np.where(total, total, np.nan)
+
+
+def _on_movie_frames(
+    traces: Stored, frames: np.ndarray, arrays: dict[str, Stored], source: Source
+) -> Stored:
+    """Traces with a column for each frame of the movie, of which Minian may have kept only some."""
+    n_times = len(frame_times(arrays, source)) if source.options.times else 0
+    if n_times == len(frames) or np.array_equal(frames, np.arange(len(frames))):
+        return traces
+    steps = np.diff(frames)
+    is_count = frames.dtype.kind in "fiu" and frames.min() >= 0 and frames.max() < MAX_VALUES
+    if (
+        not is_count
+        or np.any(frames % 1)
+        or np.any(steps <= 0)
+        or (steps.min() > 1 and not n_times)
+    ):
+        raise InputError(
+            f"{source.path}: its `frame` runs {', '.join(map(str, frames[:3]))} and so on, so "
+            "frames and `rate` could be the movie's or those that Minian kept. Set `times` to the "
+            "time of each frame."
+        )
+    places = np.full(max(int(frames[-1] + steps.min()), n_times), -1)
+    for offset in range(int(steps.min())):  # a downsampled frame stands for those until the next
+        places[frames.astype(int) + offset] = np.arange(len(frames))
+    return at_frames(traces, places[:n_times] if n_times > frames[-1] else places)
+
+
+MINIAN = Format(
+    "Minian",
+    lambda source: files.is_minian(source.path),
+    _read,
+    CUTTING | {"variable", "axes", "id_column", "part"},
+    files.companions,
+)

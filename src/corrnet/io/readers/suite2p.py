@@ -1,139 +1,262 @@
 """Suite2p's folders, and its `Fall.mat`."""
 
-import re
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from corrnet.errors import InputError
-from corrnet.io.containers import Stored, arrays_in, pick
-from corrnet.io.pickles import load_npy
+from corrnet.io.containers import Stored, arrays_in, holds_arrays
+from corrnet.io.readers import suite2p_files as files
 from corrnet.io.readers.format import CUTTING, Format
+from corrnet.io.readers.suite2p_curation import (
+    apply_combined,
+    curated_file,
+    curated_folder,
+    merged_away,
+)
+from corrnet.io.readers.suite2p_files import Result
+from corrnet.io.readers.tool_arrays import (
+    at_frames,
+    chosen_group,
+    is_unrelated,
+    oriented,
+    split_variable,
+)
 from corrnet.io.recording import NEUROPIL_SHARE, Note, Plane, Rois, Source, Traces
-from corrnet.settings import Reading
 
 DEFAULT_RATE = 10
 
 
-def planes_in(path: Path) -> dict[int, Path]:
-    """The planes of a Suite2p result, by number, from any level of its folders.
-
-    `combined/` repeats the planes and pads them with zeros, so it is read only if it is named.
-    """
-    if path.name in ("F.npy", "Fall.mat") or _holds_traces(path):
-        number = re.fullmatch(r"plane(\d+)", (path if path.is_dir() else path.parent).name)
-        return {int(number[1]) if number else 0: path.parent if path.name == "F.npy" else path}
-    folders = [each for root in (path, path / "suite2p") for each in root.glob("plane*")]
-    numbered = {int(each.name[5:]): each for each in folders if each.name[5:].isdigit()}
-    return {number: each for number, each in sorted(numbered.items()) if _holds_traces(each)}
-
-
-def open_suite2p(planes: dict[int, Path], options: Reading) -> Traces:
-    """The traces of all planes, one after another."""
-    name = options.variable or "F"
-    parts = [_open_plane(path, name) for path in planes.values()]
-
-    def joined(attribute: str) -> np.ndarray | None:
-        values = [getattr(part.rois, attribute) for part in parts]
-        return None if any(each is None for each in values) else np.concatenate(values)
-
-    sizes = {number: len(part.rois) for number, part in zip(planes, parts, strict=True)}
-    traces = parts[0]
-    traces.rois = Rois(sizes, joined("accepted"), joined("probability"), joined("position"))
-    traces.planes = [part.planes[0] for part in parts]
-    traces.notes = [note for part in parts for note in part.notes]
-    return traces
-
-
-def _holds_traces(folder: Path) -> bool:
-    return (folder / "F.npy").is_file() or (folder / "Fall.mat").is_file()
-
-
-def _open_plane(path: Path, name: str) -> Traces:
-    notes: list[Note] = []
-    if (path / "F.npy").is_file():
-
-        def array(name: str) -> Stored:
-            return arrays_in(path / f"{name}.npy")[name]
-
-        saved = (
-            _optional(path / "ops.npy", _settings, notes)
-            or _optional(path / "settings.npy", _settings, notes)
-            or {}
-        )
-        position = _optional(
-            path / "stat.npy", lambda stat: np.array([roi["med"] for roi in stat], float), notes
-        )
-    else:
-        path = path / "Fall.mat" if path.is_dir() else path
-        arrays = arrays_in(path)
-
-        def array(name: str) -> Stored:
-            return pick(arrays, name, path)
-
-        wanted = "ops.fs", "ops.neucoeff", "ops.extraction.neuropil_coefficient"
-        saved = {key.split(".")[-1]: arrays[key].read().item() for key in wanted if key in arrays}
-        centres = [
-            each.read().ravel() for key, each in arrays.items() if re.fullmatch(r"stat.*\.med", key)
-        ]
-        position = np.reshape(centres, (-1, 2)).astype(float) if centres else None
-    traces, labels = array(name), array("iscell").read()
-    neuropil = [array("Fneu")] if name == "F" else None
-    if labels.shape != (traces.shape[0], 2) or (neuropil and neuropil[0].shape != traces.shape):
-        shapes = f"`{name}` is {traces.shape} and `iscell` {labels.shape}"
-        shapes += f", with `Fneu` {neuropil[0].shape}" if neuropil else ""
-        raise InputError(f"{path}: {shapes}; expected the same ROIs in each. Copy one run's files.")
-    if position is not None and len(position) != len(labels):
-        position = None
-    rois = Rois({0: len(labels)}, labels[:, 0] > 0, labels[:, 1], position)
-    share = saved.get("neucoeff", saved.get("neuropil_coefficient", NEUROPIL_SHARE))
-    rate = saved.get("fs")
-    return Traces(
-        [Plane(traces, neuropil and neuropil[0], rate, rate == DEFAULT_RATE)],
-        rois,
-        share,
-        notes=notes,
-    )
-
-
-def _settings(saved: np.ndarray) -> dict[str, float]:
-    values = saved.item() | saved.item().get("extraction", {})
-    return {
-        key: float(values[key])
-        for key in ("fs", "neucoeff", "neuropil_coefficient")
-        if key in values
-    }
-
-
-def _optional(path: Path, extract: Callable[[np.ndarray], Any], notes: list[Note]) -> Any:
-    """Something from a pickle that the traces can do without."""
-    try:
-        return extract(load_npy(path)) if path.is_file() else None
-    except (InputError, KeyError, TypeError, ValueError, IndexError):
-        notes.append(
-            Note("file", "not read: damaged, or holds more than plain data", 1, 1, path.name)
-        )
-        return None
-
-
-def _companions(path: Path) -> list[Path]:
-    folders = "", "plane*/", "suite2p/plane*/"
-    root = path.parent if path.name == "F.npy" else path
-    return [
-        file for each in folders for end in ("npy", "mat") for file in root.glob(f"{each}*.{end}")
-    ]
+def _recognises(source: Source) -> bool:
+    path = source.path
+    if path.is_dir():
+        return files.holds_traces(path) or bool(files.runs_under(path))
+    if _is_member(path):  # an `.npy` file has no name but the file's
+        return not source.options.axes or (path.parent / "iscell.npy").is_file()
+    if not holds_arrays(path):
+        return False
+    arrays = arrays_in(path)
+    counts = [max(arrays[f"{group}iscell"].shape, default=0) for group in files.groups_in(arrays)]
+    return bool(counts) and not is_unrelated(arrays, source, files.SIGNALS, counts)
 
 
 def _read(source: Source) -> Traces:
-    return open_suite2p(planes_in(source.path), source.options)
+    name = _variable(source)
+    neuropil = source.options.neuropil_variable or files.NEUROPILS.get(name)
+    planes, notes = _planes(source, (name, neuropil) if neuropil else (name,))
+    results = list(planes.values())
+    rates = _for_each(results, "rate")
+    traces = Traces(
+        [
+            Plane(*_signals(each, name, neuropil, source), rate, rate == DEFAULT_RATE)
+            for each, rate in zip(results, rates, strict=True)
+        ],
+        _rois(planes),
+        notes=notes + [note for each in results for note in each.notes],
+        arrays=results[0].arrays,
+        applied={"variable": name, "signal": name},
+    )
+    if traces.planes[0].neuropil is not None and source.options.neuropil is None:
+        _set_share(traces, results)
+    if results[0].is_combined:
+        _drop_padding(traces, results[0])
+    _set_parts(traces, results)
+    return traces
+
+
+def _is_member(path: Path) -> bool:
+    return path.suffix == ".npy" and path.name in files.FILES and files.holds_traces(path.parent)
+
+
+def _variable(source: Source) -> str:
+    name, stem = split_variable(source)[1], source.path.stem
+    if not _is_member(source.path) or stem == "F" or stem not in files.SIGNALS:
+        return name or "F"
+    if name and name != stem and "variable" in source.typed:
+        raise InputError(
+            f"{source.path}: `variable` is {name!r}, which is another file. Name the plane's "
+            "folder as `path`, or unset `variable`."
+        )
+    return stem
+
+
+def _planes(source: Source, more: tuple[str, ...]) -> tuple[dict[int, Result], list[Note]]:
+    """The planes that a row names, with the decisions made in any view of them."""
+    path, notes = source.path, list[Note]()
+    folder = path if path.is_dir() else path.parent
+    if path.is_dir() and not files.holds_traces(path) and path.name != "combined":
+        run = _only_run(path, notes)
+        folder = run / "combined"
+    siblings = files.planes_in(folder.parent)
+    is_whole = folder.name == "combined" and bool(siblings)
+    own = files.plane_number(folder) or 0
+    if path.is_file() and not _is_member(path) and not (is_whole and path.name == "Fall.mat"):
+        group = chosen_group(files.groups_in(arrays_in(path)), source, "F")
+        planes = {own: curated_file(path, group, more)}
+        is_whole = False
+    elif is_whole:
+        planes = {number: curated_folder(each, more) for number, each in siblings.items()}
+        names = np.array(sorted(each.name for each in folder.parent.glob("plane*/")))
+        used = [siblings[number].name for number, each in planes.items() if len(each)]
+        reason = "not read: it has no traces, or its name is not `plane` and a number"
+        notes += Note.listing("plane", reason, ~np.isin(names, used), names)
+    else:
+        planes = {own: curated_folder(folder, more)}
+    if not (wanted := [number for number, each in planes.items() if len(each)]):
+        raise InputError(f"{path}: Suite2p found no ROIs. Leave this day out of the sheet.")
+    combined = folder.parent / "combined"
+    is_plane = siblings.get(own) == folder and (path.is_dir() or path.name in files.FILES)
+    has_view = (is_whole or is_plane) and (combined / "iscell.npy").is_file()
+    if has_view:
+        planes = {
+            key: planes.get(key) or curated_folder(each, ()) for key, each in siblings.items()
+        }
+    planes = {number: each for number, each in planes.items() if len(each)}
+    for result in planes.values():
+        result.place()
+    if has_view:
+        apply_combined(planes, combined, wanted)
+    return {number: planes[number] for number in wanted}, notes
+
+
+def _only_run(path: Path, notes: list[Note]) -> Path:
+    runs = files.runs_under(path)
+    usual = [run for run in runs if run in (path, path / "suite2p")] or runs
+    names = np.array([run.relative_to(path).as_posix() for run in runs])
+    if len(usual) != 1:
+        raise InputError(
+            f"{path}: holds {len(runs)} Suite2p runs: {', '.join(names[:12])}. Name one as `path`; "
+            "if they are days, give each its own row of the sheet."
+        )
+    others = np.array([run not in usual for run in runs])
+    notes += Note.listing("folder", "another Suite2p run, which was not read", others, names)
+    return usual[0]
+
+
+def _signals(
+    result: Result, name: str, neuropil: str | None, source: Source
+) -> tuple[Stored, Stored | None]:
+    """A plane's traces and their neuropil."""
+
+    def array(name: str, remedy: str) -> Stored:
+        if name not in result.arrays:
+            found = ", ".join(each for each in files.SIGNALS if each in result.arrays)
+            raise InputError(f"{result.path}: has no `{name}`; found {found}. {remedy}")
+        values = oriented(result.arrays[name], source, "Suite2p", is_own=name in files.SIGNALS)
+        if len(values.shape) != 2 or values.shape[0] != len(result):
+            raise InputError(
+                f"{result.path}: `{name}` is {values.shape} and `iscell` has {len(result)} rows; "
+                "expected the same ROIs in each. Copy one run's files."
+            )
+        return values
+
+    traces = array(name, "Set `variable` to one of them.")
+    if name == "spks" and not any(block.any() for _, block in traces.blocks()):
+        raise InputError(
+            f"{result.path}: `spks` is all zeros, because Suite2p ran without deconvolution. Run "
+            "it with deconvolution, or set `variable` to `F`."
+        )
+    if not neuropil or (source.options.neuropil == 0 and neuropil not in result.arrays):
+        return traces, None
+    around = array(neuropil, "Copy it there, or set `neuropil` to 0 to subtract none.")
+    if around.shape != traces.shape:
+        raise InputError(
+            f"{result.path}: `{name}` is {traces.shape} and `{neuropil}` {around.shape}; expected "
+            "the same. Copy one run's files."
+        )
+    return traces, around
+
+
+def _rois(planes: dict[int, Result]) -> Rois:
+    results = list(planes.values())
+    label, probability = np.concatenate([each.labels for each in results]).T
+    positions = [each.position for each in results if each.position is not None]
+    firsts = np.cumsum([0, *map(len, results)])
+    merges = {
+        first + row: first + parts
+        for first, result in zip(firsts, results, strict=False)
+        for row, parts in result.merges.items()
+    }
+    gone = merged_away(merges, label > 0)
+    return Rois(
+        {number: len(each) for number, each in planes.items()},
+        accepted=label > 0,
+        probability=None if np.isnan(probability).all() else probability,
+        position=np.concatenate(positions) if len(positions) == len(results) else None,
+        has_plane_numbers=True,
+        left_out={"merged into another ROI in Suite2p": gone} if gone.any() else {},
+    )
+
+
+def _for_each(results: list[Result], name: str) -> list[float | None]:
+    """Each plane's setting. One that lacks it takes that of the others, if they agree."""
+    values = [each.number(name) for each in results]
+    known = set(values) - {None}
+    return [known.pop()] * len(values) if len(known) == 1 else values
+
+
+def _set_share(traces: Traces, results: list[Result]) -> None:
+    shares = _for_each(results, "share")
+    known = [share for share in shares if share is not None]
+    if len(known) < len(shares):
+        is_unknown = known or any(each.lacks_settings for each in results)
+        traces.neuropil_share = None if is_unknown else NEUROPIL_SHARE
+        return
+    traces.neuropil_share = largest = max(known)
+    if len(set(known)) > 1:
+        traces.applied["neuropil_by_plane"] = known
+        for plane, share in zip(traces.planes, known, strict=True):
+            plane.neuropil = plane.neuropil and _scaled(plane.neuropil, share / largest)
+
+
+def _scaled(values: Stored, factor: float) -> Stored:
+    return values._replace(rows=lambda part: factor * values.rows(part))
+
+
+def _drop_padding(traces: Traces, result: Result) -> None:
+    """The combined view fills up its shorter planes with zeros, which `F` is nowhere else."""
+    if "F" not in result.arrays:
+        return
+    is_set = result.arrays["F"].read() != 0
+    n_frames = is_set.shape[1]
+    if padding := int(is_set[:, ::-1].argmax(axis=1).max()):
+        _keep(traces.planes[0], np.arange(n_frames - padding))
+        reason = "at the end of the combined view, where a shorter plane has only zeros"
+        traces.notes.append(Note("frame", reason, padding, n_frames))
+
+
+def _set_parts(traces: Traces, results: list[Result]) -> None:
+    """The folders and files that Suite2p joined. Each plane counts its own frames in them."""
+
+    def counts(name: str) -> list[list[int]]:
+        found = [each.settings.get(name, np.zeros(0)).astype(int).tolist() for each in results]
+        # Counts that do not add up describe a run from which these traces were cut.
+        pairs = zip(found, traces.planes, strict=True)
+        return [each for each, plane in pairs if sum(each) == plane.values.shape[1]]
+
+    parts = counts("parts")
+    traces.parts, traces.files = next(iter(parts), []), next(iter(counts("files")), [])
+    if len(parts) < len(results) or {*map(len, parts)} != {len(traces.parts)}:
+        return
+    if len(traces.parts) > 1 and any(each != traces.parts for each in parts):
+        # A recording that stops within a volume leaves the later planes a frame short.
+        traces.parts = np.max(parts, axis=0).tolist()
+        for plane, own in zip(traces.planes, parts, strict=True):
+            is_there = np.concatenate(
+                [np.arange(full) < size for full, size in zip(traces.parts, own, strict=True)]
+            )
+            _keep(plane, np.where(is_there, is_there.cumsum() - 1, -1))
+
+
+def _keep(plane: Plane, frames: np.ndarray) -> None:
+    plane.values = at_frames(plane.values, frames)
+    plane.neuropil = plane.neuropil and at_frames(plane.neuropil, frames)
 
 
 SUITE2P = Format(
     "Suite2p",
-    lambda source: bool(planes_in(source.path)),
+    _recognises,
     _read,
-    CUTTING | {"variable", "neuropil", "part"},
-    _companions,
+    CUTTING | {"variable", "axes", "neuropil", "neuropil_variable", "part"},
+    files.companions,
 )
