@@ -1,0 +1,236 @@
+"""Which ROI an entry of a match table means: a position among some of the ROIs, or a name."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from corrnet.errors import InputError
+from corrnet.io.labels import labels
+from corrnet.io.matching.matches import MISSING, Matches, Session
+from corrnet.io.recording import Rois
+
+
+class Resolved(NamedTuple):
+    """One column's entries as rows of the day's traces, and how they were read."""
+
+    rois: np.ndarray
+    applied: dict[str, Any]
+
+
+def resolve(table: Matches, columns: Sequence[int], sessions: Sequence[Session]) -> list[Resolved]:
+    """Each day's ROIs. Entries are positions on all days, or names on all days."""
+    pairs = list(zip(columns, sessions, strict=True))
+
+    def by_name() -> list[Resolved]:
+        return [_by_name(table, *each) for each in pairs]
+
+    def by_position() -> list[Resolved]:
+        return [_by_position(table, *each) for each in pairs]
+
+    options = sessions[0].source.options
+    if table.holds_names or any(_holds_names(table, *each) for each in pairs):
+        return by_name()
+    says_positions = table.base is not None or options.match_among or options.match_threshold
+    doubtful = [source for day, source in sessions if _has_own_numbers(day.rois)]
+    if says_positions or not doubtful:
+        return by_position()
+    try:
+        named = by_name()
+    except InputError:
+        return by_position()
+    bases = (0, 1) if options.match_base is None else (options.match_base,)
+    if not any(all(_fits(table, *each, base) for each in pairs) for base in bases):
+        return named
+    raise InputError(
+        f"{table.path}: its entries could be the ids that {doubtful[0].path} gives its ROIs, or "
+        "their positions in that file. If they are ids, set `id_column` (to `id` for NWB's own). "
+        "If they are positions, set `match_base` and `match_among`."
+    )
+
+
+def names_of(rois: Rois) -> np.ndarray | None:
+    """The ids that a day's file gives its ROIs, as text."""
+    names = rois.ids if rois.names is None or rois.ids is not None else rois.names
+    return None if names is None else labels(names)
+
+
+def in_plane(table: Matches, session: Session) -> np.ndarray:
+    """Which of a day's ROIs lie in the table's plane."""
+    rois = session.day.rois
+    if table.plane is None or (len(rois.planes) == 1 and not rois.has_plane_numbers):
+        return np.ones(len(rois), bool)
+    if not rois.has_plane_numbers and not table.n_all_rois:
+        raise InputError(
+            f"{table.path}: is for plane {table.plane}, but {session.source.path} does not say "
+            "which of its planes that is. Name that plane's traces alone, with `path` or `variable`."
+        )
+    if table.plane not in rois.planes:
+        raise InputError(
+            f"{table.path}: is for plane {table.plane}, which is not among those read from "
+            f"{session.source.path}, {list(rois.planes)}. Name all planes' folder as `path`, or "
+            "one plane's table as `match`."
+        )
+    return np.repeat(list(rois.planes), list(rois.planes.values())) == table.plane
+
+
+def _holds_names(table: Matches, column: int, session: Session) -> bool:
+    (rois, names), source = (session.day.rois, names_of(session.day.rois)), session.source
+    if table.name_prefix and names is not None:
+        return bool(pd.Series(names).str.fullmatch(rf"{table.name_prefix}\d+").all())
+    if table.base is not None and "id_column" in source.typed:
+        raise InputError(
+            f"{table.path}: counts ROIs by their position, so `id_column` cannot apply. Unset it."
+        )
+    is_declared = rois.names_are_matched or (source.options.id_column and names is not None)
+    return table.base is None and bool(is_declared or table.entries[column].dtype.kind != "f")
+
+
+def _has_own_numbers(rois: Rois) -> bool:
+    """Whether the file numbers its ROIs in another way than by their rows."""
+    if (names := names_of(rois)) is None or not np.char.isdecimal(names).all():
+        return False
+    return all((names.astype(float) != np.arange(len(names)) + base).any() for base in (0, 1))
+
+
+def _by_name(table: Matches, column: int, session: Session) -> Resolved:
+    where, path = _where(table, session), session.source.path
+    if (names := names_of(session.day.rois)) is None:
+        raise InputError(
+            f"{where}: names ROIs by their ids, but {path} gives none. Set `id_column` to the "
+            "array or column that holds them."
+        )
+    entries = table.entries[column]
+    wanted = labels(entries.to_numpy())
+    known = pd.Series(np.arange(len(names)), names)[in_plane(table, session)]
+    if entries.dtype.kind == "f":  # as a number, `007` is 7
+        numbered = rf"^{table.name_prefix or ''}0*(?=\d+$)"
+        known.index = known.index.str.replace(numbered, "", regex=True)
+    zero_is_missing = session.source.options.match_base == 1 and "0" not in known.index
+    present = ~np.isin(wanted, ["", "-1", *(["0"] if zero_is_missing else [])])
+    known = known[known.index.isin(wanted[present])]
+    if known.index.has_duplicates:
+        raise InputError(
+            f"{path}: several ROIs have the id {known.index[known.index.duplicated()][0]!r}, which "
+            f"{table.path} names; expected one."
+        )
+    rois = known.reindex(wanted).fillna(MISSING).to_numpy(int)
+    if len(unknown := np.flatnonzero(present & (rois == MISSING))):
+        raise InputError(
+            f"{where}: row {entries.index[unknown[0]]} names the ROI {str(wanted[unknown[0]])!r}, "
+            f"which is not among the ids in {path}, such as {', '.join(names[:5])}. Check the "
+            "order of days, and whether ROIs were removed after matching."
+        )
+    return Resolved(_each_once(rois, entries, where), {"match_entries": "ids"})
+
+
+def _by_position(table: Matches, column: int, session: Session) -> Resolved:
+    day, source = session
+    base = source.options.match_base if table.base is None else table.base
+    if base is None:
+        raise InputError(f"{table.path}: does it count ROIs from 0 or from 1? Set `match_base`.")
+    counted, applied = _counted(table, column, session)
+    entries, where = table.entries[column], _where(table, session)
+    indices = positions(entries.to_numpy(), base)
+    if len(bad := entries[is_outside(indices, len(counted))]):
+        raise InputError(
+            f"{where}: row {bad.index[0]} names ROI {bad.iloc[0]:g}, counting from {base}, but "
+            f"{source.path} has {len(counted)} to count of its {len(day.rois)} ROIs. Check the "
+            "order of days, `match_base` and `match_among`, and whether ROIs were edited after "
+            "matching."
+        )
+    rois, present = np.full(len(entries), MISSING), ~np.isnan(indices)
+    rois[present] = counted[indices[present].astype(int)]
+    applied |= {"match_entries": "positions", "match_base": base}
+    return Resolved(_each_once(rois, entries, where), applied)
+
+
+def positions(entries: np.ndarray, base: int) -> np.ndarray:
+    """Entries counted from 0, with NaN for a missing cell."""
+    return np.where((entries == -1) | (entries == base - 1), np.nan, entries - base)
+
+
+def is_outside(indices: np.ndarray, n_rois: int | np.ndarray) -> np.ndarray:
+    """Which positions are not missing, and yet are not those of any ROI."""
+    return (indices > np.floor(indices)) | (indices < 0) | (indices >= n_rois)
+
+
+def _fits(table: Matches, column: int, session: Session, base: int) -> bool:
+    indices = positions(table.entries[column].to_numpy(), base)
+    return not is_outside(indices, in_plane(table, session).sum()).any()
+
+
+def _each_once(rois: np.ndarray, entries: pd.Series, where: str) -> np.ndarray:
+    present = rois != MISSING
+    if len(twice := np.flatnonzero(np.bincount(rois[present]) > 1)):
+        same = entries[rois == twice[0]]
+        raise InputError(
+            f"{where}: ROI {labels(same.to_numpy())[0]} is in rows "
+            f"{' and '.join(map(str, same.index))}; one ROI can be only one cell."
+        )
+    if not present.any() and len(entries) > 10:
+        raise InputError(f"{where}: its column matches no cell. Fill it in, or leave the day out.")
+    return rois
+
+
+def _counted(table: Matches, column: int, session: Session) -> tuple[np.ndarray, dict[str, Any]]:
+    """The ROIs that a table's entries count, in their order."""
+    (day, source), inside = session, in_plane(table, session)
+    threshold = source.options.match_threshold if table.base is None else table.threshold
+    among = table.among or source.options.match_among or (None if threshold is None else "accepted")
+    ways = {"all": np.flatnonzero(inside)}
+    if among != "all" and (accepted := _accepted(table, session, threshold)) is not None:
+        ways["accepted"] = accepted[inside[accepted]]
+    if among and among not in ways:
+        raise InputError(
+            f"{table.path}: counts accepted ROIs, but {source.path} does not say which those are."
+        )
+    if table.n_all_rois:
+        ways |= _of_size(table.n_all_rois[column], {"all": ways["all"]}, table, session)
+    ways = {among: ways[among]} if among else ways
+    if table.n_rois:
+        ways = _of_size(table.n_rois[column], ways, table, session)
+    if len(ways) > 1 and not np.array_equal(*ways.values()):
+        raise InputError(
+            f"{table.path}: does it count all {len(day.rois)} ROIs of {source.path}, or the "
+            f"{len(ways['accepted'])} accepted as cells? Set `match_among` to `all` or `accepted`."
+        )
+    among, counted = next(iter(ways.items()))
+    used = {"match_threshold": threshold} if among == "accepted" and threshold is not None else {}
+    return counted, {"match_among": among, **used}
+
+
+def _accepted(table: Matches, session: Session, threshold: float | None) -> np.ndarray | None:
+    rois = session.day.rois
+    if threshold is None:
+        if rois.accepted_order is not None or rois.accepted is None:
+            return rois.accepted_order
+        return np.flatnonzero(rois.accepted)
+    if rois.probability is None:
+        raise InputError(
+            f"{table.path}: counts the ROIs whose probability of being a cell is above "
+            f"{threshold:g}, but {session.source.path} holds no probabilities. Put Track2p's "
+            "`plane0_suite2p_indices_nan.npy` beside it, or name Suite2p's folder as `path`."
+        )
+    return np.flatnonzero(rois.probability > threshold)
+
+
+def _of_size(
+    size: int, ways: dict[str, np.ndarray], table: Matches, session: Session
+) -> dict[str, np.ndarray]:
+    """The ways of counting that give as many ROIs as the tool saw."""
+    if fitting := {among: rois for among, rois in ways.items() if len(rois) == size}:
+        return fitting
+    found = " and ".join(
+        f"{len(rois)} {'in all' if among == 'all' else among}" for among, rois in ways.items()
+    )
+    raise InputError(
+        f"{table.path}: was made from {size} ROIs on day {session.day.day:g}, but "
+        f"{session.source.path} has {found}. Check the order of days and `match_among`. If ROIs "
+        "were edited after matching, match them again."
+    )
+
+
+def _where(table: Matches, session: Session) -> str:
+    return f"{table.path}, day {session.day.day:g}"
