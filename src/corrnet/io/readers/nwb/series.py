@@ -18,7 +18,8 @@ from corrnet.io.labels import natural_key
 from corrnet.study import size_problems
 
 PLANE = re.compile(r"[_ -]?(?:plane|depth|fov|slice)[_ -]?(\d+)", re.I)
-CHANNEL = re.compile(r"chan(?:nel)?[_ -]?(\d+)", re.I)
+CHANNEL = re.compile(r"ch(?:an|annel)?[_ -]?(\d+)", re.I)
+OCCASION = re.compile(r"(?:day|session|run|trial|block)[_ -]?(\d+)", re.I)
 
 
 class Series:
@@ -152,7 +153,8 @@ def planes_of(found: list[Series], wanted: str | None, path: Path) -> list[Serie
     if any(one.shares_rois(other) for one, other in pairs):
         raise InputError(
             f"{path}: found {_names(chosen)}, of which some have the same ROIs; set `variable` to "
-            f"name one signal, such as `{chosen[0].kind}`."
+            "name one signal, by its container or its series. Without a plane's number, a name "
+            "stands for all planes."
         )
     if "*" not in (wanted or "") and not all(_are_planes(*pair) for pair in pairs):
         raise InputError(
@@ -222,7 +224,10 @@ def _are_planes(one: Series, other: Series) -> bool:
         and one.table.get("imaging_plane") == other.table.get("imaging_plane")
         and PLANE.findall(one.name + one.table.name) == PLANE.findall(other.name + other.table.name)
     )
-    return one.kind == other.kind and one.channel == other.channel and not is_segmented_twice
+    first, second = (
+        (each.kind, each.channel, OCCASION.findall(each.name)) for each in (one, other)
+    )
+    return first == second and not is_segmented_twice
 
 
 def _names(series: list[Series]) -> list[str]:

@@ -7,10 +7,10 @@ import numpy as np
 
 from corrnet.errors import InputError
 from corrnet.io.labels import column_name, labels
-from corrnet.io.readers.nwb_curation import curation_of
-from corrnet.io.readers.nwb_masks import centres
-from corrnet.io.readers.nwb_series import PLANE, Series
-from corrnet.io.readers.nwb_tables import column, column_names
+from corrnet.io.readers.nwb.curation import curation_of
+from corrnet.io.readers.nwb.masks import centres
+from corrnet.io.readers.nwb.series import PLANE, Series
+from corrnet.io.readers.nwb.tables import column, column_names
 from corrnet.io.recording import Note, Rois, Source
 
 

@@ -1,4 +1,4 @@
-"""NWB 2 files, read as plain HDF5, so that a file needs none of the extensions that it names."""
+"""The traces of an NWB file: each plane with its clock and its neuropil."""
 
 import re
 from collections.abc import Iterator
@@ -14,8 +14,8 @@ from corrnet.io.containers.hdf5 import has_values, hdf5_array
 from corrnet.io.labels import labels
 from corrnet.io.readers import caiman, suite2p
 from corrnet.io.readers.format import CUTTING, Format
-from corrnet.io.readers.nwb_rois import rois_of, unused_rois
-from corrnet.io.readers.nwb_series import (
+from corrnet.io.readers.nwb.rois import rois_of, unused_rois
+from corrnet.io.readers.nwb.series import (
     PLANE,
     Series,
     groups_in,
@@ -25,7 +25,7 @@ from corrnet.io.readers.nwb_series import (
     scaled_array,
     series_in,
 )
-from corrnet.io.readers.nwb_tables import invalid_times, read_intervals, text
+from corrnet.io.readers.nwb.tables import invalid_times, read_intervals, text
 from corrnet.io.recording import Plane, Source, Traces
 from corrnet.study import size_problems
 
@@ -38,7 +38,7 @@ SIGNALS = {
     "neuropil": "Fneu",
     "denoised": "C",
     "corrected": "corrected F",
-    "^fluorescence(/fluorescence|/roiresponseseries)?(_?chan)?$": "F",
+    "^fluorescence": "F",
 }
 
 
@@ -93,8 +93,9 @@ def _signal(series: Series, tool: str | None) -> dict[str, str]:
     if text(series.group.parent, "neurodata_type") == "DfOverF":
         name += "/dff"
     signal = next((each for pattern, each in SIGNALS.items() if re.search(pattern, name)), None)
-    if tool == "CaImAn" and signal in ("F", "spks"):
-        signal = None  # which of its traces a converter called the fluorescence is not recorded
+    if tool == "CaImAn" and signal:
+        raw = "C" if text(series.table, "description") == "CNMF_ROIs" else "C + YrA"
+        signal = {"F": raw, "spks": "S", "DfOverF": "F_dff"}.get(signal, signal)
     return {"signal": signal} if signal else {}
 
 
@@ -143,21 +144,23 @@ def _add_neuropil(
 ) -> None:
     """Only if asked: no NWB file records the share, or whether it was subtracted already."""
     name = source.options.neuropil_variable
-    if not name and traces.applied.get("signal") == "F":
-        own = [each for each in found if each.kind.startswith("Neuropil")]
-        own = [each for each in own if each.channel == chosen[0].channel]
-        if not any(each.shares_rois(chosen[0]) for each in own):
+    if name:
+        own = named(found, name, source.path, "neuropil_variable")
+    else:
+        own = [
+            each
+            for each in found
+            if "neuropil" in each.kind.lower()
+            and any(each.shares_rois(plane) and each.channel == plane.channel for plane in chosen)
+        ]
+        if not own or traces.applied.get("signal") != "F":
             return
         if not (source.options.neuropil and _tool(chosen[0]) == "Suite2p"):
             traces.applied["neuropil_not_subtracted"] = "; ".join(each.name for each in own)
             return
-    elif name:
-        own = named(found, name, source.path, "neuropil_variable")
-    else:
-        return
     for plane, series in zip(traces.planes, chosen, strict=True):
         plane.neuropil = neuropil_of(series, own, time_first)
-    traces.applied["neuropil_variable"] = name or "; ".join(each.name for each in own)
+    traces.applied["neuropil_variable"] = "; ".join(each.name for each in own)
 
 
 def _drop_padding(planes: list[Plane], chosen: list[Series], found: list[Series]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from corrnet.errors import InputError
 from corrnet.io.labels import column_name, labels
-from corrnet.io.readers.nwb_tables import column, column_names
+from corrnet.io.readers.nwb.tables import column, column_names
 
 # Names are in lower case without punctuation. A tool's own verdict comes before later ones.
 ACCEPTING = (
@@ -57,7 +57,9 @@ def curation_of(table: h5py.Group) -> Curation:
     _join_lists(votes)
     every = np.array([*votes.values()] or [np.full(len(table["id"]), YES)])
     accepted, rejected = every[0] != NO, (every == NO).any(axis=0)
-    return Curation(used, accepted, accepted & rejected, ~every.any(axis=0), probability)
+    return Curation(
+        used, accepted, accepted & rejected, np.abs(every).sum(axis=0) == 0, probability
+    )
 
 
 def _votes(values: np.ndarray | None, key: str, where: str) -> np.ndarray | None:
@@ -77,14 +79,16 @@ def _votes(values: np.ndarray | None, key: str, where: str) -> np.ndarray | None
 
 
 def _join_lists(votes: dict[str, np.ndarray]) -> None:
-    """`accepted` beside `rejected` are two lists, and an ROI in neither has not been judged.
+    """`accepted` beside `rejected` are two lists of a person's decisions, and may be empty.
 
-    CaImAn writes both even if they are empty. They are a person's corrections of its `keep`.
+    CaImAn always writes both, and its `keep` counts only until someone has accepted an ROI.
     """
     for accepted, rejected in ("accepted", "rejected"), ("isaccepted", "isrejected"):
         if accepted in votes and rejected in votes:
-            listed, against = votes[accepted] == YES, votes[rejected] == NO
-            votes[accepted] = np.select([listed, against], [YES, NO], UNDECIDED)
-            votes[rejected] = np.where(against, NO, UNDECIDED)
+            votes[rejected] = np.minimum(votes[rejected], UNDECIDED)
+            if (votes[accepted] == YES).any():
+                votes.pop("keep", None)
+                continue
+            del votes[accepted]
             if "keep" in votes:
-                votes["keep"] = np.where(listed | against, votes[accepted], votes["keep"])
+                votes["keep"] = np.where(votes[rejected] == NO, NO, votes["keep"])
