@@ -12,7 +12,7 @@ from corrnet.errors import InputError, reading
 from corrnet.io.containers import SUFFIXES, Stored, arrays_in
 from corrnet.io.deposit.annex import REMEDY, is_pointer_file, refuse_pointers
 from corrnet.io.labels import natural_key
-from corrnet.io.tables.table import candidate_rows
+from corrnet.io.tables.cells import grids
 
 TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".7z")
@@ -113,10 +113,8 @@ def _about(file: Path) -> str:
         metadata = parquet.read_metadata(file)
         return _table(metadata.num_rows, metadata.schema.names)
     if suffix in TABLES:
-        tables = [rows for rows, _ in candidate_rows(file) if rows]
-        if suffix != ".xlsx":  # the candidates are one table, split at each separator
-            tables = sorted(tables, key=lambda rows: -len(rows[0][1]))[:1]
-        return "; ".join(_table(len(rows) - 1, rows[0][1]) for rows in tables) or "an empty table"
+        tables = [_table(len(grid.cells.lines) - 1, grid.head[0][1]) for grid in grids(file)]
+        return "; ".join(tables) or "an empty table"
     if suffix in ARCHIVES:
         return "an archive, not opened. Unpack it, and give that folder instead."
     return "no arrays" if suffix in SUFFIXES else f"{file.stat().st_size:,} bytes, not opened"

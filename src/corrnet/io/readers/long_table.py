@@ -1,84 +1,146 @@
-"""Tables with a row for each neuron and trial: CSV, XLSX and Parquet."""
+"""Tables with a row for each neuron and trial."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from corrnet.errors import InputError, reading, refuse
-from corrnet.io.days import parse_days
-from corrnet.io.labels import column_name, labels, natural_key
-from corrnet.io.recording import Day, Rois, Source
-from corrnet.io.tables.table import numbers, read_table
-from corrnet.study import MAX_VALUES
+from corrnet.errors import InputError, refuse
+from corrnet.io.labels import column_name, combined, natural_key
+from corrnet.io.readers.format import SELECTING, Format
+from corrnet.io.readers.trace_table import is_known_export
+from corrnet.io.recording import Day, Note, Rois, Source
+from corrnet.io.tables.cells import is_table
+from corrnet.io.tables.owners import own_rows
+from corrnet.io.tables.table import has_header, numbers, read_table, unused
+from corrnet.io.tables.values import coded
+from corrnet.study import MAX_VALUES, spelling
 
 
-def read_long(source: Source, names: dict[str, str]) -> Iterator[Day]:
-    """Each day of a table; if it has `mouse` or `field` columns, the rows with these `names`."""
+def _is_long(header: list[str]) -> bool:
+    return "neuron" in header and "trial" in header
+
+
+def _recognises(source: Source) -> bool:
+    path = source.path
+    if not is_table(path):
+        return "axes" not in source.typed and has_header(path, _is_long)
+    return has_header(path, _is_long) or not (source.options.axes or is_known_export(path))
+
+
+def _read(source: Source) -> Iterator[Day]:
     path, options = source.path, source.options
     response = column_name(options.variable or "response")
-    stimulus = column_name(options.stimulus or "stimulus")
+    stimulus = [column_name(name) for name in options.stimulus or ["stimulus"]]
     extra = {name: column_name(name) for name in options.covariates}
-    required = ["neuron", stimulus, "trial", response, *extra.values(), *source.told_apart_by]
-    table = _read(source, required)
-    for column in names:
-        if column in table:
-            table = table[labels(table[column].to_numpy()) == names[column]]
-        if column == "mouse" and "day" in table:  # dates count from the mouse's first
-            table = table.assign(
-                day=parse_days(pd.Series(labels(table["day"].to_numpy()), table.index), path)
-            )
+    required = ["neuron", *stimulus, "trial", response, *extra.values()]
+    advice = (
+        "A long table needs these: add or rename them. If the file holds traces, with a row or a "
+        "column for each cell, set `axes` to `neuron time` or `time neuron`."
+    )
+    table = read_table(path, required, advice=advice)
     if table.empty:
-        raise InputError(f"{path}: has no rows for {names}. Check the spelling.")
+        raise InputError(f"{path}: has a header and no rows.")
+    table = own_rows(table, source, is_recording=True)
     extra |= {"trial_time": "trial_time"} if "trial_time" in table else {}
-    text = {"neuron": "neuron", "stimulus": stimulus} | ({"day": "day"} if "day" in table else {})
-    rows = pd.DataFrame(
-        {name: labels(table[column].to_numpy()) for name, column in text.items()}, table.index
-    )
-    rows["trial"] = numbers(table, "trial")
-    incomplete = rows.index[(rows.isna() | (rows == "")).any(axis=1)]
-    refuse(path, [f"line {line} lacks its {', '.join(rows)}." for line in incomplete[:5]])
-    is_for_one_day = source.day is not None and "day" not in source.told_apart_by
-    if "day" not in rows or (is_for_one_day and rows["day"].nunique() == 1):
-        rows["day"] = 1 if source.day is None else source.day
-    rows["day"] = rows["day"].astype(float)
-    if source.day is not None and source.day not in set(rows["day"]):
-        raise InputError(
-            f"{path}: has the days {sorted(set(rows['day']))}, and the sheet asks for "
-            f"{source.day:g}. Leave `day` empty."
+    cells, ids = _cells(table["neuron"])
+    shown, stimuli = _stimuli(table, stimulus)
+    trials, has_stimulus = numbers(table, "trial"), (stimuli != "")[shown]
+    for name, is_lacking in ("neuron", (ids == "")[cells]), ("trial", ~np.isfinite(trials)):
+        lines = table.index[is_lacking & has_stimulus][:5]
+        refuse(
+            path, (f"line {line} lacks its `{name}`; fill it in, or delete it." for line in lines)
         )
-    repeated = rows.index[rows.duplicated()][:5]
-    refuse(path, [f"line {line} repeats a day, neuron, stimulus and trial." for line in repeated])
-    rows = rows.assign(
-        response=numbers(table, response),
-        **{f"_{name}": numbers(table, column) for name, column in extra.items()},
-    )
-    for day, own in rows.groupby("day"):
-        if source.day in (None, day):
-            trials = own.groupby(["stimulus", "trial"])
-            ids = np.array(sorted(own["neuron"].unique(), key=natural_key), str)
-            if len(ids) * trials.ngroups > min(MAX_VALUES, 1000 * len(own)):
-                raise InputError(
-                    f"{path}: neurons share almost no trials. Number trials alike for all neurons."
-                )
-            values = np.full((len(ids), trials.ngroups), np.nan)
-            values[pd.Index(ids).get_indexer(own["neuron"]), trials.ngroup()] = own["response"]
-            first = trials.first()
-            by_trial = {name: first[f"_{name}"].to_numpy() for name in extra}
-            stimuli = first.index.get_level_values("stimulus").to_numpy(str)
-            yield Day(day, values, stimuli, Rois({0: len(ids)}, ids=ids), by_trial)
+    responses = numbers(table, response)
+    covariates = {name: numbers(table, column) for name, column in extra.items()}
+    applied = {"variable": response, "stimulus": stimulus, "covariates": list(extra)}
+    notes: list[Note] = table.attrs["notes"]
+    days = table["day"].to_numpy(float)
+    for day in np.sort(pd.unique(days)).tolist():
+        on_day = np.flatnonzero(days == day)
+        rows, blank = on_day[has_stimulus[on_day]], on_day[~has_stimulus[on_day]]
+        if not len(rows):
+            raise InputError(f"{path}: no row of day {day:g} has a `{stimulus[0]}`. Fill them in.")
+        reason = f"not used: it has no stimulus in {path.name}"
+        notes = notes + unused("row", reason, table.index[blank].tolist(), len(on_day))
+        cell, own_cells = pd.factorize(cells[rows], sort=True)
+        repeat, repeats = pd.factorize(trials[rows], sort=True)
+        trial, own_trials = pd.factorize(shown[rows] * len(repeats) + repeat, sort=True)
+        lines = table.index[rows]
+        values = _filled(responses[rows], cell, trial, lines, path)
+        by_trial = {
+            name: _by_trial(each[rows], trial, name, lines, path)
+            for name, each in covariates.items()
+        }
+        rois = Rois({0: len(own_cells)}, ids=ids[own_cells])
+        own_stimuli = stimuli[own_trials // len(repeats)]
+        yield Day(day, values, own_stimuli, rois, by_trial, notes, applied=dict(applied))
+        notes = []
 
 
-def _read(source: Source, required: list[str]) -> pd.DataFrame:
-    if source.path.suffix.lower() != ".parquet":
-        return read_table(source.path, required)
-    with reading(source.path):
-        table = pd.read_parquet(source.path)
-    table = table.reset_index() if any(table.index.names) else table
-    table = table.rename(columns=lambda name: column_name(str(name)))
-    if not set(required) <= set(table):
+def _cells(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's cell, and the ids in order. `Cell 1` and `cell1` are one cell."""
+    codes, names = coded(column)
+    first: dict[str, str] = {}
+    spelled = [first.setdefault(spelling(name), name) for name in names.tolist()]
+    ids = sorted(first.values(), key=natural_key)
+    return pd.Index(ids).get_indexer(spelled)[codes], np.array(ids, str)
+
+
+def _stimuli(table: pd.DataFrame, columns: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's stimulus, and their labels in order."""
+    parts = [coded(table[column]) for column in columns]
+    joint = np.zeros(len(table), int)
+    for codes, names in parts:
+        joint = pd.factorize(joint * len(names) + codes)[0]
+    example = np.empty(joint.max() + 1, int)
+    example[joint] = np.arange(len(joint))
+    stimuli, order = np.unique(
+        combined([names[codes[example]] for codes, names in parts]), return_inverse=True
+    )
+    return order[joint], stimuli
+
+
+def _filled(
+    responses: np.ndarray, cell: np.ndarray, trial: np.ndarray, lines: pd.Index, path: Path
+) -> np.ndarray:
+    """A day's (cell, trial) responses."""
+    shape = int(cell.max()) + 1, int(trial.max()) + 1
+    if shape[0] * shape[1] > min(MAX_VALUES, 1000 * len(responses)):
         raise InputError(
-            f"{source.path}: has the columns {list(table)}; expected {required}. Rename them."
+            f"{path}: neurons share almost no trials. Number trials alike for all neurons."
         )
-    table.index, table.attrs = pd.RangeIndex(1, len(table) + 1), {"path": source.path}
-    return table
+    is_given = np.zeros(shape, bool)
+    is_given[cell, trial] = True
+    if is_given.sum() < len(responses):
+        repeated = lines[pd.Index(cell * shape[1] + trial).duplicated()][:5]
+        remedy = "delete it, or give it a trial of its own"
+        refuse(
+            path,
+            (f"line {n} repeats a day, neuron, stimulus and trial; {remedy}." for n in repeated),
+        )
+    values = np.full(shape, np.nan)
+    values[cell, trial] = responses
+    return values
+
+
+def _by_trial(
+    values: np.ndarray, trial: np.ndarray, name: str, lines: pd.Index, path: Path
+) -> np.ndarray:
+    """The one value that a trial's rows give; some may leave it empty."""
+    is_given, result = ~np.isnan(values), np.full(trial.max() + 1, np.nan)
+    result[trial[is_given]] = values[is_given]
+    if (differs := is_given & ~np.isclose(values, result[trial], rtol=1e-9, atol=0)).any():
+        row = differs.argmax()
+        raise InputError(
+            f"{path}, line {lines[row]}: `{name}` is {values[row]:.12g}, but "
+            f"{result[trial[row]]:.12g} for another neuron on the same trial; expected one value "
+            "for each trial. Check that trials are numbered alike for all neurons."
+        )
+    return result
+
+
+LONG_TABLE = Format(
+    "a long table", _recognises, _read, SELECTING | {"variable", "stimulus", "covariates"}
+)
