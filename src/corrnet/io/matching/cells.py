@@ -92,7 +92,7 @@ def _from_file(path: Path, sessions: Sequence[Session]) -> Cells:
     match_format = format_of(sessions[0].source.options)
     with reading(path):
         tables = match_format.read(path, sessions)
-    covered = [sum(in_plane(table, session) for table in tables) for session in sessions]
+    covered = [np.sum([in_plane(table, each) for table in tables], axis=0) for each in sessions]
     for (day, source), n_tables in zip(sessions, covered, strict=True):
         if np.max(n_tables, initial=0) > 1:
             raise InputError(

@@ -122,9 +122,8 @@ def _by_day(table: Matches, sessions: Sequence[Session]) -> list[int]:
         fits = [columns for columns in fits if MISSING not in columns]
         return fits[0] if len(fits) == 1 and not (could_count and is_subset) else unknown
     columns = _places(numbers, days)
-    if could_count and is_subset and columns != [*range(len(days))]:
-        return unknown if numbers[0] == 1 or _is_unnamed(table) else columns
-    return columns
+    could_mislead = could_count and is_subset and (numbers[:1] == [1] or _is_unnamed(table))
+    return unknown if could_mislead and columns != [*range(len(days))] else columns
 
 
 def _places(found: Sequence[float | None], wanted: Sequence[float | None]) -> list[int]:

@@ -10,6 +10,7 @@ from corrnet.errors import InputError
 from corrnet.io.labels import labels
 from corrnet.io.matching.matches import MISSING, Matches, Session
 from corrnet.io.recording import Rois
+from corrnet.io.tables.values import is_number
 
 
 class Resolved(NamedTuple):
@@ -45,15 +46,23 @@ def resolve(table: Matches, columns: Sequence[int], sessions: Sequence[Session])
         return named
     raise InputError(
         f"{table.path}: its entries could be the ids that {doubtful[0].path} gives its ROIs, or "
-        "their positions in that file. If they are ids, set `id_column` (to `id` for NWB's own). "
-        "If they are positions, set `match_base` and `match_among`."
+        "their positions in that file. If they are positions, set `match_base` and `match_among`. "
+        "If they are ids, set `id_column` (to `id` for NWB's own); for a table of traces, give "
+        "each ROI a name such as `C7` in both files."
     )
 
 
 def names_of(rois: Rois) -> np.ndarray | None:
     """The ids that a day's file gives its ROIs, as text."""
-    names = rois.ids if rois.names is None or rois.ids is not None else rois.names
+    names = rois.ids if rois.names is None else rois.names
     return None if names is None else labels(names)
+
+
+def roi_names(sessions: Sequence[Session]) -> set[str]:
+    """The names that the days' files give their ROIs, apart from plain numbers."""
+    by_day = (names_of(day.rois) for day, _ in sessions)
+    names = {name for own in by_day if own is not None for name in own.tolist()}
+    return {name for name in names if name and not is_number(name)}
 
 
 def in_plane(table: Matches, session: Session) -> np.ndarray:
@@ -64,7 +73,7 @@ def in_plane(table: Matches, session: Session) -> np.ndarray:
     if not rois.has_plane_numbers and not table.n_all_rois:
         raise InputError(
             f"{table.path}: is for plane {table.plane}, but {session.source.path} does not say "
-            "which of its planes that is. Name that plane's traces alone, with `path` or `variable`."
+            "which of its planes that is. Name that plane alone, with `path` or `variable`."
         )
     if table.plane not in rois.planes:
         raise InputError(
@@ -89,9 +98,14 @@ def _holds_names(table: Matches, column: int, session: Session) -> bool:
 
 def _has_own_numbers(rois: Rois) -> bool:
     """Whether the file numbers its ROIs in another way than by their rows."""
-    if (names := names_of(rois)) is None or not np.char.isdecimal(names).all():
+    if (names := names_of(rois)) is None or not (own := _as_numbers(names)).str.isdecimal().all():
         return False
-    return all((names.astype(float) != np.arange(len(names)) + base).any() for base in (0, 1))
+    return all((own.astype(float) != np.arange(len(own)) + base).any() for base in (0, 1))
+
+
+def _as_numbers(names: np.ndarray | pd.Index) -> pd.Index:
+    """Names as a number would give them: `007` and `C07` are both 7."""
+    return pd.Index(names).str.replace(r"^[^\d-]*0*(?=\d+$)", "", regex=True)
 
 
 def _by_name(table: Matches, column: int, session: Session) -> Resolved:
@@ -104,9 +118,8 @@ def _by_name(table: Matches, column: int, session: Session) -> Resolved:
     entries = table.entries[column]
     wanted = labels(entries.to_numpy())
     known = pd.Series(np.arange(len(names)), names)[in_plane(table, session)]
-    if entries.dtype.kind == "f":  # as a number, `007` is 7
-        numbered = rf"^{table.name_prefix or ''}0*(?=\d+$)"
-        known.index = known.index.str.replace(numbered, "", regex=True)
+    if entries.dtype.kind == "f":
+        known.index = _as_numbers(known.index)
     zero_is_missing = session.source.options.match_base == 1 and "0" not in known.index
     present = ~np.isin(wanted, ["", "-1", *(["0"] if zero_is_missing else [])])
     known = known[known.index.isin(wanted[present])]
@@ -191,7 +204,7 @@ def _counted(table: Matches, column: int, session: Session) -> tuple[np.ndarray,
     ways = {among: ways[among]} if among else ways
     if table.n_rois:
         ways = _of_size(table.n_rois[column], ways, table, session)
-    if len(ways) > 1 and not np.array_equal(*ways.values()):
+    if len(ways) > 1 and not np.array_equal(ways["all"], ways["accepted"]):
         raise InputError(
             f"{table.path}: does it count all {len(day.rois)} ROIs of {source.path}, or the "
             f"{len(ways['accepted'])} accepted as cells? Set `match_among` to `all` or `accepted`."

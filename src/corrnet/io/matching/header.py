@@ -8,7 +8,7 @@ import pandas as pd
 from corrnet.errors import InputError, refuse
 from corrnet.io.labels import column_name
 from corrnet.io.matching.columns import is_date
-from corrnet.io.matching.entries import names_of
+from corrnet.io.matching.entries import names_of, roi_names
 from corrnet.io.matching.matches import Session
 from corrnet.io.matching.worksheets import FIELD_COLUMNS
 from corrnet.io.tables.table import unused
@@ -19,13 +19,6 @@ ID_COLUMNS = (
     *("cell", "cell_id", "neuron", "neuron_id", "track", "track_id", "ucid", "global_id"),
     *("global_cell_index", "cluster", "id", "roi", "index", "row", "unnamed_0"),
 )
-
-
-def roi_names(sessions: Sequence[Session]) -> set[str]:
-    """The names that the days' files give their ROIs, apart from plain numbers."""
-    by_day = (names_of(day.rois) for day, _ in sessions)
-    names = {name for own in by_day if own is not None for name in own.tolist()}
-    return {name for name in names if name and not is_number(name)}
 
 
 def is_numeral(cell: str) -> bool:
@@ -85,20 +78,16 @@ def _is_header(cells: pd.DataFrame, names: set[str], sessions: Sequence[Session]
         return False
     if any(_is_word(cell) and cell not in names for cell in over_numbers):
         return True
-    if not over_numbers.iloc[0] and _is_index(
-        rest[over_numbers.index[0]], len(over_numbers) > len(sessions)
-    ):
-        if over_numbers.iloc[1:].str.isdecimal().all():
-            return _looks_like_header(over_numbers.iloc[1:], sessions) or all(
-                map(is_date, over_numbers.iloc[1:])
-            )
-    # A header has no gaps, and no program writes one as `1.0e+00`.
-    return over_numbers.str.isdecimal().all() and _numbers_are_header(
-        over_numbers, rest[over_numbers.index], sessions
-    )
+    index, others = rest[over_numbers.index[0]], over_numbers.iloc[1:]
+    if not over_numbers.iloc[0] and others.str.isdecimal().all():  # as pandas heads its index
+        is_index = _is_index(index, is_spare=len(others) >= len(sessions))
+        return is_index and (_looks_like_header(others, sessions) or all(map(is_date, others)))
+    if not over_numbers.str.isdecimal().all():
+        return False  # a header has no gaps, and no program writes one as `1.0e+00`
+    return _numbers_are_header(over_numbers, rest[over_numbers.index], sessions)
 
 
-def _is_index(column: pd.Series, is_spare: bool) -> bool:
+def _is_index(column: pd.Series, *, is_spare: bool) -> bool:
     """Whether a column could be pandas' row numbers, of which some may have been dropped."""
     is_whole = column.tolist() == [str(number) for number in range(len(column))]
     return is_whole or (is_spare and (column != "").all())
@@ -133,6 +122,8 @@ def _numbers_are_header(first: pd.Series, rest: pd.DataFrame, sessions: Sequence
         return True
     if ((below >= base).sum(axis=0) + (row >= base)).tolist() == sizes:
         return False  # with this row, every ROI of every day has its cell
+    if (np.diff(row) < 0).any():
+        return False  # sessions are listed in their order, and a cell's ROIs have none
     raise InputError(
         f"{rest.attrs['path']}: its first row, {', '.join(first)}, could be a header or a cell. "
         "Give the table a header such as `day1, day3`, in place of that row or above it."

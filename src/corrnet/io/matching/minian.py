@@ -16,7 +16,7 @@ def _is_first_header(row: list[str]) -> bool:
 
 
 def _read(path: Path, sessions: Sequence[Session]) -> list[Matches]:
-    cells = own_cells(path, sessions[0].source)
+    cells = own_cells(path, sessions)
     top = cells.head(100).map(column_name).to_numpy().tolist()
     start = next(index for index, row in enumerate(top) if _is_first_header(row))
     kinds, names, body = top[start], cells.iloc[start + 1], cells.iloc[start + 2 :]

@@ -10,7 +10,8 @@ from corrnet.errors import InputError
 from corrnet.io.containers import Stored, arrays_in, holds_arrays, pick
 from corrnet.io.labels import column_name, labels, natural_key
 from corrnet.io.matching.columns import day_in, is_date
-from corrnet.io.matching.header import ID_COLUMNS, headed, is_numeral, roi_names
+from corrnet.io.matching.entries import roi_names
+from corrnet.io.matching.header import ID_COLUMNS, headed, is_numeral
 from corrnet.io.matching.matches import Matches, MatchFormat, Session, as_entries
 from corrnet.io.matching.worksheets import FIELD_COLUMNS, own_cells, rows_of_field
 from corrnet.io.pickles import load_npy
@@ -50,7 +51,7 @@ def from_table(
     planes: Iterable = [(None, body)]
     if "plane" in names:
         planes = body.groupby(_plane_numbers(body, names["plane"]))
-    tables = []
+    tables: list[Matches] = []
     for plane, rows in planes:
         own = {
             column: title
@@ -66,7 +67,7 @@ def from_table(
 
 def read_typed(path: Path, sessions: Sequence[Session]) -> list[Matches]:
     """The matches in a text file, workbook or Parquet file."""
-    return from_table(*headed(own_cells(path, sessions[0].source), sessions), sessions)
+    return from_table(*headed(own_cells(path, sessions), sessions), sessions)
 
 
 def _read(path: Path, sessions: Sequence[Session]) -> list[Matches]:

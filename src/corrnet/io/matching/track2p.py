@@ -159,9 +159,9 @@ def _read_plane(saved: Saved, options: Reading) -> Matches:
     entries, header = _load(saved.path)
     indices, n_sessions = _indices(saved, entries), entries.shape[1]
     # Positions among all ROIs stay right when labels are edited, and need no probabilities.
-    if saved.kind == "match_mat" and indices is not None:
-        if _are_same_tracks(entries.to_numpy(), indices):
-            entries, saved = as_entries(indices), saved._replace(kind="suite2p_indices")
+    is_filtered = saved.kind == "match_mat"
+    if is_filtered and indices is not None and _are_same_tracks(entries.to_numpy(), indices):
+        entries, saved = as_entries(indices), saved._replace(kind="suite2p_indices")
     folders = [str(folder) for folder in settings.get("all_ds_path", ())]
     names = [PureWindowsPath(folder).name for folder in folders]
     counts = [planes[saved.plane] for planes in settings.get("all_ds_roi_counter", ())]

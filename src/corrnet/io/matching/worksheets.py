@@ -1,6 +1,6 @@
 """The part of a typed match table that is one field's: its worksheet, and its rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +8,8 @@ import pandas as pd
 
 from corrnet.errors import InputError
 from corrnet.io.labels import column_name
+from corrnet.io.matching.entries import roi_names
+from corrnet.io.matching.matches import Session
 from corrnet.io.recording import Source
 from corrnet.io.tables.cells import Grid, grids, is_table
 from corrnet.io.tables.owners import COLUMNS, own_rows
@@ -26,7 +28,7 @@ def top_rows(path: Path) -> list[list[str]]:
     ]
 
 
-def own_cells(path: Path, source: Source) -> pd.DataFrame:
+def own_cells(path: Path, sessions: Sequence[Session]) -> pd.DataFrame:
     """The cells of a text file, or of the worksheet that is named for the field."""
     if not (found := grids(path)):
         raise InputError(f"{path}: is empty; expected a row for each cell.")
@@ -34,17 +36,20 @@ def own_cells(path: Path, source: Source) -> pd.DataFrame:
     tables = [grid for grid in found if not grid.is_hidden and _has_entries(grid)] or found
     choice = pd.DataFrame({"worksheet": [grid.name for grid in tables]})
     choice.attrs["path"] = path
-    grid = tables[own_rows(choice, source).index[0] if len(tables) > 1 else 0]
-    cells = cells_of(grid)
+    grid = tables[own_rows(choice, sessions[0].source).index[0] if len(tables) > 1 else 0]
+    cells = cells_of(grid, roi_names(sessions))
     others = [each.name for each in found if each is not grid]
     reason = f"not used: in {path.name}, it is not this field's match table"
     cells.attrs["notes"] += unused("worksheet", reason, others, len(found))
     return cells
 
 
-def cells_of(grid: Grid) -> pd.DataFrame:
-    """A grid's cells as text, by line and by column number, without totals and remarks under them."""
+def cells_of(grid: Grid, names: Set[str] = frozenset()) -> pd.DataFrame:
+    """A grid's text by line and column number, without the totals and remarks under it."""
     cells, notes = without_footer(grid.cells, grid.path)
+    footer = grid.cells.take(slice(len(cells.lines), None)).rows()
+    if any(names & set(row) for _, row in footer):  # a cell seen on one day, and no remark
+        cells, notes = grid.cells, []
     shape = len(cells.lines), int(cells.widths.max())
     if shape[0] * shape[1] > MAX_CELLS:
         raise InputError(
