@@ -25,10 +25,16 @@ DISCARDED = -1
 UNITS_AT_ONCE = 16  # footprints are whole images
 
 
+def _recognises(source: Source) -> bool:
+    is_cut = source.path.is_file() and {"trial", "stimulus"} & set(source.options.axes)
+    return not is_cut and files.is_minian(source.path)
+
+
 def _read(source: Source) -> Traces:
     path, notes = source.path, list[Note]()
     with files.opened(path) as arrays:
         name = _variable(arrays, source)
+        names = {str(axis): arrays[name][axis].to_numpy() for axis in arrays[name].dims}
         chosen = _own_recording(arrays[name], source, notes)
         arrays = {key: each.isel(chosen, missing_dims="ignore") for key, each in arrays.items()}
         data = arrays[name]
@@ -51,8 +57,11 @@ def _read(source: Source) -> Traces:
     others = (arrays_in(path) if path.is_file() else {}) | others
     traces = _on_movie_frames(Stored.of(values), data["frame"].to_numpy(), others, source)
     applied: dict[str, Any] = {"variable": name, "signal": name}
-    applied |= {axis: str(data[axis].item()) for axis in chosen if axis in data.coords}
-    return Traces([Plane(traces)], rois, arrays=others, notes=notes, applied=applied)
+    if chosen:
+        applied["recording"] = {axis: str(names[axis][place]) for axis, place in chosen.items()}
+    # `part` has chosen the session, so the parts before it hold none of these frames.
+    parts = [0] * (part - 1) + [traces.shape[1]] if (part := source.options.part) else []
+    return Traces([Plane(traces)], rois, parts=parts, arrays=others, notes=notes, applied=applied)
 
 
 def _variable(arrays: dict[str, xr.DataArray], source: Source) -> str:
@@ -77,7 +86,7 @@ def _check_axes(data: xr.DataArray, source: Source) -> None:
 
 
 def _own_recording(data: xr.DataArray, source: Source, notes: list[Note]) -> dict[str, int]:
-    """This row's place along each further axis, in a file that joins animals or sessions."""
+    """The row's place along each further axis, in a file that joins animals or sessions."""
     chosen, further = {}, [str(axis) for axis in data.dims if axis not in AXES]
     sessions = [axis for axis in further if axis not in OWNERS and data.sizes[axis] > 1]
     if source.options.part and len(sessions) != 1 and "part" in source.typed:
@@ -207,7 +216,7 @@ def _on_movie_frames(
 
 MINIAN = Format(
     "Minian",
-    lambda source: files.is_minian(source.path),
+    _recognises,
     _read,
     CUTTING | {"variable", "axes", "id_column", "part"},
     files.companions,

@@ -25,12 +25,14 @@ from corrnet.io.readers.tool_arrays import (
 from corrnet.io.recording import NEUROPIL_SHARE, Note, Plane, Rois, Source, Traces
 
 DEFAULT_RATE = 10
+MAX_PADDING = 1000  # frames; planes differ by at most one for each folder that was joined
 
 
 def _recognises(source: Source) -> bool:
     path = source.path
     if path.is_dir():
-        return files.holds_traces(path) or bool(files.runs_under(path))
+        is_view = path.name == "combined" and files.planes_in(path.parent)
+        return files.holds_traces(path) or bool(is_view or files.runs_under(path))
     if _is_member(path):  # an `.npy` file has no name but the file's
         return not source.options.axes or (path.parent / "iscell.npy").is_file()
     if not holds_arrays(path):
@@ -217,9 +219,9 @@ def _drop_padding(traces: Traces, result: Result) -> None:
     """The combined view fills up its shorter planes with zeros, which `F` is nowhere else."""
     if "F" not in result.arrays:
         return
-    is_set = result.arrays["F"].read() != 0
-    n_frames = is_set.shape[1]
-    if padding := int(is_set[:, ::-1].argmax(axis=1).max()):
+    n_frames = result.arrays["F"].shape[1]
+    end = at_frames(result.arrays["F"], np.arange(n_frames)[::-1][:MAX_PADDING])
+    if padding := int((end.read() != 0).argmax(axis=1).max()):
         _keep(traces.planes[0], np.arange(n_frames - padding))
         reason = "at the end of the combined view, where a shorter plane has only zeros"
         traces.notes.append(Note("frame", reason, padding, n_frames))

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from corrnet.errors import InputError
-from corrnet.io.containers import Stored, arrays_in
+from corrnet.errors import InputError, reading
+from corrnet.io.containers import Stored, arrays_in, kind_of
 from corrnet.io.readers.suite2p_files import (
     SIGNALS,
     Result,
@@ -36,7 +36,7 @@ def curated_folder(folder: Path, more: tuple[str, ...]) -> Result:
     if not file.is_file():
         return result
     try:
-        if np.array_equal(arrays_in(file, "iscell")["iscell"].read(), result.labels):
+        if kind_of(file) == "mat" and np.array_equal(_labels_in(file), result.labels):
             return result
         copy = open_file(file)
     except (InputError, KeyError):
@@ -75,15 +75,17 @@ def apply_combined(planes: dict[int, Result], folder: Path, wanted: list[int]) -
     if _has_arrays(folder) and arrays_in(_signal_file(folder)).popitem()[1].shape[0] == len(labels):
         view = curated_folder(folder, ())
         labels = view.labels
-        rows = _rows_in(view.start, [each.start for each in results])
+        if not _same_probabilities(labels, own):
+            rows = _rows_in(view.start, [each.start for each in results])
     elif len(labels) != len(own):
         rows = np.full(len(own), -1)
     shared, added = rows >= 0, np.setdiff1d(np.arange(len(labels)), rows)
     merges = {row: view.merges[row] for row in added if row in view.merges} if view else {}
     if len(merges) < len(added):  # not these planes' ROIs, or some were drawn by hand
-        if _edited(labels).any() or merges or shared.all():
+        disagrees = len(labels) == len(own) and (labels[:, 0] != own[:, 0]).any()
+        if _edited(labels).any() or merges or shared.all() or disagrees:
             raise InputError(
-                f"{folder}: was edited, and its {len(labels)} ROIs are not the planes' {len(own)}. "
+                f"{folder}: seems edited, but its {len(labels)} ROIs are not those of the planes. "
                 "To use the planes' own ROIs, move `combined` away; to use its ROIs, copy it to "
                 "another folder and name that as `path`."
             )
@@ -110,6 +112,14 @@ def merged_away(merges: dict[int, np.ndarray], accepted: np.ndarray) -> np.ndarr
     return gone
 
 
+def _labels_in(file: Path) -> np.ndarray:
+    """Only `iscell`, because listing all of a `Fall.mat` takes seconds."""
+    from scipy.io import loadmat  # slow to import
+
+    with reading(file):
+        return loadmat(file, variable_names=["iscell"])["iscell"]
+
+
 def _reconciled(folder: Result, file: Result, named: Result) -> Result:
     """One result from a plane's `.npy` files and its MATLAB file, of which the row names one."""
     fewer, fuller = sorted((folder, file), key=lambda each: (len(each), each is named))
@@ -128,8 +138,8 @@ def _reconciled(folder: Result, file: Result, named: Result) -> Result:
             "files that are out of date."
         )
     labels = fuller.labels.copy()
-    pair = (labels[rows], fewer.labels) if fuller is folder else (fewer.labels, labels[rows])
-    labels[rows] = _later(*pair, folder.path / "iscell.npy", file.path)
+    saved, copy = (labels[rows], fewer.labels) if fuller is folder else (fewer.labels, labels[rows])
+    labels[rows] = _later(saved, copy, folder.path / "iscell.npy", file.path)
     same = fewer if len(fewer) == len(fuller) else fuller
     return replace(
         fuller,

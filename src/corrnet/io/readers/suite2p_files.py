@@ -144,7 +144,7 @@ def open_folder(folder: Path, more: tuple[str, ...] = ()) -> Result:
 def open_file(path: Path, group: str = "") -> Result:
     """A `Fall.mat`, or any file with the same arrays."""
     arrays = members(arrays_in(path), group)
-    result = _checked(Result(path, arrays, _labels(arrays["iscell"].read(), path)))
+    result = _checked(Result(path, arrays, _labels(arrays["iscell"].read())))
     wanted = {*SETTINGS, "settings_path"}
     _take_settings(
         result, {key: each.read() for key, each in members(arrays, "ops.").items() if key in wanted}
@@ -164,7 +164,7 @@ def open_file(path: Path, group: str = "") -> Result:
 
 def read_labels(file: Path) -> np.ndarray:
     """An `iscell.npy`."""
-    return _labels(load_npy(file), file)
+    return _labels(load_npy(file))
 
 
 def add_settings(result: Result, folder: Path) -> None:
@@ -197,15 +197,11 @@ def _take_settings(result: Result, saved: dict[str, Any]) -> None:
             result.settings[name] = value
 
 
-def _labels(values: np.ndarray, path: Path) -> np.ndarray:
+def _labels(values: np.ndarray) -> np.ndarray:
     values = np.array(values, float)
     if values.ndim != 2 or values.shape[1] != 2:  # only the labels were kept
         values = np.c_[values.ravel(), np.full(values.size, np.nan)]
-    if not np.isin(values[:, 0], (0, 1)).all():
-        raise InputError(
-            f"{path}: `iscell` has labels other than 0 and 1. Save it with a row for each ROI, "
-            "and the label in the first column."
-        )
+    values[:, 0] = values[:, 0] > 0
     return values
 
 

@@ -1,0 +1,114 @@
+"""Minian's results, as a NetCDF file and as a folder of Zarr stores."""
+
+import json
+
+import numpy as np
+import pytest
+import xarray as xr
+from numpy.testing import assert_allclose
+
+from corrnet import InputError
+
+from lab import FRAMES, notes, numbered, read, rois_of, write_table, write_trials
+
+CUT = FRAMES | {"trials": "trials.csv"}
+UNITS = [0, 2, 5, 8]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write_trials(tmp_path)
+    return tmp_path
+
+
+def result(offset=0, **coords):
+    footprints = np.zeros((4, 5, 6))
+    footprints[range(4), range(4), 2] = 1
+    arrays = {
+        "C": (("unit_id", "frame"), numbered(4) + offset),
+        "S": (("frame", "unit_id"), 2 * numbered(4).T),
+        "A": (("unit_id", "height", "width"), footprints),
+    }
+    axes = {"unit_id": UNITS, "frame": range(100), "height": range(10, 15), "width": range(6)}
+    return xr.Dataset(arrays, axes | coords)
+
+
+def saved(folder, data, name="day.nc"):
+    if name.endswith(".nc"):
+        data.to_netcdf(folder / name, format="NETCDF3_CLASSIC" if "classic" in name else None)
+    else:
+        for key, array in data.items():
+            array.to_dataset().to_zarr(folder / name / f"{key}.zarr", zarr_format=2)
+    return name
+
+
+@pytest.mark.parametrize("name", ["day.nc", "classic.nc", "minian"])
+def test_discarded_and_merged_units(folder, name):
+    path = saved(folder, result(unit_labels=("unit_id", [0, 8, -1, 8])), name)
+    field = read(folder, path, **CUT)
+    assert_allclose(field.responses[0, :, 0, 0], [12, 212])
+    assert_allclose(field.position, [[10, 2], [12, 2]])
+    assert "discarded in Minian" in notes(field) and "merged into" in notes(field)
+    assert_allclose(read(folder, path, variable="S", **CUT).responses[0, :, 0, 0], [24, 424])
+
+
+def test_one_store_takes_footprints_by_their_ids(folder):
+    saved(folder, result()[["S"]].sel(unit_id=[8, 2]), "minian")
+    saved(folder, result()[["A", "C"]], "minian")
+    field = read(folder, "minian/S.zarr", **CUT)
+    assert_allclose(field.responses[0, :, 0, 0], [624, 224])
+    assert_allclose(field.position[:, 0], [13, 11])
+
+
+@pytest.mark.parametrize("options", [{}, {"id_column": "unit_id"}])
+def test_match_tables_hold_unit_ids_which_alone_match_nothing(folder, options):
+    paths = [saved(folder, result(day), f"{day}.nc") for day in (1, 2)]
+    write_table(folder / "match.csv", day1=[2, 0], day2=[2, 8])
+    assert rois_of(read(folder, paths, match="match.csv", **options, **CUT)) == [[1, 0], [1, 3]]
+    with pytest.raises(InputError, match="`match`"):
+        read(folder, paths, **options, **CUT)
+
+
+def test_dropped_frames_do_not_shift_later_trials(folder):
+    path = saved(folder, result().drop_sel(frame=[0, 1, 2, 16, 17]))
+    assert_allclose(read(folder, path, **CUT).responses[0, 0, 0], [12, 32, 52, 72])
+
+
+def test_a_downsampled_movie_needs_its_times(folder):
+    path = saved(folder, result().isel(frame=slice(None, None, 2)))
+    with pytest.raises(InputError, match="`frame` runs 0, 2, 4"):
+        read(folder, path, **CUT)
+    write_table(folder / "trials.csv", stimulus=["a", "b"], start_seconds=[1, 5])
+    for step in 1, 2:
+        np.save(folder / "times", np.arange(0, 100, step) / 10)
+        field = read(folder, path, trials="trials.csv", times="times.npy", window=(0, 0.4))
+        assert_allclose(field.responses[0, 0, :, 0], [11, 51])
+
+
+def joined(sessions):
+    days = [result(10 * index).assign_coords(session=name) for index, name in enumerate(sessions)]
+    mouse = xr.concat(days, "session")
+    return xr.concat([mouse + 1000, mouse], xr.DataArray(["other", "m"], dims="animal"))
+
+
+@pytest.mark.parametrize("sessions", [("day7", "day3"), ("session10", "session9")])
+def test_animals_and_sessions_in_one_file(folder, sessions):
+    path = saved(folder, joined(sessions))
+    field = read(folder, [path] * 2, [3, 7], match="aligned", **CUT)
+    assert_allclose(field.responses[:, 0, 0, 0], [22, 12])
+
+
+def test_sessions_without_an_order_are_chosen_by_part(folder):
+    path = saved(folder, joined(("naive", "expert")))
+    with pytest.raises(InputError, match="`session` is naive, expert"):
+        read(folder, [path] * 2, match="aligned", **CUT)
+    field = read(folder, path, part=2, **CUT)
+    assert field.responses[0, 0, 0, 0] == 22 and "naive" in notes(field)
+
+
+def test_a_pickled_store_is_not_opened(folder):
+    path = saved(folder, result(), "minian")
+    file = folder / "minian/C.zarr/unit_id/.zarray"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"compressor": {"id": "pickle"}}))
+    with pytest.raises(InputError, match="stored as a pickle"):
+        read(folder, path, **CUT)
