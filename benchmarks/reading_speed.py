@@ -5,7 +5,9 @@ import timing  # isort: skip
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -16,6 +18,8 @@ import pynwb
 import corrnet
 
 SHAPE = 2000, 250_000  # ROIs and frames of float32
+# Chunks of the compressed traces, which are a quarter as long. `True` is h5py's own choice.
+CHUNKS = True, (1, 62_500), (2000, 8), (2000, 4096), (64, 64)
 OPTIONS = {"trials": "trials.csv", "first_frame": 0, "window": (0, 60), "baseline": (-30, 0)}
 PEAK = (
     "import corrnet, re, sys; corrnet.read_study(sys.argv[1], **eval(sys.argv[2]))['m', 'f'];"
@@ -53,17 +57,24 @@ def write_nwb(path: Path, traces: np.ndarray) -> None:
         out.write(file)
 
 
-def measure(path: Path) -> None:
+def unpack(path: Path) -> np.ndarray:
+    """The plain read of compressed traces."""
+    with h5py.File(path) as file:
+        return file["traces"][()]
+
+
+def measure(path: Path, label: str, plain: Callable[[Path], object]) -> None:
     """Print the row of one file."""
-    sheet, options = path.with_name("fields.csv"), OPTIONS | {"axes": "neuron time"}
+    sheet = path.with_name("fields.csv")
+    options = OPTIONS | ({} if path.suffix == ".nwb" else {"axes": "neuron time"})
     sheet.write_text(f"mouse,field,path\nm,f,{path.name}\n")
     times = timing.seconds(
         lambda: corrnet.read_study(sheet, **options)["m", "f"],
-        lambda: np.fromfile(path, np.uint8),
+        lambda: plain(path),
         repeats=2,
     )
     peak = int(subprocess.check_output([sys.executable, "-c", PEAK, sheet, repr(options)])) / 2**20
-    timing.show(f"{path.suffix}, peaking at {peak:.2f} GiB", *times, "0.5x")
+    timing.show(f"{label}, peaking at {peak:.2f} GiB", *times, "0.5x")
 
 
 if __name__ == "__main__":
@@ -74,5 +85,12 @@ if __name__ == "__main__":
         pd.DataFrame(trials).to_csv(Path(scratch, "trials.csv"), index=False)
         for name, write in {"x.npy": np.save, "x.h5": write_hdf5, "x.nwb": write_nwb}.items():
             write(Path(scratch, name), values)
-            measure(Path(scratch, name))
+            measure(Path(scratch, name), Path(name).suffix, partial(np.fromfile, dtype=np.uint8))
             Path(scratch, name).unlink()
+        pd.DataFrame(trials)[:340].to_csv(Path(scratch, "trials.csv"), index=False)
+        for chunks in CHUNKS:
+            with h5py.File(Path(scratch, "x.h5"), "w") as file:
+                short = values[:, : SHAPE[1] // 4]
+                traces = file.create_dataset("traces", data=short, chunks=chunks, compression=1)
+                label = f"0.5 GB of .h5, compressed in chunks of {traces.chunks}"
+            measure(Path(scratch, "x.h5"), label, unpack)

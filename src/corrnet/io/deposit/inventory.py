@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corrnet.errors import InputError, reading
-from corrnet.io.containers import SUFFIXES, Stored, arrays_in
+from corrnet.io.containers import SUFFIXES, Stored, arrays_in, holds_arrays
 from corrnet.io.deposit.annex import REMEDY, is_pointer_file, refuse_pointers
 from corrnet.io.labels import natural_key
 from corrnet.io.tables.cells import grids
@@ -73,7 +73,7 @@ def take_inventory(path: Path) -> Inventory:
                     inventory.others[name] = f"a git-annex pointer, not data. {REMEDY}"
                 elif not file.is_file():  # reading a pipe would never end
                     inventory.others[name] = "not a regular file"
-                elif file.suffix.lower() in SUFFIXES and (arrays := arrays_in(file)):
+                elif _is_container(file) and (arrays := arrays_in(file)):
                     ordered = sorted(arrays, key=natural_key)
                     inventory.arrays += [_describe(name, key, arrays[key]) for key in ordered]
                 else:
@@ -94,6 +94,11 @@ def _files(folder: Path) -> Iterator[Path]:
         if path.name.startswith(".") or path.name == "__MACOSX":
             continue
         yield from _files(path) if path.is_dir() and not path.is_symlink() else [path]
+
+
+def _is_container(file: Path) -> bool:
+    """By its name too, so that a damaged one is listed as unreadable."""
+    return file.suffix.lower() in SUFFIXES or holds_arrays(file)
 
 
 def _describe(file: str, variable: str, stored: Stored) -> Array:
@@ -117,7 +122,7 @@ def _about(file: Path) -> str:
         return "; ".join(tables) or "an empty table"
     if suffix in ARCHIVES:
         return "an archive, not opened. Unpack it, and give that folder instead."
-    return "no arrays" if suffix in SUFFIXES else f"{file.stat().st_size:,} bytes, not opened"
+    return "no arrays" if _is_container(file) else f"{file.stat().st_size:,} bytes, not opened"
 
 
 def _table(n_rows: int, columns: list[str]) -> str:

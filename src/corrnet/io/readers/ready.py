@@ -80,7 +80,7 @@ def _npz(arrays: dict[str, Stored], name: str, source: Source) -> tuple[xr.Datas
     if unread := [each for each in names if each not in arrays]:
         raise InputError(
             f"{path}: cannot be read, because {unread} hold Python objects. Save them as numbers "
-            "or text, for instance with `.astype(str)`."
+            "or text only, for instance with `.astype(str)`."
         )
     if len(shape) != len(DIMS):
         raise InputError(
