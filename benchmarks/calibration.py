@@ -110,6 +110,25 @@ def calibrate(
     return outcomes
 
 
+def with_duplicates(index: int, n_mice: int = 6) -> dict[str, str]:
+    """The SC→NC verdicts of a study without plasticity, in which 5 of 100 cells repeat others."""
+    rng, clean, twice = generator(0, "duplicates", index), {}, {}
+    for mouse in range(n_mice):
+        own = corrnet.synthetic.responses(seed=int(rng.integers(2**63)), n_neurons=95, pull=0)
+        again = own[:, :5].assign_coords(neuron=np.arange(95, 100))
+        again = again + 0.1 * rng.standard_normal(again.shape)
+        clean[str(mouse), "field"] = own
+        twice[str(mouse), "field"] = xr.concat([own, again], "neuron")
+    runs = {"no duplicates": (clean, 0.9), "kept": (twice, None), "left out": (twice, 0.9)}
+    options = {"n_resamples": 10, "robustness": False, "progress": False}
+    return {
+        name: corrnet.analyze(
+            corrnet.Study.from_responses(fields), duplicate_threshold=threshold, **options
+        ).verdicts["signal_to_noise"]
+        for name, (fields, threshold) in runs.items()
+    }
+
+
 def main() -> None:
     """Print the table, with each cell for 10 mice and then for 4."""
     columns = {
@@ -129,6 +148,10 @@ def main() -> None:
             print(f"| {truth} | {' | '.join(cells)} |", flush=True)
             total += sum(outcomes.values(), Counter())
     print(f"\nIntervals cover the pool's mean in {total['covered'] / total['intervals']:.1%}.")
+    verdicts = Counter(each for index in range(20) for each in with_duplicates(index).items())
+    print("\nOf 20 studies without plasticity, with 5 of 100 cells seen twice:")
+    for (name, verdict), count in sorted(verdicts.items()):
+        print(f"{name}: {count} `{verdict}`")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import corrnet
 from corrnet.errors import InputError, plain_errors, refuse
@@ -37,10 +38,25 @@ def main(arguments: Sequence[str] | None = None) -> None:
     _add_power(commands.add_parser("power", help="the chance of each verdict for planned sizes"))
     options, rest = parser.parse_known_args(arguments)
     with plain_errors():
+        _refuse_repeats(sys.argv[1:] if arguments is None else arguments)
         if options.command == "run":
             _run(options.slurm, rest)
         options = parser.parse_args(arguments)
         options.run(options)
+
+
+def _refuse_repeats(arguments: Sequence[str]) -> None:
+    """Of an option that is given twice, only the last would be read."""
+    names = [each.partition("=")[0].replace("--configfiles", "--configfile") for each in arguments]
+    for name in "--config", "--configfile":
+        if names.count(name) > 1:
+            raise InputError(f"{name} is given twice, and only the last would count. Give it once.")
+
+
+def _settings(options: argparse.Namespace) -> dict[str, Any]:
+    from corrnet.io.settings_file import read_settings
+
+    return read_settings(options.configfile) if options.configfile else {}
 
 
 def _run(slurm: bool, arguments: list[str]) -> None:
@@ -75,14 +91,14 @@ def _add_check(parser: argparse.ArgumentParser) -> None:
 
 def _check(options: argparse.Namespace) -> None:
     from corrnet.analysis.check import check_study
-    from corrnet.io.settings_file import read_settings
+    from corrnet.io.settings_file import beside
 
-    settings = corrnet.Settings.check(
-        read_settings(options.configfile) if options.configfile else {}
-    )
+    settings = corrnet.Settings.check(_settings(options))
     _need_sheet(options.sheet or settings.fields, "deposit" in settings.model_fields_set)
-    sheet = Path(options.sheet or settings.fields or "fields.csv").expanduser()
-    found = check_study(sheet, settings)
+    usual = beside(options.configfile, "fields.csv") if options.configfile else "fields.csv"
+    sheet = options.sheet or settings.fields or usual
+    settings.require_one_study(sheet)
+    found = check_study(Path(sheet).expanduser(), settings)
     if len(found.fields):
         print(found.fields.to_string(index=False))
     for warning in found.warnings:
@@ -114,11 +130,8 @@ def _add_inspect(parser: argparse.ArgumentParser) -> None:
 
 def _inspect(options: argparse.Namespace) -> None:
     from corrnet.io.deposit.inspection import inspect
-    from corrnet.io.settings_file import read_settings
 
-    settings = corrnet.Settings.check(
-        read_settings(options.configfile) if options.configfile else {}
-    )
+    settings = corrnet.Settings.check(_settings(options))
     sizes = {name: getattr(options, name) for name in ("days", "n_stimuli", "n_trials", "n_mice")}
     given = {name: value for name, value in sizes.items() if value is not None}
     expected = settings.deposit.check(settings.deposit.model_dump() | given, "options")
@@ -147,18 +160,19 @@ def _add_power(parser: argparse.ArgumentParser) -> None:
 
 
 def _power(options: argparse.Namespace) -> None:
-    from corrnet.io.settings_file import read_settings
     from corrnet.report.power import write_power
 
-    settings = read_settings(options.configfile) if options.configfile else {}
+    settings = _settings(options)
     sheet = options.pilot or settings.get("fields")
     _need_sheet(sheet, settings.get("deposit"))
+    corrnet.Settings.check(settings).require_one_study(sheet)
+    reading = settings.get("reading") or {}
     sizes = {
         name: getattr(options, name) for name in ("mice", "neurons", "trials", "n_simulations")
     }
     chosen = {name: value for name, value in sizes.items() if value is not None}
     table = corrnet.power(
-        corrnet.read_study(sheet, **settings.get("reading", {})) if sheet else None,
+        corrnet.read_study(Path(sheet).expanduser(), **reading) if sheet else None,
         **chosen,
         **settings,
     )

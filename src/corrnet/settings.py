@@ -151,7 +151,8 @@ class Reading(Options):
     rate: float | None = Field(None, gt=0)
     """Frames a second. It overrides the file's, and there is no default."""
     times: str | None = None
-    """Each frame's time in seconds: an array in the same file, or a file of its own."""
+    """Each frame's time: an array in the same file, or a file of its own. It is in seconds, unless
+    a column's name or `rate` shows that it is in milliseconds."""
     trials: str | None = None
     """The table of trials, or the name of an NWB file's intervals."""
     stimulus: tuple[str, ...] = ()
@@ -168,7 +169,7 @@ class Reading(Options):
     """The column of `trials` with each trial's start, if its name is unusual."""
     covariates: tuple[str, ...] = ()
     """Columns of `trials`, or arrays in the same file, to pass on to the controls."""
-    unit: Literal["frames", "seconds"] | None = None
+    unit: Literal["frames", "seconds", "milliseconds"] | None = None
     """The unit of `trials`, unless a column's name says it, as `start_frame` does."""
     first_frame: int | None = Field(None, ge=0, le=1)
     """Whether `trials` counts frames from 0 or from 1."""
@@ -178,7 +179,8 @@ class Reading(Options):
     baseline: tuple[float, float] | None = None
     """A window whose mean is subtracted from each trial."""
     window_unit: Literal["frames", "seconds"] | None = None
-    """The unit of `window` and `baseline`, if it is not that of `trials`."""
+    """The unit of `window` and `baseline`, if it is not that of `trials`. With trials in
+    milliseconds, it is seconds."""
     time_course: bool = False
     """Keep an array's time axis as well, as the field's `time_course`."""
     dff: bool = False
@@ -212,13 +214,9 @@ class Reading(Options):
     @classmethod
     def _any_spelling(cls, value: Any) -> Any:
         word = value.lower() if isinstance(value, str) else value
-        return (
-            {"s": "seconds", "sec": "seconds", "second": "seconds", "frame": "frames"}.get(
-                word, word
-            )
-            if isinstance(word, str)
-            else word
-        )
+        short = dict.fromkeys(("s", "sec", "second"), "seconds")
+        short |= {"ms": "milliseconds", "frame": "frames"}
+        return short.get(word, word) if isinstance(word, str) else word
 
     @field_validator("covariates", "stimulus", "stimuli", "exclude_stimuli", mode="before")
     @classmethod
@@ -292,7 +290,8 @@ class Settings(Options):
     """Options of an analysis."""
 
     fields: str | None = None
-    """The sheet that lists the recordings. Without one, a simulated study is analysed."""
+    """The sheet that lists the recordings. Without one, a simulated study is analysed. In a
+    settings file, this path, `deposit.path` and those of `models` start from the file's folder."""
     name: str | None = Field(None, pattern=r"^\w[\w.-]*$", max_length=100)
     """Results go to `results/<name>/`. By default the sheet's name, its folder's if it is
     `fields.csv`, or `demo`."""
@@ -307,6 +306,9 @@ class Settings(Options):
     """Resamples of trials, and bootstraps and shuffles of pairs."""
     min_active_trials: int = Field(8, ge=0)
     """A neuron needs this many trials on a day that differ from its commonest value."""
+    duplicate_threshold: float | None = Field(0.9, gt=0, le=1)
+    """Two cells of a field are taken as one if their noise correlation is above this on every day
+    that they share. The one seen on fewer days is left out and listed. 1 or `null` keeps all."""
     bins: int | tuple[float, ...] = EDGES
     """Edges of the correlation bins from -1 to 1, or a number of quantile bins."""
     min_pairs: int = Field(10, ge=2)
@@ -353,15 +355,33 @@ class Settings(Options):
     reading: Reading = Reading()
     """How a lab's own files are read. A sheet's column of the same name overrides each of these."""
     deposit: Deposit = Deposit()
-    """Published recordings that the workflow fetches and analyses, if `fields` is not set."""
+    """Published recordings that the workflow fetches and analyses, in place of `fields`."""
     synthetic: Synthetic = Synthetic()
-    """The simulated study."""
+    """The simulated study, in place of `fields` or `deposit`."""
+
+    def require_one_study(self, sheet: str | None = None) -> None:
+        """Refuse the settings of a study that will not be read; `sheet` is the command's own."""
+        given = set(self.model_dump(exclude_defaults=True))
+        studies = [f"`{name}`" for name in ("fields", "deposit", "synthetic") if name in given]
+        if sheet and studies == ["`synthetic`"]:
+            studies.insert(0, f"the sheet {sheet}")
+        if len(studies) > 1:
+            named = " and ".join(studies)
+            refuse("settings", [f"{named} each name a study, and only one can be read. Keep one."])
+        if "reading" in given and not (sheet or given & {"fields", "deposit"}):
+            problem = "`reading` is set, but a simulated study has no files. Set `fields` too."
+            refuse("settings", [problem])
 
     def with_center(self, n_flat: int, n_curves: int) -> Self:
         """These settings with `auto` decided, from how many median tuning curves are flat."""
         if self.center != "auto":
             return self
         return self.model_copy(update={"center": "mean" if n_flat > n_curves / 2 else "median"})
+
+    @field_validator("reading", "deposit", "synthetic", "periods", mode="before")
+    @classmethod
+    def _block_with_no_lines(cls, value: Any) -> Any:
+        return {} if value is None else value
 
     @field_validator("center", "resampling", mode="before")
     @classmethod

@@ -1,9 +1,11 @@
 """A study: mice, their fields, and the checks that every field passes."""
 
+import json
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from corrnet.settings import MAX_NEURONS
 DIMS = ("day", "neuron", "stimulus", "trial")
 MAX_DAYS = 1000
 MAX_VALUES = 2**31
+DUPLICATE = "duplicate of neuron"  # the reason in exclusions.csv, before the partner's id
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,12 @@ class Field:
     def load(self) -> xr.Dataset:
         """The checked field: `responses` (day, neuron, stimulus, trial), with days in order."""
         return check_field(self.read(), self)
+
+    def without(self, duplicates: Sequence[Sequence[int]]) -> "Field":
+        """The field as it is analysed: see `without_duplicates`."""
+        if not duplicates:
+            return self
+        return replace(self, read=lambda: without_duplicates(self.load(), duplicates))
 
     def __str__(self) -> str:
         return (
@@ -58,17 +67,21 @@ class Study:
         cls,
         responses: Mapping[tuple[str, str], xr.DataArray | xr.Dataset],
         *,
-        groups: Mapping[str, str] | None = None,
+        groups: Mapping[str, str | None] | None = None,
     ) -> "Study":
-        """A study of arrays in memory, keyed by (mouse, field); `groups` maps mice to groups."""
+        """A study of arrays in memory, keyed by (mouse, field).
+
+        `groups` maps every mouse to its group, or to None if it is in none.
+        """
         fields = []
         for key, data in responses.items():
             if not isinstance(key, tuple) or len(key) != 2:
                 raise InputError(f"Found the key {key!r}; expected a (mouse, field) pair.")
             checked = check_field(data, f"mouse {key[0]}, field {key[1]}")
-            columns = {"group": str(groups.get(key[0], ""))} if groups else {}
-            read = partial(xr.Dataset.copy, checked)
-            fields.append(Field(str(key[0]), str(key[1]), read, (), columns))
+            fields.append(Field(str(key[0]), str(key[1]), partial(xr.Dataset.copy, checked)))
+        if groups is not None and len(groups):
+            named = _groups_of([each.mouse for each in fields], groups)
+            fields = [replace(each, columns={"group": named[each.mouse]}) for each in fields]
         return cls(fields)
 
     @property
@@ -81,12 +94,11 @@ class Study:
 
     @property
     def groups(self) -> dict[str, str]:
-        """Each mouse's `group`, where it has one; spellings that differ only in case are one."""
+        """Each mouse's `group`, where it has one; names with the same `spelling` are one."""
         named = {f.mouse: f.columns["group"] for f in self.fields if f.columns.get("group")}
-        spellings = {
-            name.casefold(): name for name, _ in Counter(named.values()).most_common()[::-1]
-        }
-        return {mouse: spellings[name.casefold()] for mouse, name in named.items()}
+        commonest_last = Counter(named.values()).most_common()[::-1]
+        spellings = {spelling(name): name for name, _ in commonest_last}
+        return {mouse: spellings[spelling(name)] for mouse, name in named.items()}
 
     @property
     def sheet(self) -> pd.DataFrame:
@@ -141,9 +153,41 @@ def check_field(data: xr.DataArray | xr.Dataset, source: object = "responses") -
     return data if data.indexes["day"].is_monotonic_increasing else data.sortby("day")
 
 
+def without_duplicates(data: xr.Dataset, duplicates: Sequence[Sequence[int]]) -> xr.Dataset:
+    """A field without the first neuron of each pair of indices, and with a note of each."""
+    if not duplicates:
+        return data
+    ids = data["neuron"].values
+    notes = json.loads(data.attrs.get("notes", "[]")) + [
+        [None, "neuron", f"{DUPLICATE} {ids[partner]}", 1, len(ids), str(ids[index])]
+        for index, partner in duplicates
+    ]
+    kept = np.delete(np.arange(len(ids)), [index for index, _ in duplicates])
+    return data.isel(neuron=kept).assign_attrs(notes=json.dumps(notes))
+
+
 def spelling(name: str) -> str:
-    """What is left of a name without the differences that are slips of typing."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+    """What is left of a name without the differences that are slips of typing or of saving.
+
+    Examples
+    --------
+    >>> [spelling(name) for name in ("M 1", "7.0", "22,50", "007", "70")]
+    ['m1', '7', '22.5', '007', '70']
+    """
+    text = "".join(unicodedata.normalize("NFKC", name).casefold().split())
+    text = re.sub(r"^(-?\d+),(\d\d?)$", r"\1.\2", text)
+    return re.sub(r"^(-?\d+\.\d*?)0+$", r"\1", text).rstrip(".")
+
+
+def two_spellings(kind: str, names: Iterable[str]) -> Iterator[str]:
+    """A problem for each name that is an earlier one, spelled another way."""
+    spellings: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        if (other := spellings.setdefault(spelling(name), name)) != name:
+            yield (
+                f"{kind} {other!r} and {name!r} differ only in case, spaces or trailing zeros; use "
+                "one spelling, or rename."
+            )
 
 
 def label_of(data: xr.Dataset | xr.DataArray) -> dict[str, str]:
@@ -161,11 +205,6 @@ def covariates(data: xr.Dataset) -> list[str]:
     """The numbers that a field has for each trial, other than its time."""
     names = variables(data, "day", "stimulus", "trial")
     return [name for name in names if name != "trial_time" and data[name].dtype.kind in "fiub"]
-
-
-def as_text(ids: xr.DataArray) -> np.ndarray:
-    """Ids or labels as people would type them: a stimulus stored as 4.0 is `4`."""
-    return np.array([f"{x:.12g}" if isinstance(x, float) else str(x) for x in ids.values.tolist()])
 
 
 def size_problems(shape: tuple[int, ...]) -> Iterator[str]:
@@ -197,21 +236,33 @@ def _field_problems(data: xr.Dataset) -> Iterator[str]:
     for dim in DIMS[:3]:
         if dim in data.indexes and not (ids := data.indexes[dim]).is_unique:
             yield f"{dim} {ids[ids.duplicated()].tolist()[0]!r} occurs twice; give each its own id."
+    yield from two_spellings("stimuli", map(str, data["stimulus"].values))
+
+
+def _groups_of(mice: list[str], groups: Mapping[str, str | None]) -> dict[str, str]:
+    """Each mouse's group, whatever the type or `spelling` of the keys."""
+    if not hasattr(groups, "items"):
+        raise InputError(f"groups: found {groups!r}; expected a dict, such as {{'m1': 'control'}}.")
+    known, named, problems = {spelling(mouse) for mouse in mice}, dict[str, str](), []
+    for key, group in groups.items():
+        name, text = spelling(str(key)), "" if pd.isna(group) is True else str(group)
+        if name not in known:
+            problems.append(f"{key!r} is not a mouse; expected one of {sorted(set(mice))[:40]}.")
+        elif spelling(named.setdefault(name, text)) != spelling(text):
+            problems.append(f"mouse {key!r} is in {named[name]!r} and in {text!r}; choose one.")
+    if missing := sorted({mouse for mouse in mice if spelling(mouse) not in named}):
+        problems.append(f"the mice {missing} are not named. Give each its group, or None.")
+    refuse("groups", problems)
+    return {mouse: named[spelling(mouse)] for mouse in mice}
 
 
 def _naming_problems(fields: list[Field]) -> Iterator[str]:
     if not fields:
         yield "found no fields; expected at least one."
-    spellings: dict[str, str] = {}
-    for mouse in dict.fromkeys(each.mouse for each in fields):
-        if (other := spellings.setdefault(spelling(mouse), mouse)) != mouse:
-            yield (
-                f"mice {other!r} and {mouse!r} differ only in case or spaces; use one spelling, "
-                "or rename."
-            )
+    yield from two_spellings("mice", (each.mouse for each in fields))
     groups: dict[str, str] = {}
     for each in fields:
-        if group := each.columns.get("group", "").casefold():
+        if group := spelling(each.columns.get("group", "")):
             if groups.setdefault(each.mouse, group) != group:
                 yield f"mouse {each.mouse!r} is in {groups[each.mouse]!r} and in {group!r}."
             elif group == "all":

@@ -2,10 +2,10 @@ import re
 
 from corrnet.analysis.tables import EXPORTS
 from corrnet.errors import plain_errors
-from corrnet.workflow.plan import Plan
+from corrnet.workflow.plan import Plan, settings_given
 
 with plain_errors():
-    plan = Plan(config)
+    plan = Plan(config | settings_given(workflow.config_settings))
 
 RESULTS = plan.folder.as_posix()
 FIT_FILES = ["ranking.csv", "regions.csv", "summaries.csv", "summaries.nc"]

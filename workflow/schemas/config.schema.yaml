@@ -142,22 +142,53 @@ $defs:
         - type: string
         - type: 'null'
         default: null
-        description: 'Each frame''s time in seconds: an array in the same file, or a file of its own.'
+        description: 'Each frame''s time: an array in the same file, or a file of its own. It is in seconds,
+          unless
+
+          a column''s name or `rate` shows that it is in milliseconds.'
         title: Times
       trials:
         anyOf:
         - type: string
         - type: 'null'
         default: null
-        description: 'The table of trials: CSV, XLSX, or the name of an NWB file''s intervals.'
+        description: The table of trials, or the name of an NWB file's intervals.
         title: Trials
       stimulus:
+        default: []
+        description: 'The column of `trials`, or an array in the same file, that names each trial''s stimulus.
+          With
+
+          several, each combination of their values is a stimulus.'
+        items:
+          type: string
+        title: Stimulus
+        type: array
+      stimuli:
+        default: []
+        description: Keep only the trials with these stimuli, as in a log that holds other events too.
+        items:
+          type: string
+        title: Stimuli
+        type: array
+      exclude_stimuli:
+        default: []
+        description: Leave out the trials with these stimuli, such as blanks.
+        items:
+          type: string
+        title: Exclude Stimuli
+        type: array
+      part:
         anyOf:
-        - type: string
+        - minimum: 1
+          type: integer
         - type: 'null'
         default: null
-        description: The column of `trials`, or an array in the same file, that names each trial's stimulus.
-        title: Stimulus
+        description: 'Which of the folders that Suite2p joined in one run this row is, counted from 1.
+          If the sheet
+
+          has a day for each folder, they are taken in order.'
+        title: Part
       onset:
         anyOf:
         - type: string
@@ -177,6 +208,7 @@ $defs:
         - enum:
           - frames
           - seconds
+          - milliseconds
           type: string
         - type: 'null'
         default: null
@@ -226,7 +258,10 @@ $defs:
           type: string
         - type: 'null'
         default: null
-        description: The unit of `window` and `baseline`, if it is not that of `trials`.
+        description: 'The unit of `window` and `baseline`, if it is not that of `trials`. With trials
+          in
+
+          milliseconds, it is seconds.'
         title: Window Unit
       time_course:
         default: false
@@ -323,7 +358,10 @@ $defs:
         - type: string
         - type: 'null'
         default: null
-        description: 'In place of `match`: the column of NWB''s ROI table that names a cell on every day.'
+        description: 'The column of NWB''s ROI table, or an array in the same file, with each ROI''s id.
+          Alone, it
+
+          names a cell on every day; with `match`, the match table holds these ids.'
         title: Id Column
     title: Reading
     type: object
@@ -518,7 +556,10 @@ properties:
     - type: string
     - type: 'null'
     default: null
-    description: The sheet that lists the recordings. Without one, a simulated study is analysed.
+    description: 'The sheet that lists the recordings. Without one, a simulated study is analysed. In
+      a
+
+      settings file, this path, `deposit.path` and those of `models` start from the file''s folder.'
     title: Fields
   name:
     anyOf:
@@ -571,6 +612,18 @@ properties:
     minimum: 0
     title: Min Active Trials
     type: integer
+  duplicate_threshold:
+    anyOf:
+    - exclusiveMinimum: 0
+      maximum: 1
+      type: number
+    - type: 'null'
+    default: 0.9
+    description: 'Two cells of a field are taken as one if their noise correlation is above this on every
+      day
+
+      that they share. The one seen on fewer days is left out and listed. 1 or `null` keeps all.'
+    title: Duplicate Threshold
   bins:
     anyOf:
     - type: integer
@@ -746,7 +799,10 @@ properties:
       rate: null
       times: null
       trials: null
-      stimulus: null
+      stimulus: []
+      stimuli: []
+      exclude_stimuli: []
+      part: null
       onset: null
       covariates: []
       unit: null
@@ -782,7 +838,7 @@ properties:
       n_mice: null
       n_fields: null
       n_neurons: null
-    description: Published recordings that the workflow fetches and analyses, if `fields` is not set.
+    description: Published recordings that the workflow fetches and analyses, in place of `fields`.
   synthetic:
     $ref: '#/$defs/Synthetic'
     default:
@@ -816,6 +872,6 @@ properties:
       n_mice: 6
       fields_per_mouse: 2
       total_neurons: null
-    description: The simulated study.
+    description: The simulated study, in place of `fields` or `deposit`.
 title: Settings
 type: object

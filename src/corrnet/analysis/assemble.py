@@ -1,5 +1,6 @@
 """From the mice's summaries and the pooled results to an Analysis."""
 
+import json
 import platform
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
@@ -121,6 +122,8 @@ def _family(row: dict[str, Any]) -> str:
 
 def _provenance(study: Study, tables: Tables, settings: Settings) -> dict[str, Any]:
     inputs = tables["fields"][["mouse", "field", "simulated", "sha256"]].to_dict("records")
+    for row, applied in zip(inputs, tables["fields"]["reading"], strict=True):
+        row["reading"] = json.loads(applied)
     simulated = any(field["simulated"] for field in inputs)
     return {
         "format_version": FORMAT_VERSION,

@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
+import xarray as xr
 from tqdm.auto import tqdm
 
 from corrnet.analysis.cost import largest_step, require_room, stored_bytes
+from corrnet.analysis.notes import notes_of
 from corrnet.analysis.survey import doubts, resolve, survey_field
 from corrnet.errors import InputError
-from corrnet.io.sheet import from_row, sort_rows
+from corrnet.io.rows import from_row
+from corrnet.io.sheet import sort_rows
 from corrnet.memory import GIB
 from corrnet.settings import Settings
 from corrnet.study import Study
@@ -38,13 +41,14 @@ def check_study(sheet: Path, settings: Settings) -> Check:
     for field in tqdm(fields, "Fields", delay=2, leave=False):
         names = {"mouse": field.mouse, "field": field.name}
         try:
-            survey, data = survey_field(field, settings), field.load()
+            survey = survey_field(field, settings)
+            data = field.without(survey["duplicates"]).load()
         except InputError as error:
             problems.append(str(error))
             continue
         surveys.append(survey)
         warnings += doubts(field, survey)
-        warnings += _left_out(field.mouse, field.name, data.attrs.get("notes", "[]"))
+        warnings += _left_out(field.mouse, field.name, data)
         label = {"simulated": "simulated" in data.attrs}
         onsets += [names | label | each for each in json.loads(data.attrs.get("onsets", "[]"))]
         tracked = min(survey["tracked"], default=0)
@@ -77,11 +81,12 @@ def _size(surveys: list[dict[str, Any]], settings: Settings) -> str:
     )
 
 
-def _left_out(mouse: str, field: str, notes: str) -> Iterator[str]:
-    for day, what, reason, count, total, ids in json.loads(notes):
+def _left_out(mouse: str, field: str, data: xr.Dataset) -> Iterator[str]:
+    for day, what, reason, count, total, ids in notes_of(data):
         if what != "rate":  # already among the doubts
             shown = f" ({ids[:60]}{'...' * (len(ids) > 60)})" if ids else ""
+            when = "" if day is None else f", day {day:g}"
+            things = "stimuli" if what == "stimulus" else f"{what}s"
             yield (
-                f"mouse {mouse}, field {field}, day {day:g}: {count} of {total} {what}s: "
-                f"{reason}{shown}."
+                f"mouse {mouse}, field {field}{when}: {count} of {total} {things}: {reason}{shown}."
             )

@@ -1,6 +1,5 @@
 """What was left out of each field and day, and why."""
 
-import json
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from corrnet.analysis.fields import pairs_of
+from corrnet.analysis.notes import notes_of
 from corrnet.stats.controls import Prepared
 from corrnet.stats.correlations import MEASURES, min_trials, pack
 from corrnet.stats.pairs import count_pairs
@@ -16,7 +16,10 @@ COLUMNS = ["mouse", "field", "day", "what", "reason", "n", "of", "ids"]
 
 
 def exclusions(field: Prepared, stored: xr.Dataset) -> pd.DataFrame:
-    """A row for each day and reason: `n` left out `of` how many, and their ids."""
+    """A row for each day and reason: `n` left out `of` how many, and their ids.
+
+    The day is empty for what concerns a whole file or field.
+    """
     rows = [
         (*field.identity, day, *row)
         for index, day in enumerate(field.days)
@@ -24,8 +27,8 @@ def exclusions(field: Prepared, stored: xr.Dataset) -> pd.DataFrame:
         if row[2]
     ]
     rows += [
-        (*field.identity, float(day), *note)
-        for day, *note in json.loads(field.data.attrs.get("notes", "[]"))
+        (*field.identity, np.nan if day is None else float(day), *note)
+        for day, *note in notes_of(field.data)
     ]
     return pd.DataFrame(rows, columns=COLUMNS)
 

@@ -105,5 +105,6 @@ def _description(field: Field, data: xr.Dataset) -> pd.DataFrame:
         "simulated": "simulated" in data.attrs,
         "sha256": data.attrs.get("sources_sha256")
         or checksum(field.files or data.responses.values),
+        "reading": data.attrs.get("applied", "[]"),
     }
     return pd.DataFrame([row])

@@ -13,15 +13,16 @@ from tqdm.auto import tqdm
 
 from corrnet import synthetic
 from corrnet.analysis.periods import period_names, spans
-from corrnet.analysis.survey import resolve, survey_field
+from corrnet.analysis.survey import survey_study
 from corrnet.analysis.values import cross_lag_values
 from corrnet.errors import InputError
 from corrnet.seeds import generator
 from corrnet.settings import MAX_NEURONS, MIN_MICE, Options, Recording, Settings
 from corrnet.stats.controls import Prepared
+from corrnet.stats.duplicates import find_duplicates
 from corrnet.stats.inference import EVIDENCE, VERDICTS, verdict_of
 from corrnet.stats.prediction import DIRECTIONS
-from corrnet.study import Study
+from corrnet.study import Study, without_duplicates
 
 
 class Size(Options):
@@ -105,7 +106,7 @@ class _Simulation:
         self.options = settings.synthetic.model_dump(include=set(Recording.model_fields))
         self.neurons, self.trials = self.options["n_neurons"], self.options["n_trials"]
         example = synthetic.study(seed=settings.seed, n_mice=1, fields_per_mouse=1, **self.options)
-        self.settings = resolve(settings, [survey_field(example.fields[0], settings)])
+        self.settings = survey_study(example, settings)[1]
 
     def check(self, size: Size) -> None:
         """Any size can be simulated."""
@@ -113,12 +114,18 @@ class _Simulation:
     def mouse(self, neurons: int, trials: int, index: int, rng: np.random.Generator) -> Prepared:
         recording = Recording.check(self.options | {"n_neurons": neurons, "n_trials": trials})
         name = f"planned mouse {index}"
-        return Prepared(synthetic.field(recording, self.settings.seed, name), self.settings, name)
+        field, settings = synthetic.field(recording, self.settings.seed, name), self.settings
+        duplicates = find_duplicates(
+            field.responses.values, settings.duplicate_threshold, settings.min_active_trials
+        )
+        return Prepared(without_duplicates(field, duplicates), settings, name)
 
 
 class _Pilot:
     def __init__(self, study: Study, settings: Settings) -> None:
-        self.settings = resolve(settings, [survey_field(f, settings) for f in study.fields])
+        if settings.synthetic.model_dump(exclude_defaults=True):
+            raise InputError("power: a pilot and `synthetic` each name a study. Keep one.")
+        study, self.settings, _ = survey_study(study, settings)
         self.mice = [[field.load() for field in fields] for fields in study.mice.values()]
         fields = [field for fields in self.mice for field in fields]
         self.simulated = any("simulated" in field.attrs for field in fields)

@@ -28,7 +28,7 @@ class Analysis:
     tables
         Every table by name, including those behind the figures.
     provenance
-        Settings, seed, versions and input checksums.
+        Settings, seed, versions, input checksums, and how each field and day was read.
     """
 
     tables: Tables
@@ -62,7 +62,8 @@ class Analysis:
     @property
     def settings(self) -> Settings:
         """The settings that were used, with `center` resolved."""
-        return Settings.check(self.provenance["settings"])
+        # Results from before this setting existed kept every cell.
+        return Settings.check({"duplicate_threshold": None} | self.provenance["settings"])
 
     @property
     def simulated(self) -> bool:

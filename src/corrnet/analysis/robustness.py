@@ -5,6 +5,7 @@ from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -12,10 +13,11 @@ from corrnet.analysis.fields import correlate_prepared, in_memory_if_small
 from corrnet.analysis.periods import period_names, spans
 from corrnet.analysis.tables import OVERALL_BINS, Tables, combine
 from corrnet.analysis.values import as_table, cross_lag_values, excess_values, published_values
+from corrnet.io.labels import labels
 from corrnet.settings import EDGES, POPULATION_MEAN, Settings
 from corrnet.stats.controls import Prepared
 from corrnet.stats.correlations import MEASURES
-from corrnet.study import Field, as_text, covariates
+from corrnet.study import Field, covariates
 
 
 def variants(
@@ -25,13 +27,13 @@ def variants(
     if settings.robustness:
         yield from _controls(data, settings)
     if settings.pair_label and not settings.pair_class:
-        labels = {label for each in data for label in as_text(each[settings.pair_label])}
-        for pair in combinations_with_replacement(sorted(labels - {"", "nan"}), 2):
+        classes = {label for each in data for label in labels(each[settings.pair_label].values)}
+        for pair in combinations_with_replacement(sorted(classes - {""}), 2):
             yield f"pairs: {pair[0]} with {pair[1]}", {"pair_class": pair}
-    stimuli = {stimulus for each in data for stimulus in as_text(each["stimulus"])}
+    stimuli = {stimulus for each in data for stimulus in labels(each["stimulus"].values)}
     for name, chosen in settings.stimulus_subsets.items():
         yield f"stimuli: {name}", {"noise_stimuli": chosen}
-        if rest := tuple(sorted(stimuli - set(chosen))):
+        if rest := tuple(sorted(stimuli - set(labels(np.array(chosen))))):
             yield f"stimuli: all but {name}", {"noise_stimuli": rest}
 
 

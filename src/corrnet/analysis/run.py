@@ -21,7 +21,7 @@ from corrnet.analysis.mouse import summarize_fields, summarize_mouse
 from corrnet.analysis.pooled import pool, unit_of
 from corrnet.analysis.result import Analysis
 from corrnet.analysis.robustness import vary_mouse
-from corrnet.analysis.survey import resolve, survey_field
+from corrnet.analysis.survey import survey_study
 from corrnet.errors import InputError
 from corrnet.io.output import file_name
 from corrnet.memory import SMALL_BYTES
@@ -58,9 +58,7 @@ def analyze(study: Study, *, progress: bool = True, **options: Any) -> Analysis:
             f"Found a {type(study).__name__}; expected a Study. "
             "Make one with corrnet.read_study or corrnet.Study.from_responses."
         )
-    settings = Settings.check(options, "options")
-    surveys = [survey_field(field, settings) for field in study.fields]
-    settings = resolve(settings, surveys)
+    study, settings, surveys = survey_study(study, Settings.check(options, "options"))
     require_room(surveys, settings.model_copy(update={"models": ()}))
     stored = _Correlations(on_disk=stored_bytes(surveys, settings) > SMALL_BYTES)
     unit, parts = unit_of(len(study.mice)), []

@@ -12,7 +12,7 @@ from tqdm.auto import tqdm
 
 from corrnet.analysis.cost import require_room_to_fit
 from corrnet.analysis.periods import period_names
-from corrnet.analysis.survey import resolve, survey_field
+from corrnet.analysis.survey import survey_study
 from corrnet.analysis.tables import FORMAT_VERSION, Tables, combine, read_tables, write_tables
 from corrnet.errors import InputError, refuse
 from corrnet.fit.comparison import RANKING_COLUMNS, compare, conclusion
@@ -138,8 +138,7 @@ def fit_models(
         _check_scenarios(model)
     if len({model.name for model in loaded}) < len(loaded):
         raise InputError(SAME_NAME)
-    surveys = [survey_field(field, settings) for field in study.fields]
-    settings = resolve(settings, surveys)
+    study, settings, surveys = survey_study(study, settings)
     require_room_to_fit(surveys, settings)
     bar = tqdm(loaded, "Models", delay=2, disable=not progress, leave=False)
     return assemble_fit([search_study(model, study, settings) for model in bar], settings)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from corrnet.analysis.result import Analysis
 from corrnet.report.answer import recordings
 from corrnet.report.blocks import Block, Paragraph
+from corrnet.report.quality import count_duplicates
 from corrnet.report.selection import LEFT_OUT, controls, groups, unit
 from corrnet.report.words import counted
 from corrnet.settings import MIN_MICE, Settings
@@ -28,6 +29,7 @@ def methods(analysis: Analysis) -> Iterator[Block]:
         f"{recordings(analysis)} with corrnet {version} (seed {settings.seed}), following Eppler, "
         "Lai, Aschauer, Rumpel and Kaschube (2026, PNAS).",
         *_correlations(settings),
+        *_duplicates(analysis),
         *_active_controls(settings),
     ]
     if not analysis.tests.empty:
@@ -56,6 +58,16 @@ def _correlations(settings: Settings) -> Iterator[str]:
         f"{min_trials(settings.resampling)} trials, and imputed nothing {OURS}. The noise floor "
         f"was the Spearman correlation, over pairs, between two halves of one day's trials {OURS}."
     )
+
+
+def _duplicates(analysis: Analysis) -> Iterator[str]:
+    if (count := count_duplicates(analysis)) is not None:
+        yield (
+            "Two cells of a field were taken as one neuron if their NC, from all trials and about "
+            f"the mean, was above {analysis.settings.duplicate_threshold:g} on every day on which "
+            "both were active, unless it rested on too few trials to rule out chance. We kept the "
+            f"one seen on more days, which removed {counted(count, 'cell')} {OURS}."
+        )
 
 
 def _statistics(settings: Settings) -> Iterator[str]:

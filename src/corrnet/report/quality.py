@@ -20,6 +20,7 @@ from corrnet.report.words import (
     percent,
     plural,
 )
+from corrnet.study import DUPLICATE
 
 MEANS = {
     "tuning_reliability": "Tuning reliability",
@@ -41,6 +42,18 @@ def quality(analysis: Analysis) -> Iterator[Block]:
     """The centre, the gaps between days, the exclusions, the fields and their quality."""
     yield Paragraph(CENTERS[analysis.settings.center])
     yield from _gaps(analysis)
+    if (count := count_duplicates(analysis)) is not None:
+        outcome = "No cell was such a duplicate."
+        if count:
+            outcome = (
+                f"This left out {counted(count, 'cell')}, which the numbers of neurons in this "
+                "report do not include. exclusions.csv names each with the cell that stayed."
+            )
+        yield Paragraph(
+            f"Two cells whose noise correlation is above {analysis.settings.duplicate_threshold:g} "
+            "on every day that they share are taken as one neuron that was recorded twice, for "
+            f"instance in two planes. {outcome}"
+        )
     yield _exclusions(analysis)
     rows = [
         (row.mouse, row.field, *(f"{size:,}" for size in _sizes(row)))
@@ -50,6 +63,13 @@ def quality(analysis: Analysis) -> Iterator[Block]:
     yield Table("The recordings", columns, rows, 2)
     yield _by_field(analysis.tables["quality"])
     yield from _trends(analysis.tables["trends"])
+
+
+def count_duplicates(analysis: Analysis) -> int | None:
+    """How many cells were left out as duplicates, or None if none were looked for."""
+    if analysis.settings.duplicate_threshold in (None, 1):
+        return None
+    return sum(reason.startswith(DUPLICATE) for reason in analysis.exclusions["reason"])
 
 
 def _by_field(days: pd.DataFrame) -> Table:
@@ -119,17 +139,21 @@ def _exclusions(analysis: Analysis) -> Block:
     n_days = fields["days"].map(len)
     # The saved `of` covers only days with an exclusion, so its sum would overstate the share.
     totals = {"neuron": fields["n_neurons"] @ n_days, "stimulus": fields["n_stimuli"] @ n_days}
-    sums = analysis.exclusions.groupby(["what", "reason"])["n"].agg(["sum", "size"])
-    rows = [
-        (
-            plural(what).title(),
-            reason,
-            f"{count:,}",
-            percent(count / totals[what]) if what in totals else MISSING,
-            f"{sessions} of {n_days.sum()}",
+    table = analysis.exclusions
+    reasons = table["reason"].mask(table["reason"].str.startswith(DUPLICATE), "duplicate")
+    rows = []
+    for (what, reason), own in table.groupby([table["what"], reasons]):
+        count, by_day = own["n"].sum(), own["day"].notna().all()
+        sessions = len(own.drop_duplicates(["mouse", "field", "day"]))
+        rows.append(
+            (
+                plural(what)[0].upper() + plural(what)[1:],
+                reason,
+                f"{count:,}",
+                percent(count / totals[what]) if what in totals and by_day else MISSING,
+                f"{sessions} of {n_days.sum()}" if by_day else MISSING,
+            )
         )
-        for (what, reason), count, sessions in sums.itertuples()
-    ]
     caption = "What was left out, summed over fields and days. exclusions.csv lists each case"
     return Table(caption, ("What", "Reason", "Count", "Share", "Sessions affected"), rows, 2)
 

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from corrnet.errors import refuse
+from corrnet.io.labels import labels
 from corrnet.seeds import generator
 from corrnet.settings import POPULATION_MEAN, Settings
 from corrnet.stats.correlations import pack, sample_correlations
@@ -16,7 +17,7 @@ from corrnet.stats.means import defined_mean
 from corrnet.stats.pairs import pairs_among
 from corrnet.stats.regression import regress_out
 from corrnet.stats.session import Sample, Session
-from corrnet.study import as_text, covariates, variables
+from corrnet.study import covariates, variables
 
 RESPONSIVE_ALPHA = 0.05
 
@@ -29,7 +30,7 @@ class Prepared:
         self.data, self.settings, self.identity = data, settings, identity
         self.days = data["day"].values.astype(float)
         chosen = settings.noise_stimuli
-        self.noise_stimuli = np.isin(as_text(data["stimulus"]), chosen) if chosen else None
+        self.noise_stimuli = named(data["stimulus"], *chosen) if chosen else None
         self.responses = data.responses.values
         if settings.responsive_only or settings.regress:
             self.responses = np.array([self._controlled(day) for day in range(len(self.days))])
@@ -99,6 +100,11 @@ class Prepared:
         return result
 
 
+def named(ids: xr.DataArray, *names: str) -> np.ndarray:
+    """Which of some stimuli or labels the settings name, however either spells a number."""
+    return np.isin(labels(ids.values), labels(np.array(names)))
+
+
 def unmet_controls(data: xr.Dataset, settings: Settings) -> Iterator[str]:
     """What the settings ask for and the field lacks."""
     known = [*covariates(data), POPULATION_MEAN]
@@ -107,9 +113,9 @@ def unmet_controls(data: xr.Dataset, settings: Settings) -> Iterator[str]:
             yield f"`regress` names {name!r}; the field has {known}. Add it, or correct the name."
     if settings.min_distance and "position" not in data.variables:
         yield "`min_distance` needs a `position` for each neuron. Add it, or unset the setting."
-    labels = variables(data, "neuron")
-    if settings.pair_label and settings.pair_label not in labels:
-        yield f"`pair_label` is {settings.pair_label!r}; the field's labels are {labels}."
+    known = variables(data, "neuron")
+    if settings.pair_label and settings.pair_label not in known:
+        yield f"`pair_label` is {settings.pair_label!r}; the field's labels are {known}."
 
 
 def _allowed_pairs(data: xr.Dataset, settings: Settings) -> np.ndarray | None:
@@ -119,7 +125,7 @@ def _allowed_pairs(data: xr.Dataset, settings: Settings) -> np.ndarray | None:
         least = settings.min_distance**2
         rules.append(lambda i: ((axes[:, i, None] - axes[:, i + 1 :]) ** 2).sum(axis=0) >= least)
     if settings.pair_label and settings.pair_class:
-        first, second = (as_text(data[settings.pair_label]) == name for name in settings.pair_class)
+        first, second = (named(data[settings.pair_label], name) for name in settings.pair_class)
         rules.append(lambda i: first[i] & second[i + 1 :] | second[i] & first[i + 1 :])
     masks = [np.concatenate([rule(neuron) for neuron in range(n_neurons)]) for rule in rules]
     return np.all(masks, axis=0) if masks else None

@@ -10,16 +10,19 @@ from tqdm import tqdm
 from corrnet.analysis.survey import survey_field
 from corrnet.errors import InputError, refuse
 from corrnet.io.output import checksum, replacing, write_text
-from corrnet.io.sheet import files_of, from_row
+from corrnet.io.rows import files_of, from_row
 from corrnet.settings import Settings
 from corrnet.workflow.sources import code_hash
 
 Row = dict[str, Any]
-SURVEY = {"min_active_trials", "regress", "min_distance", "pair_label"}
+SURVEY = {"min_active_trials", "duplicate_threshold", "regress", "min_distance", "pair_label"}
 
 
 def survey_rows(rows: list[Row], settings: Settings, folder: Path) -> list[dict[str, Any]]:
-    """Check the fields that have changed; a row of a lab's files gets its cut responses' `file`."""
+    """Check the fields that have changed, and give each row what its jobs need to load it.
+
+    That is any `duplicates` to leave out and, for a lab's files, the `file` of the cut responses.
+    """
     path, code = folder / "survey.json", code_hash("analysis.survey", "io.sheet")
     known = json.loads(path.read_text()) if path.exists() else {}
     surveys, problems = {}, []
@@ -29,6 +32,8 @@ def survey_rows(rows: list[Row], settings: Settings, folder: Path) -> list[dict[
                 _cut(row, folder / "cut" / f"{state_of(row, code)}.nc")
             key = state_of(row, settings.model_dump(include=SURVEY), code)
             surveys[key] = known.get(key) or survey_field(from_row(row), settings)
+            if duplicates := surveys[key]["duplicates"]:
+                row["duplicates"] = duplicates
         except InputError as error:
             problems.append(str(error))
     refuse(settings.fields, problems)

@@ -15,7 +15,7 @@ from corrnet.analysis.fields import correlate_field, open_stored, stored_name, w
 from corrnet.analysis.tables import combine, read_tables, write_tables
 from corrnet.errors import plain_errors
 from corrnet.io.output import write_text
-from corrnet.io.sheet import from_row
+from corrnet.io.rows import from_row
 from corrnet.settings import Settings
 from corrnet.study import Study
 
@@ -35,8 +35,8 @@ class Job:
 
     @property
     def study(self) -> Study:
-        """The job's own fields."""
-        return Study(map(from_row, self.rows))
+        """The job's own fields, without their duplicate cells."""
+        return Study(from_row(row).without(row.get("duplicates", ())) for row in self.rows)
 
     @property
     def stored(self) -> list[xr.Dataset]:

@@ -14,7 +14,9 @@ from corrnet.analysis.cost import Cost, cost, require_room
 from corrnet.analysis.survey import doubts, resolve
 from corrnet.errors import InputError, refuse
 from corrnet.io.output import file_name
-from corrnet.io.sheet import from_row, read_rows
+from corrnet.io.rows import from_row
+from corrnet.io.settings_file import command_line_settings, read_settings
+from corrnet.io.sheet import read_rows
 from corrnet.memory import GIB, machine_memory
 from corrnet.settings import BUILT_IN_MODELS, MIN_MICE, Settings
 from corrnet.study import Study
@@ -26,12 +28,20 @@ SLOW_NODE = 4  # how much longer than estimated a job may take
 EXPERIMENTS = {"quick": Cost(2 * GIB, 180), "full": Cost(2 * GIB, 480)}
 
 
+def settings_given(given: Any) -> dict[str, Any]:
+    """The options behind Snakemake's `ConfigSettings`, read again as they were typed."""
+    typed = command_line_settings(given.config_args)
+    unset = {name: None for name, value in given.config.items() if value is None}
+    return read_settings(*given.configfiles, overrides=typed | unset)
+
+
 class Plan:
     """A checked study and its settings, as the rules need them."""
 
     def __init__(self, config: dict[str, Any]) -> None:
         settings = Settings.check(config)
-        if settings.fields is None and settings.deposit.model_dump(exclude_defaults=True):
+        settings.require_one_study()
+        if settings.deposit.model_dump(exclude_defaults=True):
             from corrnet.io.deposit.prepare import prepare  # other runs need none of it
 
             sheet = prepare(settings.deposit, settings.reading)
