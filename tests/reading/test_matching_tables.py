@@ -161,6 +161,8 @@ def test_entries_count_within_the_plane_that_their_row_names(folder):
         ("cell,day1,day3\n7,0,1\n7.0,1,2\n", "the cell '7' is in rows 2 and 3"),
         ("cell,day,roi\nx,1,0\nx,3,0\nx,3,1\n", "line 4: the cell 'x' has a second row"),
         ("day1,day3\n0,1\n1,2,3\n", "line 3"),
+        ("cell,day,roi\nx,1,0\nx,3,0\ny,about 1,1\n", "line 4: `day` is 'about 1'"),
+        ("3a,4\n0,1\n1,2\n", "line 1"),
         ("day1,day3\n0,1\n1,two\n", "line 3"),
         ("day1,day3\n0,1\n1,2.5\n", "row 3 names ROI 2.5"),
     ],
@@ -220,7 +222,7 @@ def test_days_cut_from_one_file_need_no_match(folder):
 
 def test_aligned_days_with_names_in_another_order_are_refused(folder):
     for number, names in enumerate((["C0", "C1"], ["C1", "C0"])):
-        table = pd.DataFrame(numbered(2).T + number, columns=names)
+        table = pd.DataFrame(numbered(2).T[::-1] + number, columns=names)
         table.to_csv(folder / f"{number}.csv", index=False)
     with pytest.raises(corrnet.InputError, match="different orders"):
         read(folder, ["0.csv", "1.csv"], match="aligned", axes="time neuron", **TRIALS)

@@ -114,6 +114,12 @@ def test_track2ps_header_is_never_a_track(folder, days):
     assert_array_equal(rois_of(field), INDICES.T)
 
 
+def test_track2ps_table_saved_again_by_pandas(folder):
+    table = write_track2p(folder) / "plane0_suite2p_indices.csv"
+    pd.read_csv(table, sep=";").to_csv(table)
+    assert_array_equal(rois_of(read(folder, ["a", "b"], match=str(table), **TRIALS)), INDICES.T)
+
+
 def test_track2ps_sessions_are_found_by_their_folders(folder):
     write_track2p(folder, ("late", "early"))
     field = read(folder, ["early", "late"], match="track2p", **TRIALS)
@@ -244,7 +250,7 @@ def test_inscopix_indices_are_rows_or_the_numbers_in_exported_names(folder):
     )
     for day in "ab":
         np.save(folder / day, numbered(4))
-        accepted = pd.DataFrame(numbered(4)[[0, 1, 3]].T, columns=["C00", "C01", "C03"])
+        accepted = pd.DataFrame(numbered(4)[[0, 1, 3], ::-1].T, columns=["C00", "C01", "C03"])
         accepted.to_csv(folder / f"{day}.csv", index=False)
     for paths, options in (
         (["a.npy", "b.npy"], ARRAYS),

@@ -49,7 +49,8 @@ def _from_rows(sessions: Sequence[Session], aligned: bool) -> Cells:
         (source.path, source.options.variable, str(day.applied.get("worksheet")))
         for day, source in sessions
     }
-    if not aligned and len(arrays) > 1:
+    orders = {tuple(names) for day in days if (names := names_of(day.rois)) is not None}
+    if not aligned and max(len(arrays), len(orders)) > 1:
         raise InputError(
             f"{where}: nothing says which ROI is which cell across days. Set `match` to a match "
             "table, or to `aligned` if each row is the same cell on every day."
@@ -59,7 +60,6 @@ def _from_rows(sessions: Sequence[Session], aligned: bool) -> Cells:
             f"{where}: `match` is `aligned`, but the days have {sorted(sizes)} ROIs. Give a "
             "match table."
         )
-    orders = {tuple(names) for day in days if (names := names_of(day.rois)) is not None}
     if len(orders) > len(set(map(frozenset, orders))):
         raise InputError(
             f"{where}: `match` is `aligned`, but the days have the same ROI names in different "

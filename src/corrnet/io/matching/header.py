@@ -77,7 +77,11 @@ def _is_header(cells: pd.DataFrame, names: set[str], sessions: Sequence[Session]
     if rest.empty or over_numbers.empty:
         return False
     if any(_is_word(cell) and cell not in names for cell in over_numbers):
-        return True
+        # A word among numbers that could not head columns is a slip, and is refused as one later.
+        beside = over_numbers[over_numbers.map(is_numeral)]
+        return all(map(is_date, beside)) or (
+            beside.str.isdecimal().all() and _looks_like_header(beside, sessions)
+        )
     index, others = rest[over_numbers.index[0]], over_numbers.iloc[1:]
     if not over_numbers.iloc[0] and others.str.isdecimal().all():  # as pandas heads its index
         is_index = _is_index(index, is_spare=len(others) >= len(sessions))

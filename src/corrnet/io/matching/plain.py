@@ -164,6 +164,16 @@ def _long(body: pd.DataFrame, titles: dict[int, str], sessions: Sequence[Session
             f"{path}, line {empty.idxmax()}: has no `{titles[cell]}` or no `{titles[session]}`. "
             "Fill it in, or delete the line."
         )
+    if session_name in ("day", "date"):
+        is_day = {
+            text: day_in(text) is not None or is_date(text) for text in keys[session].unique()
+        }
+        if any(is_day.values()) and not all(is_day.values()):
+            line = keys[session].map(is_day).idxmin()
+            raise InputError(
+                f"{path}, line {line}: `{titles[session]}` is {keys[session][line]!r}; expected a "
+                "number or a date, as in the other lines."
+            )
     long = keys.assign(roi=_entries(body, roi, titles[roi], roi_names(sessions)))
     long = long[long[cell] != "-1"]  # the ROIs that belong to no cell
     if (twice := long.duplicated([cell, session])).any():

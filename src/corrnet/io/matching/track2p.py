@@ -122,11 +122,12 @@ def _load(path: Path) -> tuple[pd.DataFrame, list[str]]:
     if len(found := grids(path)) != 1:
         raise InputError(f"{path}: found {len(found)} tables; expected Track2p's one.")
     cells = cells_of(found[0])
-    cells = cells.loc[:, (cells != "").any()]
-    cells = cells.loc[(cells != "").sum(axis=1).idxmax() :]  # a title fills few cells
+    cells = cells.loc[((cells != "").sum(axis=1) > 1).idxmax() :]  # a title fills one cell
+    cells = cells.loc[:, cells.iloc[0] != ""]  # without an index that pandas has added
     header, cells = cells.iloc[0].tolist(), cells.iloc[1:]
-    cells = cells.set_axis(range(len(header)), axis=1)
-    return pd.DataFrame({name: numbers(cells, name) for name in cells}, cells.index), header
+    cells = cells.set_axis([f"column {column + 1}" for column in cells], axis=1)
+    tracks = dict(enumerate(numbers(cells, name) for name in cells))
+    return pd.DataFrame(tracks, cells.index), header
 
 
 def _settings(folder: Path, prefix: str = "") -> dict[str, Any]:
