@@ -32,7 +32,7 @@ def with_axes(array: Stored, source: Source) -> Stored:
         )
     if array.dtype.kind not in "fiub":
         raise InputError(f"{path}: found values of type {array.dtype}; expected numbers.")
-    sizes = dict(zip(axes, shape, strict=True))
+    sizes: dict[str, int] = dict(zip(axes, shape, strict=True))
     refuse(path, size_problems(tuple(sizes.get(name, 1) for name in ORDER[:4])))
     return array if shape == array.shape else Stored.of(array.read().reshape(shape))
 

@@ -95,16 +95,16 @@ def window_means(
     totals, counts = np.zeros(n_samples), np.zeros(n_samples)
     for start, block in array.blocks():
         block = block.reshape(block.shape + (1,) * (len(ORDER) - len(axes))).transpose(order)
-        place = [slice(0, size) for size in block.shape]
+        place = [slice(0, block.shape[axis]) for axis in range(len(ORDER))]
         place[slowest] = slice(start, start + block.shape[slowest])
-        *cells, samples = place
+        cells, samples = tuple(place[:-1]), place[-1]
         gaps = np.isnan(block)
         block = np.where(gaps, 0, block) if (has_gaps := gaps.any()) else block
         for index, window in enumerate(windows):
             part = slice(max(window.start - samples.start, 0), max(window.stop - samples.start, 0))
-            sums[index, *cells] += block[..., part].sum(axis=-1, dtype=float)
+            sums[index][cells] += block[..., part].sum(axis=-1, dtype=float)
             if has_gaps:
-                missing[index, *cells] += gaps[..., part].sum(axis=-1)
+                missing[index][cells] += gaps[..., part].sum(axis=-1)
         totals[samples] += block.sum((0, 1, 2, 3), dtype=float)
         counts[samples] += block[..., 0].size - (gaps.sum((0, 1, 2, 3)) if has_gaps else 0)
     for own, absent, window in zip(sums, missing, windows, strict=True):

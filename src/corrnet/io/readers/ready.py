@@ -23,7 +23,8 @@ def _recognises(source: Source) -> bool:
         return False
     arrays = arrays_in(source.path)
     if kind == "npz":
-        return "responses" in arrays or any(len(each.shape) == 4 for each in arrays.values())
+        ranks = {len(each.shape) for each in arrays.values()}  # 2 or 3 could be a single day's
+        return "responses" in arrays or len(DIMS) in ranks or not ranks & {2, 3}
     named = {name: set(each.axes) for name, each in arrays.items() if each.axes}
     return "responses" in named or any(set(DIMS[1:]) <= axes for axes in named.values())
 
@@ -82,6 +83,11 @@ def _npz(arrays: dict[str, Stored], name: str, source: Source) -> tuple[xr.Datas
             f"{path}: cannot be read, because {unread} hold Python objects. Save them as numbers "
             "or text only, for instance with `.astype(str)`."
         )
+    if "day" not in arrays and (source.day is None or shape[:1] != (1,)):
+        raise InputError(
+            f"{path}: found the arrays {list(arrays)}; expected `responses` and `day`. "
+            "Save them with numpy.savez(path, responses=..., day=...), or set `axes`."
+        )
     if len(shape) != len(DIMS):
         raise InputError(
             f"{path}: `{name}` has the shape {shape}; expected {DIMS}. For any other array, set "
@@ -89,11 +95,6 @@ def _npz(arrays: dict[str, Stored], name: str, source: Source) -> tuple[xr.Datas
         )
     refuse(path, size_problems(shape))
     sizes = dict(zip(DIMS, shape, strict=True))
-    if "day" not in arrays and (source.day is None or sizes["day"] > 1):
-        raise InputError(
-            f"{path}: found the arrays {list(arrays)}; expected `responses` and `day`. "
-            "Save them with numpy.savez(path, responses=..., day=...)."
-        )
     refuse(
         path,
         (
@@ -128,7 +129,7 @@ def _netcdf(arrays: dict[str, Stored], name: str, source: Source) -> tuple[xr.Da
         if name not in file:
             raise InputError(f"{path}: `{name}` is in a group; expected it at the file's top.")
         refuse(path, size_problems(tuple(file[name].sizes.get(dim, 1) for dim in DIMS)))
-        others = [key for key in file if key != name and set(file[key].dims) == set(DIMS)]
+        others = [str(key) for key in file if key != name and set(file[key].dims) == set(DIMS)]
         wanted = file.drop_vars(others + ["responses"] * (name != "responses"), errors="ignore")
         _require_room(wanted.nbytes, source)
         field = wanted.load().rename({name: "responses"})
