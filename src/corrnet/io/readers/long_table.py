@@ -26,7 +26,9 @@ def _recognises(source: Source) -> bool:
     path = source.path
     if not is_table(path):
         return "axes" not in source.typed and has_header(path, _is_long)
-    return has_header(path, _is_long) or not (source.options.axes or is_known_export(path))
+    # A table of which nothing is known gets this reader's message.
+    could_be_traces = source.options.axes or source.options.trials
+    return has_header(path, _is_long) or not (could_be_traces or is_known_export(path))
 
 
 def _read(source: Source) -> Iterator[Day]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from corrnet.errors import InputError
 from corrnet.io.labels import column_name
+from corrnet.io.trials.units import SECONDS, stated_unit, without_unit
 
 # ImageJ's Multi Measure puts the ROI's number, or its name in brackets, after each measure.
 IMAGEJ = re.compile(
@@ -17,11 +18,7 @@ IMAGEJ = re.compile(
     r"|Frame|AR|Round|Solidity|MinThr|MaxThr|Length|Group|ROI_Group)(?:(\d+)|\((.+)\))"
 )
 INTENSITIES = ("Mean", "Median", "IntDen", "RawIntDen")
-TIME = re.compile(
-    r"(?:(?:frame_|elapsed_)?(?:time|times|timestamps?|time_stamps?)|t|(?=[a-z]*s$|m?sec$))_?"
-    r"(?:in_)?(?P<unit>s|secs?|seconds|ms|msec|milliseconds|us|\u03bcs|min|minutes)?(?:_cell_status)?"
-)
-SECONDS = {"ms": 1e-3, "mi": 60.0, "us": 1e-6, "\u03bcs": 1e-6}
+TIMES = ("time", "times", "t", "timestamp", "timestamps", "time_stamp", "elapsed", "frame_times")
 COUNTER = re.compile(
     r"(frames?|slice|sample|index|idx|row|timepoint)(_?(number|num|no|nr|index|idx|id))?"
     r"|unnamed_0(_\d)?|level_0"
@@ -34,10 +31,15 @@ OTHERS = re.compile(
 )
 
 
+def is_time(cell: str) -> bool:
+    """Whether a word heads the frames' times."""
+    name = _plain(cell)
+    return without_unit(name) in TIMES or name in ("frame_time", "sec", "ms", *SECONDS)
+
+
 def is_axis_name(cell: str) -> bool:
     """Whether a word heads the frames' numbers or times, or the cells' names."""
-    name = column_name(cell)
-    return any(pattern.fullmatch(name) for pattern in (TIME, COUNTER, IDS))
+    return is_time(cell) or any(each.fullmatch(column_name(cell)) for each in (COUNTER, IDS))
 
 
 def is_imagej(names: Sequence[str]) -> bool:
@@ -70,29 +72,26 @@ def imagej_cells(names: list[str], variable: str | None, place: str) -> tuple[st
 
 def seconds_in(name: str, values: np.ndarray) -> float | None:
     """How many seconds a unit of this series is, if it is certainly the frames' times."""
-    if not (found := TIME.fullmatch(column_name(name))) or len(values) < 2:
+    if not is_time(name) or len(values) < 2:
         return None
-    if unit := found["unit"]:
-        return 1e-3 if unit == "milliseconds" else SECONDS.get(unit[:2], 1.0)
+    if unit := stated_unit(_plain(name)):
+        return SECONDS.get(unit)
     # Steps of 1 or more could as well be frames or milliseconds.
     return 1.0 if np.nanmedian(np.diff(values)) < 1 else None
 
 
 def clocks(names: list[str], values: np.ndarray) -> np.ndarray:
     """Which series of (frame, series) values count frames or time, by name or by always rising."""
-    spelled = map(column_name, names)
-    is_named = np.array([bool(TIME.fullmatch(name) or COUNTER.fullmatch(name)) for name in spelled])
-    if len(values) < 12:  # a few frames can rise by chance
-        return is_named | np.array([not name and any(names) for name in names])
-    rises = (np.diff(values[:100], axis=0) > 0).all(axis=0)
+    is_named = np.array([is_time(n) or bool(COUNTER.fullmatch(column_name(n))) for n in names])
+    is_named[0] |= any(names) and not names[0]  # the index of pandas, R or ImageJ
+    rises = (np.diff(values[:100], axis=0) > 0).all(axis=0) & ~is_named
     rises[rises] = (np.diff(values[:, rises], axis=0) > 0).all(axis=0)
-    if rises[~is_named].all():  # then rising tells nothing, but a clock starts near 0
-        rises &= np.logical_and.accumulate(is_named | (np.abs(values[0]) <= 1))
-        rises &= not rises[~is_named].all()
-    elif 2 * rises[~is_named].sum() > (~is_named).sum() > 3:
+    if len(values) < 12:  # a few frames can rise by chance
+        return is_named
+    if rises.sum() > min(2, (~is_named).sum() / 2):  # rising tells little, but a clock starts at 0
         rises &= np.abs(values[0]) <= 1
-    is_index = np.arange(len(names)) == (0 if any(names) and not names[0] else -1)
-    return is_named | rises | is_index
+        rises &= rises.sum() < (~is_named).sum() and not is_named.any()
+    return is_named | rises
 
 
 def named_cells(names: list[str], among: np.ndarray, pattern: str | None, place: str) -> np.ndarray:
@@ -118,3 +117,7 @@ def named_cells(names: list[str], among: np.ndarray, pattern: str | None, place:
             f"cell. Set `variable` to the cells' names, as in `{form}`, or to `*` for all."
         )
     return chosen
+
+
+def _plain(cell: str) -> str:
+    return column_name(cell).removesuffix("_cell_status")  # Inscopix's `Time(s)/Cell Status`

@@ -33,6 +33,7 @@ class _Series:
     names: list[str]  # empty where there is none
     statuses: list[str] = field(default_factory=list)  # as Inscopix words them
     notes: list[Note] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)  # the first and last, if others are not its own
 
 
 def is_known_export(path: Path) -> bool:
@@ -62,7 +63,8 @@ def _read(source: Source) -> Traces:
         expected = f"`time neuron`, as {tool} writes" if tool else "`time neuron` or `neuron time`"
         raise InputError(
             f"{grid.place}: `axes` is {' '.join(axes) or 'not set'}; for traces in a table, "
-            f"expected {expected}. Correct it."
+            f"expected {expected}. Set `axes`; a long table needs none, but has the columns "
+            "neuron, stimulus, trial and response."
         )
     matrix = read_matrix(grid, series.is_axis_name)
     found = (_in_columns if axes[0] == "time" else _in_rows)(matrix, grid, source)
@@ -70,6 +72,7 @@ def _read(source: Source) -> Traces:
     applied: dict[str, object] = {"axes": list(axes)} | (
         {"worksheet": grid.name} if grid.name else {}
     )
+    applied |= {"lines": found.lines} if found.lines else {}
     is_clock = series.clocks(names, values)
     if tool == "ImageJ":
         measure, cells = series.imagej_cells(names, variable, grid.place)
@@ -81,8 +84,8 @@ def _read(source: Source) -> Traces:
         applied |= {"variable": variable} if variable else {}
     if not cells:
         raise InputError(
-            f"{grid.place}: found no cells among {', '.join(names[:8])}. Check `axes`; a long table "
-            "needs the columns neuron, stimulus, trial and response."
+            f"{grid.place}: found no cells among {', '.join(names[:8])}. Check `axes`; a long "
+            "table needs the columns neuron, stimulus, trial and response."
         )
     refuse(grid.place, size_problems((1, len(cells), 1, 1)))
     rois = _rois(cells, found.statuses, grid.place)
@@ -111,7 +114,8 @@ def _worksheet(source: Source) -> tuple[Grid, str | None, list[Note]]:
     if named := [grid for grid in every if variable and spelling(grid.name) == spelling(variable)]:
         chosen, variable, notes = named[0], None, []
     else:
-        found = [grid for grid in every if first_data_row(grid) is not None] or every[:1]
+        found = [grid for grid in every if grid.name and first_data_row(grid) is not None]
+        found = found or every[:1]
         found = [grid for grid in found if not grid.is_hidden] or found
         table = pd.DataFrame({"worksheet": [grid.name for grid in found]})
         table.attrs = {"path": path}
@@ -155,7 +159,7 @@ def _in_columns(matrix: Matrix, grid: Grid, source: Source) -> _Series:
         names, statuses = (
             [*np.array(each)[~is_owner]] if each else [] for each in (names, statuses)
         )
-    return _Series(values[rows], list(map(str, names)), statuses, notes)
+    return _Series(values[rows], list(map(str, names)), statuses, notes, _ends(beside, rows))
 
 
 def _in_rows(matrix: Matrix, grid: Grid, source: Source) -> _Series:
@@ -188,11 +192,11 @@ def _in_rows(matrix: Matrix, grid: Grid, source: Source) -> _Series:
         np.array(each, str)[rows].tolist() if each else [] for each in (names, statuses)
     )
     values = values[rows]
-    if usual == "0" and series.TIME.fullmatch(column_name(corner := matrix.corners[-1])):
+    if usual == "0" and series.is_time(corner := matrix.corners[-1]):
         times = pd.DataFrame({corner: np.array(header)[is_frame]})
         times.attrs = {"path": grid.place, "separator": grid.separator}
         values, names = np.vstack([values, numbers(times, corner)]), [*names, corner]
-    return _Series(values.T, names, statuses, notes)
+    return _Series(values.T, names, statuses, notes, _ends(beside, rows))
 
 
 def _id_column(beside: pd.DataFrame) -> str | None:
@@ -221,6 +225,10 @@ def _own(beside: pd.DataFrame, grid: Grid, source: Source) -> tuple[np.ndarray |
     own = own_rows(beside, source)
     rows = slice(None) if len(own) == len(beside) else beside.index.get_indexer(own.index)
     return rows, list(own.attrs.get("notes", ()))
+
+
+def _ends(beside: pd.DataFrame, rows: np.ndarray | slice) -> list[int]:
+    return [] if isinstance(rows, slice) else beside.index[rows[[0, -1]]].tolist()
 
 
 def _rois(cells: dict[int, str], statuses: list[str], place: str) -> Rois:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 HEAD_ROWS = 100  # a header is looked for among this many
 MAX_BYTES = 2**28
@@ -20,18 +19,27 @@ Rows = list[tuple[int, list[str]]]  # each row that is not empty, with its line 
 class Cells(NamedTuple):
     """Rows that are not empty, as one array of text, so that no cell is a Python object."""
 
-    text: pa.Array  # every cell, row after row, without surrounding spaces
-    starts: np.ndarray  # where each row begins in `text`
+    text: pa.Array  # every cell, without surrounding spaces
+    starts: np.ndarray  # where each row's first cell is in `text`
     widths: np.ndarray
     lines: np.ndarray
+    stride: int = 1  # from a cell to the next in its row
 
     @classmethod
     def of(cls, rows: pa.Array, lines: Iterable[int]) -> "Cells":
-        """The cells in an array that has a list of text for each row."""
-        text, bounds = pc.utf8_trim_whitespace(rows.flatten()), rows.offsets.to_numpy()
+        """The cells in an array that has a list of trimmed text for each row."""
+        text, bounds = rows.flatten(), rows.offsets.to_numpy()
         cells = cls(text, bounds[:-1], np.diff(bounds), np.asarray(lines))
-        ends = np.frombuffer(text.buffers()[1], np.int64) if len(text) else np.zeros(1)
-        is_filled = np.diff(ends[bounds]) > 0
+        is_filled = np.diff(_ends(text)[bounds]) > 0
+        return cells if is_filled.all() else cells.take(is_filled)
+
+    @classmethod
+    def of_columns(cls, text: pa.Array, width: int, first_line: int = 1) -> "Cells":
+        """The cells of an array of trimmed text, which holds one column after another."""
+        rows = np.arange(len(text) // width)
+        cells = cls(text, rows, np.full(len(rows), width), rows + first_line, len(rows))
+        ends = _ends(text)
+        is_filled = (ends[1:] > ends[:-1]).reshape(width, -1).any(axis=0)
         return cells if is_filled.all() else cells.take(is_filled)
 
     @classmethod
@@ -42,21 +50,33 @@ class Cells(NamedTuple):
 
     def take(self, rows: np.ndarray | slice) -> "Cells":
         """Some of the rows."""
-        return Cells(self.text, self.starts[rows], self.widths[rows], self.lines[rows])
+        return self._replace(
+            starts=self.starts[rows], widths=self.widths[rows], lines=self.lines[rows]
+        )
 
     def rows(self) -> Rows:
         """All rows as Python lists."""
         places = zip(self.lines.tolist(), self.starts, self.widths, strict=True)
-        return [(line, self.text.slice(start, width).to_pylist()) for line, start, width in places]
+        return [
+            (line, self.text.take(start + self.stride * np.arange(width)).to_pylist())
+            for line, start, width in places
+        ]
 
     def block(self, columns: Iterable[int]) -> pa.Array:
         """The cells of these columns, row after row; empty where a row stops short."""
         columns = np.asarray(columns, int)
-        places = (self.starts[:, None] + columns).ravel()
+        places = (self.starts[:, None] + self.stride * columns).ravel()
         if not len(places) or columns.max() < self.widths.min():
             return self.text.take(places)
         is_absent = (columns >= self.widths[:, None]).ravel()
         return self.text.take(pa.array(places, mask=is_absent)).fill_null("")
+
+
+def _ends(text: pa.Array) -> np.ndarray:
+    """The offsets at which an array's cells begin and end, without a copy."""
+    if not len(text):
+        return np.zeros(1, np.int64)
+    return np.frombuffer(text.buffers()[1], np.int64)[text.offset : text.offset + len(text) + 1]
 
 
 @dataclass

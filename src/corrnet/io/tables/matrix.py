@@ -14,7 +14,7 @@ from corrnet.io.tables.grid import Grid
 from corrnet.io.tables.table import unused, without_footer, without_headers
 from corrnet.io.tables.values import MISSING, as_numbers, is_number
 
-SAMPLED_COLUMNS = 40  # at each end; those between them are taken to hold numbers
+SAMPLED_COLUMNS = 20  # at each end; those between them are taken to hold numbers
 
 
 @dataclass
@@ -136,7 +136,8 @@ def _layout(grid: Grid) -> tuple[int | None, int, list[int]]:
     numeric = [
         row
         for row in rows[grid.n_titles :]
-        if 2 * sum(is_number(row[at]) for at in _sample(len(row))) > sum(map(bool, row[:80])) / 2
+        if 2 * sum(is_number(row[at]) for at in _sample(len(row)))
+        > sum(map(bool, row[: 2 * SAMPLED_COLUMNS])) / 2
     ]
     if not numeric:
         return None, 0, []
@@ -187,9 +188,10 @@ def _header(
 ) -> tuple[list[list[str]], list[int]]:
     """The rows just above the numbers that span them, and the lines of others with numbers."""
     header: list[list[str]] = []
+    has_row_names = not grid.n_titles and (0 not in columns or grid.head[start][1][0] in ("0", "1"))
     while start:
         row = grid.head[start - 1][1]
-        if grid.separator and len(row) == width - 1 > 1:  # R gives its row names no title
+        if has_row_names and len(row) == width - 1 > 1:  # R gives them no title
             row = ["", *row]
         if len(row) < width or 2 * sum(bool(row[at]) for at in columns) < len(columns):
             break

@@ -9,8 +9,9 @@ import pandas as pd
 
 from corrnet.errors import InputError
 from corrnet.io.days import date_readings, day_number, parse_dates
-from corrnet.io.labels import column_name, labels
-from corrnet.io.recording import Owner, Source
+from corrnet.io.labels import column_name
+from corrnet.io.recording import Note, Source
+from corrnet.io.tables.owner_names import is_day, is_slip, name_key, roles_of, split_day
 from corrnet.io.tables.table import unused
 from corrnet.io.tables.values import coded
 from corrnet.study import spelling
@@ -27,11 +28,6 @@ COLUMNS = {
     "session": ("session", "session_id", "sessionid", "session_number", "session_name"),
 }
 OWNER_COLUMNS = frozenset(name for names in COLUMNS.values() for name in names)
-DAY_IN_NAME = re.compile(
-    r"(?<!\d)(\d{4}[-_.]\d\d?[-_.]\d\d?|\d\d?[-.]\d\d?[-.]\d{2,4}|(19|20)\d{6})(?!\d)"
-    r"|(?<![a-z])(day|d)[ _]?-?\d+(\.\d+)?|^\d+$",
-    re.IGNORECASE,
-)
 
 
 def own_rows(table: pd.DataFrame, source: Source, *, is_recording: bool = False) -> pd.DataFrame:
@@ -63,7 +59,7 @@ class _Choice:
         self.path, self.n_rows = table.attrs.get("path", source.path), len(table)
         self.sharing = (is_recording and source.sharing) or [source.owner]
         self.field_rows = source.field_rows or [source.owner]
-        self.notes: list = []
+        self.notes: list[Note] = []
         self.first_date: float | None = None
         self.named_by_worksheet: set[str] = set()
         self.worksheet_days: dict[str, str] = {}
@@ -83,13 +79,13 @@ class _Choice:
         """Keep the worksheets that are named for this mouse or field, and note their days."""
         if "worksheet" not in self.table:
             name = self.table.attrs.get("worksheet", "")
-            if not name.isdigit() and (day := _split(name, self.owner)[1]):
+            if not name.isdigit() and (day := split_day(name, self.owner)[1]):
                 self.worksheet_days = {name: day}
             return
         codes, names = coded(self.table["worksheet"])
-        parts = [_split(name, self.owner) for name in names]
+        parts = [split_day(name, self.owner) for name in names]
         self.worksheet_days = {name: day for name, (_, day) in zip(names, parts, strict=True)}
-        roles = [_roles(rest, self.owner) for rest, _ in parts]
+        roles = [roles_of(rest, self.owner) for rest, _ in parts]
         if any(roles):
             if any(name.isdigit() for name in names[[bool(each) for each in roles]]) and all(
                 day_number(name) in [row.day for row in self.field_rows] for name in names
@@ -98,7 +94,7 @@ class _Choice:
                     f"{self.path}: the worksheets {_some(names)} could be named for days, mice or "
                     "fields. Rename them, as in `day 1` or `mouse 1`."
                 )
-            claimed = [any(_roles(rest, row) for row in self.sharing) for rest, _ in parts]
+            claimed = [any(roles_of(rest, row) for row in self.sharing) for rest, _ in parts]
             best = max(map(len, roles))
             self.named_by_worksheet = set.intersection(*(r for r in roles if len(r) == best))
             is_own = np.array([len(each) == best for each in roles])
@@ -108,13 +104,13 @@ class _Choice:
         """Keep the rows of this mouse, or of this field."""
         own = getattr(self.owner, role)
         peers = [row for row in self.sharing if role == "mouse" or row.mouse == self.owner.mouse]
-        claims = {_key(getattr(row, role)) for row in peers}
+        claims = {name_key(getattr(row, role)) for row in peers}
         if not (column := self.columns.get(role)):
             if len(claims) > 1 and role not in self.named_by_worksheet:
                 raise self._shared(role)
             return
         codes, names = self._values(column)
-        keys = np.array([_key(name) for name in names])
+        keys = np.array([name_key(name) for name in names])
         # The sheet tells `1.1` from `1.10`, so the table must too.
         if len({spelling(getattr(row, role)) for row in peers}) > len(claims):
             codes, names = pd.factorize(self.table[column].astype(str))
@@ -122,10 +118,10 @@ class _Choice:
             claims = {spelling(getattr(row, role)) for row in peers}
             is_own = keys == spelling(own)
         else:
-            is_own = keys == _key(own)
+            is_own = keys == name_key(own)
         if not is_own.any():
             # A rig's own id for the animal need not be the sheet's, but `m2` is not `m1`.
-            is_alike = re.sub(r"\d+", "0", keys[0]) == re.sub(r"\d+", "0", _key(own))
+            is_alike = re.sub(r"\d+", "0", keys[0]) == re.sub(r"\d+", "0", name_key(own))
             if len(names) == len(claims) == 1 and column != role and not is_alike:
                 return
             raise InputError(
@@ -134,7 +130,7 @@ class _Choice:
                 "else."
             )
         for name, key in zip(names, keys, strict=True):
-            if key not in claims and _is_slip(name, own):
+            if key not in claims and is_slip(name, own):
                 raise InputError(
                     f"{self.path}: `{column}` holds both {own!r} and {str(name)!r}, which looks "
                     "like a misspelling. Use one spelling, or names that differ more."
@@ -150,18 +146,19 @@ class _Choice:
     def by_day(self) -> np.ndarray | float:
         """Keep the rows of this day, and give the day of each."""
         owner = self.owner
+        only_day = 1 if owner.day is None else owner.day
         peers = [row for row in self.sharing if row[:2] == owner[:2]]
         if not (found := self._days()):
             if len(peers) > 1:
                 raise self._shared("day")
-            return 1 if owner.day is None else owner.day
+            return only_day
         column, codes, texts = found
         has_all_days = self.is_recording and owner.day is None
         is_own_count = column in COLUMNS["session"] and all(map(str.isdigit, texts))
-        if len(texts) == len(peers) == 1 and (is_own_count or not _is_day(texts[0])):
-            if column != "day" or not has_all_days:
-                return 1 if owner.day is None else owner.day
-        if column in COLUMNS["session"] and not all(map(_is_day, texts)):
+        is_only_a_name = is_own_count or not is_day(texts[0])
+        if len(texts) == len(peers) == 1 and is_only_a_name:
+            return only_day
+        if column in COLUMNS["session"] and not all(map(is_day, texts)):
             raise self._unassigned(column, texts)
         values, are_dates = self._parsed(codes, texts)
         if has_all_days:
@@ -172,7 +169,7 @@ class _Choice:
         if len(distinct) == len(peers) == 1 and not (are_dates and owner.date):
             others = [row.day for row in self.field_rows if row.day != owner.day]
             if are_dates or distinct[0] not in others:
-                return 1 if owner.day is None else owner.day
+                return only_day
         elif owner.day is None:
             raise self._unassigned(column, texts)
         days = self._as_the_sheet_counts(values, are_dates, is_own_count)
@@ -187,7 +184,7 @@ class _Choice:
         claims = [row.day for row in (peers if self.is_recording else self.field_rows)]
         claimed = [day in claims for day in days]
         self._keep(codes, np.array(texts), is_own, claimed, column, peers[0] == owner)
-        return owner.day or 0
+        return only_day
 
     def check_worksheets(self) -> None:
         """One recording's trials, times or traces cannot come from several places."""
@@ -298,51 +295,6 @@ class _Choice:
             "each row is. Give the table a column `day`, written as in the sheet, or rename "
             f"`{column}` if all rows are of one recording."
         )
-
-
-def _key(name: str) -> str:
-    return spelling(labels(np.array([name]))[0] or name)
-
-
-def _is_day(text: str) -> bool:
-    return day_number(text) is not None or bool(date_readings([text]))
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"\d+|[^\W\d_]+", name.casefold())
-
-
-def _is_slip(name: str, own: str) -> bool:
-    """Whether names differ only in punctuation, or by a swapped, added or lost letter."""
-    first, second = _words(name), _words(own)
-    if [*filter(str.isdigit, first)] != [*filter(str.isdigit, second)]:
-        return False
-    short, long = sorted(("".join(first), "".join(second)), key=len)
-    if short == long or sum(map(str.isalpha, long)) < 4:
-        return short == long
-    places = range(len(long) - 1)  # a last letter often tells two fields apart
-    swapped = [long[:at] + long[at + 1] + long[at] + long[at + 2 :] for at in places]
-    return short in swapped or short in [long[:at] + long[at + 1 :] for at in places]
-
-
-def _split(name: str, owner: Owner) -> tuple[str, str]:
-    """A worksheet's name without its day or date, and that."""
-    found = [] if _roles(name, owner) else list(DAY_IN_NAME.finditer(name))
-    if not found:
-        return name, ""
-    return name[: found[-1].start()] + name[found[-1].end() :], found[-1][0]
-
-
-def _roles(name: str, owner: Owner) -> set[str]:
-    """Whether a name is that of the owner's mouse, of its field, or of both."""
-    mouse, field = (
-        [_words(f"{prefix} {own}") for prefix in ("", *prefixes)]
-        for own, prefixes in ((owner.mouse, ("mouse", "animal")), (owner.field, ("field", "fov")))
-    )
-    words = _words(name)
-    if any(words == first + second for first in mouse for second in field):
-        return {"mouse", "field"}
-    return {role for role, own in (("mouse", mouse), ("field", field)) if words and words in own}
 
 
 def _some(names: Sequence[str] | np.ndarray) -> str:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -45,7 +44,9 @@ def parquet_table(path: Path, *, only_head: bool = False) -> pd.DataFrame:
 
 def parquet_grid(path: Path) -> Grid:
     """The names of the columns as line 0, and then the rows."""
-    head = _cells(parquet_table(path, only_head=True), path).rows()
+    first = parquet_table(path, only_head=True)
+    rows = [list(first), *(list(map(_cell, row)) for row in first.to_numpy(object))]
+    head = [(line, cells) for line, cells in enumerate(rows) if any(cells)]
     return Grid(path, head, lambda: _cells(parquet_table(path), path), n_titles=1)
 
 
@@ -61,22 +62,26 @@ def plain_column(column: pd.Series) -> pd.Series:
 
 
 def _cells(table: pd.DataFrame, path: Path) -> Cells:
-    n_rows, width = table.shape
     with reading(path):
-        if all(dtype.kind == "f" for dtype in table.dtypes):
-            body = pc.cast(pa.array(table.to_numpy(float).ravel()), pa.large_string())
-        else:
-            columns = [_text(plain_column(column)) for _, column in table.items()]
-            order = np.arange(n_rows * width).reshape(width, n_rows).T.ravel()
-            body = pa.chunked_array(columns).combine_chunks().take(order)
-    text = pa.concat_arrays([pa.array(list(table.columns), pa.large_string()), body])
-    lines = np.arange(n_rows + 1)
-    return Cells(text, width * lines, np.full(n_rows + 1, width), lines)
+        parts = [
+            part
+            for name, column in table.items()
+            for part in (pa.array([name], pa.large_string()), _text(plain_column(column)))
+        ]
+    return Cells.of_columns(pa.concat_arrays(parts), table.shape[1], first_line=0)
 
 
 def _text(column: pd.Series) -> pa.Array:
     if column.dtype.kind in "fiu":
         values = column.to_numpy(float if column.dtype.kind == "f" or column.hasnans else None)
         return pc.cast(pa.array(values), pa.large_string())
-    cells = column.astype(object).where(column.notna(), "")
-    return pa.array([str(cell).strip() for cell in cells], pa.large_string())
+    return pa.array(map(_cell, column), pa.large_string())
+
+
+def _cell(value: object) -> str:
+    if value is None or value is pd.NA or value is pd.NaT:
+        return ""
+    if isinstance(value, pd.Timedelta):
+        value = value.total_seconds()
+    text = str(value).strip().removesuffix(" 00:00:00")
+    return text.removesuffix(".0") if isinstance(value, float) else text

@@ -13,12 +13,14 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
 
 from corrnet.errors import InputError
 from corrnet.io.tables.grid import HEAD_ROWS, MAX_BYTES, Cells, Grid, Rows
 
 SEPARATORS = "\t;|,"  # the comma is last, because it may be a decimal one
-HEAD_CHARACTERS = 2**19
+HEAD_CHARACTERS = 2**17
+MAX_PARSED_COLUMNS = 4000  # with more, splitting lines is quicker than parsing columns
 DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)  # Excel's way to name the separator
 COMMENT = re.compile(r"[#%]+ |#(?![A-Z/0]+[!?]|N/A)(?=[A-Za-z])")  # but not `#DIV/0!`
 SPACED_DECIMAL_COMMAS = re.compile(r"\s*-?\d+,[\deE+-]+( +-?\d+,[\deE+-]+)+\s*")
@@ -38,7 +40,8 @@ def text_grid(path: Path, has_header: Callable[[Rows], bool] | None = None) -> G
         for line in file:
             lines.append(line)
             size += len(line)
-            if size > HEAD_CHARACTERS and (len(lines) > 7 or size > 8 * HEAD_CHARACTERS):
+            is_long = size > HEAD_CHARACTERS and (len(lines) > 7 or size > 32 * HEAD_CHARACTERS)
+            if is_long or len(lines) > 20 * HEAD_ROWS:
                 break
     declared = DECLARED.fullmatch(lines[0]) if lines else None
     if declared:
@@ -57,15 +60,18 @@ def text_grid(path: Path, has_header: Callable[[Rows], bool] | None = None) -> G
         return Grid(path, _rows(top + body, separator, path), load, "", separator, n_titles)
 
     separators = [declared[1]] if declared else _ranked(body, path)
-    # A header of one word says nothing for spaces, which its cells may hold.
-    for separator in sorted(separators, key=" ".__eq__) if has_header else ():
-        grid = split_at(separator)
-        wide = [row for row in grid.head if len(row[1]) > 1]
-        if has_header and has_header(grid.head if separator == separators[0] != " " else wide):
-            return grid
-    if has_header and has_header((grid := split_at(",")).head):
-        return grid
-    return split_at(separators[0])
+    likeliest = split_at(separators[0])
+    if not has_header:
+        return likeliest
+    for separator in separators:
+        if separator == separators[0] or any(separator in line for line in body):
+            grid = likeliest if separator == separators[0] else split_at(separator)
+            # A single word says nothing for spaces, or for a separator that the rows do not share.
+            is_trusted = separator == separators[0] != " "
+            if has_header([row for row in grid.head if is_trusted or len(row[1]) > 1]):
+                return grid
+    is_one_column = likeliest.separator == " " and has_header((grid := split_at(",")).head)
+    return grid if is_one_column else likeliest
 
 
 @contextmanager
@@ -129,21 +135,46 @@ def _cells(path: Path, separator: str, top: list[str]) -> Cells:
     text = read_text(path)
     if top:
         text = "".join(top) + "".join(text.split("\n", len(top))[len(top) :])
-    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
-    if separator == " ":
-        rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-    else:
-        rows = pc.split_pattern(lines, separator)
-    cells = Cells.of(rows, np.arange(1, len(rows) + 1))
-    if '"' not in text:
+    if separator != " " and (cells := _rectangle(text, separator)):
         return cells
-    # Quotes that only wrap whole cells, as R's do, need no parser.
-    bare = pc.ascii_trim(cells.text, '"')
-    removed = pc.subtract(pc.binary_length(cells.text), pc.binary_length(bare)).to_numpy()
-    is_wrapped = pc.and_(pc.starts_with(cells.text, '"'), pc.ends_with(cells.text, '"'))
-    if removed.sum() == text.count('"') and np.array_equal(removed, 2 * np.asarray(is_wrapped)):
-        return Cells.of(pa.LargeListArray.from_arrays(rows.offsets, bare), range(1, len(rows) + 1))
+    if '"' not in text:
+        lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+        if separator == " ":
+            rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+        else:
+            rows = pc.split_pattern(lines, separator)
+            rows = pa.LargeListArray.from_arrays(rows.offsets, _trimmed(rows.flatten(), text))
+        return Cells.of(rows, np.arange(1, len(rows) + 1))
     parsed = _rows(io.StringIO(text).readlines(), separator, path)
     if parsed and text.count('"') % 2 and any("\n" in cell for cell in parsed[-1][1]):
         raise InputError(f"{path}: a quote is never closed, and hides the last rows. Remove it.")
     return Cells.of_rows(parsed)
+
+
+def _rectangle(text: str, separator: str) -> Cells | None:
+    """The quickest way, for a file whose lines all have as many cells as the first."""
+    width = text.count(separator, 0, max(text.find("\n"), 0)) + 1
+    if not 1 < width < MAX_PARSED_COLUMNS or not separator.isascii():
+        return None
+    names = list(map(str, range(width)))
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(content := text.encode()),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False),
+            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    # Arrow takes a quote after a space as text, and a cell of two lines would shift their count.
+    if '"' in text and (
+        f'{separator} "' in text or len(table) != content.count(b"\n") + (text[-1] != "\n")
+    ):
+        return None
+    cells = pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
+    return Cells.of_columns(_trimmed(cells, text), width)
+
+
+def _trimmed(cells: pa.Array, text: str) -> pa.Array:
+    has_spaces = " " in text or "\t" in text or not text.isascii()
+    return pc.utf8_trim_whitespace(cells) if has_spaces else cells
