@@ -108,6 +108,7 @@ def test_a_match_table_can_hold_ids(tmp_path):
 @pytest.mark.parametrize("dtype", [bool, "f4"])
 def test_centres_of_image_masks(tmp_path, monkeypatch, rng, shape, chunk, dtype):
     monkeypatch.setattr(nwb_masks, "TILE_BYTES", 200)
+    monkeypatch.setattr(stored, "BLOCK_BYTES", 200)
     masks = (rng.random(shape) * (rng.random(shape) < 0.1)).astype(dtype)
     masks[0] = 0
     with h5py.File(tmp_path / "masks.h5", "w") as file:

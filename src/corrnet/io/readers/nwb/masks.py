@@ -64,7 +64,11 @@ def _image_totals(masks: h5py.Dataset) -> np.ndarray:
 
 def _tiles(masks: h5py.Dataset) -> Iterator[tuple[tuple[int, ...], np.ndarray]]:
     """Blocks of whole chunks with their corners, so that no chunk is unpacked twice."""
-    shape = list(masks.chunks or [1] * masks.ndim)
+    if not masks.chunks:  # in one piece, which is mapped and not copied
+        for first, block in hdf5_array(masks).blocks():
+            yield (first, *[0] * (masks.ndim - 1)), block
+        return
+    shape = list(masks.chunks)
     for axis in reversed(range(masks.ndim)):
         room = max(TILE_BYTES // (int(np.prod(shape)) * masks.dtype.itemsize), 1)
         shape[axis] = max(min(shape[axis] * room, masks.shape[axis]), 1)
