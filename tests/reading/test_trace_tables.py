@@ -187,3 +187,21 @@ def test_what_is_ambiguous_or_damaged_is_refused(tmp_path):
         read(tmp_path, "time neuron")
     with pytest.raises(InputError, match="Set `axes`"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize("frame", [0, 5])
+def test_a_frame_of_nan_never_shifts_the_later_ones(tmp_path, frame):
+    table = NAMED.copy()
+    table.iloc[frame] = np.nan
+    for options in {}, {"index": False, "na_rep": "NA"}:
+        table.to_csv(tmp_path / "traces", **options)
+        assert_allclose(first_trials(read(tmp_path, "time neuron"))[:, 1], RIGHT[:, 1])
+    for save in table.to_csv, lambda path, index: excel(path, table, index=index):
+        save(tmp_path / "traces", index=False)
+        with pytest.raises(InputError, match=f"line {frame + 2} is empty"):
+            read(tmp_path, "time neuron")
+
+
+def test_a_row_of_units_is_no_frame(tmp_path):
+    (tmp_path / "traces").write_text(NAMED.to_csv(index=False).replace("\n", "\n-,-,-,-\n", 1))
+    assert_allclose(first_trials(read(tmp_path, "time neuron")), RIGHT)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
@@ -37,7 +37,7 @@ def parse_dates(cells: pd.Series, path: object) -> np.ndarray | None:
     """The ordinal of each cell's date, NaN where it is empty; None if the cells are numbers."""
     texts = [text for text in cells.unique() if text]
     days = {text: day_number(text) for text in texts}
-    if None not in days.values():
+    if None not in days.values() and not (texts and all(map(_serial, texts))):
         return None
     if not (possible := date_readings(texts)):
         text = _odd_one(days, _readings(texts))
@@ -82,22 +82,33 @@ def _odd_one(numbers: Days, dates: Sequence[Days]) -> str:
     return list(numbers)[max(ends)]
 
 
+def _serial(text: str) -> int | None:
+    """The ordinal of a date from 2000 to 2059 that Excel or MATLAB saved as a count of days."""
+    if re.fullmatch(r"\d{5,6}(\.\d+)?", text):
+        for offset in date(1899, 12, 30).toordinal(), -366:
+            if 2000 <= date.fromordinal(max(int(float(text)) + offset, 1)).year < 2060:
+                return int(float(text)) + offset
+    return None
+
+
 def _ordinal(text: str, dayfirst: bool) -> int | None:
     """A date's ordinal, or None if it cannot be read in this order."""
+    if serial := _serial(text):
+        return serial
     text = TIME_OF_DAY.sub("", text).replace("_", "-")
     if not (YEAR.search(text) and re.search(r"\D|\d{8}", text)):
         return None
     # With the year first, the month always comes next.
     year_last = re.match(r"(\d\d?)[./ -]+(\d\d?)[./ -]", text)
     try:
-        date, other = (
+        read, other = (
             parser.parse(text, dayfirst=dayfirst and bool(year_last), default=default)
             for default in (datetime(1, 1, 1), datetime(2, 2, 2))
         )
     except (ValueError, OverflowError):
         return None
-    if date != other or not 1900 < date.year < 2100:  # it lacks its day, month or year
+    if read != other or not 1900 < read.year < 2100:  # it lacks its day, month or year
         return None
-    if year_last and int(year_last[1]) != (date.day if dayfirst else date.month):
+    if year_last and int(year_last[1]) != (read.day if dayfirst else read.month):
         return None  # the parser swaps the two when it has to
-    return date.toordinal()
+    return read.toordinal()

@@ -16,7 +16,13 @@ from corrnet.io.readers.array_rois import ACCEPTING
 from corrnet.io.readers.format import CUTTING, Format
 from corrnet.io.recording import Note, Plane, Rois, Source, Traces
 from corrnet.io.tables.cells import Grid, grids, is_table
-from corrnet.io.tables.matrix import Matrix, first_data_row, read_matrix, starts_with_ids
+from corrnet.io.tables.matrix import (
+    Matrix,
+    check_no_empty_rows,
+    first_data_row,
+    read_matrix,
+    starts_with_ids,
+)
 from corrnet.io.tables.owners import OWNER_COLUMNS, own_rows
 from corrnet.io.tables.table import numbers, unused
 from corrnet.io.tables.values import is_number
@@ -74,6 +80,10 @@ def _read(source: Source) -> Traces:
     )
     applied |= {"lines": found.lines} if found.lines else {}
     is_clock = series.clocks(names, values)
+    if axes[0] == "time" and not is_clock.any():
+        check_no_empty_rows(grid, matrix, "frame")
+    elif axes[0] == "neuron" and not any(names):
+        check_no_empty_rows(grid, matrix, "cell")
     if tool == "ImageJ":
         measure, cells = series.imagej_cells(names, variable, grid.place)
         applied |= {"variable": measure, "signal": measure}
@@ -101,7 +111,7 @@ def _read(source: Source) -> Traces:
     ]
     line = "column" if axes[0] == "time" else "row"
     notes += unused(line, f"not used: it is not a cell in {grid.path.name}", others, len(names))
-    plane = Plane(Stored.of(values[:, list(cells)]).T, times=times)
+    plane = Plane(Stored.of(values.T[list(cells)]), times=times)
     notes += matrix.notes + found.notes
     return Traces([plane], rois, arrays=arrays, notes=notes, applied=applied)
 
@@ -111,8 +121,9 @@ def _worksheet(source: Source) -> tuple[Grid, str | None, list[Note]]:
     path, variable = source.path, source.options.variable
     if not (every := grids(path)):
         raise InputError(f"{path}: is empty; expected a matrix of traces.")
+    notes: list[Note] = []
     if named := [grid for grid in every if variable and spelling(grid.name) == spelling(variable)]:
-        chosen, variable, notes = named[0], None, []
+        chosen, variable = named[0], None
     else:
         found = [grid for grid in every if grid.name and first_data_row(grid) is not None]
         found = found or every[:1]
@@ -120,7 +131,7 @@ def _worksheet(source: Source) -> tuple[Grid, str | None, list[Note]]:
         table = pd.DataFrame({"worksheet": [grid.name for grid in found]})
         table.attrs = {"path": path}
         own = own_rows(table, source)
-        chosen, notes = found[own.index[0]], []
+        chosen = found[own.index[0]]
         if len(source.sharing) > 1:  # then the others are read for other rows, or else listed
             every = [
                 grid for grid in every if grid is chosen or grid.name not in set(table["worksheet"])

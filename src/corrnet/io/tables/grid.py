@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,7 @@ class Cells(NamedTuple):
         rows = np.arange(len(text) // width)
         cells = cls(text, rows, np.full(len(rows), width), rows + first_line, len(rows))
         ends = _ends(text)
-        is_filled = (ends[1:] > ends[:-1]).reshape(width, -1).any(axis=0)
+        is_filled = np.logical_or.reduce((ends[1:] > ends[:-1]).reshape(width, -1))
         return cells if is_filled.all() else cells.take(is_filled)
 
     @classmethod
@@ -62,14 +62,18 @@ class Cells(NamedTuple):
             for line, start, width in places
         ]
 
-    def block(self, columns: Iterable[int]) -> pa.Array:
-        """The cells of these columns, row after row; empty where a row stops short."""
-        columns = np.asarray(columns, int)
-        places = (self.starts[:, None] + self.stride * columns).ravel()
-        if not len(places) or columns.max() < self.widths.min():
-            return self.text.take(places)
-        is_absent = (columns >= self.widths[:, None]).ravel()
-        return self.text.take(pa.array(places, mask=is_absent)).fill_null("")
+    def block(self, columns: Iterable[int], order: Literal["C", "F"] = "C") -> pa.Array:
+        """The cells of these columns, in NumPy's `order`; empty where a row stops short."""
+        columns, starts = np.asarray(columns, int), self.starts
+        if not len(starts) or columns.max() >= self.widths.min():
+            places = (starts[:, None] + self.stride * columns).ravel(order)
+            is_absent = (columns >= self.widths[:, None]).ravel(order)
+            return self.text.take(pa.array(places, mask=is_absent)).fill_null("")
+        is_run = self.stride > 1 and starts[-1] - starts[0] == len(starts) - 1
+        if is_run and (order == "F" or len(columns) == 1):  # they already lie side by side
+            parts = [self.text.slice(starts[0] + self.stride * at, len(starts)) for at in columns]
+            return parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
+        return self.text.take((starts[:, None] + self.stride * columns).ravel(order))
 
 
 def _ends(text: pa.Array) -> np.ndarray:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from corrnet.io.labels import column_name
 from corrnet.io.recording import Note
 from corrnet.io.tables.grid import Grid
 from corrnet.io.tables.table import unused, without_footer, without_headers
+from corrnet.io.tables.text import read_text
 from corrnet.io.tables.values import MISSING, as_numbers, is_number
 
 SAMPLED_COLUMNS = 20  # at each end; those between them are taken to hold numbers
@@ -65,11 +67,16 @@ def read_matrix(grid: Grid, is_name: Callable[[str], bool]) -> Matrix:
                 "first rows. Name those columns, or delete them."
             )
 
+    shape = len(cells.lines), len(columns)
+    order: Literal["C", "F"] = "F" if cells.stride > 1 else "C"  # as they lie, which is quicker
+
     def place(index: int) -> str:
-        row, column = divmod(index, len(columns))
+        row, column = np.unravel_index(index, shape, order)
         return f"{grid.place}, line {cells.lines[row]}: column {columns[column] + 1}"
 
-    values = as_numbers(cells.block(columns), grid.separator, place).reshape(-1, len(columns))
+    values = as_numbers(cells.block(columns, order), grid.separator, place).reshape(
+        shape, order=order
+    )
     names = [_name(header, column) or str(column + 1) for column in text_columns]
     texts = {
         name: pd.arrays.ArrowStringArray(cells.block([column]))
@@ -78,6 +85,23 @@ def read_matrix(grid: Grid, is_name: Callable[[str], bool]) -> Matrix:
     titles = [[row[column] for column in columns] for row in header]
     corners = [row[0] for row in header]
     return Matrix(values, cells.lines, titles, pd.DataFrame(texts, cells.lines), corners, notes)
+
+
+def check_no_empty_rows(grid: Grid, matrix: Matrix, meaning: str) -> None:
+    """Refuse empty rows among rows that nothing numbers: pandas saves a row of NaN as one."""
+    lines = grid.cells.lines
+    above = lines[lines < matrix.lines[0]]
+    first = above[-1] + 1 if matrix.titles else 1 if grid.separator and not len(above) else None
+    among = np.arange(first or matrix.lines[0], matrix.lines[-1])
+    empty = among[~np.isin(among, lines)].tolist()
+    if empty and grid.separator:  # a line without even a separator holds no cells
+        text = read_text(grid.path).split("\n")
+        empty = [line for line in empty if re.fullmatch(r'[,;|\t" ]*[,;|\t"] *', text[line - 1])]
+    if empty:
+        raise InputError(
+            f"{grid.place}: line {empty[0]} is empty, and could be a {meaning} without values or "
+            "only a gap. Write NaN in its cells, or delete it."
+        )
 
 
 def starts_with_ids(values: np.ndarray, place: str, line: str) -> bool:
@@ -163,7 +187,7 @@ def _layout(grid: Grid) -> tuple[int | None, int, list[int]]:
                 start = index
     while start and start > grid.n_titles and len(rows[start - 1]) >= width:
         row = _padded(rows[start - 1], width)  # a first frame may be mostly empty
-        if any(_is_text(row[at]) for at in columns) or not any(row[at] for at in columns):
+        if any(_is_text(row[at]) for at in columns) or {row[at] for at in columns} <= {"", "-"}:
             break
         start -= 1
     return start, width, text_columns

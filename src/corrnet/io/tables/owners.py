@@ -154,7 +154,9 @@ class _Choice:
             return only_day
         column, codes, texts = found
         has_all_days = self.is_recording and owner.day is None
-        is_own_count = column in COLUMNS["session"] and all(map(str.isdigit, texts))
+        is_own_count = column in COLUMNS["session"] and all(
+            re.fullmatch(r"\d{1,7}", text) for text in texts
+        )
         is_only_a_name = is_own_count or not is_day(texts[0])
         if len(texts) == len(peers) == 1 and is_only_a_name:
             return only_day
@@ -215,8 +217,8 @@ class _Choice:
                 if strict:
                     self._keep(codes, names, is_dated, is_dated, "worksheet", True)
                     codes, names = coded(self.table["worksheet"])
-                texts = [self.worksheet_days[name] for name in names]
-                return "worksheet", codes, [text for text in texts if text]
+                days = [self.worksheet_days[name] for name in names]
+                return "worksheet", codes, [day for day in days if day]
         if column := self.columns.get("session"):
             codes, texts = self._values(column) if strict else coded(self.table[column])
             return column, codes, [text for text in texts.tolist() if text]
