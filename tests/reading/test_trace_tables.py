@@ -1,5 +1,3 @@
-from itertools import product
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,9 +5,6 @@ from numpy.testing import assert_allclose
 from table_files import FRAMES, TRACES, TRIALS, field, listed, workbook
 
 from corrnet import InputError
-from corrnet.io.readers.trace_table import TRACE_TABLE
-from corrnet.io.recording import Owner, Source
-from corrnet.settings import Reading
 
 COUNT = np.arange(60)
 NAMES = ["c1", "c2", "c3", "c4"]
@@ -147,12 +142,12 @@ def test_columns_that_describe_the_cells(tmp_path):
 def test_a_worksheet_or_rows_for_each_day(tmp_path):
     workbook(tmp_path / "a.xlsx", {"Day 3": 2 * NAMED, "Day 1": NAMED})
     pd.concat([NAMED.assign(day=1), (2 * NAMED).assign(day=3)]).to_csv(tmp_path / "a.csv")
-    days = [Owner("m1", "left", day) for day in (1, 3)]
-    for name, (owner, scale) in product(["a.xlsx", "a.csv"], zip(days, (1, 2), strict=True)):
-        source = Source(tmp_path / name, owner, Reading(axes="time neuron"), (), days, days)
-        traces = TRACE_TABLE.read(source)
-        assert_allclose(traces.planes[0].values.read(), scale * TRACES)
-        assert not traces.notes
+    TRIALS.to_csv(tmp_path / "trials.csv")
+    for name in "a.xlsx", "a.csv":
+        rows = [{"day": day, "path": name, "trials": "trials.csv"} for day in (1, 3)]
+        data = field(tmp_path, rows, axes="time neuron", match="aligned", **FRAMES)
+        assert_allclose(data.responses[..., 0], [RIGHT, 2 * RIGHT])
+        assert not listed(data)
 
 
 def test_variable_chooses_a_worksheet_or_columns(tmp_path):

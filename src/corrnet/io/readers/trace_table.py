@@ -75,10 +75,9 @@ def _read(source: Source) -> Traces:
     matrix = read_matrix(grid, series.is_axis_name)
     found = (_in_columns if axes[0] == "time" else _in_rows)(matrix, grid, source)
     names, values = found.names, found.values
-    applied: dict[str, object] = {"axes": list(axes)} | (
-        {"worksheet": grid.name} if grid.name else {}
-    )
-    applied |= {"lines": found.lines} if found.lines else {}
+    applied: dict[str, object] = {"axes": list(axes)}
+    if grid.name or found.lines:
+        applied["recording"] = {"worksheet": grid.name, "lines": found.lines}
     is_clock = series.clocks(names, values)
     if axes[0] == "time" and not is_clock.any():
         check_no_empty_rows(grid, matrix, "frame")
