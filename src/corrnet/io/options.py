@@ -74,32 +74,31 @@ def cut_differently(days: Sequence[Day]) -> Iterator[str]:
                 f"`{option}` is {first}, but {second}. Days that are cut differently cannot be "
                 f"compared: give every row the same `{option}`, or set it once under `reading`."
             )
-    if len({"positions" in day.applied or day.rois.position is not None for day in days}) > 1:
-        if any(day.applied.get("positions") for day in days):
-            yield "`positions` is set on some of its rows only. Set it on all of them."
+    if any(day.applied.get("positions") for day in days) and any(
+        day.rois.position is None for day in days
+    ):
+        yield "`positions` is set on some of its rows only. Set it on all of them."
 
 
 def _alike(key: str, day: Day, other: Day) -> bool:
-    values = [each.applied.get(key) or None for each in (day, other)]
-    if None in values or key in ("signal", "dff"):
-        return values[0] == values[1]
+    mine, theirs = day.applied.get(key), other.applied.get(key)
+    if not (mine and theirs):
+        return not (mine or theirs)
     if key == "neuropil":
-        return bool(np.isclose(*values))  # type: ignore[arg-type]
-    if key not in ("window", "baseline"):
-        return set(day.applied[key]) == set(other.applied[key])
-    units = [each.applied.get("window_unit") for each in (day, other)]
-    rates = [each.applied.get("rate") for each in (day, other)]
-    if "frames" not in units or any(
-        u == "frames" and not r for u, r in zip(units, rates, strict=True)
-    ):
-        return units[0] == units[1] and list(day.applied[key]) == list(other.applied[key])
-    seconds = [
-        np.divide(each.applied[key], rate or 1 if unit == "frames" else 1)
-        for each, unit, rate in zip((day, other), units, rates, strict=True)
-    ]
-    if units[0] == units[1] and np.isclose(rates[0], rates[1], rtol=SAME_DURATION):  # type: ignore[arg-type]
-        return list(day.applied[key]) == list(other.applied[key])
-    return np.allclose(*seconds, rtol=0, atol=SAME_DURATION * np.ptp(seconds[0]))
+        return bool(np.isclose(mine, theirs))
+    if key in ("window", "baseline"):
+        rates = [_steps_a_second(each) for each in (day, other)]
+        if None in rates or np.isclose(*np.array(rates), rtol=SAME_DURATION):
+            units = {each.applied.get("window_unit") for each in (day, other)}
+            return len(units) == 1 and list(mine) == list(theirs)
+        seconds = np.array([mine, theirs]) / np.array(rates)[:, None]
+        return np.allclose(*seconds, rtol=0, atol=SAME_DURATION * np.ptp(seconds[0]))
+    return set(mine) == set(theirs) if isinstance(mine, list | tuple) else mine == theirs
+
+
+def _steps_a_second(day: Day) -> float | None:
+    """How many units of the day's window make a second, if that is known."""
+    return day.applied.get("rate") if day.applied.get("window_unit") == "frames" else 1
 
 
 def _described(key: str, day: Day) -> str:

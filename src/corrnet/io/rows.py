@@ -56,7 +56,8 @@ def files_of(row: Row) -> list[Path]:
     files: set[Path] = set()
     for session in row["sessions"]:
         recording = Path(session["file"])
-        files |= {recording, *FORMATS[session["format"]].companions(recording)}
+        files |= {recording, *companions(recording)}
+        files.update(FORMATS[session["format"]].companions(recording))
         for name in set(FILE_OPTIONS) & set(session["options"]):
             # An option may name an array instead, even as `/group/times`.
             if (path := Path(session["options"][name])).is_absolute():

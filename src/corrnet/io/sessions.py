@@ -27,7 +27,7 @@ def read_sessions(
 ) -> xr.Dataset:
     """One field from its rows of the sheet.
 
-    Its attribute `notes` says what was left out or is doubtful, and `applied` how each day was read.
+    Its `notes` say what was left out or is doubtful, and `applied` how each day was read.
     """
     name = "mouse {}, field {}".format(*sources[0].owner)
     days, problems = [], []
@@ -122,6 +122,8 @@ def _counted_twice(days: list[tuple[Day, Source]]) -> Iterator[str]:
             yield f"{source.path} and {other.path} both hold day {day.day:g}. List it once."
         elif source is other or other.owner not in source.sharing:
             continue
+        elif day.applied.get("recording") != later.applied.get("recording"):
+            continue  # one file can hold several, each with its own frames
         elif day.frames is None or later.frames is None:
             if np.array_equal(day.values, later.values, equal_nan=True):
                 yield f"{both} are the same data in {source.path}, which would count it twice."

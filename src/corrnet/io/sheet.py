@@ -230,7 +230,7 @@ def _counted_twice(rows: list[Row]) -> Iterator[str]:
             key = session["file"], *map(session["options"].get, ("variable", "trials", "part"))
             other, line = first.setdefault(key, (row, session["line"]))
             if other is not row:
-                yield f"{line} and {session['line']} name the same file, which would count it twice."
+                yield f"{line} and {session['line']} name the same file, so it would count twice."
 
 
 def _simplify(row: Row, *, is_only_field: bool) -> None:

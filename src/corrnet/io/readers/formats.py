@@ -3,7 +3,7 @@
 from corrnet.errors import InputError, reading
 from corrnet.io.readers.arrays import TRACES
 from corrnet.io.readers.caiman import CAIMAN
-from corrnet.io.readers.cut import CUT
+from corrnet.io.readers.cut import CUT, MEANS
 from corrnet.io.readers.format import Format
 from corrnet.io.readers.long_table import LONG_TABLE
 from corrnet.io.readers.minian import MINIAN
@@ -16,7 +16,7 @@ from corrnet.io.recording import Source
 # A tool's file is also a plain container, so the tools come first: their curation must be obeyed.
 FORMATS = {
     each.name: each
-    for each in (SUITE2P, NWB, CAIMAN, MINIAN, READY, CUT, LONG_TABLE, TRACE_TABLE, TRACES)
+    for each in (SUITE2P, NWB, CAIMAN, MINIAN, READY, MEANS, CUT, LONG_TABLE, TRACE_TABLE, TRACES)
 }
 
 

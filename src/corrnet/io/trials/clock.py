@@ -84,7 +84,7 @@ class Clock:
             )
         if not (np.diff(times := times.astype(float)) > 0).all():
             raise InputError(
-                f"{self.path}: its timestamps do not rise from each frame to the next. Correct them."
+                f"{self.path}: its timestamps do not rise from frame to frame. Correct them."
             )
         stated = 1 / np.median(np.diff(times))
         if given:
@@ -150,7 +150,7 @@ def clocks_of(traces: Traces, trials: Trials, source: Source) -> list[Clock]:
 
 
 def _part(traces: Traces, source: Source) -> range | None:
-    """This row's frames, if a tool joined several days' recordings into one."""
+    """A row's own frames, if a tool joined several days' recordings into one."""
     number, ends = source.options.part, np.cumsum([0, *traces.parts]).tolist()
     days = [each for each in source.sharing if each[:2] == source.owner[:2]]
     if number is None and len(days) == len(traces.parts) > 1:

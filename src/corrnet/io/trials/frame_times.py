@@ -8,8 +8,10 @@ from corrnet.errors import InputError
 from corrnet.io.containers import Stored, arrays_in, holds_arrays, pick
 from corrnet.io.labels import column_name
 from corrnet.io.recording import Source
+from corrnet.io.tables.cells import Grid, grids, is_table
 from corrnet.io.tables.owners import own_rows
 from corrnet.io.tables.table import numbers, read_table
+from corrnet.io.tables.values import is_number
 from corrnet.io.trials.units import SECONDS, stated_unit, without_unit
 
 NAMES = ("time", "times", "t", "timestamp", "timestamps", "time_stamp", "frame", "frame_times")
@@ -23,12 +25,22 @@ def frame_times(arrays: dict[str, Stored], source: Source) -> np.ndarray:
     if holds_arrays(file) and len(arrays := arrays_in(file)) == 1:
         [(name, times)] = arrays.items()
         return _scaled(times.read(), name, file)
+    if is_table(file) and len(found := grids(file)) == 1 and _is_a_list(found[0]):
+        cells = found[0].frame().stack().droplevel(1).to_frame("time")
+        cells.attrs = found[0].frame().attrs
+        return numbers(cells, "time")
     table = read_table(file, ["time"], lambda header: any(map(_is_time, header)))
     table = own_rows(table, source)
-    found = ["time"] if "time" in table else list(filter(_is_time, table))
-    if len(found) != 1:
-        raise InputError(f"{file}: any of {found} could be the frames' times. Name one `time`.")
-    return _scaled(numbers(table, found[0]), found[0], file)
+    names = ["time"] if "time" in table else list(filter(_is_time, table))
+    if len(names) != 1:
+        raise InputError(f"{file}: any of {names} could be the frames' times. Name one `time`.")
+    return _scaled(numbers(table, names[0]), names[0], file)
+
+
+def _is_a_list(grid: Grid) -> bool:
+    """Whether it is one row or one column of numbers, with no header."""
+    first = grid.head[0][1]
+    return 1 in (len(grid.head), len(first)) and all(map(is_number, first))
 
 
 def _is_time(column: str) -> bool:

@@ -28,8 +28,8 @@ def select(
     if not options.stimuli and blank.mean() >= 0.5:
         first = f"line {lines[blank][0]}" if lines is not None else f"trial {blank.argmax() + 1}"
         raise InputError(
-            f"{path}: {first} has no stimulus, like {blank.sum()} of its {len(blank)} trials. Label "
-            "each, or list the stimuli to analyse as `stimuli`."
+            f"{path}: {first} has no stimulus, like {blank.sum()} of its {len(blank)} trials. "
+            "Label each, or list the stimuli to analyse as `stimuli`."
         )
     notes = Note.listing("trial", "it has no stimulus", blank, lines)
     kept, applied, absent = ~blank, {}, []

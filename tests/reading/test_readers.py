@@ -11,7 +11,8 @@ from scipy.io import loadmat
 
 import corrnet
 from corrnet.cli import main
-from corrnet.io.sheet import files_of, read_rows
+from corrnet.io.rows import files_of
+from corrnet.io.sheet import read_rows
 from corrnet.settings import Reading
 
 import reference

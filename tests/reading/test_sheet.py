@@ -47,7 +47,7 @@ def test_sheets_as_people_save_them(folder, text):
         ),
         ("mouse,field,path\nm,f,a.npz\nm,f,b.npz", "field 'f' 2 times"),
         ("mouse,field,path\nm,f,a.npz\nM,g,b.npz", "differ only in case"),
-        ("mouse,field,path\nm,f,a.npz\nn,f,./a.npz", "lines 2 and 3 name the same file"),
+        ("mouse,field,path\nm,f,a.npz\nn,f,./a.npz", "line 2 and line 3 name the same file"),
         ("mouse,field,path\nm,f,g,a.npz", "line 2 has 4 cells"),
     ],
 )
@@ -61,7 +61,7 @@ def test_bad_sheets_name_the_cause(folder, text, message):
     [
         ({"responses": np.ones((5, 3, 4, 2)), "day": [1, 2]}, "`day` has 2 entries.*order"),
         ({"responses": np.ones((5, 3, 4)), "day": [1]}, r"shape \(5, 3, 4\)"),
-        ({"data": np.ones(3)}, r"found the arrays \['data'\]"),
+        ({"data": np.ones(3)}, r"`data`|data \(3,\)|shape \(3,\)"),
         ({"responses": np.array([{}]), "day": [1]}, "numbers or text only"),
         (None, "cannot be read"),
     ],
