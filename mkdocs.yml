@@ -35,6 +35,8 @@ nav:
   - Use:
       - Tutorial: tutorial.md
       - Your data: data.md
+      - File formats: formats.md
+      - Matching cells: matching.md
       - Reading the results: results.md
       - Clusters and large studies: cluster.md
       - The paper's recordings: gnode.md

@@ -23,6 +23,7 @@ FORWARD = {"statistic": "cross_lag", "direction": "signal_to_noise", "period": "
 
 def noise_of(field, **options):
     study = corrnet.Study.from_responses({("m", "f"): field})
+    options |= {"duplicate_threshold": None}  # the shared state takes some pairs above it
     analysis = corrnet.analyze(study, resampling="none", robustness=False, **QUICK, **options)
     return analysis.correlations("m", "f").noise.values[0]
 

@@ -57,8 +57,10 @@ def test_a_dot_in_a_figures_name_is_kept(tmp_path, stem, name):
 
 @pytest.mark.parametrize("pattern", ["2026_cohort_A_mouse_{}", "2026_cohort_{}_left_cortex"])
 def test_mice_with_long_similar_names_each_have_a_legend_entry(pattern):
-    responses = corrnet.synthetic.responses(n_neurons=12, n_stimuli=8, n_trials=8, days=[1])
-    study = corrnet.Study.from_responses({(pattern.format(n), "a"): responses for n in range(3)})
+    design = {"n_neurons": 12, "n_stimuli": 8, "n_trials": 8, "days": [1]}
+    study = corrnet.Study.from_responses(
+        {(pattern.format(n), "a"): corrnet.synthetic.responses(seed=n, **design) for n in range(3)}
+    )
     with styled():
         drawing = draw_quality(corrnet.analyze(study, n_resamples=4, robustness=False))
     assert len({text.get_text() for text in drawing.figure.legends[0].get_texts()}) == 3

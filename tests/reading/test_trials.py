@@ -221,3 +221,16 @@ def test_a_number_has_one_label_however_it_is_written(digits, places):
     spellings = [repr(value), f"{value:.5f}", f"{value:.18e}", value]
     assert len({labels(np.array([each]))[0] for each in spellings}) == 1
     assert float(labels(np.array([value]))[0]) == value
+
+
+def test_a_choice_of_stimuli_for_all_rows_needs_only_one_field_that_has_them(folder, rng):
+    for name, stimuli in {"m": ["a", "blank"], "n": ["a", "b"]}.items():
+        np.savez(folder / name, responses=rng.random((1, 4, 2, 12)), day=[1], stimulus=stimuli)
+    write_table(folder / "s.csv", mouse=["m", "n"], field="f", path=["m.npz", "n.npz"])
+    options = {"robustness": False, "n_resamples": 2, "n_halvings": 1}
+    found = corrnet.analyze(
+        corrnet.read_study(folder / "s.csv", exclude_stimuli="blank"), **options
+    )
+    assert found.tables["fields"]["n_stimuli"].tolist() == [1, 2]
+    with pytest.raises(corrnet.InputError, match="no trial of any field"):
+        corrnet.analyze(corrnet.read_study(folder / "s.csv", exclude_stimuli="blnak"), **options)

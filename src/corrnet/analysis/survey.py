@@ -76,6 +76,7 @@ def survey_field(field: Field, settings: Settings) -> dict[str, Any]:
         "any_response": bool(seen.any()),
         "days": days,
         "stimuli": stimuli.tolist(),
+        "stimuli_not_found": json.loads(data.attrs.get("stimuli_not_found", "[]")),
         "labels": sorted(set(labels(data[label].values).tolist()) - {""})
         if (label := settings.pair_label)
         else [],
@@ -139,6 +140,11 @@ def _unknown_ids(settings: Settings, surveys: Sequence[dict[str, Any]]) -> Itera
     for name, (ids, known) in wanted.items():
         if unknown := sorted(x for x in ids if labels(np.array(x))[0] not in known):
             yield f"`{name}` names {unknown}; expected some of {sorted(known)[:40]}."
+    if absent := set.intersection(*(set(survey["stimuli_not_found"]) for survey in surveys)):
+        yield (
+            f"`stimuli` or `exclude_stimuli` names {sorted(absent)}, which no trial of any field "
+            f"has; the trials that are kept have {sorted(stimuli)[:40]}. Correct it."
+        )
     yield from two_spellings("the values of `pair_label`", sorted(classes))
     if len(classes) > MAX_LABELS and not settings.pair_class:
         yield f"`pair_label` has {len(classes)} values; the limit is {MAX_LABELS}. Merge some."
