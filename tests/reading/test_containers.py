@@ -246,3 +246,17 @@ def test_an_oversized_array_is_refused_from_its_shape(tmp_path, name):
     for read in array.read, lambda: next(array.blocks()):
         with pytest.raises(InputError, match=f"{name}.*the limit is"):
             read()
+
+
+def test_a_matlab_class_on_an_inner_array_reverses_its_axes(tmp_path):
+    with h5py.File(tmp_path / "x.mat", "w") as file:
+        file.create_dataset("day/F", data=VALUES.T).attrs["MATLAB_class"] = np.bytes_("double")
+    assert contents(tmp_path / "x.mat") == {"day.F": VALUES.tolist()}
+
+
+def test_a_file_of_only_objects_names_the_missing_library(tmp_path, monkeypatch):
+    table = pd.DataFrame({"start": [1.5, 3]})
+    pytest.importorskip("matio").save_to_mat(tmp_path / "x.mat", {"trials": table}, version="v7")
+    monkeypatch.setitem(sys.modules, "matio", None)
+    with pytest.raises(InputError, match="mat-io, which is not installed"):
+        arrays_in(tmp_path / "x.mat")

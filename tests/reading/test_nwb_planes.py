@@ -10,6 +10,7 @@ import pynwb
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from nwb_files import add_plane, add_series, add_table, nwb_file
+from scipy.io import savemat
 
 import corrnet
 from corrnet.io.readers.nwb import NWB
@@ -96,7 +97,7 @@ def test_one_plane_is_read_and_the_other_listed(tmp_path):
     assert opened(tmp_path / "a.nwb", variable="Fluorescence/plane1").rois.planes == {1: 2}
 
 
-@pytest.mark.parametrize("variable", [None, "plane0", "ophys", "*"])
+@pytest.mark.parametrize("variable", ["plane0", "ophys", "*"])
 def test_series_of_the_same_rois_are_never_joined(tmp_path, variable):
     write_suite2p_export(tmp_path / "a.nwb")
     with pytest.raises(corrnet.InputError, match="the same ROIs; set `variable`"):
@@ -291,3 +292,33 @@ def test_times_can_name_a_recorded_clock(tmp_path):
         times = np.arange(100) / 5 - 1
         file.add_acquisition(pynwb.TimeSeries("clock", np.ones(100), "-", timestamps=times))
     assert first_responses(read(tmp_path, "a.nwb", times="clock/timestamps"))[0] == 7
+
+
+def test_suite2p_export_needs_only_the_share_of_neuropil(tmp_path):
+    write_suite2p_export(tmp_path / "a.nwb")
+    with pytest.raises(corrnet.InputError, match="`neuropil`"):
+        read(tmp_path, "a.nwb")
+    field = read(tmp_path, "a.nwb", neuropil=0.5)
+    assert_allclose(first_responses(field), 0.95 * (100 * np.arange(5) + 2))
+
+
+def test_positions_count_the_roi_table_or_are_refused(tmp_path):
+    for day, name in enumerate(days := ["a.nwb", "b.nwb"]):
+        with nwb_file(tmp_path / name) as file:
+            add_series(file, add_table(file, 5), numbered(5)[[3, 1, 4]] + day, rows=[3, 1, 4])
+    plain = {"match": "m.npy", "match_base": 0}
+    np.save(tmp_path / "m.npy", [[1, 1], [4, 3]])
+    assert rois_of(read(tmp_path, days, match_among="all", **plain)) == [[1, 4], [1, 3]]
+    np.save(tmp_path / "m.npy", [[1, 1], [2, 0]])
+    with pytest.raises(corrnet.InputError, match="rows of the ROI table"):
+        read(tmp_path, days, match_among="all", **plain)
+    savemat(tmp_path / "m.mat", {"cell_registered_struct": {"cell_to_index_map": [[2, 2], [1, 4]]}})
+    field = read(tmp_path, days, match="m.mat")
+    assert_allclose(field.responses[:, :, 0, 0], [[102, np.nan], [103, 303]])
+
+
+def test_dense_masks_give_no_position(tmp_path):
+    with nwb_file(tmp_path / "a.nwb") as file:
+        rois = [{"image_mask": 0.01 + np.diag(np.arange(8) == row)} for row in range(3)]
+        add_series(file, add_table(file, rois), numbered(3))
+    assert opened(tmp_path / "a.nwb").rois.position is None

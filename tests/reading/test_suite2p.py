@@ -282,3 +282,19 @@ def test_a_planes_companions_include_the_combined_view(folder):
     write_combined(folder, numbered(6), [1] * 6)
     for path in folder, folder / PLANE, folder / PLANE / "spks.npy":
         assert set(SUITE2P.companions(path)) == set(folder.rglob("*.npy"))
+
+
+@pytest.mark.parametrize("merges", [{}, {6: [1, 3]}])
+def test_a_damaged_stat_is_refused_if_it_hides_a_merge(folder, merges):
+    traces = with_merges(np.random.default_rng(0).normal(500, 20, (6, 100)), merges)
+    (write_suite2p(folder, traces.astype("f4")) / "stat.npy").write_bytes(b"cut short")
+    if merges:
+        with pytest.raises(InputError, match="merge"):
+            read(folder, "suite2p", **CUT)
+    else:
+        assert "stat.npy" in notes(read(folder, "suite2p", **CUT))
+
+
+def test_frame_counts_that_do_not_add_up_are_listed(folder):
+    write_suite2p(folder, numbered(2), ops={"frames_per_folder": [100, 100]})
+    assert "frames_per_folder" in notes(read(folder, "suite2p", **CUT))

@@ -3,8 +3,9 @@
 import fnmatch
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -53,9 +54,21 @@ def is_matlab(path: Path) -> bool:
     kind = kind_of(path)
     if kind != "hdf5":
         return kind == "mat"
-    with h5py.File(path) as file:
-        own = (name for name in file if isinstance(file.get(name, getlink=True), h5py.HardLink))
-        return any("MATLAB_class" in file[name].attrs for name in own)
+    with path.open("rb") as raw, h5py.File(path) as file:
+        # A file that another program wrote for MATLAB may have only one of the two marks.
+        return raw.read(6) == b"MATLAB" or bool(
+            file.visititems(lambda _, item: "MATLAB_class" in item.attrs or None)
+        )
+
+
+def objects_advice() -> str:
+    """Why something that MATLAB shows in a file may be missing from its arrays."""
+    state = "passes over any that it cannot decode" if find_spec("matio") else "is not installed"
+    return (
+        "MATLAB's strings, tables, categoricals and times are read by the Python package mat-io, "
+        f"which {state}; other objects are never read. In MATLAB, you can convert them with "
+        "`cellstr` or `table2struct` and save the file again."
+    )
 
 
 def arrays_in(path: Path, ending: str = "") -> dict[str, Stored]:
@@ -81,12 +94,15 @@ def arrays_in(path: Path, ending: str = "") -> dict[str, Stored]:
 
 
 def _listed(path: Path, kind: str, _state: tuple[int, ...]) -> dict[str, Stored]:
+    arrays: Iterable[tuple[str, Stored]]
     if kind == "netcdf":
         arrays = netcdf3_arrays(path)
     elif is_matlab(path):
         from corrnet.io.containers import matlab_files  # SciPy's reader is slow to import
 
-        arrays = (matlab_files.version_7 if kind == "mat" else matlab_files.version_73)(path)
+        read = matlab_files.version_7 if kind == "mat" else matlab_files.version_73
+        if not (arrays := list(read(path))):
+            raise InputError(f"{path}: found no array that can be read. {objects_advice()}")
     else:
         arrays = hdf5_arrays(path)
     return {name: array._replace(file=str(path)) for name, array in arrays}

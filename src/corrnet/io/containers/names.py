@@ -4,7 +4,7 @@ import fnmatch
 from pathlib import Path
 
 from corrnet.errors import InputError
-from corrnet.io.containers.files import is_matlab
+from corrnet.io.containers.files import is_matlab, objects_advice
 from corrnet.io.containers.stored import Stored
 from corrnet.io.labels import natural_key
 
@@ -44,12 +44,7 @@ def full_name(
         if name
         else "it is unclear which array to read"
     )
-    objects = (
-        " Of MATLAB's objects, only strings, tables, categoricals and times are read, and they "
-        "need the Python package mat-io."
-        if not names and is_matlab(path)
-        else ""
-    )
+    objects = f" {objects_advice()}" if not (name and names) and is_matlab(path) else ""
     raise InputError(f"{path}: {problem}; found {found}. Set `{option}` to one of them.{objects}")
 
 

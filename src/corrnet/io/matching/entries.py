@@ -1,6 +1,7 @@
 """Which ROI an entry of a match table means: a position among some of the ROIs, or a name."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from corrnet.errors import InputError
 from corrnet.io.labels import labels
 from corrnet.io.matching.matches import MISSING, Matches, Session
+from corrnet.io.readers.nwb.rois import SelectedRois
 from corrnet.io.recording import Rois
 from corrnet.io.tables.values import is_number
 
@@ -139,6 +141,39 @@ def _by_name(table: Matches, column: int, session: Session) -> Resolved:
 
 
 def _by_position(table: Matches, column: int, session: Session) -> Resolved:
+    """In an NWB file, positions can count the rows of the ROI table or the traces of a series."""
+    (day, source), where = session, _where(table, session)
+    if not isinstance(rois := day.rois, SelectedRois):
+        return _among_rois(table, column, session)
+    if table.plane is not None and len(rois.planes) > 1:
+        raise InputError(
+            f"{where}: counts the ROIs of one plane, but the series of {source.path} are not the "
+            "rows of its ROI table in order. Export it again with the traces of all ROIs."
+        )
+    try:
+        rows, applied = _among_rois(table, column, Session(replace(day, rois=rois.table), source))
+    except InputError:
+        if (sizes := table.n_all_rois or table.n_rois) and sizes[column] == len(rois):
+            return _among_rois(table, column, session)  # the tool saw just the series
+        raise
+    by_row = Resolved(np.where(rows == MISSING, MISSING, rois.columns[rows]), applied)
+    if table.base is not None:  # the tools match the masks, which are the table's rows
+        return by_row
+    try:
+        by_trace = _among_rois(table, column, session)
+    except InputError:
+        return by_row
+    if np.array_equal(by_row.rois, by_trace.rois):
+        return by_row
+    raise InputError(
+        f"{where}: its positions could count the {len(rois.table)} rows of the ROI table in "
+        f"{source.path}, or the {len(rois)} traces of its series, and these are different cells. "
+        "Give each ROI's `id` from that table in the match table, set `id_column` to `id`, and "
+        "unset `match_among`."
+    )
+
+
+def _among_rois(table: Matches, column: int, session: Session) -> Resolved:
     day, source = session
     base = source.options.match_base if table.base is None else table.base
     if base is None:

@@ -232,9 +232,14 @@ def _set_parts(traces: Traces, results: list[Result]) -> None:
 
     def counts(name: str) -> list[list[int]]:
         found = [each.settings.get(name, np.zeros(0)).astype(int).tolist() for each in results]
-        # Counts that do not add up describe a run from which these traces were cut.
         pairs = zip(found, traces.planes, strict=True)
-        return [each for each, plane in pairs if sum(each) == plane.values.shape[1]]
+        fitting = [each for each, plane in pairs if sum(each) == plane.values.shape[1]]
+        # Counts that do not add up describe a run from which these traces were cut.
+        if unfit := [each for each in found if len(each) > 1 and each not in fitting]:
+            key = "frames_per_folder" if name == "parts" else "frames_per_file"
+            reason = f"not used: its {sum(unfit[0])} frames are not as many as the traces have"
+            traces.notes.append(Note("setting", reason, len(unfit), len(found), key))
+        return fitting
 
     parts = counts("parts")
     traces.parts, traces.files = next(iter(parts), []), next(iter(counts("files")), [])

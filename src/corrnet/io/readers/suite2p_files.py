@@ -12,7 +12,7 @@ from corrnet.errors import InputError
 from corrnet.io.containers import Stored, arrays_in
 from corrnet.io.labels import natural_key
 from corrnet.io.pickles import Foreign, load_npy
-from corrnet.io.readers.tool_arrays import members
+from corrnet.io.readers.tool_arrays import at_frames, members
 from corrnet.io.recording import Note
 
 NEUROPILS = {"F": "Fneu", "F_chan2": "Fneu_chan2"}
@@ -136,8 +136,7 @@ def open_folder(folder: Path, more: tuple[str, ...] = ()) -> Result:
         try:
             _add_stat(result, [dict(roi) for roi in load_npy(file)])
         except (InputError, TypeError, ValueError):
-            reason = "damaged, so the ROIs' positions and merges are unknown"
-            result.notes.append(Note("file", reason, 1, 1, file.name))
+            _without_stat(result, file.name, "is damaged, or is another run's")
     return result
 
 
@@ -218,8 +217,7 @@ def _checked(result: Result) -> Result:
 
 def _add_stat(result: Result, stat: list[dict[str, Any]]) -> None:
     if len(stat) != len(result):
-        reason = f"describes {len(stat)} ROIs, not {len(result)}, so it was not used"
-        result.notes.append(Note("file", reason, 1, 1, "stat"))
+        _without_stat(result, "stat", f"describes {len(stat)} ROIs, not {len(result)}")
         return
     for row, roi in enumerate(stat):
         parts = np.ravel(roi.get("imerge", [])).astype(float)
@@ -228,6 +226,28 @@ def _add_stat(result: Result, stat: list[dict[str, Any]]) -> None:
     result.is_combined |= len({np.nansum(roi.get("iplane", 0)) for roi in stat}) > 1
     if all("med" in roi for roi in stat):
         result.position = np.array([np.ravel(roi["med"])[-2:] for roi in stat], float)
+
+
+def _without_stat(result: Result, name: str, fault: str) -> None:
+    """Positions can be spared, but a merged ROI would be analysed beside its parts."""
+    if len(result) > 2 and _ends_with_merge(result.traces):
+        raise InputError(
+            f"{result.path}: `{name}` {fault}. The last ROI looks like a merge of others, and "
+            "only that file says of which. Restore it; or reject the parts of each merge in "
+            "`iscell` and remove it."
+        )
+    result.notes.append(Note("file", f"{fault}, so the ROIs' positions are unknown", 1, 1, name))
+
+
+def _ends_with_merge(traces: Stored) -> bool:
+    """Whether the last trace is a mean of others, as the GUI appends for each merge."""
+    frames = np.arange(min(traces.shape[1], traces.shape[0] + 4 * FIRST_FRAMES))
+    values = np.nan_to_num(at_frames(traces, frames).read().astype(float))
+    others, last = values[:-1], values[-1]
+    error = 1e-6 * np.abs(last).max()  # of single precision
+    if not np.ptp(last) or (np.abs(last - last.clip(others.min(0), others.max(0))) > error).any():
+        return False
+    return bool((others.T @ np.linalg.lstsq(others.T, last)[0] - last).std() <= error)
 
 
 def _moved(parts: np.ndarray, merged: int, start: np.ndarray) -> np.ndarray:

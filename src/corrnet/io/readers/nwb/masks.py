@@ -10,11 +10,12 @@ from corrnet.errors import InputError
 from corrnet.io.containers.hdf5 import hdf5_array
 
 TILE_BYTES = 2**23
+MAX_COVER = 1 / 3  # of the image; a fuller mask, as from ICA, has its mean at the image's centre
 MAX_MASK_VALUES = 2**34  # 16,000 image masks of 1,024 x 1,024 pixels
 
 
 def centres(table: h5py.Group) -> np.ndarray | None:
-    """The mean position of each ROI's pixels (row, axis); NaN for an empty mask."""
+    """The mean position of each ROI's pixels (row, axis); NaN if the mask shows no place."""
     name = next(
         (each for each in ("pixel_mask", "image_mask", "voxel_mask") if each in table), None
     )
@@ -27,6 +28,10 @@ def centres(table: h5py.Group) -> np.ndarray | None:
         )
     if name == "image_mask":
         totals = _image_totals(table[name])
+        is_dense = totals[:, 0] > MAX_COVER * np.prod(table[name].shape[1:])
+        if is_dense.all():
+            return None
+        totals[is_dense] = 0
     else:
         totals = _listed_totals(table[name], table[f"{name}_index"][:].astype(int))
     return totals[:, 1:] / np.where(totals[:, :1], totals[:, :1], np.nan)

@@ -1,5 +1,6 @@
 """What an NWB file says about the ROIs of the series that are read."""
 
+from dataclasses import dataclass
 from itertools import groupby
 
 import h5py
@@ -7,15 +8,23 @@ import numpy as np
 
 from corrnet.errors import InputError
 from corrnet.io.labels import column_name, labels
-from corrnet.io.readers.nwb.curation import curation_of
+from corrnet.io.readers.nwb.curation import Curation, curation_of
 from corrnet.io.readers.nwb.masks import centres
 from corrnet.io.readers.nwb.series import PLANE, Series
 from corrnet.io.readers.nwb.tables import column, column_names
 from corrnet.io.recording import Note, Rois, Source
 
 
+@dataclass(kw_only=True)
+class SelectedRois(Rois):
+    """The ROIs of series that hold only some rows of their table, or hold them in another order."""
+
+    table: Rois
+    columns: np.ndarray  # where each of the table's rows is in the series, or -1
+
+
 def rois_of(
-    chosen: list[Series], source: Source, *, from_suite2p: bool
+    chosen: list[Series], found: list[Series], source: Source, *, from_suite2p: bool
 ) -> tuple[Rois, list[Note], dict[str, str]]:
     """The ROIs of all planes, with notes on them and the columns that were used."""
     tables = list(dict.fromkeys(each.table for each in chosen))
@@ -39,6 +48,7 @@ def rois_of(
         rois.names = ids
 
     curations = [curation_of(table) for table in tables]
+    rois = _with_table(rois, chosen, found, dict(zip(tables, curations, strict=True)))
     if not (columns := ", ".join(dict.fromkeys(name for own in curations for name in own.columns))):
         return rois, [], applied
     rois.accepted = joined([each.accepted for each in curations])
@@ -55,6 +65,33 @@ def rois_of(
     undecided = joined([each.undecided for each in curations])
     notes = Note.listing("ROI", "kept, though neither accepted nor rejected as a cell", undecided)
     return rois, notes, applied | {"curation": columns}
+
+
+def _with_table(
+    rois: Rois, chosen: list[Series], found: list[Series], curations: dict[h5py.Group, Curation]
+) -> Rois:
+    """The ROIs with their tables' rows, if a match table would count those differently."""
+    places = {table: np.full(len(table["id"]), -1) for table in curations}
+    first = 0
+    for each in chosen:
+        places[each.table][each.rows] = first + np.arange(len(each.rows))
+        first += len(each.rows)
+    counted = {table: np.ones(len(own), bool) for table, own in places.items()}
+    for each in found:  # planes can share a table, and each is counted by itself
+        if each.table in places and PLANE.search(each.name):
+            own = places[each.table][each.rows] >= 0
+            counted[each.table][each.rows] &= own.any()
+    inside = np.concatenate(list(counted.values()))
+    columns = np.concatenate(list(places.values()))[inside]
+    if np.array_equal(columns, np.arange(len(rois))):
+        return rois
+    table = Rois({min(rois.planes): len(columns)}, has_plane_numbers=rois.has_plane_numbers)
+    if any(each.columns for each in curations.values()):
+        table.accepted = np.concatenate([each.accepted for each in curations.values()])[inside]
+    probabilities = [own.probability for own in curations.values() if own.probability is not None]
+    if len(probabilities) == len(curations):
+        table.probability = np.concatenate(probabilities)[inside]
+    return SelectedRois(**vars(rois), table=table, columns=columns)
 
 
 def unused_rois(

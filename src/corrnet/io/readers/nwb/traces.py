@@ -57,19 +57,21 @@ def _read(source: Source) -> Traces:
     with h5py.File(path) as file:
         groups = dict(groups_in(file))
         found = series_in(groups, path)
-        chosen = planes_of(found, options.variable, path)
+        is_export = _is_suite2p_export(file)
+        usual = is_export and any(each.is_named("Fluorescence") for each in found)
+        chosen = planes_of(found, options.variable or ("Fluorescence" if usual else None), path)
         refuse(path, size_problems((1, sum(len(each.rows) for each in chosen), 1, 1)))
         tool = _tool(chosen[0])
         time_first = _is_time_first(chosen, source)
         planes = [_plane(each, tool, time_first) for each in chosen]
-        rois, notes, applied = rois_of(chosen, source, from_suite2p=tool == "Suite2p")
+        rois, notes, applied = rois_of(chosen, found, source, from_suite2p=tool == "Suite2p")
         traces = Traces(planes, rois, invalid=invalid_times(file), arrays=dict(_vectors(groups)))
         traces.notes = notes + unused_rois(chosen, found, groups)
         traces.read_intervals = partial(read_intervals, path)
         traces.applied = applied | {"variable": "; ".join(each.name for each in chosen)}
         traces.applied |= _signal(chosen[0], tool)
         _add_neuropil(traces, chosen, found, source, time_first)
-        if _is_suite2p_export(file):
+        if is_export:
             _drop_padding(planes, chosen, found)
         elif tool == "CaImAn" and not options.variable:
             _add_residuals(traces, chosen)
@@ -155,7 +157,9 @@ def _add_neuropil(
         ]
         if not own or traces.applied.get("signal") != "F":
             return
-        if not (source.options.neuropil and _tool(chosen[0]) == "Suite2p"):
+        if not source.options.variable and _is_suite2p_export(chosen[0].group.file):
+            traces.neuropil_share = None  # its fluorescence is raw, so the user is asked
+        elif not (source.options.neuropil and _tool(chosen[0]) == "Suite2p"):
             traces.applied["neuropil_not_subtracted"] = "; ".join(each.name for each in own)
             return
     for plane, series in zip(traces.planes, chosen, strict=True):
