@@ -227,7 +227,7 @@ def test_suite2p_its_mat_file_and_nwb_agree(real_data, tmp_path):
     for field in fields:
         assert_allclose(field.responses[0, :, 0], expected, rtol=1e-4, atol=1e-3)
     assert_array_equal(fields[0].position, fields[1].position)
-    with pytest.raises(corrnet.InputError, match=r"Deconvolved/plane0.*set `variable`"):
+    with pytest.raises(corrnet.InputError, match="Set `neuropil`"):
         every_frame(tmp_path, [real_data / "formats/nwb/ophys.nwb"])
 
 
