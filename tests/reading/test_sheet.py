@@ -61,7 +61,7 @@ def test_bad_sheets_name_the_cause(folder, text, message):
     [
         ({"responses": np.ones((5, 3, 4, 2)), "day": [1, 2]}, "`day` has 2 entries.*order"),
         ({"responses": np.ones((5, 3, 4)), "day": [1]}, r"shape \(5, 3, 4\)"),
-        ({"data": np.ones(3)}, r"`data`|data \(3,\)|shape \(3,\)"),
+        ({"data": np.ones(3)}, "data.*expected `responses` and `day`"),
         ({"responses": np.array([{}]), "day": [1]}, "numbers or text only"),
         (None, "cannot be read"),
     ],

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Container, Sequence
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,12 @@ def column_name(text: str) -> str:
     'start_time_s'
     """
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", text).lower()).strip("_")
+
+
+def columns_named(names: Sequence[str], header: Container[str]) -> list[str]:
+    """The columns that a list names. `Direction, deg` looks like a list, and may be one column."""
+    columns, whole = [column_name(name) for name in names], column_name(" ".join(names))
+    return [whole] if whole in header and not all(each in header for each in columns) else columns
 
 
 def natural_key(text: str) -> list:

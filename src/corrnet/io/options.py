@@ -47,12 +47,13 @@ def unusable(names: Collection[str], options: Reading, user: str) -> Iterator[st
     for name in sorted(names):
         value = options.model_dump(mode="json")[name]
         cause = "`match`" if name.startswith("match_") else "`path` and `axes`"
+        cause = "`neuropil_variable`" if name == "neuropil" else cause
         yield f"`{name}` is {value!r}, which {user} cannot use. Unset it, or check {cause}."
 
 
 def of_the_field(typed: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """The options of the match table, from whichever of a field's rows give them."""
-    shared = {}
+    shared: dict[str, Any] = {}
     for name in OF_THE_FIELD:
         values = list(dict.fromkeys(row[name] for row in typed if name in row))
         if len(values) > 1:
@@ -88,11 +89,11 @@ def _alike(key: str, day: Day, other: Day) -> bool:
         return bool(np.isclose(mine, theirs))
     if key in ("window", "baseline"):
         rates = [_steps_a_second(each) for each in (day, other)]
-        if None in rates or np.isclose(*np.array(rates), rtol=SAME_DURATION):
+        if None in rates or np.isclose(rates[0] or 0, rates[1] or 0, rtol=SAME_DURATION):
             units = {each.applied.get("window_unit") for each in (day, other)}
             return len(units) == 1 and list(mine) == list(theirs)
         seconds = np.array([mine, theirs]) / np.array(rates)[:, None]
-        return np.allclose(*seconds, rtol=0, atol=SAME_DURATION * np.ptp(seconds[0]))
+        return np.allclose(seconds[0], seconds[1], rtol=0, atol=SAME_DURATION * np.ptp(seconds[0]))
     return set(mine) == set(theirs) if isinstance(mine, list | tuple) else mine == theirs
 
 

@@ -16,6 +16,7 @@ from corrnet.io.readers.format import SELECTING
 from corrnet.io.readers.formats import format_of
 from corrnet.io.readers.long_table import LONG_TABLE
 from corrnet.io.readers.ready import READY
+from corrnet.io.readers.trace_table import TRACE_TABLE, own_part
 from corrnet.io.recording import Note
 from corrnet.io.rows import FILE_OPTIONS, Row, from_row, sources_of
 from corrnet.io.tables.table import read_table
@@ -24,6 +25,7 @@ from corrnet.study import Study
 
 COLUMNS = ("mouse", "field", "path")
 NO = ("", "no", "n", "false", "0")  # under `simulated`; anything else is a yes
+WITH_NEUROPIL = ("Suite2p", "NWB")  # the formats that can have one with no `neuropil_variable`
 
 
 def read_study(path: str | Path, **reading: Any) -> Study:
@@ -181,10 +183,16 @@ def _settle_options(row: Row, for_all: dict[str, Any], folder: Path) -> set[str]
         checked = Reading.check(_located(for_all, folder) | typed, session["line"])
         session["options"] = checked.model_dump(mode="json", exclude_defaults=True)
         session["typed"] = sorted(set(typed) & set(session["options"]))
-    used, problems = set(), []
+    used, problems = set[str](), []
     for session, source in zip(row["sessions"], sources_of(row), strict=True):
         found, options = format_of(source), session["options"]
         usable = found.options | (frozenset() if found is LONG_TABLE else {"match"})
+        if options.get("neuropil") and not (
+            "neuropil_variable" in options or found.name in WITH_NEUROPIL
+        ):
+            usable -= {"neuropil"}
+        if found is TRACE_TABLE and len({owner[:2] for owner in source.sharing}) > 1:
+            session["own_part"] = own_part(source)
         lacking = list(_missing_files(options, usable, found.name, folder))
         if "match" in usable and not lacking:
             usable |= usable_options(source.options)
@@ -228,7 +236,9 @@ def _counted_twice(rows: list[Row]) -> Iterator[str]:
     for row in rows:
         for session in (each for each in row["sessions"] if each["format"] != LONG_TABLE.name):
             key = session["file"], *map(session["options"].get, ("variable", "trials", "part"))
-            other, line = first.setdefault(key, (row, session["line"]))
+            other, line = first.setdefault(
+                (key, session.pop("own_part", ())), (row, session["line"])
+            )
             if other is not row:
                 yield f"{line} and {session['line']} name the same file, so it would count twice."
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from corrnet.errors import InputError, refuse
-from corrnet.io.labels import column_name, combined, natural_key
+from corrnet.io.labels import column_name, columns_named, combined, natural_key
 from corrnet.io.readers.format import SELECTING, Format
 from corrnet.io.readers.trace_table import is_known_export
 from corrnet.io.recording import Day, Note, Rois, Source
@@ -34,14 +34,18 @@ def _recognises(source: Source) -> bool:
 def _read(source: Source) -> Iterator[Day]:
     path, options = source.path, source.options
     response = column_name(options.variable or "response")
-    stimulus = [column_name(name) for name in options.stimulus or ["stimulus"]]
+    named = options.stimulus or ["stimulus"]
     extra = {name: column_name(name) for name in options.covariates}
-    required = ["neuron", *stimulus, "trial", response, *extra.values()]
+
+    def required(header: list[str]) -> list[str]:
+        return ["neuron", *columns_named(named, header), "trial", response, *extra.values()]
+
     advice = (
         "A long table needs these: add or rename them. If the file holds traces, with a row or a "
         "column for each cell, set `axes` to `neuron time` or `time neuron`."
     )
-    table = read_table(path, required, advice=advice)
+    table = read_table(path, required([]), lambda row: {*required(row)} <= {*row}, advice=advice)
+    stimulus = columns_named(named, table)
     if table.empty:
         raise InputError(f"{path}: has a header and no rows.")
     table = own_rows(table, source, is_recording=True)

@@ -23,6 +23,8 @@ COUNTER = re.compile(
     r"(frames?|slice|sample|index|idx|row|timepoint)(_?(number|num|no|nr|index|idx|id))?"
     r"|unnamed_0(_\d)?|level_0"
 )
+# What pandas, R, MATLAB and Excel call a column that has no name, which may be a clock too.
+UNNAMED = re.compile(r"(v|x|var|col|column)?_?\d*")
 IDS = re.compile(r"((cell|roi|neuron|unit|component)s?_?(id|name|number|index)?|id|name|label|row)")
 OTHERS = re.compile(
     r"(stim|stimulus|trial|condition|response|speed|running|running_speed|velocity|position|licks?"
@@ -84,7 +86,10 @@ def clocks(names: list[str], values: np.ndarray) -> np.ndarray:
     """Which series of (frame, series) values count frames or time, by name or by always rising."""
     is_named = np.array([is_time(n) or bool(COUNTER.fullmatch(column_name(n))) for n in names])
     is_named[0] |= any(names) and not names[0]  # the index of pandas, R or ImageJ
-    rises = (np.diff(values[:100], axis=0) > 0).all(axis=0) & ~is_named
+    forms = ["" if UNNAMED.fullmatch(column_name(n)) else re.sub(r"\d+", "0", n) for n in names]
+    counts = Counter(filter(None, forms))
+    is_cell = np.array([counts[form] > 1 for form in forms])  # as `C00` is, beside `C01`
+    rises = (np.diff(values[:100], axis=0) > 0).all(axis=0) & ~is_named & ~is_cell
     rises[rises] = (np.diff(values[:, rises], axis=0) > 0).all(axis=0)
     if len(values) < 12:  # a few frames can rise by chance
         return is_named

@@ -23,7 +23,7 @@ from corrnet.io.tables.matrix import (
     read_matrix,
     starts_with_ids,
 )
-from corrnet.io.tables.owners import OWNER_COLUMNS, own_rows
+from corrnet.io.tables.owners import COLUMNS, OWNER_COLUMNS, own_rows
 from corrnet.io.tables.table import numbers, unused
 from corrnet.io.tables.values import is_number
 from corrnet.study import size_problems, spelling
@@ -45,6 +45,14 @@ class _Series:
 def is_known_export(path: Path) -> bool:
     """Whether a table is ImageJ's or Inscopix's, whose axes are known."""
     return any(map(_tool, grids(path)))
+
+
+def own_part(source: Source) -> tuple[str, ...]:
+    """What sets a row's traces apart from others in its file: a worksheet, a mouse or a field."""
+    grid = _worksheet(source)[0]
+    header = {column_name(cell) for _, row in grid.head[:10] for cell in row if not is_number(cell)}
+    roles = [role for role in ("mouse", "field") if header.intersection(COLUMNS[role])]
+    return grid.name, *(getattr(source.owner, role) for role in roles)
 
 
 def _tool(grid: Grid) -> str | None:
@@ -105,7 +113,7 @@ def _read(source: Source) -> Traces:
         name or f"number {at + 1}"
         for at, name in enumerate(names)
         if at not in cells
-        and not (is_clock[at] and (series.is_axis_name(name) or _counts(values[:, at])))
+        and not (is_clock[at] and (series.is_axis_name(name) if name else _counts(values[:, at])))
         and not (tool == "ImageJ" and series.IMAGEJ.fullmatch(name))
     ]
     line = "column" if axes[0] == "time" else "row"

@@ -25,7 +25,10 @@ COLUMNS = {
     "day": ("day", "day_id", "day_number", "imaging_day", "recording_day", "session_day"),
     "date": ("date", "session_date", "imaging_date", "recording_date", "experiment_date"),
     # Sessions are often counted 1, 2, 3 whatever their days, and a day can have several.
-    "session": ("session", "session_id", "sessionid", "session_number", "session_name"),
+    "session": (
+        *("session", "session_id", "sessionid", "session_number", "session_name"),
+        *("recording", "recording_id", "recording_number", "recording_name"),
+    ),
 }
 OWNER_COLUMNS = frozenset(name for names in COLUMNS.values() for name in names)
 
@@ -81,6 +84,7 @@ class _Choice:
             name = self.table.attrs.get("worksheet", "")
             if not name.isdigit() and (day := split_day(name, self.owner)[1]):
                 self.worksheet_days = {name: day}
+            self._check_skipped(name)
             return
         codes, names = coded(self.table["worksheet"])
         parts = [split_day(name, self.owner) for name in names]
@@ -201,6 +205,20 @@ class _Choice:
         column = self.columns.get("session")
         if column and len(names := coded(self.table[column])[1]) > 1:
             raise self._unassigned(column, list(names))
+
+    def _check_skipped(self, used: str) -> None:
+        """Another mouse's worksheet must not stand in for one that could not be read."""
+
+        def roles(name: str) -> set[str]:
+            return roles_of(split_day(name, self.owner)[0], self.owner) - set(self.columns)
+
+        notes = [note for note in self.table.attrs.get("notes", ()) if note.what == "worksheet"]
+        for name in (name for note in notes for name in note.ids.split("; ")):
+            if roles(name) - roles(used):
+                raise InputError(
+                    f"{self.path}: the worksheet {name!r} is hidden, is empty or lacks columns "
+                    f"that {used!r} has. Complete it, or rename it if {used!r} is meant."
+                )
 
     def _days(self, *, strict: bool = True) -> tuple[str, np.ndarray, list[str]] | None:
         """The column that tells days apart, each row's position among its values, and those."""

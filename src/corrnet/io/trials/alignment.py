@@ -69,7 +69,7 @@ def neuropil_share(has_neuropil: bool, default: float | None, source: Source) ->
         if given:
             raise InputError(
                 f"{source.path}: `neuropil` is set, but these traces have none. Set "
-                "`neuropil_variable`, or unset it."
+                "`neuropil_variable`, or give this row a `neuropil` of 0 in the sheet."
             )
         return 0
     if (share := default if given is None else given) is None:

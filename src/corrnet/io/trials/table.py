@@ -1,6 +1,8 @@
 """The table of trials: what was shown, and when."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from corrnet.errors import InputError, refuse
-from corrnet.io.labels import column_name, combined
+from corrnet.io.labels import column_name, columns_named, combined
 from corrnet.io.recording import Note, Source
 from corrnet.io.tables.owners import own_rows
 from corrnet.io.tables.table import numbers, read_table
@@ -44,7 +46,7 @@ def read_trials(source: Source, *, timed: bool, intervals: ReadIntervals | None 
     path, notes = table.attrs["path"], list(table.attrs.get("notes", []))
     if table.empty:
         raise InputError(f"{path}: has a header and no trials.")
-    named = [_one_of(table, [column_name(name)], "stimulus") for name in options.stimulus]
+    named = [_one_of(table, [name], "stimulus") for name in columns_named(options.stimulus, table)]
     named = named or [
         _one_of(table, STIMULUS_NAMES[: 1 if "stimulus" in table else None], "stimulus")
     ]
@@ -66,9 +68,14 @@ def read_trials(source: Source, *, timed: bool, intervals: ReadIntervals | None 
 def _table(source: Source, intervals: ReadIntervals | None) -> pd.DataFrame:
     options = source.options
     if options.trials and (path := Path(options.trials)).is_absolute() and path.is_file():
-        named = [column_name(name) for name in options.stimulus] or STIMULUS_NAMES
-        expected = [f"`{named[0]}` (or set `stimulus` to its name)"]
-        return read_table(path, expected, lambda header: bool(set(named) & set(header)))
+        if named := options.stimulus:
+            expected = [f"`{column_name(name)}`" for name in named]
+            advice = "Add or rename them, or correct `stimulus`."
+            return read_table(
+                path, expected, lambda row: {*columns_named(named, row)} <= {*row}, advice=advice
+            )
+        expected = ["`stimulus` (or set `stimulus` to its name)"]
+        return read_table(path, expected, lambda row: bool({*STIMULUS_NAMES} & {*row}))
     if intervals:
         return intervals(options.trials)
     raise InputError(
@@ -97,7 +104,8 @@ def _with_times(trials: Trials, table: pd.DataFrame, options: Reading) -> Trials
             "seconds (or milliseconds). Set `unit`."
         )
     if not options.window:
-        columns.append(_one_of(table, called(STOPS, unit), "window"))
+        own = [name for name in _stops_of(columns[0]) if name in table]
+        columns.append(_one_of(table, own or called(STOPS, unit), "window"))
         if unit_of(columns[1]) not in (None, unit):
             raise InputError(
                 f"{path}: `{columns[0]}` is in {unit}, and `{columns[1]}` in "
@@ -105,16 +113,22 @@ def _with_times(trials: Trials, table: pd.DataFrame, options: Reading) -> Trials
             )
     times = np.array([numbers(table, name) for name in columns])
     refuse(path, list(_time_problems(table, times, columns, unit, options.first_frame))[:10])
-    applied = dict(zip(("onset", "stop"), columns, strict=False)) | {"unit": unit}
+    applied: dict[str, Any] = dict(zip(("onset", "stop"), columns, strict=False))
+    applied["unit"] = unit
     if unit == "frames":
-        times, applied = (
-            times - (options.first_frame or 0),
-            applied | {"first_frame": options.first_frame},
-        )  # type: ignore[dict-item]
+        times = times - (options.first_frame or 0)
+        applied["first_frame"] = options.first_frame
     else:
         times, unit = times * SECONDS[unit], "seconds"
     stop = times[1] if len(times) > 1 else None
     return trials._replace(start=times[0], stop=stop, unit=unit, applied=trials.applied | applied)
+
+
+def _stops_of(onset: str) -> list[str]:
+    """The names that pair with an onset's: `stim_on` ends at `stim_off`, not at the trial's end."""
+    pairs = [("on", "off"), *product(STARTS, STOPS)]
+    names = [re.sub(rf"{start}(?=_|time|frame|$)", stop, onset) for start, stop in pairs]
+    return [name for name in names if name != onset]
 
 
 def _one_of(table: pd.DataFrame, names: Sequence[str], option: str) -> str:
