@@ -84,7 +84,7 @@ def _ready(field: xr.Dataset, source: Source, found: Format, *, is_alone: bool) 
             f"{source.path}: holds all days of a field, and the sheet gives that field more rows. "
             "List it once."
         )
-    applied = {"format": found.name, "path": source.path.name}
+    applied: dict[str, Any] = {"format": found.name, "path": source.path.name}
     applied |= source.options.model_dump(include={"variable"}, exclude_defaults=True)
     if source.options.stimuli or source.options.exclude_stimuli:
         selection = select(labels(field["stimulus"].values), source.options, source.path)
