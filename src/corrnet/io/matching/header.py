@@ -47,7 +47,8 @@ def headed(cells: pd.DataFrame, sessions: Sequence[Session]) -> tuple[pd.DataFra
         if widths[index] > min(1, max(widths[start:]) - 1)
         and set(map(str.lower, top[index])) - {*ABSENT}
     ]
-    at = max(titles, key=widths.__getitem__, default=None)
+    # A remark such as `Exported: 2026-03-01` can be as wide as the header.
+    at = max(titles, key=lambda row: (not top[row][0].endswith(":"), widths[row]), default=None)
     names_columns = column_name(top[start][0]) in (*ID_COLUMNS, *FIELD_COLUMNS, "plane")
     if names_columns or (at is None and _is_header(cells.iloc[start:], names, sessions)):
         at, start = start, start + 1
