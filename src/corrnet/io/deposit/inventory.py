@@ -1,7 +1,6 @@
 """What a file or folder holds: arrays with their shapes, and tables with their columns."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -11,6 +10,7 @@ import numpy as np
 from corrnet.errors import InputError, reading
 from corrnet.io.containers import SUFFIXES, Stored, arrays_in, holds_arrays
 from corrnet.io.deposit.annex import REMEDY, is_pointer_file, refuse_pointers
+from corrnet.io.deposit.listing import files_below
 from corrnet.io.labels import natural_key
 from corrnet.io.tables.cells import grids
 
@@ -61,7 +61,7 @@ class Inventory:
 def take_inventory(path: Path) -> Inventory:
     """List a file or a folder. A file that cannot be read is listed as such."""
     inventory = Inventory(path if path.is_dir() else path.parent)
-    files = _files(path) if path.is_dir() else [path]
+    files = files_below(path) if path.is_dir() else [path]
     names = sorted((file.relative_to(inventory.root).as_posix() for file in files), key=natural_key)
     pointers = []
     for name in names:
@@ -82,18 +82,6 @@ def take_inventory(path: Path) -> Inventory:
             inventory.others[name] = f"unreadable: {str(error).removeprefix(f'{file}: ')}"
     refuse_pointers(path, pointers, names)
     return inventory
-
-
-def _files(folder: Path) -> Iterator[Path]:
-    try:
-        members = list(folder.iterdir())
-    except OSError:
-        yield folder  # it is listed as something that was not read
-        return
-    for path in members:
-        if path.name.startswith(".") or path.name == "__MACOSX":
-            continue
-        yield from _files(path) if path.is_dir() and not path.is_symlink() else [path]
 
 
 def _is_container(file: Path) -> bool:
