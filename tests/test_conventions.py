@@ -11,8 +11,8 @@ from corrnet import compiled
 ROOT = Path(__file__).parents[1]
 PACKAGE = Path(corrnet.__file__).parent
 LAYERS = (
-    "errors memory seeds compiled settings study synthetic io stats analysis models fit prism "
-    "papers report workflow cli"
+    "errors memory seeds compiled settings study synthetic io stats results analysis models fit "
+    "prism papers report workflow cli"
 )
 
 

@@ -57,11 +57,17 @@ def write_report(analysis: Analysis, folder: str | Path, fit: Fit | None = None)
     pathlib.Path
         The report.
     """
+    draw_report(analysis, Path(folder), fit)
+    return Path(folder, "report.html")
+
+
+def draw_report(
+    analysis: Analysis, draft: Path, fit: Fit | None = None, n_processes: int = 1
+) -> None:
+    """Write `figures/` and `report.html` into an empty folder."""
     analysis = with_fit(analysis, fit)
-    figures, path = Path(folder, "figures"), Path(folder, "report.html")
-    write_figures(analysis, figures)
-    write_page(analysis, figures, path)
-    return path
+    write_figures(analysis, draft / "figures", n_processes)
+    write_page(analysis, draft / "figures", draft / "report.html")
 
 
 def write_page(analysis: Analysis, figures_folder: Path, path: Path) -> None:

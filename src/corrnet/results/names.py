@@ -1,0 +1,21 @@
+"""The names of corrnet's files in a results folder, and the parts that they form."""
+
+EXPORTS = ("tests", "mice", "exclusions", "verdicts", "comparisons", "quality", "drift")  # as CSV
+TABLE_FILES = (*(f"{name}.csv" for name in EXPORTS), "provenance.json", "analysis.json")
+FIT_EXPORTS = ("ranking", "regions", "summaries")
+FIT_FILES = (*(f"{name}.csv" for name in FIT_EXPORTS), "summaries.nc", "fit.json")
+REPORT = "report.html"
+FIGURE_NAMES = (
+    *("cross_lag", "same_day_index", "same_day_stability", "same_day_volatility"),
+    *("same_day_periods", "robustness", "groups", "pair_classes", "stimulus_subsets", "example"),
+    *("signal_and_noise", "volatility", "mice", "prediction_index", "stability", "periods"),
+    *("quality", "drift", "model_ranking", "model_summaries"),
+)
+SUFFIXES = (".png", ".pdf", ".csv")  # of each figure
+FIXED_NAMES = (
+    *TABLE_FILES,
+    *(f"fit/{name}" for name in FIT_FILES),
+    REPORT,
+    *(f"figures/{name}{suffix}" for name in FIGURE_NAMES for suffix in SUFFIXES),
+)
+LONE_FIT = "lone-fit"  # the part of a fit that was saved straight into the folder, not into fit/
