@@ -1,10 +1,8 @@
 """The `corrnet` command."""
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +25,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     run = commands.add_parser(
         "run",
         help="run the workflow in this folder",
-        description="Run the workflow in this folder. Every other option goes to Snakemake.",
-        epilog="example: corrnet run --cores 4 --config fields=my/fields.csv name=mine",
+        description=(
+            "Run the workflow in this folder, on all cores, with the config.yaml or fields.csv "
+            "that is here. With neither, analyse a simulated demo. Every other option goes to "
+            "Snakemake, such as --cores N, --configfile FILE, --config NAME=VALUE and --dry-run."
+        ),
+        epilog="example: corrnet run --config fields=my/fields.csv name=mine",
         allow_abbrev=False,
     )
     run.add_argument("--slurm", action="store_true", help="submit the jobs to a SLURM cluster")
+    run.add_argument("--verbose", action="store_true", help="show Snakemake's own output")
     _add_init(commands.add_parser("init", help="write a starter sheet and settings"))
     _add_check(commands.add_parser("check", help="read everything and report all problems"))
     _add_inspect(commands.add_parser("inspect", help="list the arrays in files, and draft a sheet"))
@@ -39,10 +42,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options, rest = parser.parse_known_args(arguments)
     with plain_errors():
         _refuse_repeats(sys.argv[1:] if arguments is None else arguments)
-        if options.command == "run":
-            _run(options.slurm, rest)
-        options = parser.parse_args(arguments)
-        options.run(options)
+        try:
+            if options.command == "run":
+                from corrnet.command.run import run as run_workflow
+
+                run_workflow(workflow_folder(), rest, options.slurm, options.verbose)
+            else:
+                options = parser.parse_args(arguments)
+                options.run(options)
+        except KeyboardInterrupt:
+            parser.exit(130, "corrnet: Interrupted.\n")
 
 
 def _refuse_repeats(arguments: Sequence[str]) -> None:
@@ -53,19 +62,11 @@ def _refuse_repeats(arguments: Sequence[str]) -> None:
             raise InputError(f"{name} is given twice, and only the last would count. Give it once.")
 
 
-def _settings(options: argparse.Namespace) -> dict[str, Any]:
-    from corrnet.io.settings_file import read_settings
+def _settings(configfile: Path | None, sheet: str | None) -> dict[str, Any]:
+    """The settings of `check` and `power`, found as those of `run` are."""
+    from corrnet.command.study import find_study
 
-    return read_settings(options.configfile) if options.configfile else {}
-
-
-def _run(slurm: bool, arguments: list[str]) -> None:
-    command = [sys.executable, "-m", "snakemake", "-s", str(workflow_folder() / "Snakefile")]
-    if slurm:
-        if not find_spec("snakemake_executor_plugin_slurm"):
-            raise InputError("--slurm needs a plugin: pip install snakemake-executor-plugin-slurm")
-        command += ["--profile", str(workflow_folder() / "profiles" / "slurm")]
-    os.execv(sys.executable, command + arguments)
+    return find_study([configfile] if configfile else [], {}, sheet=sheet).options
 
 
 def _add_init(parser: argparse.ArgumentParser) -> None:
@@ -77,14 +78,12 @@ def _init(options: argparse.Namespace) -> None:
     from corrnet.io.starter import write_starter
 
     sheet, settings = write_starter(options.folder)
-    print(
-        f"Fill in {sheet} and {settings}. Then, beside them: corrnet check --configfile config.yaml"
-    )
+    print(f"Fill in {sheet} and {settings}. Then, beside them: corrnet check")
 
 
 def _add_check(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("sheet", nargs="?", help="default: the setting `fields`, or fields.csv")
-    parser.add_argument("--configfile", type=Path, help="settings, as for the workflow")
+    parser.add_argument("--configfile", type=Path, help="settings (default: config.yaml)")
     parser.add_argument("--output", type=Path, default="results/check", help="default: %(default)s")
     parser.set_defaults(run=_check)
 
@@ -93,7 +92,7 @@ def _check(options: argparse.Namespace) -> None:
     from corrnet.analysis.check import check_study
     from corrnet.io.settings_file import beside
 
-    settings = corrnet.Settings.check(_settings(options))
+    settings = corrnet.Settings.check(_settings(options.configfile, options.sheet))
     _need_sheet(options.sheet or settings.fields, "deposit" in settings.model_fields_set)
     usual = beside(options.configfile, "fields.csv") if options.configfile else "fields.csv"
     sheet = options.sheet or settings.fields or usual
@@ -130,8 +129,9 @@ def _add_inspect(parser: argparse.ArgumentParser) -> None:
 
 def _inspect(options: argparse.Namespace) -> None:
     from corrnet.io.deposit.inspection import inspect
+    from corrnet.io.settings_file import read_settings
 
-    settings = corrnet.Settings.check(_settings(options))
+    settings = corrnet.Settings.check(read_settings(*filter(None, [options.configfile])))
     sizes = {name: getattr(options, name) for name in ("days", "n_stimuli", "n_trials", "n_mice")}
     given = {name: value for name, value in sizes.items() if value is not None}
     expected = settings.deposit.check(settings.deposit.model_dump() | given, "options")
@@ -148,13 +148,13 @@ def _need_sheet(sheet: str | None, deposit: object) -> None:
 
 def _add_power(parser: argparse.ArgumentParser) -> None:
     parser.description = "Write the chance of each verdict as a table and a plot."
-    parser.add_argument("pilot", nargs="?", help="a sheet of recordings (default: simulate)")
+    parser.add_argument("pilot", nargs="?", help="a sheet (default: as for run, or simulate)")
     for name in ("mice", "neurons", "trials"):
         parser.add_argument(f"--{name}", type=int, nargs="+", metavar="N", help="numbers to try")
     parser.add_argument(
         "--simulations", type=int, dest="n_simulations", metavar="N", help="mice made at each size"
     )
-    parser.add_argument("--configfile", type=Path, help="settings, as for the workflow")
+    parser.add_argument("--configfile", type=Path, help="settings (default: config.yaml)")
     parser.add_argument("--output", type=Path, default="results/power", help="default: %(default)s")
     parser.set_defaults(run=_power)
 
@@ -162,7 +162,7 @@ def _add_power(parser: argparse.ArgumentParser) -> None:
 def _power(options: argparse.Namespace) -> None:
     from corrnet.report.power import write_power
 
-    settings = _settings(options)
+    settings = _settings(options.configfile, options.pilot)
     sheet = options.pilot or settings.get("fields")
     _need_sheet(sheet, settings.get("deposit"))
     corrnet.Settings.check(settings).require_one_study(sheet)

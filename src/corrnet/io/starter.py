@@ -11,8 +11,8 @@ mouse1,field1,1,mouse1/day1/suite2p,mouse1/day1/trials.csv,mouse1/track2p
 mouse1,field1,3,mouse1/day3/suite2p,mouse1/day3/trials.csv,mouse1/track2p
 """
 SETTINGS = """\
-# Check with: corrnet check --configfile config.yaml
-# Run with:   corrnet run --cores 4 --configfile config.yaml
+# Check with: corrnet check
+# Run with:   corrnet run
 fields: fields.csv
 name: mine
 

@@ -1,0 +1,1 @@
+"""What `corrnet run` does around Snakemake."""
