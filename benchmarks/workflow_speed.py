@@ -51,7 +51,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         sheet = corrnet.write_study(corrnet.synthetic.study(**design), Path(scratch, "study"))
         run = [sys.executable, "-m", "snakemake", "-s", str(ROOT / "workflow/Snakefile"), "-c1"]
-        run += ["--config", f"fields={sheet}", "robustness=False", "--until", "test"]
+        run += ["tables", "--config", f"fields={sheet}", "robustness=False"]
         ours, memory = timing.command(run, Path(scratch))
         results = Path(scratch, "results/study")
         by_rule: dict[str, float] = {}

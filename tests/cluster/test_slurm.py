@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import corrnet
@@ -22,6 +24,16 @@ SLURM = [
 ]
 SETTINGS = ["--config", "fields=study/fields.csv", "n_resamples=8", "n_halvings=2"]
 SETTINGS += ["models=[linear]", "fit_effort=0.5"]
+WATCH = """
+import os, sys
+
+def note(event, arguments):
+    if event == "open" and str(arguments[0]).endswith((".npy", "trials.csv")):
+        with open({log!r}, "a") as file:
+            print(os.environ.get("SLURM_JOB_ID", "submitter"), file=file)
+
+sys.addaudithook(note)
+"""
 
 
 def submitted(states="all"):
@@ -34,13 +46,43 @@ def megabytes(job):
     return int(job[2].removesuffix("M"))
 
 
+def write_traces(study, folder):
+    """Each day as raw traces, in which a trial is two frames, with its table of trials."""
+    folder.mkdir()
+    rows = []
+    for mouse, field in study:
+        for day, responses in study[mouse, field].responses.groupby("day"):
+            values = responses.values[0].swapaxes(1, 2)
+            np.save(folder / f"{mouse}-{day:g}.npy", values.reshape(len(values), -1).repeat(2, 1))
+            rows.append(
+                {"mouse": mouse, "field": field, "day": day, "path": f"{mouse}-{day:g}.npy"}
+            )
+    start = 2 * np.arange(values[0].size)
+    trials = {
+        "stimulus": start // 2 % values.shape[2],
+        "start_frame": start,
+        "stop_frame": start + 2,
+    }
+    pd.DataFrame(trials).to_csv(folder / "trials.csv", index=False)
+    options = {"trials": "trials.csv", "match": "aligned", "axes": "neuron time", "first_frame": 0}
+    pd.DataFrame(rows).assign(**options).to_csv(folder / "fields.csv", index=False)
+
+
+def watching(folder):
+    """An environment in which Python notes the SLURM job of each process that opens the traces."""
+    (folder / "watch").mkdir()
+    (folder / "watch/sitecustomize.py").write_text(WATCH.format(log=str(folder / "opened")))
+    return os.environ | {"PYTHONPATH": str(folder / "watch")}
+
+
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     """The folder of a cluster run, and the job that was cancelled in it."""
     folder = tmp_path_factory.mktemp("cluster")
     study = corrnet.synthetic.study(n_mice=3, fields_per_mouse=1, n_neurons=40, days=[1, 3, 5])
-    corrnet.write_study(study, folder / "study")
-    with subprocess.Popen([*RUN, *SLURM, *SETTINGS, "name=cluster"], cwd=folder) as process:
+    write_traces(study, folder / "study")
+    command = [*RUN, *SLURM, *SETTINGS, "name=cluster"]
+    with subprocess.Popen(command, cwd=folder, env=watching(folder)) as process:
         try:
             while not (running := submitted("running")):
                 assert process.poll() is None
@@ -69,9 +111,14 @@ def test_a_cancelled_job_is_retried_with_more_memory_and_time(run):
     assert second[3] != first[3]
 
 
-def test_a_mouse_takes_three_submissions(run):
-    pooled_steps = 7  # pool twice, test, search, compare, figures and report
-    assert len(submitted("completed")) == 3 * 3 + pooled_steps
+def test_a_mouse_takes_four_submissions(run):
+    pooled_steps = 6  # the pairs twice, the tests, the model, the ranking and the report
+    assert len(submitted("completed")) == 3 * 4 + pooled_steps
+
+
+def test_only_the_clusters_jobs_open_the_traces(run):
+    readers = set((run[0] / "opened").read_text().split())
+    assert len(readers) >= 3 and "submitter" not in readers
 
 
 def test_the_install_was_read_only_and_kernels_went_to_the_users_cache(run):

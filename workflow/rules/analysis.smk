@@ -1,129 +1,63 @@
-rule correlate:
-    """One mouse's signal and noise correlations."""
+# One mouse's signal and noise correlations.
+use rule read as correlate with:
     input:
-        plan.files,
+        plan.inputs("correlate"),
     output:
-        directory(f"{RESULTS}/correlations/{{mouse}}"),
+        output_of("correlate"),
     log:
-        f"{RESULTS}/logs/correlate/{{mouse}}.log",
-    conda:
-        "../envs/corrnet.yaml"
-    resources:
-        mem_mb=plan.memory("correlate"),
-        runtime=plan.runtime("correlate"),
-    params:
-        job=plan.job("correlate"),
-    script:
-        "../scripts/job.py"
+        log_of("correlate"),
 
 
-rule summarize_mouse:
-    """One mouse's values, exclusions and histograms."""
+# One mouse's values, exclusions and histograms.
+use rule read as summarize_mouse with:
     input:
-        plan.files,
-        rules.correlate.output,
+        plan.inputs("summarize_mouse"),
     output:
-        f"{RESULTS}/steps/mice/{{mouse}}.json",
+        output_of("summarize_mouse"),
     log:
-        f"{RESULTS}/logs/summarize_mouse/{{mouse}}.log",
-    conda:
-        "../envs/corrnet.yaml"
-    resources:
-        mem_mb=plan.memory("summarize_mouse"),
-        runtime=plan.runtime("summarize_mouse"),
-    params:
-        job=plan.job("summarize_mouse"),
-    script:
-        "../scripts/job.py"
+        log_of("summarize_mouse"),
 
 
-rule summarize_fields:
-    """Each field's values, where there are too few mice to test over mice."""
+# Each field's values, where there are too few mice to test over mice.
+use rule read as summarize_fields with:
     input:
-        plan.files,
-        rules.correlate.output,
+        plan.inputs("summarize_fields"),
     output:
-        f"{RESULTS}/steps/fields/{{mouse}}.json",
+        output_of("summarize_fields"),
     log:
-        f"{RESULTS}/logs/summarize_fields/{{mouse}}.log",
-    conda:
-        "../envs/corrnet.yaml"
-    resources:
-        mem_mb=plan.memory("summarize_fields"),
-        runtime=plan.runtime("summarize_fields"),
-    params:
-        job=plan.job("summarize_fields"),
-    script:
-        "../scripts/job.py"
+        log_of("summarize_fields"),
 
 
-rule vary:
-    """One mouse's headline statistics under each control, pair class and stimulus subset."""
+# One mouse's headline statistics under each control, pair class and stimulus subset.
+use rule read as robustness with:
     input:
-        plan.files,
-        rules.correlate.output,
+        plan.inputs("robustness"),
     output:
-        f"{RESULTS}/steps/varied_by_{{unit}}/{{mouse}}.json",
+        output_of("robustness"),
     log:
-        f"{RESULTS}/logs/vary/{{unit}}/{{mouse}}.log",
-    conda:
-        "../envs/corrnet.yaml"
-    resources:
-        mem_mb=plan.memory("vary"),
-        runtime=plan.runtime("vary"),
-    params:
-        job=plan.job("vary"),
-    script:
-        "../scripts/job.py"
+        log_of("robustness"),
 
 
-rule pool:
-    """The published bootstraps and shuffles of all pairs."""
+# The published bootstraps and shuffles of all pairs.
+use rule read as pool_pairs with:
     input:
-        expand(rules.correlate.output, mouse=plan.mice),
+        plan.inputs("pool_pairs"),
     output:
-        f"{RESULTS}/steps/pooled/{{direction}}.json",
+        output_of("pool_pairs"),
     log:
-        f"{RESULTS}/logs/pool/{{direction}}.log",
-    conda:
-        "../envs/corrnet.yaml"
-    resources:
-        mem_mb=plan.memory("pool"),
-        runtime=plan.runtime("pool"),
-    params:
-        job=plan.job("pool"),
-    script:
-        "../scripts/job.py"
+        log_of("pool_pairs"),
 
 
-rule test:
-    """Every test, and the tables."""
+# Every test, and the tables.
+use rule read as run_tests with:
     input:
-        tables=[
-            *expand(rules.summarize_mouse.output, mouse=plan.mice),
-            *expand(rules.summarize_fields.output, mouse=plan.mice_by_field),
-            *expand(
-                rules.vary.output,
-                unit="field" if plan.few_mice else "mouse",
-                mouse=plan.mice if plan.varied else [],
-            ),
-            *expand(rules.pool.output, direction=DIRECTIONS),
-        ],
+        plan.inputs("run_tests"),
     output:
-        f"{RESULTS}/analysis.json",
-        [
-            report(f"{RESULTS}/{name}.csv", caption="../report/table.rst", category="Tables")
-            for name in EXPORTS
-        ],
-        f"{RESULTS}/provenance.json",
+        report(
+            output_of("run_tests"),
+            patterns=["{table}.csv"],
+            caption="../report/table.rst",
+            category="Tables",
+        ),
     log:
-        f"{RESULTS}/logs/test.log",
-    conda:
-        "../envs/corrnet.yaml"
-    resources:
-        mem_mb=plan.memory("test"),
-        runtime=plan.runtime("test"),
-    params:
-        job=plan.job("test"),
-    script:
-        "../scripts/job.py"
+        log_of("run_tests"),

@@ -1,37 +1,52 @@
-import re
+import sys
 
-from corrnet.analysis.tables import EXPORTS
 from corrnet.errors import plain_errors
+from corrnet.workflow.location import KEY
 from corrnet.workflow.plan import Plan, settings_given
 
+# Only a cluster run has `nodes`.
 with plain_errors():
-    plan = Plan(config | settings_given(workflow.config_settings))
+    plan = Plan(
+        config | settings_given(workflow.config_settings),
+        checkpoints,
+        is_local=not workflow.nodes,
+        is_submitted=not workflow.is_main_process,
+    )
 
-RESULTS = plan.folder.as_posix()
-FIT_FILES = ["ranking.csv", "regions.csv", "summaries.csv", "summaries.nc"]
-DIRECTIONS = ["signal_to_noise", "noise_to_signal"]
+RESULTS = plan.folder.root.as_posix()
+# Snakemake's `script` directive would not quote this path.
+PYTHON = "python" if workflow.deployment_settings.deployment_method else sys.executable
+COMMAND = "{PYTHON:q} -m corrnet.workflow {RESULTS:q} {output[0]:q} {log:q} {threads}"
 
-# Large jobs on one machine take turns. Only a cluster run has `nodes`.
-if workflow.is_main_process and not workflow.nodes and "mem_mb" not in workflow.global_resources:
+# Large jobs on one machine take turns.
+if plan.is_local and not plan.is_submitted and "mem_mb" not in workflow.global_resources:
     workflow.register_resource("mem_mb", plan.local_megabytes)
 
 
+def output_of(rule, steps=f"{RESULTS}/steps"):
+    """A job's own output. What users read is put in place through the folder's record instead."""
+    return directory(f"{steps}/{rule}/{{item}}/{{key}}")
+
+
+def log_of(rule, logs=f"{RESULTS}/logs"):
+    return f"{logs}/{rule}/{{item}}/{{key}}.log"
+
+
 wildcard_constraints:
-    mouse="|".join(map(re.escape, plan.mice)),
-    unit="mouse|field",
-    direction="|".join(DIRECTIONS),
+    item="[^/]+",
+    key=KEY,
 
 
 onstart:
     with plain_errors():
-        plan.start(local=workflow.local_exec)
-    if workflow.local_exec:
+        plan.start()
+    if plan.is_local:
         # Each finished job would add a poll of all waiting inputs every second, for good: with
         # a hundred mice, that takes a core.
         workflow.scheduler.job_rate_limiter = None
-    for doubt in plan.doubts:
-        logger.warning(f"corrnet: {doubt}")
 
 
 onsuccess:
+    with plain_errors():
+        plan.finish()
     logger.info(f"The results are in {RESULTS}/")

@@ -1,39 +1,19 @@
-rule search:
-    """Simulate one model's scenarios on the recorded inputs, coarse to fine."""
+# Simulate one model's scenarios on the recorded inputs, coarse to fine.
+use rule read as simulate_model with:
     input:
-        plan.files,
-        plan.model_files,
+        plan.inputs("simulate_model"),
     output:
-        f"{RESULTS}/steps/search/{{model}}.json",
+        output_of("simulate_model"),
     log:
-        f"{RESULTS}/logs/search/{{model}}.log",
+        log_of("simulate_model"),
     priority: 1  # the longest jobs start first
-    conda:
-        "../envs/corrnet.yaml"
-    resources:
-        mem_mb=plan.memory("search"),
-        runtime=plan.runtime("search"),
-    params:
-        job=plan.job("search"),
-    script:
-        "../scripts/job.py"
 
 
-rule compare:
-    """Rank all scenarios on held-out mice."""
+# Rank all scenarios on held-out mice.
+use rule read as rank_models with:
     input:
-        tables=expand(rules.search.output, model=plan.models),
+        plan.inputs("rank_models"),
     output:
-        f"{RESULTS}/fit/fit.json",
-        [f"{RESULTS}/fit/{name}" for name in FIT_FILES],
+        output_of("rank_models"),
     log:
-        f"{RESULTS}/logs/compare.log",
-    conda:
-        "../envs/corrnet.yaml"
-    resources:
-        mem_mb=plan.memory("compare"),
-        runtime=plan.runtime("compare"),
-    params:
-        job=plan.job("compare"),
-    script:
-        "../scripts/job.py"
+        log_of("rank_models"),

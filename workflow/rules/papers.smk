@@ -1,59 +1,21 @@
-from corrnet.papers.catalog import N_PARTS
-
-SIZE = plan.settings.paper_size
+from corrnet.workflow.graph import EXPERIMENTS
 
 
-wildcard_constraints:
-    paper="|".join(N_PARTS),
-    part=r"\d+",
-
-
-rule experiment:
-    """One part of a paper's experiments. No study enters it, so all studies share it."""
-    output:
-        f"results/papers/{{paper}}-{SIZE}/seed-{plan.settings.seed}/{{part}}.json",
-    log:
-        f"results/papers/{{paper}}-{SIZE}/seed-{plan.settings.seed}/{{part}}.log",
-    conda:
-        "../envs/corrnet.yaml"
-    resources:
-        mem_mb=plan.memory("experiment"),
-        runtime=plan.runtime("experiment"),
-    params:
-        job=plan.paper_job("experiment"),
-    script:
-        "../scripts/job.py"
-
-
-rule paper:
-    """A paper's figures and its table of claims, beside this study."""
+# One part of a paper's experiments. No study enters it, so all studies share it.
+use rule read as experiment with:
     input:
-        rules.test.output,
-        expand(rules.correlate.output, mouse=plan.mice),
-        tables=lambda wildcards: expand(
-            rules.experiment.output,
-            paper=wildcards.paper,
-            part=range(N_PARTS[wildcards.paper][SIZE]),
-        ),
+        plan.inputs("experiment"),
     output:
-        directory(f"{RESULTS}/papers/{{paper}}-{SIZE}"),
+        output_of("experiment", EXPERIMENTS.as_posix()),
     log:
-        f"{RESULTS}/logs/paper/{{paper}}-{SIZE}.log",
-    conda:
-        "../envs/corrnet.yaml"
-    resources:
-        mem_mb=plan.memory("paper"),
-        runtime=plan.runtime("paper"),
-    params:
-        job=plan.paper_job("paper"),
-    script:
-        "../scripts/job.py"
+        log_of("experiment", EXPERIMENTS.as_posix()),
 
 
-for paper in N_PARTS:
-
-    rule:
-        name:
-            paper
-        input:
-            expand(rules.paper.output, paper=paper),
+# A paper's figures and its table of claims, beside this study.
+use rule read as paper with:
+    input:
+        plan.inputs("paper"),
+    output:
+        output_of("paper"),
+    log:
+        log_of("paper"),

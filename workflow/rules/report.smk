@@ -1,45 +1,14 @@
-rule figures:
-    """Each figure as PDF and PNG, with the CSV behind it."""
+# Each figure as PDF and PNG with the CSV behind it, and the report as one offline file.
+use rule read as report with:
     input:
-        rules.test.output,
-        rules.compare.output if plan.models else [],
+        plan.inputs("report"),
     output:
         report(
-            directory(f"{RESULTS}/figures"),
-            patterns=["{figure}.png"],
+            output_of("report"),
+            patterns=["{figure}.png", "{page}.html"],
             caption="../report/figure.rst",
-            category="Figures",
+            category="Report and figures",
         ),
     log:
-        f"{RESULTS}/logs/figures.log",
-    conda:
-        "../envs/corrnet.yaml"
+        log_of("report"),
     threads: 2  # nothing else is left to run by now
-    resources:
-        mem_mb=plan.memory("figures"),
-        runtime=plan.runtime("figures"),
-    params:
-        job=plan.job("figures"),
-    script:
-        "../scripts/job.py"
-
-
-rule report:
-    """The report, one offline file."""
-    input:
-        rules.test.output,
-        rules.compare.output if plan.models else [],
-        rules.figures.output,
-    output:
-        report(f"{RESULTS}/report.html", caption="../report/page.rst", category="Results"),
-    log:
-        f"{RESULTS}/logs/report.log",
-    conda:
-        "../envs/corrnet.yaml"
-    resources:
-        mem_mb=plan.memory("report"),
-        runtime=plan.runtime("report"),
-    params:
-        job=plan.job("report"),
-    script:
-        "../scripts/job.py"

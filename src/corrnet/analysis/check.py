@@ -10,10 +10,11 @@ import pandas as pd
 import xarray as xr
 from tqdm.auto import tqdm
 
+from corrnet.analysis.copies import copies
 from corrnet.analysis.cost import largest_step, require_room, stored_bytes
 from corrnet.analysis.notes import notes_of
 from corrnet.analysis.survey import doubts, resolve, survey_field
-from corrnet.errors import InputError
+from corrnet.errors import InputError, refuse
 from corrnet.io.rows import from_row
 from corrnet.io.sheet import sort_rows
 from corrnet.memory import GIB
@@ -47,7 +48,7 @@ def check_study(sheet: Path, settings: Settings) -> Check:
             problems.append(str(error))
             continue
         surveys.append(survey)
-        warnings += doubts(field, survey)
+        warnings += doubts(survey)
         warnings += _left_out(field.mouse, field.name, data)
         label = {"simulated": "simulated" in data.attrs}
         onsets += [names | label | each for each in json.loads(data.attrs.get("onsets", "[]"))]
@@ -60,6 +61,7 @@ def check_study(sheet: Path, settings: Settings) -> Check:
             Study(fields, sheet)
         if not problems:
             resolve(settings, surveys)
+            refuse("The study", copies(surveys))
             surveys.sort(key=lambda survey: survey["mouse"])
             size = _size(surveys, settings)
     except InputError as error:

@@ -6,16 +6,17 @@ and rounded up.
 
 from collections.abc import Sequence
 from itertools import groupby
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from corrnet.memory import SMALL_BYTES, require_memory
+from corrnet.memory import GIB, SMALL_BYTES, require_memory
 from corrnet.settings import Settings
 
 MIB = 2**20
 START_BYTES, START_SECONDS = 500 * MIB, 60  # the libraries, and compiling on first use
-MOUSE_STEPS = ("correlate", "summarize_mouse", "summarize_fields", "vary")
+MOUSE_STEPS = ("correlate", "summarize_mouse", "summarize_fields", "robustness")
 REMEDY = (
     "Memory grows with the days and with the square of a field's neurons. Use a larger machine or "
     "a cluster, analyse fewer days at a time, or keep fewer neurons."
@@ -56,6 +57,16 @@ def stored_bytes(surveys: Surveys, settings: Settings) -> float:
     return float((24 if settings.resampling == "bootstrap" else 16) * sizes.days @ sizes.pairs)
 
 
+def reading_cost(file_bytes: Sequence[int], simulated: dict[str, Any] | None) -> Cost:
+    """What reading a mouse costs, from its files' sizes or the design of its simulated fields."""
+    if simulated:
+        sizes = [simulated[name] for name in ("n_neurons", "n_stimuli", "n_trials")]
+        file_bytes = [8 * len(simulated["days"]) * prod(sizes)]
+    # Larger files are traces, which are read in blocks.
+    memory = min(8 * sum(file_bytes), 8 * GIB)
+    return Cost(START_BYTES + memory, START_SECONDS + sum(file_bytes) / (10 * MIB))
+
+
 def cost(step: str, surveys: Surveys, settings: Settings) -> Cost:
     """What a step costs on some fields: those of one mouse for `MOUSE_STEPS`, or else all."""
     sizes = _Sizes(surveys)
@@ -65,20 +76,20 @@ def cost(step: str, surveys: Surveys, settings: Settings) -> Cost:
         memory = stored + working + 40 * sizes.responses.max()
         seconds = 2 * settings.n_resamples * sizes.resample_seconds
     elif step in MOUSE_STEPS:
-        memory, seconds = _summary(sizes, settings, step == "vary")
-    elif step == "pool":
+        memory, seconds = _summary(sizes, settings, step == "robustness")
+    elif step == "pool_pairs":
         memory = 112 * sizes.most_tracked.sum() + 20 * sizes.pairs.max() + MIB * len(surveys)
         seconds = 2e-8 * (settings.n_resamples + 50) * sizes.all_tracked.sum()
-    elif step == "search":
+    elif step == "simulate_model":
         # A model has 250 units whatever the field's size.
         simulated = 250 * sizes.days * sizes.trials
         memory = 512 * MIB + 45 * simulated.max() + simulated.sum() / 8 + 16 * sizes.responses.max()
         seconds = settings.fit_effort * 2e-4 * simulated.mean() * (1 + len(surveys) / 100)
     else:  # the rest work on the steps' tables
         memory, seconds = 0.3 * MIB * sizes.days.sum(), 30 + 0.05 * sizes.days.sum()
-        if step in ("test", "paper"):  # and on an example field
+        if step in ("run_tests", "paper"):  # and on an example field
             memory += 40 * (sizes.pairs + sizes.responses).max()
-        if step in ("figures", "paper"):
+        if step in ("report", "paper"):
             memory += 512 * MIB
     return Cost(START_BYTES + float(memory), START_SECONDS + float(seconds))
 
@@ -103,12 +114,12 @@ def _summary(sizes: _Sizes, settings: Settings, varied: bool) -> tuple[float, fl
 
 def largest_step(surveys: Surveys, settings: Settings) -> tuple[str, float]:
     """The step that needs most memory, in words, and its bytes."""
-    needs = {"Pooling the pairs of all fields": cost("pool", surveys, settings).memory}
+    needs = {"Pooling the pairs of all fields": cost("pool_pairs", surveys, settings).memory}
     for mouse, group in groupby(surveys, lambda survey: survey["mouse"]):
         own = list(group)
         needs[f"Analysing mouse {mouse}"] = max(cost(s, own, settings).memory for s in MOUSE_STEPS)
     if settings.models:
-        needs[FITTING] = cost("search", surveys, settings).memory
+        needs[FITTING] = cost("simulate_model", surveys, settings).memory
     return max(needs.items(), key=lambda need: need[1])
 
 
@@ -121,5 +132,5 @@ def require_room(surveys: Surveys, settings: Settings) -> None:
 
 def require_room_to_fit(surveys: Surveys, settings: Settings) -> None:
     """`require_room` for the models alone."""
-    needed = cost("search", surveys, settings).memory
+    needed = cost("simulate_model", surveys, settings).memory
     require_memory(FITTING, needed, FIT_REMEDY, settings.memory_limit)

@@ -24,6 +24,7 @@ def survey_study(study: Study, settings: Settings) -> tuple[Study, Settings, lis
     ):
         raise InputError("options: `reading` is set, but this study has no files. Remove it.")
     surveys = [survey_field(field, settings) for field in study.fields]
+    refuse("The study", copies(surveys))
     fields = (f.without(s["duplicates"]) for f, s in zip(study.fields, surveys, strict=True))
     return Study(fields), resolve(settings, surveys), surveys
 
@@ -84,9 +85,9 @@ def survey_field(field: Field, settings: Settings) -> dict[str, Any]:
     }
 
 
-def doubts(field: Field, survey: dict[str, Any]) -> Iterator[str]:
+def doubts(survey: dict[str, Any]) -> Iterator[str]:
     """What does not stop a run, but should be looked at before it."""
-    name = f"mouse {field.mouse}, field {field.name}"
+    name = "mouse {mouse}, field {field}".format_map(survey)
     for day, next_day in survey["unmatched"]:
         yield (
             f"{name}, day {day:g} to {next_day:g}: cells resemble their matches no more than other "
@@ -124,7 +125,6 @@ def resolve(settings: Settings, surveys: Sequence[dict[str, Any]]) -> Settings:
                 f"the imaging days are {', '.join(f'{day:g}' for day in days)}. Correct `periods`."
             )
     refuse("settings", _unknown_ids(settings, surveys))
-    refuse("The study", copies(surveys))
     return settings.with_center(flat, active)
 
 

@@ -57,12 +57,18 @@ def files_of(row: Row) -> list[Path]:
     for session in row["sessions"]:
         recording = Path(session["file"])
         files |= {recording, *companions(recording)}
-        files.update(FORMATS[session["format"]].companions(recording))
+        for name in [session["format"]] if "format" in session else FORMATS:
+            files.update(FORMATS[name].companions(recording))
         for name in set(FILE_OPTIONS) & set(session["options"]):
             # An option may name an array instead, even as `/group/times`.
             if (path := Path(session["options"][name])).is_absolute():
                 files |= {path, *(companions(path) if name == "match" else ())}
     return sorted(filter(Path.is_file, files))
+
+
+def locate(cell: str, folder: Path) -> Path:
+    """The path in a cell of the sheet that lies in `folder`."""
+    return (folder / Path(cell.replace("\\", "/")).expanduser()).resolve()
 
 
 def _read(row: Row, with_onset: bool) -> xr.Dataset:

@@ -9,23 +9,18 @@ import pandas as pd
 
 from corrnet.errors import InputError, refuse
 from corrnet.io.days import parse_dates, parse_days
-from corrnet.io.matching.formats import usable_options
-from corrnet.io.options import misspelt_columns, of_the_field, unusable
+from corrnet.io.identification import counted_twice, identify, simplified, unused_settings
+from corrnet.io.netcdf import write_netcdf
+from corrnet.io.options import misspelt_columns, of_the_field
 from corrnet.io.output import file_name, replacing
 from corrnet.io.readers.format import SELECTING
-from corrnet.io.readers.formats import format_of
-from corrnet.io.readers.long_table import LONG_TABLE
-from corrnet.io.readers.ready import READY
-from corrnet.io.readers.trace_table import TRACE_TABLE, own_part
-from corrnet.io.recording import Note
-from corrnet.io.rows import FILE_OPTIONS, Row, from_row, sources_of
+from corrnet.io.rows import FILE_OPTIONS, Row, from_row, locate
 from corrnet.io.tables.table import read_table
 from corrnet.settings import Reading
 from corrnet.study import Study
 
 COLUMNS = ("mouse", "field", "path")
 NO = ("", "no", "n", "false", "0")  # under `simulated`; anything else is a yes
-WITH_NEUROPIL = ("Suite2p", "NWB")  # the formats that can have one with no `neuropil_variable`
 
 
 def read_study(path: str | Path, **reading: Any) -> Study:
@@ -54,7 +49,7 @@ def write_study(study: Study, folder: str | Path) -> Path:
     with replacing(folder) as draft:
         for field, path in zip(study.fields, paths, strict=True):
             (draft / path).parent.mkdir(parents=True, exist_ok=True)
-            field.load().to_netcdf(draft / path, engine="netcdf4")
+            write_netcdf(field.load(), draft / path)
         study.sheet.assign(path=paths).to_csv(draft / "fields.csv", index=False)
     return folder / "fields.csv"
 
@@ -68,28 +63,27 @@ def read_rows(path: Path, defaults: Reading) -> list[Row]:
 
 def sort_rows(path: Path, defaults: Reading) -> tuple[list[Row], list[str]]:
     """The fields whose lines of the sheet are in order, and the problems of the others."""
+    listed, problems = list_rows(path, defaults)
+    rows, more = identify(listed, path.parent)
+    problems += more
+    problems += [] if problems else unused_settings(rows, defaults)
+    return list(map(simplified, rows)), [*problems, *counted_twice(rows)]
+
+
+def list_rows(path: Path, defaults: Reading) -> tuple[list[Row], list[str]]:
+    """`sort_rows` as far as the sheet alone can tell; no other file is opened."""
     table = read_table(path, COLUMNS, as_text=True)
-    rows, problems = _fields(table, path)
-    _mark_sharing(rows)
-    for_all, used, usable = defaults.model_dump(exclude_defaults=True), set[str](), []
-    for row in rows:
+    fields, problems = _fields(table, path)
+    _mark_sharing(fields)
+    for_all, rows = _located(defaults.model_dump(exclude_defaults=True), path.parent), []
+    for row in fields:
         try:
-            used |= _settle_options(row, for_all, path.parent)
-            usable.append(row)
+            rows.append(_with_options(row, for_all, is_only_field=len(fields) == 1))
         except InputError as error:
-            problems.append(str(error))
-    if usable and not problems:
-        # With no window it describes nothing, and the starter settings have it.
-        unused = set(for_all) - used - {"window_unit"}
-        problems += unusable(unused, defaults, "the rows of this sheet")
-    problems += [*misspelt_columns(table.to_dict("list")), *_counted_twice(usable)]
-    if usable and (notes := table.attrs.get("notes")):
-        usable[0]["notes"] = [
-            Note(*note)._replace(reason=f"the sheet: {note[1]}") for note in notes
-        ]
-    for row in usable:
-        _simplify(row, is_only_field=len(rows) == 1)
-    return usable, problems
+            problems.append(f"mouse {row['mouse']}, field {row['field']}: {error}")
+    if rows and (notes := table.attrs.get("notes")):
+        rows[0]["notes"] = [note._replace(reason=f"the sheet: {note.reason}") for note in notes]
+    return rows, [*problems, *misspelt_columns(table.to_dict("list"))]
 
 
 def _fields(table: pd.DataFrame, path: Path) -> tuple[list[Row], list[str]]:
@@ -139,7 +133,7 @@ def _fields(table: pd.DataFrame, path: Path) -> tuple[list[Row], list[str]]:
 def _session(cells: dict[str, str], folder: Path, line: str) -> Row:
     if empty := [name for name in COLUMNS if not cells[name]]:
         raise InputError(f"{line} has no {' or '.join(empty)}; fill it in, or delete the line.")
-    if not (file := _locate(cells["path"], folder)).exists():
+    if not (file := locate(cells["path"], folder)).exists():
         raise InputError(f"{line} names {cells['path']!r}, but there is no {file}.")
     typed = {name: cell for name, cell in cells.items() if cell and name in Reading.model_fields}
     options = Reading.check(typed, line).model_dump(mode="json", include=set(typed))
@@ -172,88 +166,26 @@ def _mark_sharing(rows: list[Row]) -> None:
             session["sharing"] = owners
 
 
-def _settle_options(row: Row, for_all: dict[str, Any], folder: Path) -> set[str]:
-    """Give each session its format and the options that it uses; return the names of all usable."""
-    try:
-        shared = of_the_field([session["options"] for session in row["sessions"]])
-    except InputError as error:
-        raise InputError(f"mouse {row['mouse']}, field {row['field']}: {error}") from None
+def _with_options(row: Row, for_all: dict[str, Any], *, is_only_field: bool) -> Row:
+    """Each session with all options that reach it, and the names of those that are its own."""
+    shared = of_the_field([session["options"] for session in row["sessions"]])
     for session in row["sessions"]:
         typed = session["options"] | shared
-        checked = Reading.check(_located(for_all, folder) | typed, session["line"])
+        checked = Reading.check(for_all | typed, session["line"])
         session["options"] = checked.model_dump(mode="json", exclude_defaults=True)
-        session["typed"] = sorted(set(typed) & set(session["options"]))
-    used, problems = set[str](), []
-    for session, source in zip(row["sessions"], sources_of(row), strict=True):
-        found, options = format_of(source), session["options"]
-        usable = found.options | (frozenset() if found is LONG_TABLE else {"match"})
-        if options.get("neuropil") and not (
-            "neuropil_variable" in options or found.name in WITH_NEUROPIL
-        ):
-            usable -= {"neuropil"}
-        if found is TRACE_TABLE and len({owner[:2] for owner in source.sharing}) > 1:
-            session["own_part"] = own_part(source)
-        lacking = list(_missing_files(options, usable, found.name, folder))
-        if "match" in usable and not lacking:
-            usable |= usable_options(source.options)
-        lacking += unusable(set(source.typed) - usable, source.options, f"this row ({found.name})")
-        problems += [f"{session['line']}: {problem}" for problem in lacking]
-        session["format"] = found.name
-        session["options"] = {name: value for name, value in options.items() if name in usable}
-        used |= usable
-    if problems:
-        raise InputError("\n- ".join(problems))
-    return used
+        # No other field can have the stimuli that a setting names.
+        own = {*typed, *(SELECTING if is_only_field else ())}
+        session["typed"] = sorted(own & set(session["options"]))
+    return row
 
 
 def _located(options: dict[str, Any], folder: Path) -> dict[str, Any]:
     """With the full path of each file that an option names; a word stays the word that it is."""
     located = dict(options)
     for name in set(FILE_OPTIONS) & set(options):
-        found = _locate(options[name], folder)
+        found = locate(options[name], folder)
         if name == "match" and options[name].lower() == "aligned":
             located[name] = "aligned"
         elif found.is_file() or (name == "match" and found.is_dir()):
             located[name] = str(found)
     return located
-
-
-def _missing_files(options: dict, usable: frozenset[str], kind: str, folder: Path) -> Iterator[str]:
-    # `times`, and an NWB file's `trials`, may name something inside the recording's file.
-    for name in (
-        {"match", "trials"} & usable & set(options) - ({"trials"} if kind == "NWB" else set())
-    ):
-        found = _locate(options[name], folder)
-        if name == "trials" and found.is_dir():
-            yield f"`{name}` is the folder {options[name]!r}; name the file in it."
-        elif options[name] != "aligned" and not found.exists():
-            yield f"`{name}` is {options[name]!r}, but there is no {found}."
-
-
-def _counted_twice(rows: list[Row]) -> Iterator[str]:
-    """One recording under two fields. A long table can hold many, and says whose each row is."""
-    first: dict[tuple, tuple[Row, str]] = {}
-    for row in rows:
-        for session in (each for each in row["sessions"] if each["format"] != LONG_TABLE.name):
-            key = session["file"], *map(session["options"].get, ("variable", "trials", "part"))
-            other, line = first.setdefault(
-                (key, session.pop("own_part", ())), (row, session["line"])
-            )
-            if other is not row:
-                yield f"{line} and {session['line']} name the same file, so it would count twice."
-
-
-def _simplify(row: Row, *, is_only_field: bool) -> None:
-    """Keep only what decides the field, so that an edit elsewhere in the sheet reruns nothing."""
-    sessions = row["sessions"]
-    for session in sessions:
-        del session["line"]
-        if is_only_field:  # no other field can have the stimuli that these name
-            session["typed"] = sorted({*session["typed"], *SELECTING & set(session["options"])})
-    is_plain = len(sessions) == 1 and not sessions[0]["options"] and sessions[0]["day"] is None
-    if is_plain and sessions[0]["format"] == READY.name:
-        row["file"] = row.pop("sessions")[0]["file"]
-
-
-def _locate(cell: str, folder: Path) -> Path:
-    return (folder / Path(cell.replace("\\", "/")).expanduser()).resolve()

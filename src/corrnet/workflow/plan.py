@@ -1,31 +1,37 @@
-"""What is decided before the first job: settings, inputs, and what each job depends on."""
+"""What the Snakefile asks: each job's inputs and resources, and how a run begins and ends.
+
+Until `start`, nothing here writes a file, opens a recording or contacts a server.
+"""
 
 import json
-import re
+import sys
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from math import ceil
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from corrnet import synthetic
-from corrnet.analysis.cost import Cost, cost, require_room
-from corrnet.analysis.survey import doubts, resolve
-from corrnet.errors import InputError, refuse
-from corrnet.io.output import file_name
-from corrnet.io.rows import from_row
+from corrnet.analysis.cost import Cost, cost, reading_cost, require_room
+from corrnet.analysis.survey import doubts
+from corrnet.errors import InputError, plain_errors, refuse
+from corrnet.io.output import write_text
 from corrnet.io.settings_file import command_line_settings, read_settings
-from corrnet.io.sheet import read_rows
 from corrnet.memory import GIB, machine_memory
-from corrnet.settings import BUILT_IN_MODELS, MIN_MICE, Settings
-from corrnet.study import Study
-from corrnet.workflow.inputs import needed_to_load, remove_unused, state_of, survey_rows
-from corrnet.workflow.sources import code_hash
-from corrnet.workflow.steps import STEPS
+from corrnet.papers.catalog import N_PARTS
+from corrnet.results.folder import Identity, ResultsFolder
+from corrnet.settings import BUILT_IN_MODELS, Settings
+from corrnet.workflow.graph import Graph, Job
+from corrnet.workflow.location import WHOLE_STUDY, remove_outdated, results_folder
+from corrnet.workflow.reading import DEPOSIT_RULES, Inputs, read_run
+from corrnet.workflow.steps import code_keys
 
 SLOW_NODE = 4  # how much longer than estimated a job may take
-EXPERIMENTS = {"quick": Cost(2 * GIB, 180), "full": Cost(2 * GIB, 480)}
+EXPERIMENT_COSTS = {"quick": Cost(2 * GIB, 180), "full": Cost(2 * GIB, 480)}
+DEPOSIT_COST = Cost(4 * GIB, 3600)  # its size is unknown until it has been fetched
+SURVEY_COST = Cost(GIB, 120)
+TARGETS = {"all": "report", "tables": "run_tests", "fit": "rank_models"}
 
 
 def settings_given(given: Any) -> dict[str, Any]:
@@ -36,96 +42,51 @@ def settings_given(given: Any) -> dict[str, Any]:
 
 
 class Plan:
-    """A checked study and its settings, as the rules need them."""
+    """A study's run. `checkpoints` is Snakemake's; `is_submitted` holds inside a cluster's job."""
 
-    def __init__(self, config: dict[str, Any]) -> None:
-        settings = Settings.check(config)
+    def __init__(
+        self, config: dict[str, Any], checkpoints: Any, *, is_local: bool, is_submitted: bool
+    ) -> None:
+        self.settings = settings = Settings.check(config)
         settings.require_one_study()
-        if settings.deposit.model_dump(exclude_defaults=True):
-            from corrnet.io.deposit.prepare import prepare  # other runs need none of it
-
-            sheet = prepare(settings.deposit, settings.reading)
-            settings = settings.model_copy(update={"fields": str(sheet)})
-        if settings.fields is None:
-            rows = list(synthetic.rows(settings.synthetic, settings.seed))
-        else:
-            rows = read_rows(Path(settings.fields).expanduser(), settings.reading)
-        self.rows = sorted(rows, key=lambda row: (row["mouse"], row["field"]))
-        study = Study(map(from_row, self.rows), settings.fields)
-        self.mice = {file_name(mouse): mouse for mouse in study.mice}
-        self.few_mice = len(self.mice) < MIN_MICE
-        self.mice_by_field = [
-            name
-            for name, mouse in self.mice.items()
-            if self.few_mice and len(study.mice[mouse]) > 1
-        ]
-        self.varied = settings.robustness or settings.pair_label or settings.stimulus_subsets
-        self.models = {file_name(model): model for model in settings.models}
         refuse("settings", _model_problems(settings.models))
-        self.folder = Path("results", settings.name or _default_name(settings.fields))
-        self.surveys = survey_rows(self.rows, settings, self.folder / "steps")
-        self.settings = resolve(settings, self.surveys)
-        self.doubts = [
-            text for each in zip(study.fields, self.surveys, strict=True) for text in doubts(*each)
-        ]
-        self._lock = FileLock(self.folder / "steps" / "lock")
+        self.checkpoints, self.is_local, self.is_submitted = checkpoints, is_local, is_submitted
+        self.folder = ResultsFolder(results_folder(settings))
+        # A cluster's job goes by the keys that the run began with.
+        self.code = read_run(self.folder.root)[1] if is_submitted else code_keys(settings)
+        self.study = Inputs(settings, self.code)
+        self._lock = FileLock(self.study.steps / "lock")
+        if not is_submitted:
+            if not self.study.deposit:
+                _ = self.study.mice  # so that a faulty sheet stops the run before it begins
+            self.folder.check(self._identity())
 
-    def files(self, wildcards: Any) -> list[str]:
-        """The input files of a job's mouse, or of all mice."""
-        return [row["file"] for row in self._rows(wildcards) if "file" in row]
+    def inputs(self, rule: str) -> Callable[[Any], list[str]]:
+        """A rule's `input`."""
+        return _plainly(lambda wildcards: self._inputs(Job(rule, wildcards.item)))
 
-    def model_files(self, wildcards: Any) -> list[str]:
-        """The file of a job's model, if it is the user's own."""
-        model = self.models[wildcards.model]
-        return [] if model in BUILT_IN_MODELS else [model.rpartition(":")[0]]
+    def target(self, name: str) -> Callable[[Any], list[str]]:
+        """The `input` of a target: one of `TARGETS`, `correlations`, or a paper."""
+        return _plainly(lambda _: self._target(name))
 
-    def job(self, rule: str) -> Callable[[Any], str]:
-        """A rule's `params`: all that decides its result, so that Snakemake sees what changed."""
-        modules, names = STEPS[rule]
-        names = names - ({"synthetic"} if self.settings.fields else set())
-        if rule != "vary" and rule != "test" and not self.settings.pair_class:
-            names = names - {"pair_label"}  # alone, it only adds analyses beside the main one
-        shared = {
-            "folder": str(self.folder),
-            "settings": self.settings.model_dump(mode="json", include=names),
-            "code": code_hash(*modules, "io.sheet"),
-        }
-        if rule == "search":
-            return lambda wildcards: json.dumps(
-                shared | {"rows": self._rows(wildcards), "model": self.models[wildcards.model]}
-            )
-        if rule in ("figures", "report"):  # they are made from saved results alone
-            return lambda wildcards: json.dumps(shared | {"fitted": bool(self.models)})
-        return lambda wildcards: json.dumps(
-            shared | {"rows": self._rows(wildcards, rule == "test")}
-        )
+    def target_for(self, path: str) -> str | None:
+        """The target that makes a file of the results, if `path` is one."""
+        if not (file := Path(path).resolve()).is_relative_to(root := self.folder.root.resolve()):
+            return None
+        first, second, *_ = *file.relative_to(root).parts, "", ""
+        if first == "papers":
+            return paper if (paper := second.partition("-")[0]) in N_PARTS else None
+        named = {"report.html": "all", "figures": "all", "fit": "fit", "correlations": first}
+        return named.get(first, "tables" if first.endswith((".csv", ".json")) else None)
 
-    def paper_job(self, rule: str) -> Callable[[Any], str]:
-        """The `params` of a paper's rules. An experiment's hold nothing of the study."""
-        folder, modules = "results/papers", ["papers.{}.scans"]
-        if rule == "paper":
-            folder = str(self.folder)
-            modules = ["papers.{}.claims", "report.papers.{}", "report.papers.folder"]
-        settings = self.settings.model_dump(include={"seed", "paper_size"})
-        return lambda wildcards: json.dumps(
-            {
-                "folder": folder,
-                "settings": settings,
-                "code": code_hash(*(module.format(wildcards.paper) for module in modules)),
-            }
-        )
+    def memory(self, wildcards: Any, attempt: int, rulename: str) -> int:
+        """A job's `mem_mb`. Each retry asks for half as much again."""
+        return ceil(self._cost(Job(rulename, wildcards.item)).memory / 1e6 * 1.5 ** (attempt - 1))
 
-    def memory(self, rule: str) -> Callable[[Any, int], int]:
-        """A rule's `mem_mb`. Each retry asks for half as much again."""
-        return lambda wildcards, attempt: ceil(
-            self._cost(rule, wildcards).memory / 1e6 * 1.5 ** (attempt - 1)
-        )
-
-    def runtime(self, rule: str) -> Callable[[Any, int], int]:
-        """A rule's `runtime` in minutes. Each retry asks for twice as long."""
-        return lambda wildcards, attempt: ceil(
-            self._cost(rule, wildcards).seconds / 60 * SLOW_NODE * 2 ** (attempt - 1)
-        )
+    def runtime(self, wildcards: Any, attempt: int, rulename: str) -> int:
+        """A job's `runtime` in minutes. Each retry asks for twice as long."""
+        seconds = self._cost(Job(rulename, wildcards.item)).seconds
+        return ceil(seconds / 60 * SLOW_NODE * 2 ** (attempt - 1))
 
     @property
     def local_megabytes(self) -> int:
@@ -133,42 +94,120 @@ class Plan:
         limit = self.settings.memory_limit
         return ceil((limit * GIB if limit else machine_memory()) / 1e6)
 
-    def start(self, *, local: bool) -> None:
-        """Refuse what cannot fit, and take the lock. This machine says nothing of a cluster."""
-        if local or self.settings.memory_limit:
-            require_room(self.surveys, self.settings)
-        self._take_lock()
-
-    def _cost(self, rule: str, wildcards: Any) -> Cost:
-        if rule == "experiment":
-            return EXPERIMENTS[self.settings.paper_size]
-        mouse = self.mice.get(wildcards.get("mouse"))
-        return cost(rule, [s for s in self.surveys if mouse in (None, s["mouse"])], self.settings)
-
-    def _take_lock(self) -> None:
-        """Keep a second run out. Unlike Snakemake's own lock, this one ends with a killed run."""
-        try:
+    def start(self) -> None:
+        """Keep a second run out, and leave the settings where the jobs find them."""
+        self.study.steps.mkdir(parents=True, exist_ok=True)
+        try:  # unlike Snakemake's own lock, this one ends with a killed run
             self._lock.acquire(timeout=0)
         except Timeout:
-            raise InputError(f"{self.folder}: another run is writing here. Let it end.") from None
-        remove_unused(self.rows, self.folder / "steps")
+            raise InputError(
+                f"{self.folder.root}: another run is writing here. Let it end."
+            ) from None
+        self.folder.claim(self._identity())
+        given = self.settings.model_dump(mode="json", exclude_unset=True)
+        write_text(json.dumps([given, self.code], indent=2), self.study.steps / "run.json")
 
-    def _rows(self, wildcards: Any, whole: bool = False) -> list[dict[str, Any]]:
-        mouse = self.mice.get(wildcards.get("mouse"))
-        rows = [row for row in self.rows if mouse in (None, row["mouse"])]
-        # Snakemake would miss a file that is replaced by an older one.
-        return [(row if whole else needed_to_load(row)) | {"state": state_of(row)} for row in rows]
+    def finish(self) -> None:
+        """Remove whatever no longer belongs to these settings, and mark the folder as finished."""
+        if "graph" not in vars(self):  # the run was asked to stop before any result
+            return
+        graph = self.graph
+        papers = [Job("paper", f"{paper}-{size}") for paper in N_PARTS for size in N_PARTS[paper]]
+        keys = {job: graph.key(job) for job in graph.with_needs(Job("report"), *papers)}
+        written = {job.part: key for job, key in keys.items() if job.part}
+        self.folder.finish([part for part in written if self.folder.key_of(part) == written[part]])
+        early = [
+            *(Job("read", mouse) for mouse in graph.mice),
+            *map(Job, (*DEPOSIT_RULES, "survey")),
+        ]
+        current = {*keys.values(), *(self.study.key(*job) for job in early)}
+        for name in "steps", "logs":
+            remove_outdated(self.folder.root / name, current)
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The jobs after the survey, if the study can be analysed."""
+        graph = Graph(self.settings, self.code, self.study.fields())
+        if not self.is_submitted:
+            checksums = [field["sha256"] for field in graph.fields if field["sha256"]]
+            self.folder.check(self._identity()._replace(checksums=checksums))
+            surveys = [field["survey"] for field in graph.fields]
+            if self.is_local or self.settings.memory_limit:  # this machine is not the cluster's
+                require_room(surveys, graph.settings)
+            for doubt in (text for survey in surveys for text in doubts(survey)):
+                print(f"corrnet: {doubt}", file=sys.stderr)
+        return graph
+
+    def _target(self, name: str) -> list[Path]:
+        """Every job that writes a part, since Snakemake stops at an output that exists."""
+        graph = self._surveyed()
+        if name == "correlations":
+            jobs = [Job("correlate", mouse) for mouse in graph.mice]
+        elif name in N_PARTS:
+            jobs = [Job("paper", f"{name}-{self.settings.paper_size}")]
+        elif name == "fit" and not graph.models:
+            raise InputError("settings: `models` is empty, so there is nothing to fit. Name some.")
+        else:
+            jobs = [Job(TARGETS[name])]
+        outputs = [graph.output(job) for job in graph.with_needs(*jobs) if job.part]
+        # A run that was killed after its last job has only `finish` left to do.
+        return outputs if self.folder.is_finished else [*outputs, self.study.steps / "resumed"]
+
+    def _surveyed(self) -> Graph:
+        """The graph; until a checkpoint has run, Snakemake's `get` raises to ask for it."""
+        if "graph" not in vars(self):
+            self._await("layout") if self.study.deposit else None
+            self._await("survey")
+        return self.graph
+
+    def _await(self, rule: str) -> None:
+        getattr(self.checkpoints, rule).get(item=WHOLE_STUDY, key=self.study.output(rule).name)
+
+    def _inputs(self, job: Job) -> list[Path]:
+        if job.rule == "survey":
+            return [self.study.output("read", mouse) for mouse in self.study.mice]
+        if job.rule in DEPOSIT_RULES:
+            earlier = DEPOSIT_RULES[: DEPOSIT_RULES.index(job.rule)][-1:]
+            return [self.study.output(rule) for rule in earlier if not self.study.is_done(rule)]
+        if job.rule in ("read", "experiment"):
+            return []
+        return list(map(self.graph.output, self.graph.needs(job)))
+
+    def _cost(self, job: Job) -> Cost:
+        if job.rule in (*DEPOSIT_RULES, "survey"):
+            return SURVEY_COST if job.rule == "survey" else DEPOSIT_COST
+        if job.rule == "experiment":
+            return EXPERIMENT_COSTS[self.settings.paper_size]
+        if job.rule == "read":
+            sizes = [path.stat().st_size for path in self.study.files(job.item)]
+            return reading_cost(sizes, self.study.mice[job.item][0].get("synthetic"))
+        surveys = [field["survey"] for field in self.graph.fields_of(job)]
+        return cost(job.rule, surveys, self.graph.settings)
+
+    def _identity(self) -> Identity:
+        if self.study.deposit:
+            return Identity(f"deposit {self.settings.deposit.doi or self.settings.deposit.path}")
+        if self.study.sheet is None:
+            return Identity("simulation")
+        # A name that the user chose stays with its recordings, whatever their sheet is called.
+        rows = (
+            [row for rows in self.study.mice.values() for row in rows] if self.settings.name else []
+        )
+        files = [Path(session["file"]) for row in rows for session in row["sessions"]]
+        return Identity("sheet", self.study.sheet, files)
+
+
+def _plainly(paths: Callable[[Any], list[Path]]) -> Callable[[Any], list[str]]:
+    """An input function whose errors end the run with their message, and no traceback."""
+
+    def input_function(wildcards: Any) -> list[str]:
+        with plain_errors():
+            return [path.as_posix() for path in paths(wildcards)]
+
+    return input_function
 
 
 def _model_problems(models: tuple[str, ...]) -> Iterator[str]:
     for model in models:
         if model not in BUILT_IN_MODELS and not Path(model.rpartition(":")[0]).is_file():
             yield f"`models` names {model!r}; expected {list(BUILT_IN_MODELS)}, or file.py:Name."
-
-
-def _default_name(sheet: str | None) -> str:
-    if sheet is None:
-        return "demo"
-    path = Path(sheet).resolve()
-    name = path.parent.name if path.stem.lower() == "fields" else path.stem
-    return re.sub(r"[^\w-]+", "_", name) or "study"

@@ -1,0 +1,100 @@
+"""Each row's format, from a look at its files, and the options that this format can use."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from pathlib import Path
+
+from corrnet.errors import InputError
+from corrnet.io.matching.formats import usable_options
+from corrnet.io.options import unusable
+from corrnet.io.readers.formats import format_of
+from corrnet.io.readers.long_table import LONG_TABLE
+from corrnet.io.readers.ready import READY
+from corrnet.io.readers.trace_table import TRACE_TABLE, own_part
+from corrnet.io.recording import Source
+from corrnet.io.rows import Row, locate, sources_of
+from corrnet.settings import Reading
+
+WITH_NEUROPIL = ("Suite2p", "NWB")  # the formats that can have one with no `neuropil_variable`
+
+
+def identify(rows: Sequence[Row], folder: Path) -> tuple[list[Row], list[str]]:
+    """The rows whose sessions can be read, and the problems of the others.
+
+    Each session gets its `format`, and keeps only the options that are usable with it.
+    """
+    identified, problems = [], []
+    for row in map(deepcopy, rows):
+        own: list[str] = []
+        for session, source in zip(row["sessions"], sources_of(row), strict=True):
+            try:
+                own += [f"{session['line']}: {text}" for text in _identify(session, source, folder)]
+            except InputError as error:
+                own.append(str(error))
+        problems += own
+        identified += [] if own else [row]
+    return identified, problems
+
+
+def unused_settings(rows: Sequence[Row], defaults: Reading) -> list[str]:
+    """A problem for each setting for all rows that none of a study's identified rows can use."""
+    usable = {name for row in rows for session in row["sessions"] for name in session["options"]}
+    # With no window it describes nothing, and the starter settings have it.
+    unused = set(defaults.model_dump(exclude_defaults=True)) - usable - {"window_unit"}
+    return list(unusable(unused, defaults, "the rows of this sheet")) if rows else []
+
+
+def counted_twice(rows: Sequence[Row]) -> Iterator[str]:
+    """One recording under two fields. A long table can hold many, and says whose each row is."""
+    first: dict[tuple, tuple[Row, str]] = {}
+    for row in rows:
+        for session in (each for each in row["sessions"] if each["format"] != LONG_TABLE.name):
+            key = session["file"], session.get("own_part")
+            key += tuple(map(session["options"].get, ("variable", "trials", "part")))
+            other, line = first.setdefault(key, (row, session["line"]))
+            if other is not row:
+                yield f"{line} and {session['line']} name the same file, so it would count twice."
+
+
+def simplified(row: Row) -> Row:
+    """A field that is one ready array, with no options, as just its `file`."""
+    session, *others = row["sessions"]
+    if (
+        others
+        or session["options"]
+        or session["day"] is not None
+        or session["format"] != READY.name
+    ):
+        return row
+    return {name: each for name, each in row.items() if name != "sessions"} | {
+        "file": session["file"]
+    }
+
+
+def _identify(session: Row, source: Source, folder: Path) -> list[str]:
+    found, options = format_of(source), session["options"]
+    usable = found.options | (frozenset() if found is LONG_TABLE else {"match"})
+    has_neuropil = "neuropil_variable" in options or found.name in WITH_NEUROPIL
+    if options.get("neuropil") and not has_neuropil:
+        usable -= {"neuropil"}
+    if found is TRACE_TABLE and len({owner[:2] for owner in source.sharing}) > 1:
+        session["own_part"] = repr(own_part(source))
+    problems = list(_missing_files(options, usable, found.name, folder))
+    if "match" in usable and not problems:
+        usable |= usable_options(source.options)
+    session["options"] = {name: value for name, value in options.items() if name in usable}
+    session["format"] = found.name
+    user = f"this row ({found.name})"
+    return [*problems, *unusable(set(source.typed) - usable, source.options, user)]
+
+
+def _missing_files(options: dict, usable: frozenset[str], kind: str, folder: Path) -> Iterator[str]:
+    # `times`, and an NWB file's `trials`, may name something inside the recording's file.
+    for name in (
+        {"match", "trials"} & usable & set(options) - ({"trials"} if kind == "NWB" else set())
+    ):
+        found = locate(options[name], folder)
+        if name == "trials" and found.is_dir():
+            yield f"`{name}` is the folder {options[name]!r}; name the file in it."
+        elif options[name] != "aligned" and not found.exists():
+            yield f"`{name}` is {options[name]!r}, but there is no {found}."
