@@ -112,6 +112,7 @@ class Plan:
         if "graph" not in vars(self):  # the run was asked to stop before any result
             return
         graph = self.graph
+        self.folder.claim(self._identity(graph))
         papers = [Job("paper", f"{paper}-{size}") for paper in N_PARTS for size in N_PARTS[paper]]
         keys = {job: graph.key(job) for job in graph.with_needs(Job("report"), *papers)}
         written = {job.part: key for job, key in keys.items() if job.part}
@@ -129,8 +130,7 @@ class Plan:
         """The jobs after the survey, if the study can be analysed."""
         graph = Graph(self.settings, self.code, self.study.fields())
         if not self.is_submitted:
-            checksums = [field["sha256"] for field in graph.fields if field["sha256"]]
-            self.folder.check(self._identity()._replace(checksums=checksums))
+            self.folder.check(self._identity(graph))
             surveys = [field["survey"] for field in graph.fields]
             if self.is_local or self.settings.memory_limit:  # this machine is not the cluster's
                 require_room(surveys, graph.settings)
@@ -184,17 +184,17 @@ class Plan:
         surveys = [field["survey"] for field in self.graph.fields_of(job)]
         return cost(job.rule, surveys, self.graph.settings)
 
-    def _identity(self) -> Identity:
+    def _identity(self, graph: Graph | None = None) -> Identity:
+        checksums = [field["sha256"] for field in graph.fields] if graph else []
         if self.study.deposit:
-            return Identity(f"deposit {self.settings.deposit.doi or self.settings.deposit.path}")
+            source = f"deposit {self.settings.deposit.doi or self.settings.deposit.path}"
+            return Identity(source, checksums=checksums)
         if self.study.sheet is None:
-            return Identity("simulation")
+            return Identity("simulation", checksums=checksums)
         # A name that the user chose stays with its recordings, whatever their sheet is called.
-        rows = (
-            [row for rows in self.study.mice.values() for row in rows] if self.settings.name else []
-        )
-        files = [Path(session["file"]) for row in rows for session in row["sessions"]]
-        return Identity("sheet", self.study.sheet, files)
+        mice = self.study.mice.values() if self.settings.name else ()
+        files = [Path(each["file"]) for rows in mice for row in rows for each in row["sessions"]]
+        return Identity("sheet", self.study.sheet, files, checksums)
 
 
 def _plainly(paths: Callable[[Any], list[Path]]) -> Callable[[Any], list[str]]:

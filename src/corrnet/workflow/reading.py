@@ -116,9 +116,8 @@ class Inputs:
             row = simplified(listed) if self.sheet else listed
             try:
                 field = from_row(row)
-                survey, sha256 = survey_field(field, self.settings), None
-                if field.files:
-                    sha256 = checksum(field.files)
+                survey = survey_field(field, self.settings)
+                sha256 = checksum(field.files or field.load().responses.values)
                 if "sessions" in row:
                     name = f"{file_name(row['field'])}.nc"
                     write_netcdf(field.load().assign_attrs(sources_sha256=sha256), draft / name)
