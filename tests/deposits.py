@@ -110,7 +110,9 @@ def zipped(files, compression=zipfile.ZIP_STORED):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", compression) as archive:
         for name, content in files.items():
-            archive.writestr(name, content)
+            # With a name alone, the entry would carry the clock's time.
+            entry = zipfile.ZipInfo(name) if isinstance(name, str) else name
+            archive.writestr(entry, content, compression)
     return buffer.getvalue()
 
 
@@ -145,7 +147,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content[: len(content) // 2] if {"cut", "stall"} & {*faults} else content)
         if "stall" in faults:
-            self.server.ended.wait(10)
+            self.server.ended.wait()
 
     def log_message(self, *arguments):
         pass

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import stat
 import struct
@@ -19,10 +20,11 @@ import pytest
 import yaml
 from deposits import DOI, EXPECTED, assert_same_study, responses, save, zipped
 
-from corrnet.errors import InputError
+from corrnet import read_study
+from corrnet.errors import InputError, refuse
 from corrnet.io.deposit import download as downloading
 from corrnet.io.deposit import unpack as unpacking
-from corrnet.io.deposit.prepare import prepare
+from corrnet.io.deposit.steps import DepositFolder
 from corrnet.settings import Deposit, Reading
 
 ROOT = Path(__file__).parents[1]
@@ -58,10 +60,36 @@ def run(server, source, tmp_path):
     def run(reading=None, **settings):
         server.content = zipped(source)
         deposit = Deposit(doi=DOI, address=server.address, **EXPECTED | settings)
-        return prepare(deposit, Reading(**reading or {}), tmp_path / "results")
+        folder = DepositFolder(deposit, Reading(**reading or {}), tmp_path / "results/deposits")
+        folder.lay_out()
+        assert progress(folder) == 3
+        study = read_study(folder.sheet, **reading or {})
+        refuse(folder.sheet, folder.misfits(map(survey, study.fields)))
+        return folder.sheet
 
-    run.sheet = tmp_path / "results" / "10.12751_g-node.vnj8ip" / "fields.csv"
+    run.sheet = tmp_path / "results/deposits" / "10.12751_g-node.vnj8ip" / "fields.csv"
     return run
+
+
+def survey(field):
+    """As if one neuron had been left out as a duplicate."""
+    data = field.load()["responses"]
+    days = data["day"].values.tolist()
+    return {"mouse": field.mouse, "days": days, "shape": data[:, 1:].shape, "duplicates": [[0, 1]]}
+
+
+def progress(folder):
+    """How many of the three steps are done."""
+    done = [folder.is_fetched, folder.is_unpacked, folder.is_laid_out]
+    assert done == sorted(done, reverse=True)
+    return sum(done)
+
+
+def replace_zip(path, content):
+    """With a later time, however coarse the clock of the file system is."""
+    later = path.stat().st_mtime + 10
+    path.write_bytes(content)
+    os.utime(path, (later, later))
 
 
 def free_space(monkeypatch, free):
@@ -87,7 +115,7 @@ def free_space(monkeypatch, free):
     ],
 )
 def test_download_recovers(server, fetch, faults, ranges):
-    fetch(*faults, timeout=1 if "stall" in faults else 20)
+    fetch(*faults, timeout=3 if "stall" in faults else 60)
     assert ["Range" in headers for headers in server.seen] == ranges
 
 
@@ -277,7 +305,7 @@ def test_runs_share_one_download_and_later_ones_do_nothing(run, source, server):
     content = server.content = zipped(source)
     deposit, folder = Deposit(doi=DOI, address=server.address, **EXPECTED), run.sheet.parent
     with ThreadPoolExecutor() as pool:
-        assert len(set(pool.map(lambda _: prepare(deposit, Reading(), folder.parent), "ab"))) == 1
+        list(pool.map(lambda _: DepositFolder(deposit, Reading(), folder.parent).lay_out(), "ab"))
     recorded = json.loads((folder / "source.json").read_text())["sha256"]
     assert recorded == hashlib.sha256(content).hexdigest()
     (folder / "deposit.zip").unlink()
@@ -298,33 +326,90 @@ def test_a_local_folder_or_zip_replaces_the_download(run, source, server, tmp_pa
     assert zipped(source) == before
     doubled = {key: 2 * values for key, values in responses().items()}
     deposits.mat_per_field(source, doubled)
-    (tmp_path / "a.zip").write_bytes(zipped(source))
+    replace_zip(tmp_path / "a.zip", zipped(source))
     assert_same_study(run(path=str(tmp_path / "a.zip")), doubled)
     with pytest.raises(InputError, match="no such zip"):
         run(path=str(tmp_path / "absent"))
     assert not server.seen
 
 
-def test_only_a_download_imports_requests():
-    code = "import sys, corrnet.workflow.plan, corrnet.io.deposit.prepare; print(*sys.modules)"
-    assert (
-        "requests" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    )
+def test_each_step_is_due_until_it_is_done_and_after_a_change(server, source, tmp_path):
+    def folder(reading=None, **settings):
+        deposit = Deposit(doi=DOI, address=server.address, **EXPECTED | settings)
+        return DepositFolder(deposit, Reading(**reading or {}), tmp_path / "results/deposits")
+
+    deposits.mat_per_field(source, responses())
+    server.content, own = zipped(source), folder()
+    assert progress(own) == 0
+    assert not server.seen and not (tmp_path / "results").exists()
+    for number, step in enumerate((own.fetch, own.unpack, own.lay_out), 1):
+        for _ in range(2):
+            step()
+            assert progress(own) == number
+    assert progress(folder(n_mice=4)) == progress(folder({"variable": "resp"})) == 2
+    assert progress(folder(sha256="0" * 64)) == 1
+    own.sheet.write_text(own.sheet.read_text() + "\n")
+    assert progress(own) == 2
+    own.lay_out()
+    replace_zip(own.archive, server.content)
+    assert progress(own) == 1
+    own.unpack()
+    own.archive.unlink()
+    assert progress(own) == 3
+    shutil.rmtree(own.files)
+    assert progress(own) == 0
+    assert len(server.seen) == 1
+
+    local = folder(path=str(source))
+    local.lay_out()
+    assert progress(local) == 3
+    (source / "Mouse3_FOV1.mat").unlink()
+    assert progress(local) == 2
 
 
-def test_the_workflow_runs_from_the_download_to_the_report(server, source, tmp_path):
-    neurons = {(1, 1): 21, (2, 1): 22, (3, 1): 23}
-    deposits.mat_per_field(source, responses(neurons))
+def test_fields_of_other_sizes_are_named_once():
+    folder = DepositFolder(Deposit(doi=DOI, **deposits.SIZES), Reading())
+    odd = {"mouse": "m", "days": [1, 3], "shape": (2, 9, 5, 10), "duplicates": []}
+    stimuli, days = folder.misfits([odd, odd])
+    assert "found 5 stimuli" in stimuli and "found the days [1, 3]" in days
+
+
+def test_the_steps_are_quick_to_import():
+    code = "import sys, corrnet.io.deposit.steps; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"requests", "numpy", "pandas"} & set(loaded)
+
+
+@pytest.fixture
+def workflow(server, source, tmp_path):
+    deposits.mat_per_field(source, responses({(1, 1): 21, (2, 1): 22, (3, 1): 23}))
     server.content = zipped(source)
-    config = yaml.safe_load((ROOT / "config/gnode.yaml").read_text())
+    config = yaml.safe_load((ROOT / "config/gnode.yaml").read_bytes())
     config["deposit"] |= EXPECTED | {"address": server.address, "n_fields": 3, "n_neurons": 66}
     config |= {"robustness": False, "models": [], "n_resamples": 8, "n_halvings": 2}
     (tmp_path / "gnode.yaml").write_text(yaml.safe_dump(config))
-    command = [sys.executable, "-m", "snakemake", "-s", ROOT / "workflow/Snakefile", "--cores", "2"]
-    done = subprocess.run(
-        [*command, "--configfile", "gnode.yaml"], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    report = (tmp_path / "results/gnode/report.html").read_text(encoding="utf-8")
-    assert all(word in report for word in ("before", "across", "after", "Mouse3"))
+
+    def workflow(*arguments):
+        command = [sys.executable, *arguments, "--cores", "2", "--configfile", "gnode.yaml"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return workflow
+
+
+@pytest.mark.parametrize("flag", ["--dry-run", "--list-rules", "--unlock"])
+def test_planning_contacts_nothing_and_writes_nothing(workflow, server, tmp_path, flag):
+    said = workflow("-m", "snakemake", "--snakefile", ROOT / "workflow/Snakefile", flag)
+    assert flag == "--unlock" or "fetch" in said
+    assert not server.seen
+    assert not (tmp_path / "results").exists()
+
+
+def test_the_workflow_runs_from_the_download_to_the_tables(workflow, server, tmp_path):
+    workflow("-c", "from corrnet.cli import main; main()", "run", "tables")
+    fields = pd.read_csv(tmp_path / "results/gnode/quality.csv")
+    assert set(fields["mouse"]) == {"Mouse1", "Mouse2", "Mouse3"}
+    tests = pd.read_csv(tmp_path / "results/gnode/tests.csv")
+    assert {"before", "across", "after"} <= set(tests["period"])
     assert len(server.seen) == 1

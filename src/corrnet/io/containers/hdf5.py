@@ -8,11 +8,11 @@ from typing import Any
 import h5py
 import numpy as np
 
-from corrnet.errors import reading
+from corrnet.errors import InputError, reading
 from corrnet.io.containers import stored
 from corrnet.io.containers.stored import Stored
+from corrnet.io.netcdf import is_bare_dimension
 
-NO_VARIABLE = b"This is a netCDF dimension but not a netCDF variable"
 UNWRITTEN = 9.969209968386869e36  # what NetCDF gives for a float that was never written
 
 
@@ -22,11 +22,10 @@ def hdf5_arrays(path: Path) -> Iterator[tuple[str, Stored]]:
         names: list[str] = []
         file.visit(names.append)
         for name in names:
-            if has_values(item := file[name]) and not h5py.check_ref_dtype(item.dtype):
-                mark = item.attrs.get("NAME")
-                if not (isinstance(mark, bytes) and mark.startswith(NO_VARIABLE)):
-                    array = hdf5_array(item)._replace(axes=_axes(item))
-                    yield name.replace("/", "."), _unpacked(array, item.attrs)
+            is_array = has_values(item := file[name]) and not h5py.check_ref_dtype(item.dtype)
+            if is_array and not is_bare_dimension(item):
+                array = hdf5_array(item)._replace(axes=_axes(item))
+                yield name.replace("/", "."), _unpacked(array, item.attrs)
 
 
 def has_values(item: Any) -> bool:
@@ -67,20 +66,35 @@ def hdf5_array(dataset: h5py.Dataset) -> Stored:
 
 def netcdf3_arrays(path: Path) -> Iterator[tuple[str, Stored]]:
     """Each variable of a classic NetCDF file."""
-    import netCDF4  # slow to import
+    from scipy.io import netcdf_file  # slow to import
 
     def rows(name: str, part: Any) -> np.ndarray:
-        with reading(path), netCDF4.Dataset(path) as file:
-            file.set_auto_maskandscale(False)
-            file.set_auto_chartostring(False)
-            return np.asarray(file[name][part])
+        # The file is mapped, and closes only once nothing refers to it, so values are copied.
+        with reading(path), netcdf_file(path) as file:
+            return np.array(file.variables[name].data[part], described[name][1])
 
-    with netCDF4.Dataset(path) as file:
-        for name, each in file.variables.items():
-            array = Stored(each.shape, each.dtype, partial(rows, name), axes=each.dimensions)
-            if each.dtype == "S1" and each.ndim:  # text has an axis of letters
-                array = Stored.of(netCDF4.chartostring(array.read()))
-            yield name, _unpacked(array, each.__dict__)
+    with path.open("rb") as raw:
+        if raw.read(4) == b"CDF\x05":
+            raise InputError(
+                f"{path}: is in NetCDF's rare CDF-5 form; expected NetCDF 4 or classic NetCDF. "
+                "Convert it with `nccopy -k nc4 old.nc new.nc`."
+            )
+    with netcdf_file(path) as file:
+        described = {
+            name: (each.shape, each.data.dtype.newbyteorder("="), each.dimensions, _packing(each))
+            for name, each in file.variables.items()
+        }
+    for name, (shape, dtype, axes, packing) in described.items():
+        array = Stored(shape, dtype, partial(rows, name), axes=axes)
+        if dtype == "S1" and shape:  # text has an axis of letters
+            words = np.ascontiguousarray(array.read()).view(f"S{shape[-1]}")[..., 0]
+            array = Stored.of(np.char.decode(words, "utf-8"))
+        yield name, _unpacked(array, packing)
+
+
+def _packing(variable: Any) -> dict[str, Any]:
+    names = "_FillValue", "missing_value", "scale_factor", "add_offset"
+    return {name: getattr(variable, name) for name in names if hasattr(variable, name)}
 
 
 def _axes(dataset: h5py.Dataset) -> tuple[str, ...]:

@@ -90,7 +90,7 @@ class _Transfer:
 
     def attempt(self, session: requests.Session, address: str, timeout: float) -> None:
         """Complete the file, or raise."""
-        validator, total = json.loads(self.record.read_text()) if self.record.exists() else ("", 0)
+        validator, total = json.loads(self.record.read_bytes()) if self.record.exists() else ("", 0)
         start = self.size if validator and self.size < total else 0
         headers = {"Range": f"bytes={start}-", "If-Range": validator} if start else {}
         with _get(session, address, headers, timeout) as response:

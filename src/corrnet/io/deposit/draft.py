@@ -1,6 +1,5 @@
 """The inferred sheet and the account of it, with `?` wherever the user has to decide."""
 
-import os
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -85,7 +84,7 @@ def _write_sheet(rows: Sequence[Row], root: Path, sheet: Path) -> None:
     root, folder = root.resolve(), sheet.parent.resolve()
     # Files that were unpacked beside the sheet can move with it.
     base = root.relative_to(folder) if root.is_relative_to(folder) else root
-    paths = [OPEN if row["path"] == OPEN else os.fspath(base / row["path"]) for row in rows]
+    paths = [OPEN if row["path"] == OPEN else (base / row["path"]).as_posix() for row in rows]
     write_csv(pd.DataFrame(rows).assign(path=paths), sheet)
 
 

@@ -15,7 +15,6 @@ from filelock import FileLock, Timeout
 
 from corrnet.errors import InputError, refuse
 from corrnet.io.deposit.listing import files_below
-from corrnet.io.deposit.unpack import require_checksum, unpack
 from corrnet.io.output import checksum, file_name, write_text
 from corrnet.settings import Deposit, Reading
 
@@ -132,6 +131,8 @@ class DepositFolder:
 
     def _fetch(self) -> str | None:
         """Return the zip's SHA-256 if it had to be downloaded."""
+        from corrnet.io.deposit.unpack import require_checksum
+
         if self.is_fetched:
             return None
         if self.files == self.local:
@@ -149,6 +150,8 @@ class DepositFolder:
         return download(self.deposit, self.archive)
 
     def _unpack(self) -> None:
+        from corrnet.io.deposit.unpack import require_checksum, unpack
+
         if self.is_unpacked:
             return
         found = self._fetch() or self._unpacked_checksum() or checksum([self.archive])

@@ -9,6 +9,7 @@ import xarray as xr
 
 from corrnet.errors import InputError, reading
 from corrnet.io.containers import arrays_in, kind_of
+from corrnet.io.netcdf import open_netcdf
 
 STORES = ("C", "S", "YrA", "A")
 
@@ -42,7 +43,7 @@ def opened(path: Path) -> Iterator[dict[str, xr.DataArray]]:
     """Each array by name, not yet loaded. Those of different stores may have different units."""
     with reading(path):
         if path.is_file():
-            with xr.open_dataset(path, engine="netcdf4", decode_times=False, cache=False) as data:
+            with open_netcdf(path, decode_times=False, cache=False) as data:
                 yield {str(name): each for name, each in data.data_vars.items()}
         else:
             stores = [_open_store(each) for each in reversed(stores_at(path))]

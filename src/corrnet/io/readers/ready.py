@@ -10,6 +10,7 @@ import xarray as xr
 from corrnet.errors import InputError, refuse
 from corrnet.io.containers import Stored, arrays_in, full_name, kind_of
 from corrnet.io.labels import labels
+from corrnet.io.netcdf import open_netcdf
 from corrnet.io.readers.array_days import own_days
 from corrnet.io.readers.array_rois import curated, name_rois
 from corrnet.io.readers.arrays import says_simulated
@@ -123,9 +124,7 @@ def _npz(arrays: dict[str, Stored], name: str, source: Source) -> tuple[xr.Datas
 def _netcdf(arrays: dict[str, Stored], name: str, source: Source) -> tuple[xr.Dataset, list[Note]]:
     path = source.path
     # Left undecoded, a `day` with the unit "days" stays a number.
-    with xr.open_dataset(
-        path, engine="netcdf4", decode_times=False, decode_timedelta=False
-    ) as file:
+    with open_netcdf(path, decode_times=False, decode_timedelta=False) as file:
         if name not in file:
             raise InputError(f"{path}: `{name}` is in a group; expected it at the file's top.")
         refuse(path, size_problems(tuple(file[name].sizes.get(dim, 1) for dim in DIMS)))

@@ -1,0 +1,4 @@
+# Lets a killed run resume. Outputs are written whole, and the workflow takes a lock of its own
+# that ends with the process.
+rerun-incomplete: true
+nolock: true
