@@ -14,7 +14,7 @@ from corrnet.command.events import Watcher
 def run_snakemake(command: list[str], watcher: Watcher | None, local: bool) -> int:
     """Run `command` and give its exit status. Without a `watcher`, its output is left as it is."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    process = _start_watched(command) if watcher else subprocess.Popen(command)
+    process: subprocess.Popen = _start_watched(command) if watcher else subprocess.Popen(command)
     try:
         if watcher and process.stdout:
             for line in process.stdout:

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
-from snakemake.cli import get_argument_parser
+from snakemake.cli import get_argument_parser  # type: ignore[import-untyped]
 
 from corrnet.command.events import Watcher
 from corrnet.command.process import run_snakemake
@@ -94,7 +94,7 @@ def _parse(arguments: list[str]) -> Namespace:
 
 def _targets_first(arguments: list[str]) -> list[str]:
     """Snakemake would take the target in `--config seed=1 eppler` for one more setting."""
-    targets, rest, option = [], [], ""
+    targets, rest, option = list[str](), list[str](), ""
     for word in arguments:
         option = word if word.startswith("-") else option
         listing = option in ("--config", "-C", "--configfile", "--configfiles", "--resources")
