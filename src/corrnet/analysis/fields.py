@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from corrnet.analysis.tables import FORMAT_VERSION, check_version
+from corrnet.io.netcdf import open_plain, write_netcdf
 from corrnet.io.output import file_name, replacing
 from corrnet.memory import SMALL_BYTES
 from corrnet.settings import CONTROLS, ESTIMATION, Settings
@@ -70,13 +71,16 @@ def write_mouse(fields: Iterable[xr.Dataset], folder: Path) -> None:
         draft.mkdir()
         for stored in fields:
             name = stored_name(stored.attrs["mouse"], stored.attrs["field"]).name
-            stored.to_netcdf(draft / name, engine="netcdf4")
+            write_netcdf(stored, draft / name)
+            stored.close()  # Windows cannot replace the file that it was read from while it is open
             del stored  # before the next is made
 
 
 def open_stored(path: Path) -> xr.Dataset:
     """Open a field's correlations; values are read when they are indexed, and not kept."""
-    stored = xr.open_dataset(path, engine="netcdf4", cache=False, mask_and_scale=False)
+    # Version 0.2.0 stored a name such as `CON` without the underscore that Windows needs.
+    former = Path(*path.parts[:-2], *(part.removeprefix("_") for part in path.parts[-2:]))
+    stored = open_plain(former if not path.exists() and former.exists() else path)
     check_version(stored.attrs.get("format_version"), path)
     return stored
 

@@ -33,7 +33,7 @@ def summarize_mouse(
     own = {"values": values, "volatility": _volatility(prepared, stored)}
     by_field = (
         {
-            "fields": _description(field, each.data),
+            "fields": describe_field(field, each.data),
             "exclusions": exclusions(each, correlations),
             **tuning_tables(each),
             **views.day_histograms(correlations),
@@ -94,7 +94,8 @@ def _volatility(fields: list[Prepared], stored: Sequence[xr.Dataset]) -> pd.Data
     return pd.DataFrame(rows, columns=["measure", "day", "next_day", "gap", "spearman"])
 
 
-def _description(field: Field, data: xr.Dataset) -> pd.DataFrame:
+def describe_field(field: Field, data: xr.Dataset) -> pd.DataFrame:
+    """A field's row of the table `fields`: its size, its checksum and how it was read."""
     row = {
         "mouse": field.mouse,
         "field": field.name,

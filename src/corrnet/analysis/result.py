@@ -1,7 +1,7 @@
 """A finished analysis, which saves and loads."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,10 +11,17 @@ import pandas as pd
 import xarray as xr
 
 from corrnet.analysis.fields import as_matrices, open_stored, stored_name, write_mouse
+from corrnet.analysis.origin import digest, fit_origin
 from corrnet.analysis.periods import period_names
 from corrnet.analysis.tables import EXPORTS, Tables, read_tables, write_tables
+from corrnet.errors import InputError
 from corrnet.io.output import file_name, write_csv, write_text
 from corrnet.io.tables.table import read_text
+from corrnet.results.files import notify
+from corrnet.results.folder import Identity, ResultsFolder, files_in
+from corrnet.results.names import LONE_FIT
+from corrnet.results.record import Part
+from corrnet.results.unfinished import require_finished
 from corrnet.settings import Settings
 from corrnet.stats.prediction import DIRECTIONS
 
@@ -75,15 +82,40 @@ class Analysis:
         with self.stored(mouse, field) as stored:
             return as_matrices(stored)
 
-    def save(self, folder: str | Path) -> None:
-        """Write the tables and correlations, as the workflow does."""
-        for mouse, names in self.tables["fields"].groupby("mouse")["field"]:
-            fields = (self.stored(mouse, name) for name in names)
-            write_mouse(fields, Path(folder, "correlations", file_name(mouse)))
-        self.save_tables(Path(folder))
+    def save(self, folder: str | Path, *, replace: bool = False) -> None:
+        """Write the tables and correlations, as the workflow does.
+
+        Results of an earlier analysis in the folder are removed, including its report, and a fit
+        of other data or settings. A file of corrnet's that you have edited is moved to
+        `set-aside/`, and your own files are left alone.
+
+        Parameters
+        ----------
+        folder
+            Where to write.
+        replace
+            Write even if the folder holds the results of another study, which are then lost.
+        """
+        results, identity = ResultsFolder(folder), identity_of(self)
+        if not replace:
+            results.check_owner(identity, "Choose another folder, or pass `replace=True`.")
+        sources = {"analysis_digest": digest_of(self)}
+        with results.drafting() as draft:
+            self.save_tables(draft)
+            parts = [Part("tables", files_in(draft), sources=sources)]
+            for mouse, names in self.tables["fields"].groupby("mouse")["field"]:
+                part = f"correlations/{file_name(mouse)}"
+                write_mouse((self.stored(mouse, name) for name in names), draft / part)
+                parts.append(Part(part, files_in(draft, f"{part}/*"), sources=sources))
+            keep = [*(part.name for part in parts), *_still_current(results, self)]
+            stale = [name for name in results.contents() if name not in keep]
+            results.put(draft, parts, remove=stale, owner=identity)
+        results.finish(keep)
+        if stale:
+            notify(f"{folder}: removed what belonged to an earlier analysis: {', '.join(stale)}.")
 
     def save_tables(self, folder: Path) -> None:
-        """Write everything but the correlations."""
+        """Write everything but the correlations into an empty folder."""
         for name in EXPORTS:
             write_csv(self.tables[name], folder / f"{name}.csv")
         write_text(json.dumps(self.provenance, indent=2) + "\n", folder / "provenance.json")
@@ -92,12 +124,54 @@ class Analysis:
     @classmethod
     def load(cls, folder: str | Path) -> "Analysis":
         """Open a results folder; correlations are read when they are asked for."""
+        require_finished(Path(folder))
+        return cls.read(folder)
+
+    @classmethod
+    def read(cls, folder: str | Path) -> "Analysis":
+        """Like `load`, but it opens an unfinished folder too, whose files may be mixed."""
         root = Path(folder).resolve()
         tables = read_tables(root / "analysis.json")
         return cls(tables, json.loads(read_text(root / "provenance.json")), reader(root))
 
     def __repr__(self) -> str:
         return f"Analysis(fields={len(self.tables['fields'])}, tests={len(self.tests)})"
+
+
+def identity_of(analysis: Analysis) -> Identity:
+    """The study that was analysed."""
+    return Identity(checksums=[field["sha256"] for field in analysis.provenance["inputs"]])
+
+
+def digest_of(analysis: Analysis) -> str:
+    """A hash that tells one analysis from another."""
+    return digest([analysis.provenance, analysis.tests])
+
+
+def stored_digest(folder: Path) -> str | None:
+    """That of the analysis in a folder, if it holds one."""
+    try:
+        return digest_of(Analysis.read(folder))
+    except (InputError, ValueError, KeyError, AttributeError):  # the files may be anyone's
+        return None
+
+
+def _still_current(results: ResultsFolder, analysis: Analysis) -> Iterator[str]:
+    """The fit, report and papers in a folder that belong with an analysis."""
+    parts, own = results.contents(), digest_of(analysis)
+    # A part that does not say what it came from belongs to the tables that it was finished with.
+    unchanged = results.is_finished and stored_digest(results.root) == own
+    for name, part in parts.items():
+        if name in ("fit", LONE_FIT):
+            origin = fit_origin(analysis.tables["fields"], analysis.settings)["digest"]
+            found, otherwise = part.source("origin"), unchanged or "tables" not in parts
+            current = found == origin if found else otherwise
+        elif name == "report" or name.startswith("papers/"):
+            current = found == own if (found := part.source("analysis_digest")) else unchanged
+        else:
+            continue
+        if current and part.finished:
+            yield name
 
 
 def reader(folder: Path) -> Callable[[str, str], xr.Dataset]:

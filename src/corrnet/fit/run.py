@@ -1,7 +1,8 @@
 """The whole fit, and its result."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +12,22 @@ import xarray as xr
 from tqdm.auto import tqdm
 
 from corrnet.analysis.cost import require_room_to_fit
+from corrnet.analysis.mouse import describe_field
+from corrnet.analysis.origin import fit_origin
 from corrnet.analysis.periods import period_names
 from corrnet.analysis.survey import survey_study
 from corrnet.analysis.tables import FORMAT_VERSION, Tables, combine, read_tables, write_tables
 from corrnet.errors import InputError, refuse
 from corrnet.fit.comparison import RANKING_COLUMNS, compare, conclusion
+from corrnet.fit.saving import saving_fit
 from corrnet.fit.search import recorded_table, search_model
 from corrnet.fit.targets import WHITENING, targets_of
-from corrnet.io.output import replacing, write_csv
+from corrnet.io.netcdf import write_netcdf
+from corrnet.io.output import write_csv
 from corrnet.models.catalog import load_model
 from corrnet.models.interface import Model, scenarios_of
+from corrnet.results.names import FIT_EXPORTS
+from corrnet.results.unfinished import require_finished
 from corrnet.settings import Settings
 from corrnet.study import Study
 
@@ -37,9 +44,12 @@ class Fit:
     ----------
     tables
         `ranking`, `regions` and `summaries`, and each mouse's `recorded` summaries.
+    origin
+        Checksums of the data and settings, by which `Analysis.save` knows the fit as its own.
     """
 
     tables: Tables
+    origin: dict[str, Any] | None = None
 
     @property
     def ranking(self) -> pd.DataFrame:
@@ -69,17 +79,23 @@ class Fit:
         Parameters
         ----------
         folder
-            Where to write; files of an earlier fit are replaced.
+            Where to write, such as `results/demo/fit`. An earlier fit is replaced, and a report
+            beside `fit/` that shows it is removed. Your own files are left alone.
         """
-        for name in ("ranking", "regions", "summaries"):
-            write_csv(self.tables[name], Path(folder, f"{name}.csv"))
+        with saving_fit(Path(folder), self.tables, self.origin) as draft:
+            self.write(draft)
+
+    def write(self, folder: Path) -> None:
+        """Write the files of `save` into an empty folder, with no record."""
+        for name in FIT_EXPORTS:
+            write_csv(self.tables[name], folder / f"{name}.csv")
         axes = ["period", "model", "scenario", "summary"]
         labelled = (
             self.summaries.set_index(axes).to_xarray() if len(self.summaries) else xr.Dataset()
         )
-        with replacing(Path(folder, "summaries.nc")) as draft:
-            labelled.assign_attrs(format_version=FORMAT_VERSION).to_netcdf(draft, engine="netcdf4")
-        write_tables(self.tables, Path(folder, "fit.json"))
+        write_netcdf(labelled.assign_attrs(format_version=FORMAT_VERSION), folder / "summaries.nc")
+        origin = {"origin": pd.DataFrame({"json": [json.dumps(self.origin)]})}
+        write_tables(self.tables | (origin if self.origin else {}), folder / "fit.json")
 
     @classmethod
     def load(cls, folder: str | Path) -> "Fit":
@@ -90,7 +106,17 @@ class Fit:
         folder
             One that `save` or the workflow wrote, such as `results/demo/fit`.
         """
-        return cls(read_tables(Path(folder, "fit.json")))
+        require_finished(path := Path(folder).absolute())
+        if path.name == "fit":
+            require_finished(path.parent)
+        return cls.read(folder)
+
+    @classmethod
+    def read(cls, folder: str | Path) -> "Fit":
+        """Like `load`, but it opens an unfinished folder too, whose files may be mixed."""
+        tables = read_tables(Path(folder, "fit.json"))
+        origin = tables.pop("origin", None)
+        return cls(tables, None if origin is None else json.loads(origin["json"][0]))
 
     def __repr__(self) -> str:
         return f"Fit({self.conclusions})"
@@ -141,7 +167,9 @@ def fit_models(
     study, settings, surveys = survey_study(study, settings)
     require_room_to_fit(surveys, settings)
     bar = tqdm(loaded, "Models", delay=2, disable=not progress, leave=False)
-    return assemble_fit([search_study(model, study, settings) for model in bar], settings)
+    fit = assemble_fit([search_study(model, study, settings) for model in bar], settings)
+    fields = pd.concat([describe_field(field, field.load()) for field in study.fields])
+    return replace(fit, origin=fit_origin(fields, settings))
 
 
 def search_study(model: Model, study: Study, settings: Settings) -> Tables:

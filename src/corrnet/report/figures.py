@@ -23,7 +23,7 @@ from corrnet.report.prediction import draw_prediction
 from corrnet.report.recordings import draw_drift, draw_quality
 from corrnet.report.same_day import draw_same_day_index, draw_same_day_volatility
 from corrnet.report.same_day_stability import draw_same_day_periods, draw_same_day_stability
-from corrnet.report.saving import files_of, save
+from corrnet.report.saving import save
 from corrnet.report.stability import draw_periods, draw_stability
 from corrnet.report.style import styled
 from corrnet.report.volatility import draw_volatility
@@ -245,7 +245,7 @@ def write_figures(analysis: Analysis, folder: Path, n_processes: int = 1) -> Non
     analysis
         A finished analysis.
     folder
-        Files in it that are not these figures are left alone.
+        An empty folder, or one that does not exist yet.
     n_processes
         How many draw at once. Only on Linux can they start without importing everything again.
     """
@@ -262,6 +262,3 @@ def _write(analysis: Analysis, folder: Path, entry: Entry) -> None:
     with styled():
         if drawing := entry.draw(analysis):
             save(drawing, folder / entry.name, simulated=analysis.simulated)
-        else:  # one from an earlier analysis would end up in this report
-            for path in files_of(folder / entry.name):
-                path.unlink(missing_ok=True)

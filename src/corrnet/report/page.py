@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 
-from corrnet.analysis.result import Analysis
+from corrnet.analysis.result import Analysis, digest_of, identity_of, stored_digest
 from corrnet.fit.run import Fit
+from corrnet.fit.saving import fit_digest
 from corrnet.io.output import write_text
 from corrnet.report.answer import answer
 from corrnet.report.blocks import Block, Paragraph, Table
@@ -18,8 +19,16 @@ from corrnet.report.fit import models, with_fit
 from corrnet.report.methods import methods
 from corrnet.report.quality import quality
 from corrnet.report.style import DPI, WIDTH
+from corrnet.results.files import notify
+from corrnet.results.folder import ResultsFolder, files_in
+from corrnet.results.record import Part
 
 MAX_ROWS = 60  # a longer table starts folded
+WRITE_AGAIN = (
+    "To finish them, call `corrnet.write_report` again. `corrnet.Analysis.read` opens the "
+    "analysis for it."
+)
+OTHER_FOLDER = "Choose another folder, or first save this analysis there with `replace=True`."
 
 
 class Section(NamedTuple):
@@ -48,7 +57,8 @@ def write_report(analysis: Analysis, folder: str | Path, fit: Fit | None = None)
     analysis
         A finished analysis, from `corrnet.analyze` or `corrnet.Analysis.load`.
     folder
-        Gets `report.html` and `figures/`.
+        Gets `report.html` and `figures/`. A figure that you have edited is moved to
+        `set-aside/`, and your own files are left alone.
     fit
         From `corrnet.fit_models`, to add the ranking of models.
 
@@ -57,7 +67,17 @@ def write_report(analysis: Analysis, folder: str | Path, fit: Fit | None = None)
     pathlib.Path
         The report.
     """
-    draw_report(analysis, Path(folder), fit)
+    results, own = ResultsFolder(folder), digest_of(analysis)
+    results.check_owner(identity_of(analysis), OTHER_FOLDER)
+    sources = {"analysis_digest": own, "fit_digest": fit and fit_digest(fit.tables)}
+    with results.drafting() as draft:
+        draw_report(analysis, draft, fit)
+        results.put_alone(draft, Part("report", files_in(draft), sources=sources), WRITE_AGAIN)
+    if stored_digest(results.root) not in (None, own):
+        notify(
+            f"{folder}: the tables there are of another analysis than this report. "
+            "Replace them with `Analysis.save`."
+        )
     return Path(folder, "report.html")
 
 

@@ -7,8 +7,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from corrnet.io.output import replacing, write_csv
 from corrnet.report.panels import Drawing
 from corrnet.report.style import DPI
-
-SUFFIXES = (".png", ".pdf", ".csv")
+from corrnet.results.names import SUFFIXES
 
 
 def save(drawing: Drawing, stem: Path, *, simulated: bool) -> None:

@@ -3,13 +3,14 @@
 import os
 import shutil
 import sys
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
 from corrnet.errors import InputError, refuse
+from corrnet.io.output import naming_locked
 from corrnet.results.record import State, is_unedited
 
 SET_ASIDE = "set-aside"
@@ -44,20 +45,8 @@ def refuse_open(root: Path, names: Iterable[str]) -> None:
     """Refuse if another program holds one of these files, as Excel does on Windows."""
     for name in names:
         if (path := root / name).is_file() and os.access(path, os.W_OK):
-            with plain_refusals():
+            with naming_locked(path):
                 path.open("r+b").close()
-
-
-@contextmanager
-def plain_refusals() -> Iterator[None]:
-    """Say which file the system would not let corrnet change."""
-    try:
-        yield
-    except PermissionError as error:
-        raise InputError(
-            f"{error.filename2 or error.filename}: cannot be changed. If it is open in Excel or "
-            "another program, close it and try again. Otherwise check that you may write there."
-        ) from None
 
 
 class Clearing:
@@ -75,12 +64,13 @@ class Clearing:
         path = self.root / name
         if not path.is_file():
             return
-        if is_unedited(path, states):
-            path.unlink()
-        else:
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(path, self.folder / name)
-            self.set_aside.append(name)
+        with naming_locked(path):
+            if is_unedited(path, states):
+                path.unlink()
+            else:
+                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(path, self.folder / name)
+                self.set_aside.append(name)
 
     def __enter__(self) -> "Clearing":
         return self

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from corrnet.errors import InputError
+from corrnet.io.output import naming_locked
 from corrnet.results import unfinished, unrecorded
 from corrnet.results.files import (
     Clearing,
-    plain_refusals,
     refuse_foreign,
     refuse_open,
     remove_empty_folders,
@@ -128,7 +128,7 @@ class ResultsFolder:
         """Yield an empty folder on the same disk, for `put`."""
         refuse_foreign(self.root, [], [])
         draft, existed = self.root / f"{DRAFT}{secrets.token_hex(4)}", self.root.exists()
-        with plain_refusals():
+        with naming_locked(self.root):
             draft.mkdir(parents=True)
         try:
             yield draft
@@ -161,7 +161,7 @@ class ResultsFolder:
         ]
         self._refuse_foreign([name for part in parts for name in part.files], written, earlier)
         refuse_open(self.root, (name for part in earlier for name in part.files))
-        with plain_refusals(), Clearing(self.root) as clearing:
+        with naming_locked(self.root), Clearing(self.root) as clearing:
             self._take_over()
             unfinished.mark(self.root, remedy)
             # The report shows nothing of the papers, which may be written after it.
@@ -174,13 +174,21 @@ class ResultsFolder:
             for part in parts:
                 self._replace(part, draft, clearing)
 
+    def put_alone(self, draft: Path, part: Part, remedy: str, remove: Collection[str] = ()) -> None:
+        """Put one part beside the others. A folder that something else left unfinished stays so."""
+        self.put(draft, [part], remove=remove, remedy=remedy)
+        if unfinished.remedy_of(self.root) == remedy:
+            self.finish(self.parts())
+        else:
+            self.warn_in_report(shown=True)
+
     def finish(self, keep: Collection[str]) -> None:
         """Remove every part but these, which the caller knows to be current, and mark the end."""
         if others := [name for name in self.parts() if name not in keep]:
             self.put(self.root, [], remove=others)
         for draft in self.root.glob(f"{DRAFT}*"):  # left by killed jobs
             shutil.rmtree(draft, ignore_errors=True)
-        with plain_refusals():
+        with naming_locked(self.root):
             self.warn_in_report(shown=False)
             if not self.is_finished:
                 (self.root / unfinished.MARKER).unlink()
@@ -202,9 +210,10 @@ class ResultsFolder:
     def _take_over(self) -> None:
         if self.has_record:
             return
-        with plain_refusals():
+        with naming_locked(self.root):
             for part in unrecorded.parts_in(self.root).values():
-                write_part(self.root, part)
+                if not read_part(self.root, part.name):
+                    write_part(self.root, part)
             write_entry(self.root, STUDY, self._owner())
             unrecorded.remove_leftovers(self.root)
 

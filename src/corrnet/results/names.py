@@ -1,7 +1,8 @@
 """The names of corrnet's files in a results folder, and the parts that they form."""
 
-EXPORTS = ("tests", "mice", "exclusions", "verdicts", "comparisons", "quality", "drift")  # as CSV
-TABLE_FILES = (*(f"{name}.csv" for name in EXPORTS), "provenance.json", "analysis.json")
+# Tables and figures are named in later layers; a test keeps these lists the same as theirs.
+_TABLES = ("tests", "mice", "exclusions", "verdicts", "comparisons", "quality", "drift")
+TABLE_FILES = (*(f"{name}.csv" for name in _TABLES), "provenance.json", "analysis.json")
 FIT_EXPORTS = ("ranking", "regions", "summaries")
 FIT_FILES = (*(f"{name}.csv" for name in FIT_EXPORTS), "summaries.nc", "fit.json")
 REPORT = "report.html"

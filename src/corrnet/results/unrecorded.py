@@ -8,8 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import pandas as pd
-
 from corrnet.io.output import file_name, write_csv
 from corrnet.results.files import remove_empty_folders
 from corrnet.results.identity import Identity
@@ -33,7 +31,7 @@ INTERMEDIATES = (
     *(f"logs/{rule}.log" for rule in ("test", "compare", "figures", "report")),
     *(f"logs/{rule}/*.log" for rule in ("correlate", "summarize_*", "vary/*", "pool", "search")),
     "logs/paper/*.log",
-    "steps/inputs/*.nc",
+    "steps/cut/*.nc",
     SURVEY,
 )
 Found = dict[str, bool]  # the files of a part, and whether each is verified as unedited
@@ -125,14 +123,20 @@ def _tables(root: Path, prefix: str, names: tuple[str, ...], verify: bool) -> Fo
     for name in found if tables else ():
         path = folder / name
         if path.suffix == ".csv" and path.stem in tables:
-            with TemporaryDirectory() as scratch:
-                write_csv(pd.DataFrame(tables[path.stem]), again := Path(scratch, name))
-                found[name] = again.read_bytes().splitlines() == path.read_bytes().splitlines()
+            found[name] = _is_export(path, tables[path.stem])
         elif path.suffix == ".nc":
             found[name] = _netcdf(path)[0].keys() == {"format_version"}
         else:
             found[name] = name == names[-1] or provenance_in(root).keys() == PROVENANCE_KEYS
     return {prefix + name: verified for name, verified in found.items()}
+
+
+def _is_export(path: Path, columns: dict[str, list[Any]]) -> bool:
+    import pandas as pd  # like h5py, too slow to import for every run
+
+    with TemporaryDirectory() as scratch:
+        write_csv(pd.DataFrame(columns), again := Path(scratch, path.name))
+        return again.read_bytes().splitlines() == path.read_bytes().splitlines()
 
 
 def _netcdf(path: Path) -> tuple[dict[str, Any], set[str]]:
@@ -157,8 +161,12 @@ def _correlations(root: Path) -> Iterator[tuple[str, Found]]:
         for path in folder.glob("*.nc"):
             attributes, variables = _netcdf(path)
             if {"pair_order", "mouse", "field"} <= attributes.keys():
-                names = [_text(attributes[name]) for name in ("mouse", "field")]
-                if [folder.name, path.stem] in (names, list(map(file_name, names))):
+                names = [file_name(_text(attributes[name])) for name in ("mouse", "field")]
+                # Version 0.2.0 put no underscore before a name such as `CON`.
+                if [n.lstrip("_") for n in names] == [
+                    folder.name.lstrip("_"),
+                    path.stem.lstrip("_"),
+                ]:
                     found[f"{part}/{path.name}"] = variables <= written
         if found:
             yield part, found

@@ -7,7 +7,7 @@ import pandas as pd
 
 from corrnet.analysis.result import Analysis
 from corrnet.analysis.tables import Tables
-from corrnet.io.output import replacing, write_csv
+from corrnet.io.output import write_csv
 from corrnet.papers.claims import Claim
 from corrnet.report.saving import save
 from corrnet.report.style import styled
@@ -25,12 +25,11 @@ def write_paper(paper: str, tables: Tables, analysis: Analysis, folder: Path) ->
     analysis
         The study that they are compared with.
     folder
-        Replaced whole, or left as it was if anything fails.
+        A folder in a draft, which `ResultsFolder.writing` then puts in place.
     """
     claims = import_module(f"corrnet.papers.{paper}.claims").judge(tables, analysis)
     draw = import_module(f"corrnet.report.papers.{paper}").draw
-    with replacing(folder) as draft, styled():
-        draft.mkdir()
-        write_csv(pd.DataFrame(claims, columns=Claim._fields), draft / "claims.csv")
+    with styled():
+        write_csv(pd.DataFrame(claims, columns=Claim._fields), folder / "claims.csv")
         for name, drawing in draw(tables, analysis).items():
-            save(drawing, draft / name, simulated=True)
+            save(drawing, folder / name, simulated=True)

@@ -1,0 +1,35 @@
+"""What a result was made from, so that those of different analyses are never kept together."""
+
+import hashlib
+import json
+from typing import Any
+
+import pandas as pd
+
+from corrnet.settings import UNTESTED, Settings
+
+# Every other setting counts. The first five are judged by the data that they give.
+IRRELEVANT_TO_FIT = UNTESTED | {
+    *("fields", "name", "reading", "deposit", "synthetic"),
+    *("resampling", "n_resamples", "bins", "pool_gaps", "n_halvings"),
+    *("stimulus_subsets", "robustness", "robustness_distance"),
+}
+
+
+def fit_origin(fields: pd.DataFrame, settings: Settings) -> dict[str, Any]:
+    """The data and settings that a fit must share with the analysis beside it."""
+    unused = IRRELEVANT_TO_FIT | (set() if settings.pair_class else {"pair_label"})
+    inputs = [
+        [row["mouse"], row["field"], row["sha256"], list(row["days"]), row.get("reading", "[]")]
+        for row in fields.to_dict("records")
+    ]
+    return {
+        "checksums": sorted(fields["sha256"]),
+        "digest": digest([sorted(inputs), settings.model_dump(mode="json", exclude=unused)]),
+    }
+
+
+def digest(content: object) -> str:
+    """A hash of plain values and tables, which saving and loading them does not change."""
+    text = json.dumps(content, sort_keys=True, default=lambda table: table.to_csv(index=False))
+    return hashlib.sha256(text.encode()).hexdigest()
