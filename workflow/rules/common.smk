@@ -14,13 +14,18 @@ with plain_errors():
     )
 
 RESULTS = plan.folder.root.as_posix()
-# Snakemake's `script` directive would not quote this path.
-PYTHON = "python" if workflow.deployment_settings.deployment_method else sys.executable
-COMMAND = "{PYTHON:q} -m corrnet.workflow {RESULTS:q} {output[0]:q} {log:q} {threads}"
+# Not through the `script` directive, which fails if the interpreter's path has a space.
+COMMAND = "{params.program:q} {output:q} {log:q} {threads}"
 
 # Large jobs on one machine take turns.
 if plan.is_local and not plan.is_submitted and "mem_mb" not in workflow.global_resources:
     workflow.register_resource("mem_mb", plan.local_megabytes)
+
+
+def program(wildcards, output):
+    """Snakemake does not track a parameter that takes `output`, so another path reruns nothing."""
+    python = "python" if workflow.deployment_settings.deployment_method else sys.executable
+    return [python, "-m", "corrnet.workflow", RESULTS]
 
 
 def output_of(rule, steps=f"{RESULTS}/steps"):

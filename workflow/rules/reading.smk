@@ -11,6 +11,8 @@ rule read:
     resources:
         mem_mb=plan.memory,
         runtime=plan.runtime,
+    params:
+        program=program,
     shell:
         COMMAND
 
@@ -29,5 +31,7 @@ checkpoint survey:
     resources:
         mem_mb=plan.memory,
         runtime=plan.runtime,
+    params:
+        program=program,
     shell:
         COMMAND

@@ -91,7 +91,7 @@ class Graph:
         settings = relevant(job.rule, self.settings)
         if job.rule in ("paper", "experiment"):  # its name says the size
             del settings["paper_size"]
-        sources = {"settings": settings, "code": self.code[job.rule]}
+        sources: dict[str, Any] = {"settings": settings, "code": self.code[job.rule]}
         sources["jobs"] = {"/".join(each): self.key(each) for each in self.needs(job)}
         if job.rule in ("correlate", "simulate_model"):
             sources["recordings"] = digest([field["state"] for field in self.fields_of(job)])
