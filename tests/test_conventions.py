@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = Path(corrnet.__file__).parent
 LAYERS = (
     "errors memory seeds compiled settings study synthetic io stats results analysis models fit "
-    "prism papers report workflow cli"
+    "prism papers report workflow command cli"
 )
 
 

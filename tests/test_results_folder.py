@@ -304,3 +304,12 @@ def test_an_earlier_releases_lone_fit_is_replaced_with_the_report_that_showed_it
     assert (tmp_path / "new/report.html").exists()
     fit.save(tmp_path / "new/fit")
     assert not (tmp_path / "new/report.html").exists()
+
+
+def test_files_are_recognised_again_when_the_record_is_deleted(tmp_path):
+    named = corrnet.Study.from_responses({("Müller 1", "con"): study(1).fields[0].load()})
+    analysis = corrnet.analyze(named, **QUICK)
+    analysis.save(tmp_path)
+    shutil.rmtree(tmp_path / "record")
+    analysis.save(tmp_path)
+    assert not set_aside(tmp_path)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -167,9 +167,7 @@ def fit_models(
     study, settings, surveys = survey_study(study, settings)
     require_room_to_fit(surveys, settings)
     bar = tqdm(loaded, "Models", delay=2, disable=not progress, leave=False)
-    fit = assemble_fit([search_study(model, study, settings) for model in bar], settings)
-    fields = pd.concat([describe_field(field, field.load()) for field in study.fields])
-    return replace(fit, origin=fit_origin(fields, settings))
+    return assemble_fit([search_study(model, study, settings) for model in bar], study, settings)
 
 
 def search_study(model: Model, study: Study, settings: Settings) -> Tables:
@@ -186,7 +184,7 @@ def search_study(model: Model, study: Study, settings: Settings) -> Tables:
     return combine(parts)
 
 
-def assemble_fit(searches: Iterable[Tables], settings: Settings) -> Fit:
+def assemble_fit(searches: Iterable[Tables], study: Study, settings: Settings) -> Fit:
     """Compare the searches of all models, period by period."""
     tables = combine(searches)
     if tables and tables["scenarios"].duplicated(["period", "model", "scenario"]).any():
@@ -206,7 +204,8 @@ def assemble_fit(searches: Iterable[Tables], settings: Settings) -> Fit:
             recorded = long.pivot(index="mouse", columns="summary", values="value")
             result = compare(own, recorded[long["summary"].unique()]) | {"recorded": long}
             parts.append({name: table.assign(period=period) for name, table in result.items()})
-    return Fit(combine(parts))
+    fields = pd.concat([describe_field(field, field.load()) for field in study.fields])
+    return Fit(combine(parts), fit_origin(fields, settings))
 
 
 def _check_scenarios(model: Model) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from corrnet.errors import InputError, reading
 from corrnet.io.output import file_name, write_csv
 from corrnet.results.files import remove_empty_folders
 from corrnet.results.identity import Identity
@@ -132,7 +133,7 @@ def _tables(root: Path, prefix: str, names: tuple[str, ...], verify: bool) -> Fo
 
 
 def _is_export(path: Path, columns: dict[str, list[Any]]) -> bool:
-    import pandas as pd  # like h5py, too slow to import for every run
+    import pandas as pd  # like xarray, too slow to import for every run
 
     with TemporaryDirectory() as scratch:
         write_csv(pd.DataFrame(columns), again := Path(scratch, path.name))
@@ -141,13 +142,12 @@ def _is_export(path: Path, columns: dict[str, list[Any]]) -> bool:
 
 def _netcdf(path: Path) -> tuple[dict[str, Any], set[str]]:
     """A NetCDF file's attributes and the names of its variables; none if it is damaged."""
-    import h5py
+    from corrnet.io.netcdf import open_plain
 
     try:
-        with h5py.File(path, "r") as file:
-            attributes = {name: value for name, value in file.attrs.items() if name[0] != "_"}
-            return attributes, set(file)
-    except OSError:
+        with reading(path), open_plain(path) as stored:
+            return stored.attrs, set(map(str, stored.variables))
+    except InputError:
         return {}, set()
 
 
@@ -155,13 +155,13 @@ def _correlations(root: Path) -> Iterator[tuple[str, Found]]:
     """A field's file says whose it is, so a user's copy under another name is not taken."""
     measures = {"signal", "noise"}
     kinds = ("", "_diagonal", "_shuffled", "_sd", "_sd_diagonal")
-    written = {name + kind for name in measures for kind in kinds} | {"day", "neuron", "pair"}
+    written = {name + kind for name in measures for kind in kinds} | {"day", "neuron"}
     for folder in sorted(root.glob("correlations/*/")):
         part, found = f"correlations/{folder.name}", {}
         for path in folder.glob("*.nc"):
             attributes, variables = _netcdf(path)
             if {"pair_order", "mouse", "field"} <= attributes.keys():
-                names = [file_name(_text(attributes[name])) for name in ("mouse", "field")]
+                names = [file_name(str(attributes[name])) for name in ("mouse", "field")]
                 # Version 0.2.0 put no underscore before a name such as `CON`.
                 if [n.lstrip("_") for n in names] == [
                     folder.name.lstrip("_"),
@@ -170,11 +170,6 @@ def _correlations(root: Path) -> Iterator[tuple[str, Found]]:
                     found[f"{part}/{path.name}"] = variables <= written
         if found:
             yield part, found
-
-
-def _text(value: Any) -> str:
-    """NetCDF stores ASCII as bytes, and other text as an array of one string."""
-    return value.decode() if isinstance(value, bytes) else str(value[0])
 
 
 def _report(root: Path) -> Found:
