@@ -42,16 +42,14 @@ def recover(folder: Path, job: tuple[str, int]) -> dict:
     drawn = (
         {name: rng.uniform(*RANGES[name]) for name in TRUTHS[truth].free} if truth in TRUTHS else {}
     )
+    if truth in TRUTHS:
+        make = partial(corrnet.simulate, "linear", **TRUTHS[truth].fixed, **drawn)
+    else:
+        make = partial(corrnet.synthetic.responses, n_neurons=250, pull=SYNTHETIC[truth])
+    study = corrnet.Study.from_responses({(f"mouse {n}", "f"): make(seed=n) for n in seeds})
     if not (path := folder / f"{truth} {index}.json").exists():
-        if truth in TRUTHS:
-            make = partial(corrnet.simulate, "linear", **TRUTHS[truth].fixed, **drawn)
-        else:
-            make = partial(corrnet.synthetic.responses, n_neurons=250, pull=SYNTHETIC[truth])
-        study = corrnet.Study.from_responses(
-            {(f"mouse {seed}", "f"): make(seed=seed) for seed in seeds}
-        )
         write_tables(search_study(Linear(), study, settings), path)
-    fit = assemble_fit([read_tables(path)], settings)
+    fit = assemble_fit([read_tables(path)], study, settings)
     own = fit.regions[fit.regions["scenario"] == truth].set_index("parameter")
     inside = [own.low[name] <= value <= own.high[name] for name, value in drawn.items()]
     return {

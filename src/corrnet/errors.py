@@ -18,6 +18,11 @@ def refuse(source: object, problems: Iterable[str]) -> None:
         raise InputError(f"{source} has {len(found)} problems:\n- " + "\n- ".join(found))
 
 
+def tell(message: object) -> None:
+    """Show the user a notice or an error; `corrnet run` passes on only lines that begin so."""
+    print(f"corrnet: {message}", file=sys.stderr, flush=True)
+
+
 @contextmanager
 def reading(path: object) -> Iterator[None]:
     """Report a library's failure on a damaged or foreign file as that file's problem."""
@@ -38,5 +43,5 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        print(f"corrnet: {error}", file=sys.stderr, flush=True)
+        tell(error)
         raise SystemExit(1) from None

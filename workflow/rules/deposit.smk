@@ -19,12 +19,20 @@ use rule read as unpack with:
         log_of("unpack"),
 
 
-# Infer the deposit's layout and write its sheet; like `survey`, it is a checkpoint.
-use rule survey as layout with:
+checkpoint layout:
+    """Infer the deposit's layout, and write the sheet on which all later jobs depend."""
     input:
         plan.inputs("layout"),
     output:
         output_of("layout"),
     log:
         log_of("layout"),
-    localrule: False
+    conda:
+        "../envs/corrnet.yaml"
+    resources:
+        mem_mb=plan.memory,
+        runtime=plan.runtime,
+    params:
+        program=program,
+    shell:
+        COMMAND

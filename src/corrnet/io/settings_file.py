@@ -54,7 +54,8 @@ def command_line_settings(entries: Iterable[str]) -> Options:
         if name in options:
             raise InputError(f"--config: `{name}` is given twice. Merge them, or delete one.")
         text = text.strip("'\"")  # as Snakemake does
-        is_yaml = text.startswith(("[", "{")) or ": " in text or text in ("", "null", "~")
+        is_nested = (text.startswith(("[", "{")) or ": " in text) and name != "fields"  # a path
+        is_yaml = is_nested or text in ("", "null", "~")
         options[name] = _parse(text, f"--config {name}") if is_yaml else text
     return options
 

@@ -14,7 +14,7 @@ import xarray as xr
 
 from corrnet.analysis.fields import correlate_field, open_stored, stored_name, write_mouse
 from corrnet.analysis.tables import EXPORTS, Tables, combine, read_tables, write_tables
-from corrnet.errors import InputError
+from corrnet.errors import InputError, tell
 from corrnet.io.output import replacing, write_text
 from corrnet.io.rows import from_row
 from corrnet.settings import Settings
@@ -86,7 +86,7 @@ def run(folder: Path, output: Path, log: Path, threads: int) -> None:
         cause, details = _cause(error, job)
         write_text(f"{details}corrnet: {cause}\n", log)
         if not isinstance(error, KeyboardInterrupt):
-            print(f"corrnet: {cause}", file=sys.stderr, flush=True)
+            tell(cause)
         raise SystemExit(1) from None
     write_text(f"Done in {_usage()}.\n", log)
 
@@ -180,8 +180,10 @@ def _simulate_model(work: Work) -> Tables:
 def _rank_models(work: Work) -> None:
     from corrnet.fit.run import assemble_fit
 
+    fit = assemble_fit(work.tables, work.study, work.settings)
     with work.writing() as draft:
-        assemble_fit(work.tables, work.settings).write(draft / "fit")
+        (draft / "fit").mkdir()
+        fit.write(draft / "fit")
 
 
 def _report(work: Work) -> None:

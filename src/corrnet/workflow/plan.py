@@ -4,7 +4,6 @@ Until `start`, nothing here writes a file, opens a recording or contacts a serve
 """
 
 import json
-import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from math import ceil
@@ -15,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from corrnet.analysis.cost import Cost, cost, reading_cost, require_room
 from corrnet.analysis.survey import doubts
-from corrnet.errors import InputError, plain_errors, refuse
+from corrnet.errors import InputError, plain_errors, refuse, tell
 from corrnet.io.output import write_text
 from corrnet.io.settings_file import command_line_settings, read_settings
 from corrnet.memory import GIB, machine_memory
@@ -135,7 +134,7 @@ class Plan:
             if self.is_local or self.settings.memory_limit:  # this machine is not the cluster's
                 require_room(surveys, graph.settings)
             for doubt in (text for survey in surveys for text in doubts(survey)):
-                print(f"corrnet: {doubt}", file=sys.stderr)
+                tell(doubt)
         return graph
 
     def _target(self, name: str) -> list[Path]:

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from corrnet.analysis.origin import IRRELEVANT_TO_FIT
 from corrnet.settings import BUILT_IN_MODELS, Settings
 from corrnet.workflow.location import digest
 
@@ -40,10 +41,8 @@ STEPS = {
     "robustness": Step(ANALYSIS | {"max_lag"}),
     "pool_pairs": Step(ANALYSIS | OF_VARIANTS | {"periods", "pool_gaps", "n_halvings", "max_lag"}),
     "run_tests": Step(frozenset({*OF_MODELS, "paper_size", "memory_limit"})),
-    "simulate_model": Step(
-        ALWAYS | OF_VARIANTS | OF_RESAMPLING | {"models", "paper_size", "bins"}, DRAWING
-    ),
-    "rank_models": Step(ALWAYS | OF_VARIANTS | OF_RESAMPLING | {"paper_size", "bins"}, DRAWING),
+    "simulate_model": Step(frozenset(IRRELEVANT_TO_FIT - {"fit_effort"}), DRAWING),
+    "rank_models": Step(frozenset(IRRELEVANT_TO_FIT - OF_MODELS), DRAWING),
     "report": Step(ALWAYS | {"paper_size"}, ("papers",)),
     # No study enters a paper's experiments, so all studies share them.
     "experiment": Step(frozenset(Settings.model_fields) - {"seed", "paper_size"}, ("report",)),

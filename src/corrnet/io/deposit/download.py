@@ -1,7 +1,6 @@
 """A G-Node deposit's zip, from a server that may be down, slow or cut off."""
 
 import json
-import sys
 import time
 import zipfile
 from importlib.metadata import version
@@ -12,7 +11,7 @@ import requests
 from tqdm import tqdm
 from urllib3.util import Retry
 
-from corrnet.errors import InputError
+from corrnet.errors import InputError, tell
 from corrnet.io.deposit.unpack import require_checksum, require_space
 from corrnet.io.output import checksum, write_text
 from corrnet.settings import Deposit
@@ -36,7 +35,7 @@ def zip_address(deposit: Deposit) -> str:
 def download(deposit: Deposit, target: Path) -> str:
     """Fetch the zip, which appears at `target` only when it is whole, and return its SHA-256."""
     address, transfer = zip_address(deposit), _Transfer(target)
-    print(f"Downloading {address}", file=sys.stderr)
+    tell(f"Downloading {address}")
     retry = Retry(
         deposit.attempts - 1,
         backoff_factor=BACKOFF_SECONDS,

@@ -5,7 +5,6 @@ The workflow imports this while it plans, so slow libraries are imported by the 
 
 import hashlib
 import json
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from corrnet.errors import InputError, refuse
+from corrnet.errors import InputError, refuse, tell
 from corrnet.io.deposit.listing import files_below
 from corrnet.io.output import checksum, file_name, write_text
 from corrnet.settings import Deposit, Reading
@@ -121,7 +120,7 @@ class DepositFolder:
             try:
                 held = lock.acquire(timeout=1)
             except Timeout:
-                print(f"Waiting for another run that is preparing {self.folder}.", file=sys.stderr)
+                tell(f"Waiting for another run that is preparing {self.folder}.")
                 held = lock.acquire()
             with held:
                 yield
@@ -157,7 +156,7 @@ class DepositFolder:
         found = self._fetch() or self._unpacked_checksum() or checksum([self.archive])
         require_checksum(self.archive, found, self.deposit.sha256)
         if not (self.files.is_dir() and _load(self._source_record).get("sha256") == found):
-            print(f"Unpacking {self.archive} (SHA-256 {found})", file=sys.stderr)
+            tell(f"Unpacking {self.archive} (SHA-256 {found})")
             self._source_record.unlink(missing_ok=True)
             unpack(self.archive, self.files)
         source = str(self.local or self.deposit.doi)
@@ -196,7 +195,8 @@ class DepositFolder:
                 AGAIN,
             ]
             raise InputError("\n".join(message))
-        print(*draft.findings, f"The sheet is {self.sheet}.", sep="\n", file=sys.stderr)
+        for finding in *draft.findings, f"The sheet is {self.sheet}.":
+            tell(finding)
 
     def _unpacked_checksum(self) -> str | None:
         """The SHA-256 of the zip behind `files`, which may since be deleted but not replaced."""

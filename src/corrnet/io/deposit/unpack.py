@@ -2,13 +2,12 @@
 
 import shutil
 import stat
-import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
-from corrnet.errors import InputError, refuse
+from corrnet.errors import InputError, refuse, tell
 from corrnet.io.deposit.annex import POINTER_BYTES, is_pointer, refuse_pointers
 from corrnet.io.output import replacing
 
@@ -90,7 +89,7 @@ def _is_pointer(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bool:
 
 def _extract(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, folder: Path) -> None:
     if stat.S_ISLNK(entry.external_attr >> 16):
-        print(f"Left out the link {entry.filename!r}.", file=sys.stderr)
+        tell(f"Left out the link {entry.filename!r}.")
         return
     target = folder.joinpath(*PureWindowsPath(entry.filename).parts)
     target.parent.mkdir(parents=True, exist_ok=True)
