@@ -15,10 +15,10 @@ import numpy as np
 import xarray as xr
 
 import corrnet
-from corrnet.seeds import generator
+from corrnet._seeds import generator
 from corrnet.settings import EDGES
 from corrnet.stats.inference import published_test, t_test, verdict_of
-from corrnet.stats.prediction import PairTable
+from corrnet.stats._pair_table import PairTable
 from corrnet.study import DIMS
 
 import reference

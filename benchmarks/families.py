@@ -12,7 +12,7 @@ import pandas as pd
 
 import corrnet
 from corrnet.models.catalog import load_model
-from corrnet.seeds import generator
+from corrnet._seeds import generator
 
 from recovery import N_MICE, RANGES, markdown
 

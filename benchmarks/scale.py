@@ -16,7 +16,7 @@ from pathlib import Path
 import pandas as pd
 
 import corrnet
-from corrnet.analysis.cost import MOUSE_STEPS, cost
+from corrnet.analysis.preflight.cost import MOUSE_STEPS, cost
 
 ROOT = Path(__file__).parents[1]
 PAPER = {"n_mice": 10, "fields_per_mouse": 8, "total_neurons": 18_249}

@@ -9,7 +9,7 @@ import xarray as xr
 
 import corrnet
 from corrnet.settings import EDGES
-from corrnet.stats.prediction import PairTable
+from corrnet.stats._pair_table import PairTable
 from corrnet.study import DIMS
 
 import reference

@@ -201,7 +201,7 @@ def test_a_study_that_cannot_fit_is_refused_before_any_work(monkeypatch):
         corrnet.analyze(study, memory_limit=1)
     with pytest.raises(corrnet.InputError, match=r"Fitting the models needs about 1.0 GiB"):
         corrnet.fit_models(study, memory_limit=1)
-    monkeypatch.setattr("corrnet.memory.machine_memory", lambda: 2**28)
+    monkeypatch.setattr("corrnet._memory.machine_memory", lambda: 2**28)
     with pytest.raises(corrnet.InputError, match=r"3,000 neurons on 4 days needs about 0.4 GiB"):
         corrnet.correlations(study["mouse01", "field1"])
 

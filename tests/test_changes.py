@@ -11,11 +11,11 @@ from numpy.testing import assert_allclose
 
 import corrnet
 from corrnet import synthetic
-from corrnet.seeds import generator
+from corrnet._seeds import generator
 from corrnet.settings import Settings
 from corrnet.stats import same_day
 from corrnet.stats.controls import Prepared
-from corrnet.stats.tuning import match_check
+from corrnet.stats.drift import match_check
 from corrnet.study import check_field
 
 import reference

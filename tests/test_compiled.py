@@ -7,7 +7,7 @@ from numba.core import caching
 from corrnet import compiled
 
 SOURCE = """
-from corrnet.compiled import kernel
+from corrnet._kernels.compiling import kernel
 
 @kernel
 def first(values):

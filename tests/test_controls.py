@@ -11,7 +11,7 @@ from corrnet import synthetic
 from corrnet.cli import main
 from corrnet.settings import Settings
 from corrnet.stats.controls import Prepared
-from corrnet.stats.regression import regress_out
+from corrnet.stats._regression import regress_out
 from corrnet.study import check_field
 
 import reference

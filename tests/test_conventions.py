@@ -56,5 +56,5 @@ def test_kernels_use_no_file_whose_change_the_cache_would_miss():
                 nodes = (node for statement in function.body for node in ast.walk(statement))
                 used |= {homes.get(node.id, "") for node in nodes if isinstance(node, ast.Name)}
     assert {module for module in used if module.startswith("corrnet")} == shared - {
-        "corrnet.compiled"
+        "corrnet._kernels.compiling"
     }

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import corrnet
-from corrnet.seeds import generator
-from corrnet.stats.session import shuffle_trials
+from corrnet._seeds import generator
+from corrnet._kernels.session import shuffle_trials
 
 import reference
 from helpers import labelled, session
@@ -194,7 +194,7 @@ def test_bands_of_a_large_field_give_what_one_band_gives(rng, monkeypatch, resam
     responses = corrnet.synthetic.responses(n_neurons=90, days=[1], event_rate=0.2)
     responses = responses.where(rng.random(responses.shape) >= missing)
     expected = corrnet.correlations(responses, resampling=resampling, n_resamples=6)
-    monkeypatch.setattr("corrnet.stats.pearson.BAND", 32)
+    monkeypatch.setattr("corrnet._kernels.pearson.BAND", 32)
     for name, values in corrnet.correlations(
         responses, resampling=resampling, n_resamples=6
     ).items():

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import corrnet
-from corrnet.analysis.tables import combine, read_tables, write_tables
+from corrnet.results.tables import combine, read_tables, write_tables
 from corrnet.papers.eppler import grids, scans
 from corrnet.papers.eppler.agreement import agreeing_share, observe, region
 from corrnet.papers.eppler.data_claims import data_claims
@@ -17,7 +17,7 @@ from corrnet.papers.eppler.summaries import FORWARD, REVERSE, averaged
 from corrnet.report.papers.eppler_scenarios import draw_scenarios
 from corrnet.report.papers.folder import write_paper
 from corrnet.settings import EDGES
-from corrnet.stats.bins import bin_names
+from corrnet._kernels.bins import bin_names
 from corrnet.workflow.plan import Plan
 
 import reference

@@ -8,9 +8,9 @@ from scipy import stats
 import corrnet
 from corrnet.settings import EDGES
 from corrnet.stats import prediction
-from corrnet.stats.draws import bootstrap_counts, shuffled_labels
-from corrnet.stats.pairs import complete
-from corrnet.stats.prediction import PairTable
+from corrnet._kernels.draws import bootstrap_counts, shuffled_labels
+from corrnet._kernels.pairs import complete
+from corrnet.stats._pair_table import PairTable
 
 import reference
 

@@ -13,7 +13,7 @@ import pytest
 
 import corrnet
 from corrnet import Analysis, Fit, InputError
-from corrnet.analysis.tables import EXPORTS
+from corrnet.results.tables import EXPORTS
 from corrnet.report import figures, page
 from corrnet.results import names, record
 from corrnet.results.folder import Identity, ResultsFolder

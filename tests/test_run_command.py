@@ -14,9 +14,9 @@ import psutil
 import pytest
 
 import corrnet
-from corrnet.command.events import MARK, Watcher
-from corrnet.command.plugins import snakemake_logger_plugin_corrnet as plugin
-from corrnet.command.study import find_study
+from corrnet._command.events import MARK, Watcher
+from corrnet._command.plugins import snakemake_logger_plugin_corrnet as plugin
+from corrnet._command.study import find_study
 from corrnet.errors import InputError
 
 ROOT = Path(__file__).parents[1]

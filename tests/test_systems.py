@@ -13,7 +13,7 @@ import xarray as xr
 
 import corrnet
 from corrnet import memory
-from corrnet.analysis.fields import correlate_field, open_stored, stored_name
+from corrnet.results.correlations import correlate_field, open_stored, stored_name
 from corrnet.errors import InputError
 from corrnet.io.containers import arrays_in
 from corrnet.io.netcdf import open_netcdf, open_plain, write_netcdf
@@ -57,7 +57,7 @@ def test_without_control_groups_the_machine_limits_memory(tmp_path, monkeypatch)
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces these limits")
 @pytest.mark.parametrize("flag", ["-v", "-d"])
 def test_ulimit_limits_memory(flag):
-    code = "from corrnet.memory import *; print(machine_memory(), memory_bound())"
+    code = "from corrnet._memory import *; print(machine_memory(), memory_bound())"
     command = ["sh", "-c", f'ulimit {flag} 524288; "$0" -c "$1"', sys.executable, code]
     assert subprocess.check_output(command, text=True) == f"{512 * MIB} `ulimit {flag}` allows\n"
 

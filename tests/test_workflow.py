@@ -32,7 +32,7 @@ SUMMARIES = {"summarize_mouse": 3, "robustness": 3, "pool_pairs": 2}
 class Project:
     def __init__(self, folder):
         self.folder = folder
-        for name in ("src", "workflow", "profiles"):
+        for name in ("corrnet", "workflow", "profiles"):
             shutil.copytree(ROOT / name, folder / name)
         shutil.copy(ROOT / "Snakefile", folder)
         design = {"n_mice": 4, "fields_per_mouse": 1, "n_neurons": 24, "days": [1, 3, 5]}
@@ -49,7 +49,7 @@ class Project:
         return subprocess.Popen(
             command + [f"{key}={value}" for key, value in config.items()],
             cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": str(self.folder / "src")},
+            env=os.environ | {"PYTHONPATH": str(self.folder)},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -78,7 +78,7 @@ class Project:
 
     @contextmanager
     def edited(self, name, change):
-        path = self.folder / "src/corrnet" / name
+        path = self.folder / "corrnet" / name
         text = path.read_text()
         path.write_text(change(text))
         try:
@@ -146,14 +146,14 @@ def test_a_new_setting_reaches_every_job_with_no_edit_of_the_workflow(project):
     code = "from corrnet import Settings; from corrnet.workflow.steps import *; "
     code += "print(*(rule for rule in STEPS if 'novelty' not in relevant(rule, Settings())))"
     with project.edited("settings.py", add):
-        environment = os.environ | {"PYTHONPATH": str(project.folder / "src")}
+        environment = os.environ | {"PYTHONPATH": str(project.folder)}
         unreached = subprocess.check_output([sys.executable, "-c", code], env=environment)
     assert unreached.split() == [b"experiment"]  # which takes nothing of a study
 
 
 @pytest.mark.parametrize(
     ("module", "expected"),
-    [("report/page.html", {"report": 1}), ("stats/means.py", {"read": 3, "survey": 1})],
+    [("report/page.html", {"report": 1}), ("stats/_means.py", {"read": 3, "survey": 1})],
 )
 def test_changed_code_reruns_what_could_use_it(project, module, expected):
     with project.edited(module, lambda text: text + "\n"):

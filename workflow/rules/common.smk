@@ -25,7 +25,7 @@ if plan.is_local and not plan.is_submitted and "mem_mb" not in workflow.global_r
 def program(wildcards, output):
     """Snakemake does not track a parameter that takes `output`, so another path reruns nothing."""
     python = "python" if workflow.deployment_settings.deployment_method else sys.executable
-    return [python, "-m", "corrnet.workflow", RESULTS]
+    return [python, "-P", "-m", "corrnet.workflow", RESULTS]
 
 
 def output_of(rule, steps=f"{RESULTS}/steps"):

@@ -1,0 +1,136 @@
+"""One day's responses, packed for fast resampling, and the samples drawn from them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from corrnet._kernels.compiling import kernel
+from corrnet._kernels.packing import find_usable, pack_values
+from corrnet._kernels.sampling import draw_sample
+
+BATCH = 25  # halvings drawn in one call
+
+
+class Sample(NamedTuple):
+    """Tuning (stimulus, block, lane) and residuals (trial, block, lane) of some trials.
+
+    Neurons fill the lanes of one block after another, padded with zeros; each has its own scale.
+    """
+
+    tuning: np.ndarray
+    residuals: np.ndarray
+
+
+@dataclass(frozen=True)
+class Session:
+    """The usable part of one day, with neurons innermost so that kernels work on many at once.
+
+    Attributes
+    ----------
+    values : float32 (stimulus, trial, block, lane)
+        Responses less `offsets`, with each stimulus's trials moved to the front.
+    offsets : float64 (stimulus, block, lane)
+        Kept apart so that neither a large baseline nor strong tuning costs float32 its digits.
+    counts : int (stimulus,)
+        Trials of each stimulus; 0 for one that is left out.
+    neurons : int (neuron,)
+        Index of each kept neuron in the day's array.
+    baselines, scales : float64 (neuron,)
+        A response is `baseline + (offset + value) / scale`.
+    noise_stimuli : bool (stimulus,) or None
+        The stimuli whose residuals a sample keeps, if not all.
+    seen : bool
+        For each neuron of the day's array, whether it has any response.
+    """
+
+    values: np.ndarray
+    offsets: np.ndarray
+    baselines: np.ndarray
+    scales: np.ndarray
+    counts: np.ndarray
+    neurons: np.ndarray
+    seen: np.ndarray
+    median: bool
+    noise_stimuli: np.ndarray | None = None
+
+    @classmethod
+    def pack(
+        cls, responses: np.ndarray, *, center: str, min_trials: int, min_active_trials: int
+    ) -> "Session":
+        """Pack (neuron, stimulus, trial) responses; values that are not finite are missing."""
+        responses = np.ascontiguousarray(responses, dtype=np.float64)
+        seen, active, present = find_usable(responses, min_active_trials)
+        present[present.sum(axis=1) < min_trials] = False
+        neurons = np.flatnonzero(active)
+        values, offsets, baselines, scales = pack_values(responses, neurons, present)
+        counts = present.sum(axis=1)
+        return cls(values, offsets, baselines, scales, counts, neurons, seen, center == "median")
+
+    def sample(self, trials: np.ndarray, start: np.ndarray, stop: np.ndarray) -> Sample:
+        """The sample made of `trials[s, start[s]:stop[s]]` for each stimulus `s`."""
+        tuning, residuals = draw_sample(self.values, self.offsets, trials, start, stop, self.median)
+        if self.noise_stimuli is not None:
+            residuals = residuals[np.repeat(self.noise_stimuli, stop - start)]
+        return Sample(tuning, residuals)
+
+    def tuning_curves(self, sample: Sample) -> np.ndarray:
+        """A sample's tuning in the responses' own unit, (neuron, stimulus) over all of both."""
+        curves = np.full((len(self.seen), len(self.counts)), np.nan)
+        scaled = sample.tuning.reshape(len(sample.tuning), self.offsets[0].size).T
+        restored = scaled[: len(self.neurons)] / self.scales[:, None] + self.baselines[:, None]
+        curves[np.ix_(self.neurons, self.counts > 0)] = restored
+        return curves
+
+    def tuned(self) -> np.ndarray:
+        """For each neuron of the day's array, whether it is active and its tuning is not flat."""
+        curves = self.tuning_curves(self.whole())
+        return np.fmax.reduce(curves, axis=1) > np.fmin.reduce(curves, axis=1)
+
+    def whole(self) -> Sample:
+        """All trials."""
+        trials = np.indices(self.values.shape[:2])[1]
+        return self.sample(trials, np.zeros_like(self.counts), self.counts)
+
+    def permutations(self, n_resamples: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Random orders of each stimulus's trials, the same for every neuron."""
+        absent = np.arange(self.values.shape[1]) >= self.counts[:, None]
+        for start in range(0, n_resamples, BATCH):
+            keys = rng.random((min(BATCH, n_resamples - start), *absent.shape))
+            yield from (keys + absent).argsort(axis=-1)
+
+    def halves(self, n_resamples: int, rng: np.random.Generator) -> Iterator[tuple[Sample, Sample]]:
+        """Random halvings of each stimulus's trials; an odd trial goes to the second half."""
+        start, middle = np.zeros_like(self.counts), self.counts // 2
+        for trials in self.permutations(n_resamples, rng):
+            yield self.sample(trials, start, middle), self.sample(trials, middle, self.counts)
+
+    def bootstraps(self, n_resamples: int, rng: np.random.Generator) -> Iterator[Sample]:
+        """Trials drawn with replacement within each stimulus."""
+        start = np.zeros_like(self.counts)
+        for _ in range(n_resamples):
+            trials = (rng.random(self.values.shape[:2]) * self.counts[:, None]).astype(np.int64)
+            yield self.sample(trials, start, self.counts)
+
+
+def shuffle_trials(responses: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Permute each neuron's trials within each stimulus: tuning stays, noise correlation goes.
+
+    Missing trials stay where they are, so the shuffled data have the same design.
+    """
+    return _shuffle(np.array(responses, dtype=np.float64, order="C"), rng.random(responses.shape))
+
+
+@kernel
+def _shuffle(responses: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+    slots = np.empty(responses.shape[2], np.int64)
+    for neuron, stimulus in np.ndindex(responses.shape[:2]):
+        trials, count = responses[neuron, stimulus], 0
+        for trial in range(len(trials)):
+            if np.isfinite(trials[trial]):
+                slots[count] = trial
+                count += 1
+                other = slots[int(uniform[neuron, stimulus, trial] * count)]
+                trials[trial], trials[other] = trials[other], trials[trial]
+    return responses

@@ -1,0 +1,137 @@
+"""From the mice's summaries and the pooled results to an Analysis."""
+
+import json
+import platform
+from collections.abc import Callable, Iterable
+from importlib.metadata import version
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from corrnet.analysis import views
+from corrnet.analysis.tests import UnitValues, animal_tests
+from corrnet.analysis.example import example
+from corrnet.stats.periods import label_periods
+from corrnet.analysis.pooled import unit_of
+from corrnet.analysis.pooled_tests import by_period, curves, published_tests
+from corrnet.results.analysis import Analysis
+from corrnet.results.tables import FORMAT_VERSION, OVERALL_BINS, Tables, combine
+from corrnet.analysis.verdicts import trends, verdicts
+from corrnet.settings import UNTESTED, Settings
+from corrnet.study import Study
+
+TEST_COLUMNS = [
+    *("statistic", "direction", "period", "group", "bin", "control", "against", "unit", "n"),
+    *("estimate", "ci_low", "ci_high", "test", "p", "family", "p_bonferroni"),
+]
+MOUSE_COLUMNS = [
+    *("mouse", "group", "statistic", "direction", "period", "bin", "control"),
+    *("value", "label_shuffle", "trial_shuffle", "n_pairs", "pairs_kept", "usable"),
+]
+EFFECTS = ("hedges_g", "g_low", "g_high")
+LIBRARIES = ("corrnet", "numpy", "scipy", "pandas", "xarray", "numba", "statsmodels")
+
+
+def assemble(
+    study: Study,
+    parts: Iterable[Tables],
+    stored: Callable[[str, str], xr.Dataset],
+    settings: Settings,
+) -> Analysis:
+    """Run every test on the tables of the earlier steps."""
+    tables = views.add_up(combine(parts))
+    intervals = [ends for days in tables["fields"]["days"] for ends in pairwise(days)]
+    periods = tables["periods"] = label_periods(pd.DataFrame(sorted(intervals)), settings)
+    unit, main = unit_of(len(study.mice)), list(periods["label"][periods["main"]])
+    if unit == "field":
+        tables["field_values"] = _with_only_fields(tables, study)
+    for name in {"values", "field_values"} & set(tables):
+        tables[name] = _labelled(tables[name], periods)
+    pooled = by_period(tables.pop("replicates"), periods, settings)
+    groups, leave_out = study.groups, settings.robustness
+    mice = UnitValues(tables["values"], pooled, "mouse", groups)
+    units = mice if unit == "mouse" else UnitValues(tables["field_values"], pooled, unit, groups)
+    tables |= _test_tables([*animal_tests(units, main, leave_out), *published_tests(pooled, main)])
+    tables["verdicts"] = verdicts(mice, main, leave_out)
+    tables["trends"] = trends(tables["quality"])
+    values = tables.pop("values")
+    values["group"] = [groups.get(mouse, "") for mouse in values["mouse"]]
+    tables["mice"] = values[MOUSE_COLUMNS]
+    tables["curves"] = curves(pooled)
+    for field in study.fields:
+        with stored(field.mouse, field.name) as correlations:
+            if shown := example(field.load(), correlations, settings):
+                tables |= shown
+                break
+    return Analysis(dict(sorted(tables.items())), _provenance(study, tables, settings), stored)
+
+
+def _with_only_fields(tables: Tables, study: Study) -> pd.DataFrame:
+    """The values of all fields. Those of a mouse's only field are the mouse's own."""
+    only = {mouse: fields[0].name for mouse, fields in study.mice.items() if len(fields) == 1}
+    own = tables["values"][tables["values"]["mouse"].isin(only)]
+    parts = [{"field_values": own.assign(field=own["mouse"].map(only))}, tables]
+    values = combine(parts)["field_values"]
+    return values.sort_values("mouse", kind="stable", ignore_index=True)
+
+
+def _labelled(values: pd.DataFrame, periods: pd.DataFrame) -> pd.DataFrame:
+    """With each (period, gap) replaced by its label, in order, and controls last."""
+    position = {
+        key: index for index, key in enumerate(zip(periods["period"], periods["gap"], strict=True))
+    }
+    order = np.array(
+        [position[key] for key in zip(values["period"], values["gap"], strict=True)], int
+    )
+    labelled = values.assign(period=periods["label"].to_numpy()[order]).drop(columns="gap")
+    varied = (values["control"] != "none").to_numpy(bool)
+    return labelled.iloc[np.lexsort((order, varied))].reset_index(drop=True)
+
+
+def _test_tables(rows: list[dict[str, Any]]) -> Tables:
+    """`tests`, and `comparisons`: the contrasts among them, with standardised effect sizes."""
+    defaults = {"group": "all", "control": "none", "kind": None}
+    rows = [defaults | row for row in rows if np.isfinite(row["estimate"])]
+    for row in rows:
+        row |= {"family": _family(row)} | dict(zip(EFFECTS, row.get("effect", ()), strict=False))
+    table = pd.DataFrame(rows, columns=[*TEST_COLUMNS, "kind", *EFFECTS])
+    size = table.groupby("family")["p"].transform("count")
+    table["p_bonferroni"] = (table["p"] * size).clip(upper=1)
+    contrasts = table[table["kind"].notna() & (table["unit"] != "pair")]
+    return {"tests": table[TEST_COLUMNS], "comparisons": contrasts.reset_index(drop=True)}
+
+
+def _family(row: dict[str, Any]) -> str:
+    """The tests that Bonferroni corrects together: one question, over directions and bins."""
+    scope = "overall" if row["bin"] in OVERALL_BINS else "by bin"
+    parts = [
+        f"{row['statistic']} {scope}",
+        f"between {row['kind']}" if row["kind"] else f"against {row['against']}",
+        None if row["kind"] == "periods" else f"period {row['period']}",
+        None if row["kind"] == "groups" or row["group"] == "all" else f"group {row['group']}",
+        None
+        if row["kind"] in ("pair classes", "stimulus subsets") or row["control"] == "none"
+        else row["control"],
+        f"by {row['unit']}",
+    ]
+    return "; ".join(filter(None, parts))
+
+
+def _provenance(study: Study, tables: Tables, settings: Settings) -> dict[str, Any]:
+    inputs = tables["fields"][["mouse", "field", "simulated", "sha256"]].to_dict("records")
+    for row, applied in zip(inputs, tables["fields"]["reading"], strict=True):
+        row["reading"] = json.loads(applied)
+    simulated = any(field["simulated"] for field in inputs)
+    return {
+        "format_version": FORMAT_VERSION,
+        "simulated": simulated,
+        "seed": settings.seed,
+        "settings": settings.model_dump(mode="json", exclude=UNTESTED | {"synthetic"})
+        | settings.model_dump(mode="json", include={"synthetic"} & settings.model_fields_set),
+        "versions": {"python": platform.python_version()}
+        | {name: version(name) for name in LIBRARIES},
+        "inputs": [dict(f.columns) | row for f, row in zip(study.fields, inputs, strict=True)],
+    }

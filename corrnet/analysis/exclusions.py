@@ -1,0 +1,68 @@
+"""What was left out of each field and day, and why."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from corrnet.results.correlations import pairs_of
+from corrnet.analysis._notes import notes_of
+from corrnet.stats.controls import Prepared
+from corrnet.stats.correlations import MEASURES, min_trials, pack
+from corrnet._kernels.pairs import count_pairs
+
+COLUMNS = ["mouse", "field", "day", "what", "reason", "n", "of", "ids"]
+
+
+def exclusions(field: Prepared, stored: xr.Dataset) -> pd.DataFrame:
+    """A row for each day and reason: `n` left out `of` how many, and their ids.
+
+    The day is empty for what concerns a whole file or field.
+    """
+    rows = [
+        (*field.identity, day, *row)
+        for index, day in enumerate(field.days)
+        for row in _of_day(field, stored, index)
+        if row[2]
+    ]
+    rows += [
+        (*field.identity, np.nan if day is None else float(day), *note)
+        for day, *note in notes_of(field.data)
+    ]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _of_day(field: Prepared, stored: xr.Dataset, day: int) -> Iterator[tuple]:
+    data, settings = field.data, field.settings
+    values = data.responses.values[day]
+    session = pack(values, settings)
+    active = np.isin(np.arange(len(values)), session.neurons)
+
+    def listed(what: str, reason: str, left_out: np.ndarray) -> tuple:
+        ids = "; ".join(map(str, data[what].values[left_out]))
+        return what, reason, int(left_out.sum()), len(left_out), ids
+
+    yield listed("neuron", "not seen", ~session.seen)
+    reason = f"under {settings.min_active_trials} active trials"
+    yield listed("neuron", reason, session.seen & ~active)
+    if settings.responsive_only or settings.regress:
+        session = field.session(field.responses[day], None)
+        kept = np.isin(np.arange(len(values)), session.neurons)
+        yield listed("neuron", "not responsive, or not tuned before regression", active & ~kept)
+        active = kept
+    if active.any():
+        reason = f"under {min_trials(settings.resampling)} trials"
+        yield listed("stimulus", reason, session.counts == 0)
+    possible = int(field.shared_pairs(session).sum())
+    every_pair = count_pairs(len(session.neurons))
+    yield "pair", "too close, or of another class", every_pair - possible, every_pair, ""
+    for measure, part in zip(MEASURES, ("tuning", "residuals"), strict=True):
+        defined = np.isfinite(stored[f"{measure}_diagonal"].values[day])
+        yield listed("neuron", f"flat {part} in most resamples", active & ~defined)
+        undefined = possible - int(np.isfinite(pairs_of(stored, measure, day)).sum())
+        yield "pair", f"no {measure} correlation between active neurons", undefined, possible, ""
+    yield "response", "infinite", int(np.isinf(values).sum()), values.size, ""
+    missing = np.isnan(values[active])
+    gaps = missing[:, ~missing.all(axis=0)]
+    yield "response", "missing from a trial that other neurons have", int(gaps.sum()), gaps.size, ""

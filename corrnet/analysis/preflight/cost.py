@@ -1,0 +1,136 @@
+"""The memory and time of each step, estimated from the fields' sizes before any step runs.
+
+The coefficients are bytes or seconds for each pair or response, measured with `benchmarks/scale.py`
+and rounded up.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from corrnet._memory import GIB, SMALL_BYTES, require_memory
+from corrnet.settings import Settings
+
+MIB = 2**20
+START_BYTES, START_SECONDS = 500 * MIB, 60  # the libraries, and compiling on first use
+MOUSE_STEPS = ("correlate", "summarize_mouse", "summarize_fields", "robustness")
+REMEDY = (
+    "Memory grows with the days and with the square of a field's neurons. Use a larger machine or "
+    "a cluster, analyse fewer days at a time, or keep fewer neurons."
+)
+FITTING = "Fitting the models"
+FIT_REMEDY = "Use a larger machine, keep fewer days, stimuli or trials, or set `models: []`."
+Surveys = Sequence[dict[str, Any]]
+
+
+class Cost(NamedTuple):
+    """A step's peak memory in bytes, and its seconds on one core of a current desktop."""
+
+    memory: float
+    seconds: float
+
+
+class _Sizes:
+    """Arrays with an entry for each field."""
+
+    def __init__(self, surveys: Surveys) -> None:
+        self.days, self.neurons, stimuli, trials = np.array([s["shape"] for s in surveys], float).T
+        self.trials, self.pairs = stimuli * trials, self.neurons**2 / 2
+        self.responses = self.days * self.neurons * self.trials
+        tracked = [np.square(survey["tracked"], dtype=float) / 2 for survey in surveys]
+        self.most_tracked = np.array([each.max(initial=0) for each in tracked])
+        self.all_tracked = np.array([each.sum() for each in tracked])
+
+    @property
+    def resample_seconds(self) -> float:
+        """For one resample's correlations on every day."""
+        products = self.days * self.pairs * (self.trials + 100)
+        return float(2.5e-11 * products.sum() + 2e-9 * self.responses.sum())
+
+
+def stored_bytes(surveys: Surveys, settings: Settings) -> float:
+    """The size of some fields' correlations."""
+    sizes = _Sizes(surveys)
+    return float((24 if settings.resampling == "bootstrap" else 16) * sizes.days @ sizes.pairs)
+
+
+def reading_cost(file_bytes: Sequence[int], simulated: dict[str, Any] | None) -> Cost:
+    """What reading a mouse costs, from its files' sizes or the design of its simulated fields."""
+    if simulated:
+        sizes = [simulated[name] for name in ("n_neurons", "n_stimuli", "n_trials")]
+        file_bytes = [8 * len(simulated["days"]) * prod(sizes)]
+    # Larger files are traces, which are read in blocks.
+    memory = min(8 * sum(file_bytes), 8 * GIB)
+    return Cost(START_BYTES + memory, START_SECONDS + sum(file_bytes) / (10 * MIB))
+
+
+def cost(step: str, surveys: Surveys, settings: Settings) -> Cost:
+    """What a step costs on some fields: those of one mouse for `MOUSE_STEPS`, or else all."""
+    sizes = _Sizes(surveys)
+    if step == "correlate":
+        stored = max(stored_bytes([survey], settings) for survey in surveys)
+        working = (70 if settings.resampling == "bootstrap" else 36) * sizes.pairs.max()
+        memory = stored + working + 40 * sizes.responses.max()
+        seconds = 2 * settings.n_resamples * sizes.resample_seconds
+    elif step in MOUSE_STEPS:
+        memory, seconds = _summary(sizes, settings, step == "robustness")
+    elif step == "pool_pairs":
+        memory = 112 * sizes.most_tracked.sum() + 20 * sizes.pairs.max() + MIB * len(surveys)
+        seconds = 2e-8 * (settings.n_resamples + 50) * sizes.all_tracked.sum()
+    elif step == "simulate_model":
+        # A model has 250 units whatever the field's size.
+        simulated = 250 * sizes.days * sizes.trials
+        memory = 512 * MIB + 45 * simulated.max() + simulated.sum() / 8 + 16 * sizes.responses.max()
+        seconds = settings.fit_effort * 2e-4 * simulated.mean() * (1 + len(surveys) / 100)
+    else:  # the rest work on the steps' tables
+        memory, seconds = 0.3 * MIB * sizes.days.sum(), 30 + 0.05 * sizes.days.sum()
+        if step in ("run_tests", "paper"):  # and on an example field
+            memory += 40 * (sizes.pairs + sizes.responses).max()
+        if step in ("report", "paper"):
+            memory += 512 * MIB
+    return Cost(START_BYTES + float(memory), START_SECONDS + float(seconds))
+
+
+def _summary(sizes: _Sizes, settings: Settings, varied: bool) -> tuple[float, float]:
+    tracked = sizes.all_tracked.sum()
+    same_day_control = 24 * (sizes.days - 1) @ sizes.pairs + 26 * tracked
+    label_shuffle = 105 * min(tracked, 2**23)
+    one_day = 100 * sizes.pairs.max() + 40 * sizes.pairs.sum()
+    one_day += 12 * sizes.responses.sum() + 60 * (sizes.responses / sizes.days).max()
+    stored = 16 * sizes.days @ sizes.pairs
+    held = 20 * sizes.responses.sum() + (stored if stored < 2 * SMALL_BYTES else 0)
+    seconds = settings.n_halvings * (1e-7 * tracked + 3 * sizes.resample_seconds)
+    if varied:
+        n_variants = 7 * settings.robustness + 2 * len(settings.stimulus_subsets)
+        n_variants += 6 * bool(settings.pair_label)
+        seconds = n_variants * (seconds + settings.n_resamples * sizes.resample_seconds)
+    else:
+        seconds = 2 * seconds + 2e-6 * tracked
+    return held + max(same_day_control, label_shuffle, one_day), seconds
+
+
+def largest_step(surveys: Surveys, settings: Settings) -> tuple[str, float]:
+    """The step that needs most memory, in words, and its bytes."""
+    needs = {"Pooling the pairs of all fields": cost("pool_pairs", surveys, settings).memory}
+    for mouse, group in groupby(surveys, lambda survey: survey["mouse"]):
+        own = list(group)
+        needs[f"Analysing mouse {mouse}"] = max(cost(s, own, settings).memory for s in MOUSE_STEPS)
+    if settings.models:
+        needs[FITTING] = cost("simulate_model", surveys, settings).memory
+    return max(needs.items(), key=lambda need: need[1])
+
+
+def require_room(surveys: Surveys, settings: Settings) -> None:
+    """Refuse a study with a step that cannot fit in memory."""
+    what, needed = largest_step(surveys, settings)
+    remedy = FIT_REMEDY if what == FITTING else REMEDY
+    require_memory(what, needed, remedy, settings.memory_limit)
+
+
+def require_room_to_fit(surveys: Surveys, settings: Settings) -> None:
+    """`require_room` for the models alone."""
+    needed = cost("simulate_model", surveys, settings).memory
+    require_memory(FITTING, needed, FIT_REMEDY, settings.memory_limit)

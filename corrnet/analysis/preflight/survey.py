@@ -1,0 +1,150 @@
+"""A first look at every field, for the decisions that are made once a study."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from corrnet.analysis.preflight.copies import copies, fingerprints
+from corrnet.errors import InputError, refuse
+from corrnet.io.labels import labels
+from corrnet.settings import Settings
+from corrnet.stats._means import defined_mean
+from corrnet.study import Field, Study, two_spellings, without_duplicates
+
+MAX_LABELS = 12  # which make 78 classes of pairs
+
+
+def survey_study(study: Study, settings: Settings) -> tuple[Study, Settings, list[dict[str, Any]]]:
+    """The study without its duplicate cells, the settings resolved, and each field's survey."""
+    if settings.reading.model_dump(exclude_defaults=True) and not any(
+        f.files for f in study.fields
+    ):
+        raise InputError("options: `reading` is set, but this study has no files. Remove it.")
+    surveys = [survey_field(field, settings) for field in study.fields]
+    refuse("The study", copies(surveys))
+    fields = (f.without(s["duplicates"]) for f, s in zip(study.fields, surveys, strict=True))
+    return Study(fields), resolve(settings, surveys), surveys
+
+
+def survey_field(field: Field, settings: Settings) -> dict[str, Any]:
+    """Check a field, find its duplicate cells, and count and describe the others."""
+    # Imported here, because a run with nothing to do needs no compiler.
+    from corrnet.stats.controls import unmet_controls
+    from corrnet.stats.correlations import count_flat
+    from corrnet.stats.duplicates import find_duplicates
+    from corrnet.stats.drift import match_check
+
+    data = field.load()
+    refuse(field, unmet_controls(data, settings))
+    stimuli = labels(data["stimulus"].values)
+    if len(unnamed := data["stimulus"].values[stimuli == ""]):
+        raise InputError(
+            f"{field}: a stimulus has the id {str(unnamed[0])!r}, which stands for a missing "
+            "value. Name it, or remove its trials."
+        )
+    marks = [fingerprints(day) for day in data.responses.values]
+    duplicates = find_duplicates(
+        data.responses.values, settings.duplicate_threshold, settings.min_active_trials
+    )
+    data = without_duplicates(data, duplicates)
+    flat, active = count_flat(data.responses.values, settings.min_active_trials)
+    days = data["day"].values.astype(float).tolist()
+    tuning = np.array(
+        [defined_mean(np.where(np.isfinite(day), day, np.nan), 2) for day in data.responses.values]
+    )
+    seen = np.isfinite(tuning).any(axis=2)
+    return {
+        "mouse": field.mouse,
+        "field": field.name,
+        "duplicates": duplicates,
+        "fingerprints": marks,
+        "tracked": (seen[:-1] & seen[1:]).sum(axis=1).tolist(),
+        "unmatched": [
+            ends
+            for ends, both in zip(pairwise(days), pairwise(tuning), strict=True)
+            if match_check(*both)[1]
+        ],
+        "rates": [
+            reason if day is None else f"day {day:g}: {reason}"
+            for day, what, reason, *_ in json.loads(data.attrs.get("notes", "[]"))
+            if what == "rate"
+        ],
+        "flat": flat,
+        "active": active,
+        "any_response": bool(seen.any()),
+        "days": days,
+        "stimuli": stimuli.tolist(),
+        "stimuli_not_found": json.loads(data.attrs.get("stimuli_not_found", "[]")),
+        "labels": sorted(set(labels(data[label].values).tolist()) - {""})
+        if (label := settings.pair_label)
+        else [],
+        "shape": list(data.responses.shape),
+    }
+
+
+def doubts(survey: dict[str, Any]) -> Iterator[str]:
+    """What does not stop a run, but should be looked at before it."""
+    name = "mouse {mouse}, field {field}".format_map(survey)
+    for day, next_day in survey["unmatched"]:
+        yield (
+            f"{name}, day {day:g} to {next_day:g}: cells resemble their matches no more than other "
+            "cells. Check the match table, unless tuning remapped fully."
+        )
+    yield from (f"{name}, {conflict}." for conflict in survey["rates"])
+    if len(survey["duplicates"]) > survey["shape"][1] / 4:
+        yield (
+            f"{name}: {len(survey['duplicates']):,} cells are left out as duplicates, and "
+            f"{survey['shape'][1]:,} stay. If they only share a strong signal, such as neuropil or "
+            "motion, remove it or raise `duplicate_threshold`."
+        )
+    if len(gaps := np.unique(np.diff(survey["days"]).round(6))) > 1:
+        yield (
+            f"{name}: unequal gaps of {', '.join(f'{gap:g}' for gap in gaps)} days; see "
+            "`pool_gaps`."
+        )
+
+
+def resolve(settings: Settings, surveys: Sequence[dict[str, Any]]) -> Settings:
+    """The settings with `center` decided, or an error if nothing could be computed under them."""
+    if not any(survey["any_response"] for survey in surveys):
+        raise InputError("Every response is NaN or infinite; expected numbers. Check the export.")
+    flat, active = (sum(survey[name] for survey in surveys) for name in ("flat", "active"))
+    if not active:
+        raise InputError(
+            f"No neuron has {settings.min_active_trials} trials on a day that differ from its "
+            "commonest value. Check the responses, or lower `min_active_trials`."
+        )
+    for name, (first, last) in settings.periods.items():
+        if not any(sum(first <= day <= last for day in s["days"]) > 1 for s in surveys):
+            days = sorted({day for survey in surveys for day in survey["days"]})
+            raise InputError(
+                f"Period `{name}` runs from day {first:g} to {last:g}, which holds no interval; "
+                f"the imaging days are {', '.join(f'{day:g}' for day in days)}. Correct `periods`."
+            )
+    refuse("settings", _unknown_ids(settings, surveys))
+    return settings.with_center(flat, active)
+
+
+def _unknown_ids(settings: Settings, surveys: Sequence[dict[str, Any]]) -> Iterator[str]:
+    stimuli, classes = ({x for s in surveys for x in s[name]} for name in ("stimuli", "labels"))
+    wanted = {
+        "noise_stimuli": (settings.noise_stimuli, stimuli),
+        "pair_class": (settings.pair_class or (), classes),
+    } | {
+        f"stimulus_subsets.{name}": (ids, stimuli)
+        for name, ids in settings.stimulus_subsets.items()
+    }
+    for name, (ids, known) in wanted.items():
+        if unknown := sorted(x for x in ids if labels(np.array(x))[0] not in known):
+            yield f"`{name}` names {unknown}; expected some of {sorted(known)[:40]}."
+    if absent := set.intersection(*(set(survey["stimuli_not_found"]) for survey in surveys)):
+        yield (
+            f"`stimuli` or `exclude_stimuli` names {sorted(absent)}, which no trial of any field "
+            f"has; the trials that are kept have {sorted(stimuli)[:40]}. Correct it."
+        )
+    yield from two_spellings("the values of `pair_label`", sorted(classes))
+    if len(classes) > MAX_LABELS and not settings.pair_class:
+        yield f"`pair_label` has {len(classes)} values; the limit is {MAX_LABELS}. Merge some."

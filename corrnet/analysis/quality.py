@@ -1,0 +1,65 @@
+"""Data quality for each day of a field, and the usual measures of drift."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrnet.results.tables import Tables
+from corrnet.stats.controls import Prepared
+from corrnet.stats._means import defined_mean
+from corrnet.stats.drift import (
+    drift_measures,
+    half_curves,
+    match_check,
+    reliability,
+    signal_strength,
+)
+from corrnet.stats.volatility import half_agreement
+
+HALVINGS = 4  # each figure here is already a mean over many neurons
+DRIFT_COLUMNS = ["measure", "day", "next_day", "gap", "correlation", "ceiling"]
+
+
+def tuning_tables(field: Prepared) -> Tables:
+    """The field's `quality`, a row a day, and its `drift`, a row for each measure and two days."""
+    days = field.days
+    curves = [half_curves(field, day, HALVINGS) for day in range(len(days))]
+    drift = [
+        (measure, days[first], days[second], days[second] - days[first], *values)
+        for measure, first, second, *values in drift_measures(curves, field.settings.max_lag)
+    ]
+    tables = {
+        "quality": pd.DataFrame([_of_day(field, curves, day) for day in range(len(days))]),
+        "drift": pd.DataFrame(drift, columns=DRIFT_COLUMNS),
+    }
+    for table in tables.values():
+        for position, name in enumerate(("mouse", "field")):
+            table.insert(position, name, field.identity[position])
+    return tables
+
+
+def _of_day(field: Prepared, curves: list[np.ndarray], day: int) -> dict[str, Any]:
+    session = field.session(field.responses[day])
+    trials, reliabilities = session.counts[session.counts > 0], reliability(curves[day])
+    signal_floor, noise_floor = half_agreement([(field, day)], 1)
+    row = {
+        "day": field.days[day],
+        "n_neurons": len(session.seen),
+        "n_seen": int(np.isfinite(field.data.responses.values[day]).any(axis=(1, 2)).sum()),
+        "n_kept": len(session.neurons),
+        "fewest_trials": int(min(trials, default=0)),
+        "most_trials": int(max(trials, default=0)),
+        "tuning_reliability": defined_mean(reliabilities, axis=0),
+        "signal_floor": signal_floor,
+        "noise_floor": noise_floor,
+        "signal_strength": signal_strength(curves[day]),
+    }
+    names = "n_tracked", "tracked_reliability", "lost_reliability", "match_score", "match_doubtful"
+    values: tuple = np.nan, np.nan, np.nan, np.nan, False
+    if day + 1 < len(curves):
+        today, tomorrow = (defined_mean(curves[index][0], axis=0) for index in (day, day + 1))
+        tracked = np.isfinite(today).any(axis=1) & np.isfinite(tomorrow).any(axis=1)
+        means = (defined_mean(reliabilities[cells], axis=0) for cells in (tracked, ~tracked))
+        values = int(tracked.sum()), *means, *match_check(today, tomorrow)
+    return row | dict(zip(names, values, strict=True))

@@ -1,0 +1,97 @@
+"""The whole analysis in one process."""
+
+import shutil
+import weakref
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+import xarray as xr
+from tqdm.auto import tqdm
+
+from corrnet.analysis.assemble import assemble
+from corrnet.analysis.preflight.cost import require_room, stored_bytes
+from corrnet.results.correlations import (
+    correlate_field,
+    open_stored,
+    stored_name,
+    write_mouse,
+)
+from corrnet.analysis.per_mouse import summarize_fields, summarize_mouse
+from corrnet.analysis.pooled import pool, unit_of
+from corrnet.results.analysis import Analysis
+from corrnet.analysis.robustness import vary_mouse
+from corrnet.analysis.preflight.survey import survey_study
+from corrnet.errors import InputError
+from corrnet.io.output import file_name
+from corrnet._memory import SMALL_BYTES
+from corrnet.settings import Settings
+from corrnet.stats._pair_table import DIRECTIONS
+from corrnet.study import Field, Study
+
+
+def analyze(study: Study, *, progress: bool = True, **options: Any) -> Analysis:
+    """Compute correlations, their statistics across days, and every test.
+
+    The numbers are those that the workflow gives for the same study and settings. A study
+    that cannot fit in memory is refused at once. Correlations of over 256 MiB are kept in the
+    system's temporary folder for as long as the result lives.
+
+    Parameters
+    ----------
+    study
+        From `read_study`, `Study.from_responses` or `synthetic.study`.
+    progress
+        Show a progress bar once the work has taken two seconds.
+    **options
+        Any of `Settings`, such as `n_resamples`, `seed`, `bins` and `periods`.
+
+    Examples
+    --------
+    >>> from corrnet import synthetic
+    >>> analysis = analyze(synthetic.study(n_mice=3, n_neurons=30), n_resamples=10, progress=False)
+    >>> sorted(set(analysis.tests["unit"]))
+    ['mouse', 'pair']
+    """
+    if not isinstance(study, Study):
+        raise InputError(
+            f"Found a {type(study).__name__}; expected a Study. "
+            "Make one with corrnet.read_study or corrnet.Study.from_responses."
+        )
+    study, settings, surveys = survey_study(study, Settings.check(options, "options"))
+    require_room(surveys, settings.model_copy(update={"models": ()}))
+    stored = _Correlations(on_disk=stored_bytes(surveys, settings) > SMALL_BYTES)
+    unit, parts = unit_of(len(study.mice)), []
+    bar: dict[str, Any] = {"delay": 2, "disable": not progress, "leave": False}
+    for fields in tqdm(study.mice.values(), "Mice", **bar):
+        own = stored.add(fields, settings)
+        parts += [summarize_mouse(fields, own, settings), vary_mouse(fields, own, settings, unit)]
+        if unit == "field" and len(fields) > 1:
+            parts.append(summarize_fields(fields, own, settings))
+    for direction in tqdm(DIRECTIONS, "Pooled pairs", **bar):
+        parts.append(pool([stored(*names) for names in study], direction, settings))
+    return assemble(study, parts, stored, settings)
+
+
+class _Correlations:
+    """Each field's correlations, in memory or in a temporary folder that lasts as long as this."""
+
+    def __init__(self, on_disk: bool) -> None:
+        self.fields: dict[tuple[str, str], xr.Dataset] = {}
+        self.folder = Path(mkdtemp(prefix="corrnet-")) if on_disk else None
+        if self.folder:
+            weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
+    def add(self, fields: list[Field], settings: Settings) -> list[xr.Dataset]:
+        """Correlate one mouse's fields."""
+        mouse, made = fields[0].mouse, (correlate_field(field, settings) for field in fields)
+        if self.folder:
+            write_mouse(made, self.folder / file_name(mouse))
+        else:
+            self.fields |= {(mouse, each.attrs["field"]): each for each in made}
+        return [self(mouse, field.name) for field in fields]
+
+    def __call__(self, mouse: str, field: str) -> xr.Dataset:
+        if self.folder:
+            return open_stored(self.folder / stored_name(mouse, field))
+        return self.fields[mouse, field]

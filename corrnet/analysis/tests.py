@@ -1,0 +1,145 @@
+"""Tests in which the animal is the unit."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from corrnet.analysis.pooled_tests import Pooled
+from corrnet.results.tables import OVERALL_BINS
+from corrnet.settings import MIN_MICE
+from corrnet.stats.inference import Test, effect_size, jackknife_test, t_test, welch_test
+from corrnet.stats._means import defined_mean
+
+SHUFFLES = ("label_shuffle", "trial_shuffle")
+PUBLISHED = ("prediction_index", "stability_slope", "stability_spearman")
+TESTED = (*PUBLISHED, "excess_", "cross_lag")  # how the names of tested statistics begin
+
+
+class Key(NamedTuple):
+    """What a value measures."""
+
+    statistic: str
+    direction: str
+    period: str
+    bin: str
+    control: str
+
+
+Term = tuple[Key, str]  # and the column that holds it
+
+
+class UnitValues:
+    """Each unit's own values, NaN where it has none or is not usable, and the pooled ones."""
+
+    def __init__(
+        self, values: pd.DataFrame, pooled: Pooled, unit: str, groups: dict[str, str]
+    ) -> None:
+        self.pooled, self.unit = pooled, unit
+        self.min_units = MIN_MICE if unit == "mouse" else 2
+        by_unit = values.groupby(["mouse", "field"] if unit == "field" else ["mouse"])
+        units, self.mice = by_unit.ngroup().to_numpy(), by_unit["mouse"].first().to_numpy()
+        self.groups = {"all": np.ones(len(self.mice), bool)} | {
+            group: np.array([groups.get(mouse) == group for mouse in self.mice], bool)
+            for group in sorted(set(groups.values()))
+        }
+        columns = {
+            n: values[n].where(values["usable"]).to_numpy(float) for n in ("value", *SHUFFLES)
+        }
+        self.own: dict[Term, np.ndarray] = {}
+        self.present: dict[Key, np.ndarray] = {}
+        for names, rows in values.groupby(list(Key._fields), sort=False).indices.items():
+            key = Key(*names)
+            self.present[key] = np.isin(np.arange(len(self.mice)), units[rows])
+            for name, column in columns.items():
+                self.own[key, name] = np.full(len(self.mice), np.nan)
+                self.own[key, name][units[rows]] = column[rows]
+
+    def differences(self, term: Term, other: Term | None, among: np.ndarray) -> np.ndarray:
+        """The value, less `other`, of the units `among` that were recorded for both."""
+        present = self.present[term[0]] & self.present[(other or term)[0]]
+        return (self.own[term] - (self.own[other] if other else 0))[present & among]
+
+    def test(self, term: Term, other: Term | None, among: np.ndarray) -> Test:
+        """Test a value against zero, or paired against `other`.
+
+        Where most units have too few pairs for a value of their own, pool them and jackknife.
+        """
+        values = self.differences(term, other, among)
+        own = t_test(values, self.min_units, "paired t" if other else "t")
+        if own.n >= len(values) / 2 and own.n >= min(self.min_units, len(values)):
+            return own
+        keys = [each[0] for each in (term, other) if each]
+        if not among.all() or any(k.control != "none" or k[:4] not in self.pooled for k in keys):
+            return Test(own.n, own.estimate)
+        estimate, left_out = self._pooled(term)
+        baseline, baseline_left_out = self._pooled(other)
+        return jackknife_test(estimate - baseline, left_out - baseline_left_out, self.min_units)
+
+    def _pooled(self, term: Term | None) -> tuple[Any, Any]:
+        """The pooled estimate, and the same without each unit."""
+        if term is None:
+            return 0, 0
+        result, name = self.pooled[term[0][:4]], term[1]
+        if name == "label_shuffle":  # its mean hardly depends on any one unit
+            return (defined_mean(result[name], axis=0),) * 2
+        return result[name], result[f"{name}_left_out"]
+
+    def without_each_mouse(self) -> Iterator[tuple[str, np.ndarray]]:
+        """The name and the units of each leave-one-out control, if enough mice remain to test."""
+        if self.unit == "mouse" and len(self.mice) > MIN_MICE:
+            for mouse in self.mice:
+                yield f"without {mouse}", self.mice != mouse
+
+
+def animal_tests(
+    values: UnitValues, periods: list[str], leave_out: bool
+) -> Iterator[dict[str, Any]]:
+    """Every test over animals. Contrasts also get a standardised `effect`."""
+    controls = list(dict.fromkeys(key.control for key in values.present))
+    for key in values.present:
+        if not key.statistic.startswith(TESTED):
+            continue
+        row, term = key._asdict() | {"unit": values.unit}, (key, "value")
+        for against, kind, other in _comparisons(key, periods, controls):
+            if other is None or other in values.own:
+                for group, among in values.groups.items():
+                    test = values.test(term, other, among)
+                    more: dict[str, Any] = {"group": group, "against": against, "kind": kind}
+                    if kind and test.test == "paired t" and test.n > 2:
+                        more["effect"] = effect_size(values.differences(term, other, among))
+                    yield row | test._asdict() | more
+        for first, second in combinations(list(values.groups)[1:], 2):
+            groups = [values.own[term][values.groups[name]] for name in (second, first)]
+            test = welch_test(groups[0], groups[1], values.min_units)
+            more = {"group": second, "against": first, "kind": "groups"}
+            if np.isfinite(test.p):
+                more["effect"] = effect_size(*groups)
+            yield row | test._asdict() | more
+        if leave_out and key.control == "none" and key.period in periods and key.bin == "all":
+            for control, among in values.without_each_mouse():
+                test = values.test(term, None, among)
+                yield row | test._asdict() | {"control": control, "against": "zero"}
+
+
+def _comparisons(
+    key: Key, periods: list[str], controls: list[str]
+) -> Iterator[tuple[str, str | None, Term | None]]:
+    """What a value is tested against within animals: its name, the kind of contrast, and where."""
+    yield "zero", None, None
+    if key.statistic in PUBLISHED and key.control == "none":
+        for name in SHUFFLES:
+            yield name, None, (key, name)
+    if key.direction == "signal_to_noise" and key.bin in OVERALL_BINS:
+        yield "noise_to_signal", "directions", (key._replace(direction="noise_to_signal"), "value")
+    if key.period in periods:
+        for earlier in periods[: periods.index(key.period)]:
+            yield earlier, "periods", (key._replace(period=earlier), "value")
+    for control in controls:
+        classes = key.control.startswith("pairs: ") and control.startswith("pairs: ")
+        if classes and control < key.control:
+            yield control, "pair classes", (key._replace(control=control), "value")
+        if control.replace("stimuli: all but ", "stimuli: ", 1) == key.control != control:
+            yield control, "stimulus subsets", (key._replace(control=control), "value")

@@ -1,0 +1,231 @@
+"""The whole fit, and its result."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from tqdm.auto import tqdm
+
+from corrnet.analysis.preflight.cost import require_room_to_fit
+from corrnet.analysis.per_mouse import describe_field
+from corrnet.results.origin import fit_origin
+from corrnet.stats.periods import period_names
+from corrnet.analysis.preflight.survey import survey_study
+from corrnet.results.tables import FORMAT_VERSION, Tables, combine, read_tables, write_tables
+from corrnet.errors import InputError, refuse
+from corrnet.fit.comparison import RANKING_COLUMNS, compare, conclusion
+from corrnet.fit.saving import saving_fit
+from corrnet.fit.search import recorded_table, search_model
+from corrnet.fit.targets import WHITENING, targets_of
+from corrnet.io.netcdf import write_netcdf
+from corrnet.io.output import write_csv
+from corrnet.models.catalog import load_model
+from corrnet.models.interface import Model, scenarios_of
+from corrnet.results.names import FIT_EXPORTS
+from corrnet.results.unfinished import require_finished
+from corrnet.settings import Settings
+from corrnet.study import Study
+
+SAME_NAME = "Two of the `models` have the same name. Give each its own, and list it once."
+# A parameter becomes a column beside these.
+RESERVED_NAMES = (*RANKING_COLUMNS, "twin", WHITENING)
+
+
+@dataclass(frozen=True, repr=False)
+class Fit:
+    """The results of `corrnet.fit_models`. Every table has each period, baseline first.
+
+    Attributes
+    ----------
+    tables
+        `ranking`, `regions` and `summaries`, and each mouse's `recorded` summaries.
+    origin
+        Checksums of the data and settings, by which `Analysis.save` knows the fit as its own.
+    """
+
+    tables: Tables
+    origin: dict[str, Any] | None = None
+
+    @property
+    def ranking(self) -> pd.DataFrame:
+        """A row for each scenario of each model, best first within a period."""
+        return self.tables["ranking"]
+
+    @property
+    def regions(self) -> pd.DataFrame:
+        """Each parameter's best value, and its extent in the 90% plausible region."""
+        return self.tables["regions"]
+
+    @property
+    def summaries(self) -> pd.DataFrame:
+        """Each summary of each scenario at its best parameters, beside the data's."""
+        return self.tables["summaries"]
+
+    @property
+    def conclusions(self) -> dict[str, str]:
+        """What may be said of each period that could be fitted."""
+        return {
+            period: conclusion(rows) for period, rows in self.ranking.groupby("period", sort=False)
+        }
+
+    def save(self, folder: str | Path) -> None:
+        """Write the tables as CSV, the summaries as NetCDF, and all that `load` needs.
+
+        Parameters
+        ----------
+        folder
+            Where to write, such as `results/demo/fit`. An earlier fit is replaced, and a report
+            beside `fit/` that shows it is removed. Your own files are left alone.
+        """
+        with saving_fit(Path(folder), self.tables, self.origin) as draft:
+            self.write(draft)
+
+    def write(self, folder: Path) -> None:
+        """Write the files of `save` into an empty folder, with no record."""
+        for name in FIT_EXPORTS:
+            write_csv(self.tables[name], folder / f"{name}.csv")
+        axes = ["period", "model", "scenario", "summary"]
+        labelled = (
+            self.summaries.set_index(axes).to_xarray() if len(self.summaries) else xr.Dataset()
+        )
+        write_netcdf(labelled.assign_attrs(format_version=FORMAT_VERSION), folder / "summaries.nc")
+        origin = {"origin": pd.DataFrame({"json": [json.dumps(self.origin)]})}
+        write_tables(self.tables | (origin if self.origin else {}), folder / "fit.json")
+
+    @classmethod
+    def load(cls, folder: str | Path) -> "Fit":
+        """Open a saved fit.
+
+        Parameters
+        ----------
+        folder
+            One that `save` or the workflow wrote, such as `results/demo/fit`.
+        """
+        require_finished(path := Path(folder).absolute())
+        if path.name == "fit":
+            require_finished(path.parent)
+        return cls.read(folder)
+
+    @classmethod
+    def read(cls, folder: str | Path) -> "Fit":
+        """Like `load`, but it opens an unfinished folder too, whose files may be mixed."""
+        tables = read_tables(Path(folder, "fit.json"))
+        origin = tables.pop("origin", None)
+        return cls(tables, None if origin is None else json.loads(origin["json"][0]))
+
+    def __repr__(self) -> str:
+        return f"Fit({self.conclusions})"
+
+
+def fit_models(
+    study: Study,
+    models: Sequence[str | Model] | str | Model | None = None,
+    *,
+    progress: bool = True,
+    **options: Any,
+) -> Fit:
+    """Rank the scenarios of circuit models by how well they reproduce a study.
+
+    Each model runs on each field's first-day tuning, with the field's trials and days, and with
+    its measurement noise matched. Parameters are chosen without one mouse and scored on that mouse.
+
+    Parameters
+    ----------
+    study
+        From `read_study`, `Study.from_responses` or `synthetic.study`.
+    models
+        Built-in names, "file.py:Name", or models themselves; by default the setting `models`.
+    progress
+        Show a progress bar once the work has taken two seconds.
+    **options
+        Any of `Settings`, such as `seed`, `periods` and `fit_effort`.
+
+    Returns
+    -------
+    Fit
+        Its tables are empty if no field has ten tuned neurons on two days of a period.
+    """
+    if not isinstance(study, Study):
+        raise InputError(
+            f"study: found a {type(study).__name__}; expected a Study. Make one with "
+            "`corrnet.read_study` or `corrnet.Study.from_responses`."
+        )
+    settings = Settings.check(options, "options")
+    chosen: Any = settings.models if models is None else models
+    several = isinstance(chosen, Iterable) and not isinstance(chosen, str)
+    loaded = [load_model(model) for model in (chosen if several else [chosen])]
+    # Checked now, so that a slip in the last model does not wait for the others' searches.
+    for model in loaded:
+        _check_scenarios(model)
+    if len({model.name for model in loaded}) < len(loaded):
+        raise InputError(SAME_NAME)
+    study, settings, surveys = survey_study(study, settings)
+    require_room_to_fit(surveys, settings)
+    bar = tqdm(loaded, "Models", delay=2, disable=not progress, leave=False)
+    return assemble_fit([search_study(model, study, settings) for model in bar], study, settings)
+
+
+def search_study(model: Model, study: Study, settings: Settings) -> Tables:
+    """One model's searches in every period, with the `recorded` summaries that they aimed at."""
+    _check_scenarios(model)
+    parts = []
+    for period in period_names(settings):
+        if targets := targets_of(study, settings, period):
+            recorded = recorded_table(targets).rename_axis("mouse").reset_index()
+            tables = search_model(model, targets, settings)
+            tables["scenarios"]["fit_effort"] = settings.fit_effort
+            tables["recorded"] = recorded.melt("mouse", var_name="summary")
+            parts.append({name: table.assign(period=period) for name, table in tables.items()})
+    return combine(parts)
+
+
+def assemble_fit(searches: Iterable[Tables], study: Study, settings: Settings) -> Fit:
+    """Compare the searches of all models, period by period."""
+    tables = combine(searches)
+    if tables and tables["scenarios"].duplicated(["period", "model", "scenario"]).any():
+        raise InputError(SAME_NAME)
+    empty = pd.DataFrame(columns=["period"])
+    parts = [
+        {
+            "ranking": pd.DataFrame(columns=RANKING_COLUMNS),
+            "regions": empty,
+            "summaries": empty,
+            "recorded": empty,
+        }
+    ]
+    for period in period_names(settings) if tables else ():
+        own = {name: table[table["period"] == period] for name, table in tables.items()}
+        if len(long := own["recorded"].drop_duplicates(["mouse", "summary"])):
+            recorded = long.pivot(index="mouse", columns="summary", values="value")
+            result = compare(own, recorded[long["summary"].unique()]) | {"recorded": long}
+            parts.append({name: table.assign(period=period) for name, table in result.items()})
+    fields = pd.concat([describe_field(field, field.load()) for field in study.fields])
+    return Fit(combine(parts), fit_origin(fields, settings))
+
+
+def _check_scenarios(model: Model) -> None:
+    refuse(f"model `{model.name}`", dict.fromkeys(_scenario_problems(model)))
+
+
+def _scenario_problems(model: Model) -> Iterator[str]:
+    scenarios = scenarios_of(model)
+    if not scenarios or len({each.name for each in scenarios}) < len(scenarios):
+        yield "`scenarios` must hold at least one, and each needs a name of its own."
+    for name in (name for scenario in scenarios for name in scenario.free):
+        if name in RESERVED_NAMES:
+            yield f"the parameter `{name}` has a name that the ranking uses. Rename it."
+        elif not _is_range(found := model.parameters.get(name)):
+            yield f"`parameters` gives {found!r} for `{name}`; expected its range, (low, high)."
+
+
+def _is_range(ends: Any) -> bool:
+    try:
+        low, high = ends
+        return bool(-np.inf < low <= high < np.inf)
+    except (TypeError, ValueError):
+        return False

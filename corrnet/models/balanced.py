@@ -1,0 +1,148 @@
+"""A balanced network of rectified excitatory and inhibitory units: r = [W r + u]₊.
+
+The paper's equations are in a supplement that we did not have, so this network is our own.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from corrnet._kernels.compiling import kernel
+from corrnet.models import synapses
+from corrnet.models.interface import Design, Parameters, UnstableError
+
+INHIBITION = 1.2  # relative to the excitation that each unit receives
+SPREAD = 0.1  # of the nearly uniform weights to, from and among inhibitory units
+TOLERANCE = 1e-3  # the largest residual of any rate; inputs are near 1
+MAX_STEPS = 300
+MOMENTUM = 0.25  # the best for weak weights whose eigenvalues reach ±0.8
+MOMENTUM_STEPS = 40  # a network that has not settled by then goes on with plain steps
+MOMENTUM_UNITS = 100  # a tiny network can have several fixed points, and the path picks one
+
+
+class Balanced:
+    """Steady-state responses of the excitatory units, whose weights drift and learn."""
+
+    name = "balanced"
+    parameters = synapses.RANGES
+    scenarios = synapses.SCENARIOS
+
+    def simulate(
+        self, inputs: np.ndarray, design: Design, parameters: Parameters, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        """Yield each recorded day."""
+        rates = synapses.Synapses.check(dict(parameters), "balanced")
+        rates.check_stable()
+        for_trials, for_weights = rng.spawn(2)
+        n, total = len(inputs), len(inputs) + max(len(inputs) // 4, 1)
+        template = (1 + SPREAD * rng.standard_normal((total, total), np.float32)).clip(0)
+        for today, latent in synapses.recorded_weights(inputs, design, rates, for_weights):
+            drive = design.trials(1 + np.pad(today, ((0, total - n), (0, 0))), for_trials)
+            weights = connect(latent, template, rates.strength)
+            yield steady_state(weights, drive.reshape(total, -1), n).reshape(drive.shape)[:n]
+
+
+def connect(latent: np.ndarray, template: np.ndarray, strength: float) -> np.ndarray:
+    """Weights that obey Dale's law, excitatory units first, from the latent symmetric weights."""
+    n, weights = len(latent), template.copy()
+    excitatory = np.maximum(0, 1 + latent / 2)
+    centred = excitatory - excitatory.mean(axis=0)
+    centred -= centred.mean(axis=1, keepdims=True)
+    weights[:n, :n] = excitatory * (strength / synapses.largest_eigenvalue(centred))
+    received = np.full(len(weights), weights[:n, :n].sum(axis=1).mean())
+    received[:n] = weights[:n, :n].sum(axis=1)
+    weights[n:, :n] *= (received[n:] / weights[n:, :n].sum(axis=1))[:, None]
+    weights[:, n:] *= (-INHIBITION * received / weights[:, n:].sum(axis=1))[:, None]
+    return weights
+
+
+def steady_state(weights: np.ndarray, drive: np.ndarray, n_excitatory: int) -> np.ndarray:
+    """The rates r = [W r + u]₊ for each column u of `drive`.
+
+    The strong, uniform part of W is what forces plain iteration into tiny steps. It acts through
+    one number a trial, the mean excitatory rate less 1.2 times the mean inhibitory one, so each
+    step solves for that number by Newton's method. The rest of W is weak enough to iterate,
+    and momentum nearly halves the number of products with it.
+    """
+    n, received = n_excitatory, weights[:, :n_excitatory].sum(axis=1)
+    readout = np.full(len(weights), 1 / n, np.float32)
+    readout[n:] = -INHIBITION / (len(weights) - n)
+    weak = weights - np.outer(received, readout)
+    rates, total = np.zeros_like(drive), np.zeros_like(drive)
+    latest, older = drive.copy(), drive.copy()
+    uniform, actual = np.zeros((2, drive.shape[1]), np.float32)
+    for step in range(MAX_STEPS):
+        residual = _residual(total, drive, received, actual, rates)
+        if residual < TOLERANCE:
+            return rates
+        if not np.isfinite(residual):
+            break
+        momentum = np.float32(MOMENTUM if step < MOMENTUM_STEPS and n >= MOMENTUM_UNITS else 0)
+        _relax(total, older, momentum, received, readout, uniform, actual, rates)
+        latest, older = older, latest
+        np.matmul(weak, rates, out=total)
+    raise UnstableError("The balanced network did not reach a steady state. Lower `strength`.")
+
+
+@kernel
+def _residual(
+    total: np.ndarray,
+    drive: np.ndarray,
+    received: np.ndarray,
+    actual: np.ndarray,
+    rates: np.ndarray,
+) -> float:
+    """Add `drive` to the weak input in `total`, and return the largest error of any rate.
+
+    `actual` is the readout of the rates, through which the uniform part of W acts.
+    """
+    zero, n_columns = np.float32(0), drive.shape[1]
+    worst = np.zeros(n_columns, np.float32)
+    for unit in range(len(drive)):
+        gain = received[unit]
+        for column in range(n_columns):
+            total[unit, column] += drive[unit, column]
+            net = total[unit, column] + gain * actual[column]
+            error = abs((net if net > zero else zero) - rates[unit, column])
+            worst[column] = error if error > worst[column] else worst[column]
+    return worst.max() if np.isfinite(actual.sum()) else np.inf
+
+
+@kernel
+def _relax(
+    total: np.ndarray,
+    inputs: np.ndarray,
+    momentum: np.float32,
+    received: np.ndarray,
+    readout: np.ndarray,
+    uniform: np.ndarray,
+    actual: np.ndarray,
+    rates: np.ndarray,
+) -> None:
+    """Take one step, which renews `rates` and their `actual` readout.
+
+    `inputs` come as those of two steps ago, and leave as this step's. `uniform` is Newton's running
+    solution for the readout.
+    """
+    zero, n_columns = np.float32(0), total.shape[1]
+    value, slope = np.zeros(n_columns, np.float32), np.zeros(n_columns, np.float32)
+    for unit in range(len(total)):
+        gain, weight = received[unit], readout[unit]
+        for column in range(n_columns):
+            fresh = total[unit, column]
+            inputs[unit, column] = fresh + momentum * (fresh - inputs[unit, column])
+        for column in range(n_columns):
+            net = inputs[unit, column] + gain * uniform[column]
+            value[column] += weight * net if net > zero else zero
+            slope[column] += weight * gain if net > zero else zero
+    limit = 0.5 / received.mean()  # a longer step could silence the network and overshoot back
+    for column in range(n_columns):
+        step = (value[column] - uniform[column]) / max(1 - slope[column], 1)
+        uniform[column] += min(max(step, -limit), limit)
+        actual[column] = 0
+    for unit in range(len(total)):
+        gain, weight = received[unit], readout[unit]
+        for column in range(n_columns):
+            net = inputs[unit, column] + gain * uniform[column]
+            rate = rates[unit, column] = net if net > zero else zero
+            actual[column] += weight * rate

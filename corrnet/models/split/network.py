@@ -1,0 +1,221 @@
+"""A recurrent network that learns a target under SPLiT or one of seven other rules."""
+
+from copy import deepcopy
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from corrnet.errors import InputError
+from corrnet.models.split import rules
+from corrnet.models.split.construction import make_circuit, make_rule, orthonormal_rows, random_rows
+from corrnet.models.split.dynamics import Protocol, advance, turn
+from corrnet.models.split.options import DT, RATES, RunOptions, SplitOptions
+from corrnet._seeds import generator
+
+__all__ = ["DT", "RATES", "Run", "SplitNetwork", "SplitOptions"]
+
+
+class Run(NamedTuple):
+    """What a run measured. The means are NaN if it diverged.
+
+    Attributes
+    ----------
+    mse
+        Over steps and outputs, each scored before that step's update.
+    diverged
+        Whether the run stopped early, with activity or error beyond recovery.
+    update_size
+        The mean norm of the change in the output weights.
+    drive_ratio
+        The mean of the feedback's norm over that of the recurrent input.
+    output, activity
+        (step, output) and (step, unit), if recorded.
+    """
+
+    mse: float
+    diverged: bool
+    update_size: float
+    drive_ratio: float
+    output: np.ndarray | None
+    activity: np.ndarray | None
+
+
+class SplitNetwork:
+    """A network with its rule. It keeps its state from one run to the next; `copy` branches it.
+
+    The paper's equations were not available, so this is a reconstruction from its prose.
+
+    Parameters
+    ----------
+    **options
+        Those of `SplitOptions`, such as `rule`, `constrained`, `n_outputs` and `seed`.
+
+    Examples
+    --------
+    >>> sine = np.sin(2 * np.pi * 2 * np.arange(500) / 1000)  # one cycle, a row a millisecond
+    >>> network = SplitNetwork()
+    >>> _ = network.run(sine, repeats=16)
+    >>> network.run(sine).mse < 1e-4, network.run(sine, learn=False).mse < 1e-2
+    (True, True)
+    """
+
+    def __init__(self, **options: Any) -> None:
+        self.options = chosen = SplitOptions.check(options, "SplitNetwork")
+        if 3 * chosen.n_dimensions > chosen.n_units:
+            raise InputError("SplitNetwork: `n_dimensions` must be at most a third of `n_units`.")
+        if chosen.feedback_form == "decoder" and chosen.rule != "split":
+            raise InputError("SplitNetwork: the `decoder` feedback needs the rule `split`.")
+        if chosen.drift and not chosen.constrained:
+            raise InputError("SplitNetwork: `drift` turns the manifold, so it needs `constrained`.")
+        self.rng, self._setup = (generator(chosen.seed, "split", use) for use in ("noise", "setup"))
+        self.circuit, x = make_circuit(chosen, self._setup)
+        target, y = np.zeros(chosen.n_outputs), np.zeros(chosen.n_outputs)
+        self.signals = rules.Signals(x, x.copy(), np.tanh(x), target, y, extra=np.zeros_like(x))
+        self.rule = make_rule(chosen, self._setup)
+
+    @property
+    def state(self) -> np.ndarray:
+        """The units' activity x."""
+        return self.signals.x.copy()
+
+    @state.setter
+    def state(self, x: np.ndarray) -> None:
+        self.signals.x[:], self.signals.rates[:] = x, np.tanh(x)
+
+    @property
+    def manifold(self) -> np.ndarray:
+        """The manifold's orthonormal basis U, (unit, dimension)."""
+        return self.circuit.manifold.T.copy()
+
+    @property
+    def basis(self) -> np.ndarray:
+        """SPLiT's learned orthonormal basis V, (unit, dimension)."""
+        return self._split.basis.T.copy()
+
+    def copy(self) -> "SplitNetwork":
+        """An independent network in the same state, which will see the same noise."""
+        return deepcopy(self)
+
+    def run(
+        self,
+        target: np.ndarray,
+        *,
+        repeats: int = 1,
+        learn: bool | Literal["decoder", "basis"] = True,
+        teacher: bool = True,
+        record: Literal["output", "activity"] | None = None,
+        hold: int = 1,
+        restart: bool = False,
+    ) -> Run:
+        """Step through a target, (step,) or (step, output), at 1 ms a step.
+
+        Parameters
+        ----------
+        target
+            The wanted output at each step.
+        repeats
+            Times to go through it. Memory does not grow with this unless something is recorded.
+        learn
+            False freezes all weights. Under SPLiT, "decoder" or "basis" lets only that one learn.
+        teacher
+            Feed back the target. False feeds back the network's own output, as in classic FORCE.
+        record
+            Keep each step's "output", or its "activity" too.
+        hold, restart
+            Steps for each row of the target, and whether each row starts from its feedback alone.
+
+        Returns
+        -------
+        Run
+            The error and what was recorded. Divergence is reported there, and not raised.
+        """
+        given = repeats, learn, teacher, record or None, hold, restart
+        run = RunOptions.check(dict(zip(RunOptions.model_fields, given, strict=True)), "run")
+        targets = np.ascontiguousarray(target, float)
+        targets = targets[:, None] if targets.ndim == 1 else targets
+        if (
+            targets.shape[1:] != (self.options.n_outputs,)
+            or not np.isfinite(targets).all()
+            or not len(targets)
+        ):
+            raise InputError(
+                f"target: found the shape {np.shape(target)}; expected finite numbers, (step, "
+                f"{self.options.n_outputs}). Set `n_outputs` to match."
+            )
+        rule, n_steps = self.rule, len(targets) * run.repeats * run.hold
+        if run.learn == "decoder":
+            rule = self._split._replace(basis_rate=0.0)
+        elif run.learn == "basis":
+            rule = self._split._replace(rate=0.0)
+        if not run.teacher and self.options.feedback_form == "decoder":
+            rule = rule._replace(own_output=True)
+        outputs = np.full((n_steps if run.record else 0, targets.shape[1]), np.nan)
+        states = np.full((n_steps if run.record == "activity" else 0, self.options.n_units), np.nan)
+        protocol = Protocol(n_steps, run.hold, run.restart, bool(run.learn), run.teacher)
+        done, *sums = advance(
+            self.circuit, rule, self.signals, targets, protocol, outputs, states, self.rng
+        )
+        squares, change, ratio = (total / n_steps for total in sums)
+        kept = (values if len(values) else None for values in (outputs, states))
+        return Run(squares / targets.shape[1], done < n_steps, change, ratio, *kept)
+
+    def replay(self, target: np.ndarray, **options: Any) -> Run:
+        """Run frozen on the network's own output; the target only scores it.
+
+        Parameters
+        ----------
+        target, **options
+            As in `run`.
+        """
+        return self.run(target, learn=False, teacher=False, **options)
+
+    def perturb_within(self) -> None:
+        """Decode from a random rotation of the activity's coordinates.
+
+        Under SPLiT those are in its basis. Other rules' weights are rotated within the manifold.
+        """
+        k = self.options.n_dimensions
+        rotation = orthonormal_rows(self._setup.standard_normal((k, k)))
+        if isinstance(self.rule, rules.Split):
+            self.rule.mixing[:] = rotation @ self.rule.mixing
+        else:
+            self._move_readout(self.circuit.manifold, rotation @ self.circuit.manifold)
+
+    def perturb_outside(self, degrees: float) -> None:
+        """Turn SPLiT's basis, or another rule's weights, out of the manifold.
+
+        Parameters
+        ----------
+        degrees
+            The angle, in a random direction; at 90 nothing is left inside.
+        """
+        inside = (
+            self.rule.basis if isinstance(self.rule, rules.Split) else self.circuit.manifold.copy()
+        )
+        turn(inside, self._orthonormal(self.circuit.manifold, inside), np.radians(degrees))
+        if not isinstance(self.rule, rules.Split):
+            self._move_readout(self.circuit.manifold, inside)
+
+    def turn_manifold(self, degrees: float) -> None:
+        """Turn the manifold at once, in a new random direction.
+
+        Parameters
+        ----------
+        degrees
+            The angle between the old manifold and the new.
+        """
+        self.circuit.complement[:] = self._orthonormal(self.circuit.manifold)
+        turn(self.circuit.manifold, self.circuit.complement, np.radians(degrees))
+
+    @property
+    def _split(self) -> rules.Split:
+        if not isinstance(self.rule, rules.Split):
+            raise InputError(f"Only the rule `split` has a basis; this is `{self.options.rule}`.")
+        return self.rule
+
+    def _move_readout(self, old: np.ndarray, new: np.ndarray) -> None:
+        weights = self.rule.readout if self.options.rule == "ideal_observer" else self.rule.weights
+        weights += weights @ old.T @ (new - old)
+
+    def _orthonormal(self, *avoided: np.ndarray) -> np.ndarray:
+        return random_rows(self.options, self._setup, *avoided)

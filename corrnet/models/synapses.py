@@ -1,0 +1,143 @@
+"""Symmetric recurrent weights under drift and the Hebbian rule."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from pydantic import Field
+from scipy.linalg import eigvalsh_tridiagonal
+
+from corrnet._kernels.compiling import kernel
+from corrnet.models.inputs import keep
+from corrnet.models.interface import Design, Scenario, UnstableError
+from corrnet.settings import Fraction, NonNegative, Options
+from corrnet._kernels.pairs import count_pairs, square, upper
+
+# Lower ends keep a scenario from becoming the simpler one without that mechanism.
+RANGES = {"input_drift": (0.15, 1.2), "network_drift": (0.15, 1.2), "hebbian_rate": (0.05, 0.7)}
+ALL_THREE = tuple(RANGES)
+SCENARIOS = (
+    Scenario("input drift", ["input_drift"], False),
+    Scenario("network drift", ["network_drift"], False),
+    Scenario("input and network drift", ["input_drift", "network_drift"], False),
+    # With nothing to track, any rate has converged by the first day.
+    Scenario("Hebb alone", [], True, {"hebbian_rate": 0.3}, "frozen Hebb-shaped weights"),
+    Scenario("input drift + Hebb", ["input_drift", "hebbian_rate"], True),
+    Scenario(
+        "network drift + Hebb", ["network_drift", "hebbian_rate"], True, {}, "lasting fluctuation"
+    ),
+    Scenario("both drifts + Hebb", ALL_THREE, True),
+    Scenario("learning off after burn-in", ALL_THREE, False, {"learning": False}),
+)
+
+
+class Synapses(Options):
+    """The parameters that the linear and the balanced network share."""
+
+    input_drift: NonNegative = 0
+    """Drift of the inputs in one update, in units of their SD."""
+    network_drift: NonNegative = 0
+    """The same for the weights."""
+    hebbian_rate: Fraction = 0
+    """How far one update moves the weights toward the Hebbian term."""
+    learning: bool = True
+    """Whether the Hebbian rule goes on after the burn-in."""
+    strength: NonNegative = 0.85
+    """The largest eigenvalue of the weights; under 1."""
+    connectivity: float = Field(1, gt=0, le=1)
+    """The share of pairs with a synapse; only those change."""
+    fluctuation: NonNegative = 0
+    """SD, relative to the weights, of a fluctuation around them that leaves no trace in them."""
+    persistence: Fraction = 0
+    """That fluctuation's correlation across one update; 0 is new each day."""
+
+    def check_stable(self) -> None:
+        """Refuse a strength at which activity would grow without bound."""
+        if self.strength >= 1:
+            raise UnstableError(
+                f"`strength` is {self.strength}: with an eigenvalue of 1 or more, activity grows "
+                "without bound and there is no steady state. Use a value under 1."
+            )
+
+
+def recorded_weights(
+    inputs: np.ndarray,
+    design: Design,
+    rates: Synapses,
+    rng: np.random.Generator,
+    activity: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each recorded day's inputs and weights, the latter with unit SD and no self-connections.
+
+    An update is the Hebbian step, network drift and input drift, in that order. The Hebbian term
+    is made of the inputs, or of `activity(weights, inputs)`. Neither step depends on the weights'
+    scale, so the networks set their strength on recorded days only.
+    """
+    n, for_inputs = len(inputs), rng.spawn(1)[0]
+    path = design.inputs(inputs, rates.input_drift, for_inputs)
+    n_pairs, no_self = count_pairs(n), np.zeros(n, np.float32)
+    synapses = (
+        np.flatnonzero(rng.random(n_pairs) < rates.connectivity)
+        if rates.connectivity < 1
+        else slice(None)
+    )
+    all_pairs = np.zeros(n_pairs, np.float32)
+    n_synapses = len(all_pairs[synapses])
+
+    def noise() -> np.ndarray:
+        return design.normal((n_synapses,), rng)
+
+    def matrix(values: np.ndarray) -> np.ndarray:
+        all_pairs[synapses] = values / _spread(values)
+        return square(all_pairs, no_self, np.empty((n, n), np.float32))
+
+    weights, fluctuation, imprint = noise(), noise(), None
+    # Drift alone is stationary from the start, so it needs no burn-in.
+    for step in range(0 if rates.hebbian_rate else design.burn_in, len(path)):
+        if step and rates.hebbian_rate and (rates.learning or step <= design.burn_in):
+            if imprint is None or rates.input_drift or activity:
+                patterns = activity(matrix(weights), path[step - 1]) if activity else path[step - 1]
+                imprint = upper(patterns @ patterns.T)[synapses]
+            scale = rates.hebbian_rate * _spread(weights) / _spread(imprint)
+            weights = (1 - rates.hebbian_rate) * weights + scale * imprint
+        if rates.network_drift:
+            weights = _step(weights, _spread(weights) * noise(), keep(rates.network_drift))
+        if rates.fluctuation and step > design.burn_in:
+            fluctuation = _step(fluctuation, noise(), rates.persistence)
+        if step - design.burn_in in design.updates:
+            yield path[step], matrix(weights + rates.fluctuation * _spread(weights) * fluctuation)
+
+
+def largest_eigenvalue(matrix: np.ndarray) -> float:
+    """Of a symmetric matrix, by Lanczos's method: a few dozen products, not a full solver."""
+    n_steps = min(len(matrix), round(8 * len(matrix) ** (1 / 3)))
+    start = np.cos(np.arange(len(matrix), dtype=np.float32) ** 2)  # any vector without structure
+    diagonal, beside = _lanczos(matrix, start, n_steps)
+    top = len(diagonal) - 1
+    return float(
+        eigvalsh_tridiagonal(diagonal, beside[:top], "i", (top, top), check_finite=False)[0]
+    )
+
+
+@kernel
+def _lanczos(matrix: np.ndarray, start: np.ndarray, n_steps: int) -> tuple[np.ndarray, np.ndarray]:
+    diagonal, beside = np.zeros(n_steps), np.zeros(n_steps)
+    previous, current = np.zeros_like(start), start / np.sqrt(start @ start)
+    for step in range(n_steps):
+        following = matrix @ current - np.float32(beside[step - 1]) * previous
+        diagonal[step] = along = following @ current
+        following -= along * current
+        beside[step] = length = np.sqrt(following @ following)
+        if length <= 1e-5 * np.abs(diagonal).max():  # nothing is left to explore
+            return diagonal[: step + 1], beside
+        previous, current = current, following / length
+    return diagonal, beside
+
+
+def _spread(values: np.ndarray) -> float:
+    """The SD, or 1 if there is none to divide by."""
+    count = max(len(values), 1)
+    return float(np.sqrt(max(values @ values / count - (values.sum() / count) ** 2, 0))) or 1.0
+
+
+def _step(values: np.ndarray, fresh: np.ndarray, correlation: float) -> np.ndarray:
+    return correlation * values + (1 - correlation**2) ** 0.5 * fresh

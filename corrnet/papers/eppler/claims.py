@@ -1,0 +1,13 @@
+"""The table of claims."""
+
+from corrnet.results.analysis import Analysis
+from corrnet.results.tables import Tables
+from corrnet.papers.claims import Claim
+from corrnet.papers.eppler.data_claims import data_claims
+from corrnet.papers.eppler.model_claims import model_claims
+from corrnet.papers.eppler.summaries import averaged
+
+
+def judge(tables: Tables, analysis: Analysis) -> list[Claim]:
+    """The claims about networks, and then those about recordings."""
+    return [*model_claims(tables), *data_claims(analysis, averaged(tables["points"]))]

@@ -1,0 +1,162 @@
+"""The report's account of the data: what was there, and what was left out."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import pandas as pd
+
+from corrnet.results.analysis import Analysis
+from corrnet.report.blocks import Block, Paragraph, Table
+from corrnet.report.selection import other_gaps
+from corrnet.report.words import (
+    MISSING,
+    counted,
+    extent,
+    interval,
+    number,
+    p_value,
+    percent,
+    plural,
+)
+from corrnet.study import DUPLICATE
+
+MEANS = {
+    "tuning_reliability": "Tuning reliability",
+    "signal_floor": "SC floor",
+    "noise_floor": "NC floor",
+    "tracked_reliability": "Reliability, tracked",
+    "lost_reliability": "Reliability, lost",
+    "match_score": "Match score",
+}
+TRENDS = {"signal_strength": "Signal strength", "n_kept": "Cells kept"}
+CENTERS = {
+    "median": "Tuning curves are the median over trials, as in the paper.",
+    "mean": "Tuning curves are the mean over trials, where the paper takes the median. By default "
+    "corrnet chooses the mean when most neurons' median tuning is flat, as for sparse events.",
+}
+
+
+def quality(analysis: Analysis) -> Iterator[Block]:
+    """The centre, the gaps between days, the exclusions, the fields and their quality."""
+    yield Paragraph(CENTERS[analysis.settings.center])
+    yield from _gaps(analysis)
+    if (count := count_duplicates(analysis)) is not None:
+        outcome = "No cell was such a duplicate."
+        if count:
+            outcome = (
+                f"This left out {counted(count, 'cell')}, which the numbers of neurons in this "
+                "report do not include. exclusions.csv names each with the cell that stayed."
+            )
+        yield Paragraph(
+            f"Two cells whose noise correlation is above {analysis.settings.duplicate_threshold:g} "
+            "on every day that they share are taken as one neuron that was recorded twice, for "
+            f"instance in two planes. {outcome}"
+        )
+    yield _exclusions(analysis)
+    rows = [
+        (row.mouse, row.field, *(f"{size:,}" for size in _sizes(row)))
+        for row in analysis.tables["fields"].itertuples()
+    ]
+    columns = "Mouse", "Field", "Neurons", "Days", "Stimuli", "Most trials"
+    yield Table("The recordings", columns, rows, 2)
+    yield _by_field(analysis.tables["quality"])
+    yield from _trends(analysis.tables["trends"])
+
+
+def count_duplicates(analysis: Analysis) -> int | None:
+    """How many cells were left out as duplicates, or None if none were looked for."""
+    if analysis.settings.duplicate_threshold in (None, 1):
+        return None
+    return sum(reason.startswith(DUPLICATE) for reason in analysis.exclusions["reason"])
+
+
+def _by_field(days: pd.DataFrame) -> Table:
+    rows = [
+        (
+            mouse,
+            field,
+            extent(own["n_kept"]),
+            *(number(own[name].mean(), 2) for name in MEANS),
+            f"{own['match_doubtful'].sum()} of {own['match_score'].count()}",
+        )
+        for (mouse, field), own in days.groupby(["mouse", "field"], sort=False)
+    ]
+    caption = "Quality of each field, as means over its days. quality.csv has each day"
+    columns = "Mouse", "Field", "Cells kept", *MEANS.values(), "Doubtful matches"
+    return Table(caption, columns, rows, 2)
+
+
+def _trends(trends: pd.DataFrame) -> Iterator[Table]:
+    rows = [
+        (
+            TRENDS[row.measure],
+            number(row.estimate),
+            interval(row.ci_low, row.ci_high),
+            str(row.n),
+            p_value(row.p),
+        )
+        for row in trends.dropna(subset="estimate").itertuples()
+    ]
+    if rows:
+        columns = "Measure", "Change a day", "95% interval", "Mice", "p"
+        yield Table("Trends over days, in the natural log of each measure", columns, rows)
+
+
+def _sizes(field: Any) -> tuple[int, ...]:
+    return field.n_neurons, len(field.days), field.n_stimuli, field.n_trials
+
+
+def _gaps(analysis: Analysis) -> Iterator[Paragraph]:
+    days = analysis.tables["fields"]["days"]
+    gaps = Counter(round(later - day, 6) for own in days for day, later in pairwise(own))
+    if len(gaps) == 1:
+        yield Paragraph(f"Every interval between sessions is a {min(gaps):g}-day gap.")
+    elif gaps:
+        found = "; ".join(
+            f"{gap:g}-day gap, {counted(count, 'interval')}" for gap, count in sorted(gaps.items())
+        )
+        if analysis.settings.pool_gaps:
+            handling = "They were pooled, as the pool_gaps setting asks."
+        elif labels := other_gaps(analysis):
+            handling = (
+                "They are not averaged: a period's name stands for its commonest gap, and the "
+                f"others are reported apart as {_quoted(labels)}."
+            )
+        else:
+            handling = "No period mixes them, but a difference between periods may reflect them."
+        yield Paragraph(
+            f"The gaps between sessions are unequal (over all fields: {found}). {handling}",
+            "caution",
+        )
+
+
+def _exclusions(analysis: Analysis) -> Block:
+    if analysis.exclusions.empty:
+        return Paragraph("No neuron, stimulus, pair or response was left out.")
+    fields = analysis.tables["fields"]
+    n_days = fields["days"].map(len)
+    # The saved `of` covers only days with an exclusion, so its sum would overstate the share.
+    totals = {"neuron": fields["n_neurons"] @ n_days, "stimulus": fields["n_stimuli"] @ n_days}
+    table = analysis.exclusions
+    reasons = table["reason"].mask(table["reason"].str.startswith(DUPLICATE), "duplicate")
+    rows = []
+    for (what, reason), own in table.groupby([table["what"], reasons]):
+        count, by_day = own["n"].sum(), own["day"].notna().all()
+        sessions = len(own.drop_duplicates(["mouse", "field", "day"]))
+        rows.append(
+            (
+                plural(what)[0].upper() + plural(what)[1:],
+                reason,
+                f"{count:,}",
+                percent(count / totals[what]) if what in totals and by_day else MISSING,
+                f"{sessions} of {n_days.sum()}" if by_day else MISSING,
+            )
+        )
+    caption = "What was left out, summed over fields and days. exclusions.csv lists each case"
+    return Table(caption, ("What", "Reason", "Count", "Share", "Sessions affected"), rows, 2)
+
+
+def _quoted(labels: list[str]) -> str:
+    return ", ".join(f"“{label}”" for label in labels)

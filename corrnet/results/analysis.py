@@ -1,0 +1,183 @@
+"""A finished analysis, which saves and loads."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from corrnet.results.correlations import as_matrices, open_stored, stored_name, write_mouse
+from corrnet.results.origin import digest, fit_origin
+from corrnet.stats.periods import period_names
+from corrnet.results.tables import EXPORTS, Tables, read_tables, write_tables
+from corrnet.errors import InputError
+from corrnet.io.output import file_name, write_csv, write_text
+from corrnet.io.tables.table import read_text
+from corrnet.results.files import notify
+from corrnet.results.folder import Identity, ResultsFolder, files_in
+from corrnet.results.names import LONE_FIT
+from corrnet.results.record import Part
+from corrnet.results.unfinished import require_finished
+from corrnet.settings import Settings
+from corrnet.stats._pair_table import DIRECTIONS
+
+
+@dataclass(frozen=True, repr=False)
+class Analysis:
+    """The results of `corrnet.analyze`.
+
+    Attributes
+    ----------
+    tables
+        Every table by name, including those behind the figures.
+    provenance
+        Settings, seed, versions, input checksums, and how each field and day was read.
+    """
+
+    tables: Tables
+    provenance: dict[str, Any]
+    stored: Callable[[str, str], xr.Dataset]
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """Every test, as in `tests.csv`."""
+        return self.tables["tests"]
+
+    @property
+    def mice(self) -> pd.DataFrame:
+        """Each mouse's values, as in `mice.csv`."""
+        return self.tables["mice"]
+
+    @property
+    def exclusions(self) -> pd.DataFrame:
+        """What was left out and why, as in `exclusions.csv`."""
+        return self.tables["exclusions"]
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        """Each direction's verdict for the first period; `tables["verdicts"]` has every one."""
+        table = self.tables["verdicts"]
+        rows = table[(table["group"] == "all") & (table["control"] == "none")]
+        first = rows[rows["period"] == period_names(self.settings)[0]]
+        found = dict(zip(first["direction"], first["verdict"], strict=True))
+        return {direction: found.get(direction, "undetermined") for direction in DIRECTIONS}
+
+    @property
+    def settings(self) -> Settings:
+        """The settings that were used, with `center` resolved."""
+        # Results from before this setting existed kept every cell.
+        return Settings.check({"duplicate_threshold": None} | self.provenance["settings"])
+
+    @property
+    def simulated(self) -> bool:
+        """Whether any field is simulated."""
+        return bool(self.tables["fields"]["simulated"].any())
+
+    def correlations(self, mouse: str, field: str) -> xr.Dataset:
+        """One field's `signal` and `noise` matrices, (day, neuron_i, neuron_j)."""
+        with self.stored(mouse, field) as stored:
+            return as_matrices(stored)
+
+    def save(self, folder: str | Path, *, replace: bool = False) -> None:
+        """Write the tables and correlations, as the workflow does.
+
+        Results of an earlier analysis in the folder are removed, including its report, and a fit
+        of other data or settings. A file of corrnet's that you have edited is moved to
+        `set-aside/`, and your own files are left alone.
+
+        Parameters
+        ----------
+        folder
+            Where to write.
+        replace
+            Write even if the folder holds the results of another study, which are then lost.
+        """
+        results, identity = ResultsFolder(folder), identity_of(self)
+        if not replace:
+            results.check_owner(identity, "Choose another folder, or pass `replace=True`.")
+        sources = {"analysis_digest": digest_of(self)}
+        with results.drafting() as draft:
+            self.save_tables(draft)
+            parts = [Part("tables", files_in(draft), sources=sources)]
+            for mouse, names in self.tables["fields"].groupby("mouse")["field"]:
+                part = f"correlations/{file_name(mouse)}"
+                write_mouse((self.stored(mouse, name) for name in names), draft / part)
+                parts.append(Part(part, files_in(draft, f"{part}/*"), sources=sources))
+            keep = [*(part.name for part in parts), *_still_current(results, self)]
+            stale = [name for name in results.contents() if name not in keep]
+            results.put(draft, parts, remove=stale, owner=identity)
+        results.finish(keep)
+        if stale:
+            notify(f"{folder}: removed what belonged to an earlier analysis: {', '.join(stale)}.")
+
+    def save_tables(self, folder: Path) -> None:
+        """Write everything but the correlations into an empty folder."""
+        for name in EXPORTS:
+            write_csv(self.tables[name], folder / f"{name}.csv")
+        write_text(json.dumps(self.provenance, indent=2) + "\n", folder / "provenance.json")
+        write_tables(self.tables, folder / "analysis.json")
+
+    @classmethod
+    def load(cls, folder: str | Path) -> "Analysis":
+        """Open a results folder; correlations are read when they are asked for."""
+        require_finished(Path(folder))
+        return cls.read(folder)
+
+    @classmethod
+    def read(cls, folder: str | Path) -> "Analysis":
+        """Like `load`, but it opens an unfinished folder too, whose files may be mixed."""
+        root = Path(folder).resolve()
+        tables = read_tables(root / "analysis.json")
+        return cls(tables, json.loads(read_text(root / "provenance.json")), reader(root))
+
+    def __repr__(self) -> str:
+        return f"Analysis(fields={len(self.tables['fields'])}, tests={len(self.tests)})"
+
+
+def identity_of(analysis: Analysis) -> Identity:
+    """The study that was analysed."""
+    return Identity(checksums=[field["sha256"] for field in analysis.provenance["inputs"]])
+
+
+def digest_of(analysis: Analysis) -> str:
+    """A hash that tells one analysis from another."""
+    return digest([analysis.provenance, analysis.tests])
+
+
+def stored_digest(folder: Path) -> str | None:
+    """That of the analysis in a folder, if it holds one."""
+    try:
+        return digest_of(Analysis.read(folder))
+    except (InputError, ValueError, KeyError, AttributeError):  # the files may be anyone's
+        return None
+
+
+def _still_current(results: ResultsFolder, analysis: Analysis) -> Iterator[str]:
+    """The fit, report and papers in a folder that belong with an analysis."""
+    parts, own = results.contents(), digest_of(analysis)
+    # A part that does not say what it came from belongs to the tables that it was finished with.
+    unchanged = results.is_finished and stored_digest(results.root) == own
+    for name, part in parts.items():
+        if name in ("fit", LONE_FIT):
+            origin = fit_origin(analysis.tables["fields"], analysis.settings)["digest"]
+            found, otherwise = part.source("origin"), unchanged or "tables" not in parts
+            current = found == origin if found else otherwise
+        elif name == "report" or name.startswith("papers/"):
+            current = found == own if (found := part.source("analysis_digest")) else unchanged
+        else:
+            continue
+        if current and part.finished:
+            yield name
+
+
+def reader(folder: Path) -> Callable[[str, str], xr.Dataset]:
+    """A function that opens the stored correlations of a mouse and field in a results folder."""
+    return partial(_open_field, folder / "correlations")  # unlike a lambda, it can be pickled
+
+
+def _open_field(folder: Path, mouse: str, field: str) -> xr.Dataset:
+    return open_stored(folder / stored_name(mouse, field))

@@ -1,0 +1,150 @@
+"""A field under the controls that the settings ask for."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+
+from corrnet.errors import refuse
+from corrnet.io.labels import labels
+from corrnet._seeds import generator
+from corrnet.settings import POPULATION_MEAN, Settings
+from corrnet.stats.correlations import pack, sample_correlations
+from corrnet.stats._means import defined_mean
+from corrnet._kernels.pairs import pairs_among
+from corrnet.stats._regression import regress_out
+from corrnet._kernels.session import Sample, Session
+from corrnet.study import covariates, variables
+
+RESPONSIVE_ALPHA = 0.05
+
+
+class Prepared:
+    """A checked field's responses after its controls, and the pairs that they allow."""
+
+    def __init__(self, data: xr.Dataset, settings: Settings, *identity: str) -> None:
+        refuse(", ".join(identity) or "responses", unmet_controls(data, settings))
+        self.data, self.settings, self.identity = data, settings, identity
+        self.days = data["day"].values.astype(float)
+        chosen = settings.noise_stimuli
+        self.noise_stimuli = named(data["stimulus"], *chosen) if chosen else None
+        self.responses = data.responses.values
+        if settings.responsive_only or settings.regress:
+            self.responses = np.array([self._controlled(day) for day in range(len(self.days))])
+
+    @cached_property
+    def allowed(self) -> np.ndarray | None:
+        """Which of the field's pairs the settings allow, unless they allow all."""
+        return _allowed_pairs(self.data, self.settings)
+
+    def generator(self, purpose: str, day: int) -> np.random.Generator:
+        """The random stream of one of this field's days."""
+        return generator(self.settings.seed, purpose, *self.identity, self.days[day])
+
+    def session(self, values: np.ndarray, resampling: str | None = "halves") -> Session:
+        """One day's `values`, packed."""
+        return replace(pack(values, self.settings, resampling), noise_stimuli=self.noise_stimuli)
+
+    def detrended(self, day: int) -> np.ndarray:
+        """A day without each neuron's linear trend, over `trial_time` or else over repeats."""
+        values = self.responses[day]
+        time = np.broadcast_to(np.arange(values.shape[2]), values.shape[1:])
+        if "trial_time" in self.data.variables:
+            recorded = self.data["trial_time"].values[day]
+            time = recorded if np.isfinite(recorded).any() else time
+        return self._without(values, time[None])
+
+    def correlations(self, session: Session, sample: Sample) -> list[np.ndarray]:
+        """Each measure within one sample, for all of the field's pairs; NaN if not allowed."""
+        return [self.only_allowed(pairs) for pairs in sample_correlations(session, sample)]
+
+    def only_allowed(self, pairs: np.ndarray) -> np.ndarray:
+        """Values (..., pair) with NaN for the pairs that are not allowed."""
+        return pairs if self.allowed is None else np.where(self.allowed, pairs, np.float32(np.nan))
+
+    def shared_pairs(self, session: Session, *others: Session) -> np.ndarray:
+        """Which of a session's pairs are allowed, and are in the other sessions too."""
+        neurons = np.concatenate([each.neurons for each in (session, *others)])
+        shared = np.bincount(neurons, minlength=len(session.seen)) > len(others)
+        return pairs_among(session.neurons, shared, self.allowed)
+
+    def controlled(self) -> xr.Dataset:
+        """The field, with its responses after the controls."""
+        return self.data.assign(responses=self.data.responses.copy(data=self.responses))
+
+    def with_responses(self, responses: np.ndarray) -> "Prepared":
+        """The same field, design and allowed pairs, with other responses."""
+        other = copy(self)
+        other.responses = responses
+        return other
+
+    def _controlled(self, day: int) -> np.ndarray:
+        values = self.data.responses.values[day].astype(float)
+        values[np.isinf(values)] = np.nan
+        columns = [
+            defined_mean(values, axis=0) if name == POPULATION_MEAN else self.data[name].values[day]
+            for name in self.settings.regress
+        ]
+        if self.settings.responsive_only:
+            values = _responsive(values, self.generator("responsive", day))
+        return self._without(values, np.array(columns, float)) if columns else values
+
+    def _without(self, values: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        # Regression would give a silent or untuned neuron the covariate's own shape, and any two
+        # of them a correlation of ±1, so they are judged beforehand.
+        result = regress_out(values, columns)
+        result[~self.session(values, None).tuned()] = np.nan
+        return result
+
+
+def named(ids: xr.DataArray, *names: str) -> np.ndarray:
+    """Which of some stimuli or labels the settings name, however either spells a number."""
+    return np.isin(labels(ids.values), labels(np.array(names)))
+
+
+def unmet_controls(data: xr.Dataset, settings: Settings) -> Iterator[str]:
+    """What the settings ask for and the field lacks."""
+    known = [*covariates(data), POPULATION_MEAN]
+    for name in settings.regress:
+        if name not in known:
+            yield f"`regress` names {name!r}; the field has {known}. Add it, or correct the name."
+    if settings.min_distance and "position" not in data.variables:
+        yield "`min_distance` needs a `position` for each neuron. Add it, or unset the setting."
+    known = variables(data, "neuron")
+    if settings.pair_label and settings.pair_label not in known:
+        yield f"`pair_label` is {settings.pair_label!r}; the field's labels are {known}."
+
+
+def _allowed_pairs(data: xr.Dataset, settings: Settings) -> np.ndarray | None:
+    n_neurons, rules = data.sizes["neuron"], []
+    if settings.min_distance:
+        axes = data["position"].values.reshape(n_neurons, -1).astype(np.float32).T.copy()
+        least = settings.min_distance**2
+        rules.append(lambda i: ((axes[:, i, None] - axes[:, i + 1 :]) ** 2).sum(axis=0) >= least)
+    if settings.pair_label and settings.pair_class:
+        first, second = (named(data[settings.pair_label], name) for name in settings.pair_class)
+        rules.append(lambda i: first[i] & second[i + 1 :] | second[i] & first[i + 1 :])
+    masks = [np.concatenate([rule(neuron) for neuron in range(n_neurons)]) for rule in rules]
+    return np.all(masks, axis=0) if masks else None
+
+
+def _responsive(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Choose neurons on a quarter of the trials, and hide those trials and the other neurons."""
+    from scipy.special import fdtrc  # slow to import, and rarely needed
+
+    happened = np.isfinite(values).any(axis=0)
+    position = (rng.random(happened.shape) + ~happened).argsort(axis=1).argsort(axis=1)
+    choosing = happened & (position < np.maximum(happened.sum(axis=1, keepdims=True) // 4, 2))
+    chosen = np.where(choosing, values, np.nan)
+    counts, means = np.isfinite(chosen).sum(axis=2), defined_mean(chosen, axis=2)
+    grand = defined_mean(chosen.reshape(len(chosen), -1), axis=1)
+    between = np.nansum(counts * (means - grand[:, None]) ** 2, axis=1)
+    within = np.nansum((chosen - means[..., None]) ** 2, axis=(1, 2))
+    n_stimuli = (counts > 0).sum(axis=1)
+    freedom = n_stimuli - 1, counts.sum(axis=1) - n_stimuli
+    with np.errstate(invalid="ignore", divide="ignore"):
+        p = fdtrc(*freedom, between / freedom[0] / (within / freedom[1]))
+    return np.where((p < RESPONSIVE_ALPHA)[:, None, None] & ~choosing, values, np.nan)
