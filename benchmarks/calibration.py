@@ -17,8 +17,10 @@ import xarray as xr
 import corrnet
 from corrnet._seeds import generator
 from corrnet.settings import EDGES
-from corrnet.stats.inference import published_test, t_test, verdict_of
 from corrnet.stats._pair_table import PairTable
+from corrnet.stats.inference import published_test, t_test
+from corrnet.stats.prediction import indices
+from corrnet.stats.verdict import verdict_of
 from corrnet.study import DIMS
 
 import reference
@@ -79,7 +81,7 @@ def measure(responses: xr.DataArray) -> tuple[np.ndarray, np.ndarray]:
 
 def published_fires(pairs: np.ndarray, rng: np.random.Generator) -> bool:
     """Whether the paper's test finds a positive index, at 0.05 over the two directions."""
-    table, name = PairTable(pairs, EDGES, stability=False), "mean_prediction_index"
+    table, name = PairTable(pairs, EDGES, [indices]), "mean_prediction_index"
     bootstrap, shuffle = table.bootstrap(100, rng)[name], table.shuffle(100, rng)[name]
     p = published_test(0, bootstrap, shuffle, len(table), paired=True).p
     return bool(p < 0.025 and np.nanmedian(bootstrap - shuffle) > 0)

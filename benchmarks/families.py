@@ -11,8 +11,8 @@ from multiprocessing import Pool
 import pandas as pd
 
 import corrnet
-from corrnet.models.catalog import load_model
 from corrnet._seeds import generator
+from corrnet.models.catalog import load_model
 
 from recovery import N_MICE, RANGES, markdown
 

@@ -15,10 +15,10 @@ from pathlib import Path
 import pandas as pd
 
 import corrnet
-from corrnet.results.tables import read_tables, write_tables
+from corrnet._seeds import generator
 from corrnet.fit.run import assemble_fit, search_study
 from corrnet.models.linear import Linear
-from corrnet._seeds import generator
+from corrnet.results.tables import read_tables, write_tables
 from corrnet.settings import Settings
 
 N_EACH, N_MICE = 12, 6

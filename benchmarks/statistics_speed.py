@@ -10,6 +10,8 @@ import xarray as xr
 import corrnet
 from corrnet.settings import EDGES
 from corrnet.stats._pair_table import PairTable
+from corrnet.stats.prediction import indices
+from corrnet.stats.stability import slopes
 from corrnet.study import DIMS
 
 import reference
@@ -63,19 +65,19 @@ def pair_resampling() -> None:
 
     cases = {
         ("pair-bootstrap slopes", "50x"): (
-            lambda: PairTable(columns, EDGES, index=False).bootstrap(100, rng),
+            lambda: PairTable(columns, EDGES, [slopes]).bootstrap(100, rng),
             lambda: reference.bootstrapped_slopes(*wide, 1, rng),
         ),
         ("shuffled slopes", ""): (
-            lambda: PairTable(columns, EDGES, index=False).shuffle(100, rng),
+            lambda: PairTable(columns, EDGES, [slopes]).shuffle(100, rng),
             lambda: reference.stability(rng.permutation(wide[0]), *wide[1:]),
         ),
         ("bootstraps of the index", "30x"): (
-            lambda: PairTable(columns, EDGES, stability=False).bootstrap(100, rng),
+            lambda: PairTable(columns, EDGES, [indices]).bootstrap(100, rng),
             drawn,
         ),
         ("shuffles of the index", "30x"): (
-            lambda: PairTable(columns, EDGES, stability=False).shuffle(100, rng),
+            lambda: PairTable(columns, EDGES, [indices]).shuffle(100, rng),
             lambda: reference.prediction_index(rng.permutation(wide[0]), *wide[1:]),
         ),
     }

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from corrnet.stats.inference import verdict_of
+from corrnet.stats.verdict import verdict_of
 
 import calibration
 import reference

@@ -14,8 +14,8 @@ from corrnet import synthetic
 from corrnet._seeds import generator
 from corrnet.settings import Settings
 from corrnet.stats import same_day
-from corrnet.stats.controls import Prepared
-from corrnet.stats.drift import match_check
+from corrnet.stats.controls import ControlledField
+from corrnet.stats.quality import match_check
 from corrnet.study import check_field
 
 import reference
@@ -109,7 +109,7 @@ def test_a_frozen_network_has_an_index_but_no_excess_even_with_unequal_trials():
 def test_both_targets_have_equally_many_trials(rng, monkeypatch):
     days = np.array([session(rng, (5, 3, 20)) for _ in range(2)])
     days[0, :, 0, 9:] = days[1, :, 1, 6:] = np.nan
-    field = Prepared(check_field(labelled(days)), Settings(center="mean"))
+    field = ControlledField(check_field(labelled(days)), Settings(center="mean"))
     monkeypatch.setattr(field, "correlations", lambda _, sample: len(sample.residuals))
     assert next(same_day.interval_halves(field, 1)) == [(24, 18, 18)]
 

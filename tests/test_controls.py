@@ -10,8 +10,8 @@ import corrnet
 from corrnet import synthetic
 from corrnet.cli import main
 from corrnet.settings import Settings
-from corrnet.stats.controls import Prepared
 from corrnet.stats._regression import regress_out
+from corrnet.stats.controls import ControlledField
 from corrnet.study import check_field
 
 import reference
@@ -79,7 +79,7 @@ def test_responsive_neurons_are_chosen_without_the_trials_then_analysed(rng):
     values = rng.standard_normal((2000, 8, 20))
     values[:100] += 2 * rng.standard_normal((100, 8, 1))
     settings = Settings(center="mean", responsive_only=True)
-    result = Prepared(check_field(labelled(values)), settings).responses[0]
+    result = ControlledField(check_field(labelled(values)), settings).responses[0]
     kept = np.isfinite(result).any(axis=(1, 2))
     assert kept[:100].mean() > 0.95
     assert kept[100:].mean() == pytest.approx(0.05, abs=0.015)

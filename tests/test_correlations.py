@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import corrnet
-from corrnet._seeds import generator
 from corrnet._kernels.session import shuffle_trials
+from corrnet._seeds import generator
 
 import reference
 from helpers import labelled, session

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import corrnet
-from corrnet.results.tables import combine, read_tables, write_tables
+from corrnet._kernels.bins import bin_names
 from corrnet.papers.eppler import grids, scans
 from corrnet.papers.eppler.agreement import agreeing_share, observe, region
 from corrnet.papers.eppler.data_claims import data_claims
@@ -16,8 +16,8 @@ from corrnet.papers.eppler.model_claims import model_claims
 from corrnet.papers.eppler.summaries import FORWARD, REVERSE, averaged
 from corrnet.report.papers.eppler_scenarios import draw_scenarios
 from corrnet.report.papers.folder import write_paper
+from corrnet.results.tables import combine, read_tables, write_tables
 from corrnet.settings import EDGES
-from corrnet._kernels.bins import bin_names
 from corrnet.workflow.plan import Plan
 
 import reference

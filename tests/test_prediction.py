@@ -6,11 +6,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import corrnet
-from corrnet.settings import EDGES
-from corrnet.stats import prediction
 from corrnet._kernels.draws import bootstrap_counts, shuffled_labels
 from corrnet._kernels.pairs import complete
+from corrnet.settings import EDGES
+from corrnet.stats import prediction
 from corrnet.stats._pair_table import PairTable
+from corrnet.stats.published import BOTH
 
 import reference
 
@@ -43,13 +44,13 @@ def replicate(result, index):
 )
 def test_estimates_agree_with_the_reference(n, decimals, dtype, seed):
     columns = pairs(np.random.default_rng(seed), n, decimals, dtype)
-    assert_as_reference(PairTable(columns, EDGES).estimate(), columns)
+    assert_as_reference(PairTable(columns, EDGES, BOTH).estimate(), columns)
 
 
 @pytest.mark.parametrize("decimals", [1, 9])
 def test_each_replicate_equals_the_reference_on_the_same_draw(rng, decimals):
     columns = pairs(rng, 2500, decimals)
-    table = PairTable(columns, EDGES)
+    table = PairTable(columns, EDGES, BOTH)
     counts = bootstrap_counts(2500, np.random.default_rng(1))
     bootstraps = table.bootstrap(16, np.random.default_rng(1))
     labels = shuffled_labels(np.bincount(table.labels), np.random.default_rng(1))
@@ -82,19 +83,19 @@ def test_shuffles_are_uniform_over_arrangements(rng):
 
 def test_bootstrapped_slopes_spread_as_the_references_do(rng):
     columns = pairs(rng, 2000)
-    ours = PairTable(columns, EDGES).bootstrap(400, rng)["stability_slope"]
+    ours = PairTable(columns, EDGES, BOTH).bootstrap(400, rng)["stability_slope"]
     assert stats.ks_2samp(ours, reference.bootstrapped_slopes(*columns, 200, rng)).pvalue > 0.001
 
 
 def test_a_known_effect_is_measured_and_its_shuffle_is_null(rng):
     predictor, now = rng.uniform(-1, 1, (2, 100_000))
-    table = PairTable([predictor, now, now + 0.1 * predictor], EDGES)
+    table = PairTable([predictor, now, now + 0.1 * predictor], EDGES, BOTH)
     assert_allclose(table.estimate()["prediction_index"], 0.1 * (0.8 + 0.5), atol=0.005)
     assert_allclose(table.shuffle(32, rng)["prediction_index"].mean(axis=0), 0, atol=0.003)
 
 
 def test_quantile_bins_hold_equal_shares(rng):
-    assert_array_equal(np.bincount(PairTable(pairs(rng, 1000) ** 3, 4).labels), [250] * 4)
+    assert_array_equal(np.bincount(PairTable(pairs(rng, 1000) ** 3, 4, BOTH).labels), [250] * 4)
 
 
 @pytest.fixture(scope="module")
@@ -132,7 +133,7 @@ def test_one_day_or_other_neurons_name_the_cause(both):
 
 
 def test_a_large_table_is_shuffled_to_the_same_result(rng, monkeypatch):
-    table = PairTable(pairs(rng, 2500, 2, np.float32), EDGES)
+    table = PairTable(pairs(rng, 2500, 2, np.float32), EDGES, BOTH)
     expected = table.shuffle(5, np.random.default_rng(1))
     monkeypatch.setattr(prediction, "MANY_PAIRS", 100)
     monkeypatch.delattr(prediction, "replicated_spearman")

@@ -13,11 +13,12 @@ import xarray as xr
 
 import corrnet
 from corrnet import memory
-from corrnet.results.correlations import correlate_field, open_stored, stored_name
+from corrnet.analysis.correlate import correlate_field
 from corrnet.errors import InputError
 from corrnet.io.containers import arrays_in
 from corrnet.io.netcdf import open_netcdf, open_plain, write_netcdf
 from corrnet.io.output import file_name, replacing, write_text
+from corrnet.results.correlations import open_stored, stored_name
 from corrnet.settings import Settings
 
 ROOT = Path(__file__).parents[1]

@@ -11,9 +11,14 @@ import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 # Numba notices a change only in a kernel's own file, so kernels call into no other file but these.
-SHARED = ("compiled.py", "stats/vectors.py", "models/algebra.py", "models/split/rules.py")
+SHARED = (
+    "_kernels/compiling.py",
+    "_kernels/vectors.py",
+    "models/algebra.py",
+    "models/split/rules.py",
+)
 _SHARED_HASH = hashlib.sha256(
-    b"".join((Path(__file__).parent / name).read_bytes() for name in SHARED)
+    b"".join((Path(__file__).parents[1] / name).read_bytes() for name in SHARED)
 ).hexdigest()
 
 

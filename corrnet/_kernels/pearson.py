@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from corrnet._kernels.compiling import kernel, summing
 from corrnet._kernels.columns import add_overlapping, split_missing, standardize
+from corrnet._kernels.compiling import kernel, summing
 from corrnet._kernels.pairs import count_pairs
 from corrnet._kernels.vectors import LANES, aligned, full, load, store, where
 

@@ -10,17 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
+from statsmodels.stats.multitest import multipletests
 
-from corrnet.analysis import views
-from corrnet.analysis.tests import UnitValues, animal_tests
+from corrnet.analysis import histograms
 from corrnet.analysis.example import example
-from corrnet.stats.periods import label_periods
 from corrnet.analysis.pooled import unit_of
 from corrnet.analysis.pooled_tests import by_period, curves, published_tests
-from corrnet.results.analysis import Analysis
-from corrnet.results.tables import FORMAT_VERSION, OVERALL_BINS, Tables, combine
+from corrnet.analysis.tests import UnitValues, animal_tests
 from corrnet.analysis.verdicts import trends, verdicts
+from corrnet.results.analysis import Analysis
+from corrnet.results.tables import FORMAT_VERSION, Tables, combine
 from corrnet.settings import UNTESTED, Settings
+from corrnet.stats.measures import OVERALL_BINS
+from corrnet.stats.periods import label_periods
 from corrnet.study import Study
 
 TEST_COLUMNS = [
@@ -42,7 +44,7 @@ def assemble(
     settings: Settings,
 ) -> Analysis:
     """Run every test on the tables of the earlier steps."""
-    tables = views.add_up(combine(parts))
+    tables = histograms.add_up(combine(parts))
     intervals = [ends for days in tables["fields"]["days"] for ends in pairwise(days)]
     periods = tables["periods"] = label_periods(pd.DataFrame(sorted(intervals)), settings)
     unit, main = unit_of(len(study.mice)), list(periods["label"][periods["main"]])
@@ -98,8 +100,8 @@ def _test_tables(rows: list[dict[str, Any]]) -> Tables:
     for row in rows:
         row |= {"family": _family(row)} | dict(zip(EFFECTS, row.get("effect", ()), strict=False))
     table = pd.DataFrame(rows, columns=[*TEST_COLUMNS, "kind", *EFFECTS])
-    size = table.groupby("family")["p"].transform("count")
-    table["p_bonferroni"] = (table["p"] * size).clip(upper=1)
+    tested = table["p"].dropna().astype(float).groupby(table["family"])
+    table["p_bonferroni"] = tested.transform(lambda p: multipletests(p, method="bonferroni")[1])
     contrasts = table[table["kind"].notna() & (table["unit"] != "pair")]
     return {"tests": table[TEST_COLUMNS], "comparisons": contrasts.reset_index(drop=True)}
 

@@ -5,10 +5,12 @@ import pandas as pd
 import xarray as xr
 from scipy.cluster import hierarchy
 
-from corrnet.results.correlations import as_matrices, pairs_of
+from corrnet.results.correlations import as_matrices
 from corrnet.results.tables import Tables
 from corrnet.settings import Settings
-from corrnet.stats.correlations import MEASURES, pack
+from corrnet.stats._sessions import pack
+from corrnet.stats.correlations import pairs_of
+from corrnet.stats.measures import MEASURES
 
 EXAMPLE_NEURONS = 50
 EXAMPLE_STIMULI = 60  # along an x axis; more cannot be told apart

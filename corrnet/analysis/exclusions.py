@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from corrnet.results.correlations import pairs_of
-from corrnet.analysis._notes import notes_of
-from corrnet.stats.controls import Prepared
-from corrnet.stats.correlations import MEASURES, min_trials, pack
 from corrnet._kernels.pairs import count_pairs
+from corrnet.analysis._notes import notes_of
+from corrnet.stats._sessions import min_trials, pack
+from corrnet.stats.controls import ControlledField
+from corrnet.stats.correlations import pairs_of
+from corrnet.stats.measures import MEASURES
 
 COLUMNS = ["mouse", "field", "day", "what", "reason", "n", "of", "ids"]
 
 
-def exclusions(field: Prepared, stored: xr.Dataset) -> pd.DataFrame:
+def exclusions(field: ControlledField, stored: xr.Dataset) -> pd.DataFrame:
     """A row for each day and reason: `n` left out `of` how many, and their ids.
 
     The day is empty for what concerns a whole file or field.
@@ -33,7 +34,7 @@ def exclusions(field: Prepared, stored: xr.Dataset) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _of_day(field: Prepared, stored: xr.Dataset, day: int) -> Iterator[tuple]:
+def _of_day(field: ControlledField, stored: xr.Dataset, day: int) -> Iterator[tuple]:
     data, settings = field.data, field.settings
     values = data.responses.values[day]
     session = pack(values, settings)

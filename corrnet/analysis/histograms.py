@@ -1,19 +1,23 @@
 """Histograms: what the figures need of the pairs, small enough to save."""
 
+from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from corrnet.results.correlations import pairs_of
-from corrnet.results.tables import Tables
-from corrnet._kernels.compiling import inlined, kernel
 from corrnet._kernels.bins import Bins, bin_names
-from corrnet.stats.correlations import MEASURES
+from corrnet._kernels.histograms import N_STEPS, count_pairs_by_value
+from corrnet.results.tables import Tables
+from corrnet.settings import Settings
 from corrnet.stats._pair_table import PairTable
+from corrnet.stats.correlations import pairs_of
+from corrnet.stats.measures import DIRECTIONS, MEASURES
+from corrnet.stats.same_day import TARGETS, Halves, target_tables
 
-N_STEPS = 50
+# Their names in stored results.
+SAME_DAY_TABLES = {name: f"twin_{name}" for name in ("transitions", "scatter", "subgroups")}
 CENTERS = ((np.arange(N_STEPS) + 0.5) * 2 / N_STEPS - 1).round(6)
 
 
@@ -21,10 +25,15 @@ def day_histograms(stored: xr.Dataset) -> Tables:
     """A field's distribution of each measure by day, and of both together on its first day."""
     days = stored["day"].values.astype(float)
     counts = [
-        [_count(None, 1, pairs_of(stored, measure, day), None)[0] for day in range(len(days))]
+        [
+            count_pairs_by_value(None, 1, pairs_of(stored, measure, day), None)[0]
+            for day in range(len(days))
+        ]
         for measure in MEASURES
     ]
-    joint = _count(None, 1, *(pairs_of(stored, measure, 0) for measure in MEASURES))[0]
+    joint = count_pairs_by_value(None, 1, *(pairs_of(stored, measure, 0) for measure in MEASURES))[
+        0
+    ]
     return {
         "distributions": _long(
             np.array(counts)[..., 0], measure=MEASURES, day=days, correlation=CENTERS
@@ -33,22 +42,33 @@ def day_histograms(stored: xr.Dataset) -> Tables:
     }
 
 
+def same_day_histograms(intervals: list[Halves], settings: Settings) -> Iterator[Tables]:
+    """`interval_histograms` of one halving, to the next day and within the day."""
+    for direction in DIRECTIONS:
+        tables = target_tables(intervals, direction, settings)
+        for target, table in zip(TARGETS, tables, strict=True):
+            yield {
+                SAME_DAY_TABLES[name]: counts.assign(direction=direction, target=target)
+                for name, counts in interval_histograms(table, settings.bins).items()
+            }
+
+
 def add_up(tables: Tables) -> Tables:
     """Sum the stacked histograms of several fields or mice."""
     summed = {}
     for name, table in tables.items():
-        if name.startswith(("distributions", "joint", "twin_")):
+        if name in ("distributions", "joint", *SAME_DAY_TABLES.values()):
             keys = [key for key in table if not key.endswith(("count", "_sum", "_squares"))]
             summed[name] = table.groupby(keys, as_index=False).sum()
     return tables | summed
 
 
-def interval_views(pairs: PairTable, bins: Bins) -> Tables:
+def interval_histograms(pairs: PairTable, bins: Bins) -> Tables:
     """Where the pairs of one interval start and end, by the target's and the predictor's bins."""
     names = bin_names(bins)
-    both = _count(pairs.groups, len(names), pairs.now, pairs.later)
+    both = count_pairs_by_value(pairs.groups, len(names), pairs.now, pairs.later)
     by_group = np.array([both.sum(axis=2), both.sum(axis=1)])
-    scatter = _count(pairs.labels, len(names), pairs.now, pairs.later)
+    scatter = count_pairs_by_value(pairs.labels, len(names), pairs.now, pairs.later)
     cells = pd.DataFrame(product(names, names), columns=["bin", "predictor_bin"])
     for when in ("now", "later"):
         values = getattr(pairs, when)
@@ -59,24 +79,6 @@ def interval_views(pairs: PairTable, bins: Bins) -> Tables:
         "scatter": _long(scatter, predictor_bin=names, now=CENTERS, later=CENTERS),
         "subgroups": cells[cells["count"] > 0].reset_index(drop=True),
     }
-
-
-@inlined
-def _step(value: float) -> int:
-    return min(max(int((value + np.float32(1)) * np.float32(N_STEPS / 2)), 0), N_STEPS - 1)
-
-
-@kernel
-def _count(
-    labels: np.ndarray | None, n_labels: int, first: np.ndarray, second: np.ndarray | None
-) -> np.ndarray:
-    """The pairs with finite values, by (label, step of `first`, step of `second`); 0 for None."""
-    counts = np.zeros((n_labels, N_STEPS, N_STEPS), np.int64)
-    for pair, value in enumerate(first):
-        other = np.float32(-1) if second is None else second[pair]
-        if np.isfinite(value + other):
-            counts[0 if labels is None else labels[pair], _step(value), _step(other)] += 1
-    return counts
 
 
 def _long(counts: np.ndarray, **axes: object) -> pd.DataFrame:

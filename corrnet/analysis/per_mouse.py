@@ -1,23 +1,26 @@
 """One mouse's summary: the small tables from which every test over animals is made."""
 
 from collections.abc import Sequence
+from functools import partial
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
-from corrnet.analysis import views
+from corrnet.analysis import histograms
 from corrnet.analysis.exclusions import exclusions
-from corrnet.results.correlations import in_memory_if_small, pairs_of
-from corrnet.stats.periods import spans
 from corrnet.analysis.quality import tuning_tables
-from corrnet.results.tables import Tables, combine
-from corrnet.analysis.values import cross_lag_values, excess_values, published_values
+from corrnet.analysis.values import values_of
 from corrnet.io.output import checksum
+from corrnet.results.correlations import in_memory_if_small
+from corrnet.results.tables import Tables, combine
 from corrnet.settings import Settings
-from corrnet.stats.controls import Prepared
-from corrnet.stats.correlations import MEASURES
-from corrnet._kernels.ranks import pooled_spearman
-from corrnet.stats.volatility import half_agreement, lagged_days
+from corrnet.stats.controls import ControlledField
+from corrnet.stats.correlations import pairs_of
+from corrnet.stats.measures import MEASURES
+from corrnet.stats.periods import interval_sets_of
+from corrnet.stats.unit import Unit
+from corrnet.stats.volatility import across_days, compared_days, half_agreement
 from corrnet.study import Field
 
 FLOOR_HALVINGS = 3  # a day's floor is a correlation over thousands of pairs, so few are enough
@@ -27,21 +30,23 @@ def summarize_mouse(
     fields: Sequence[Field], stored: Sequence[xr.Dataset], settings: Settings
 ) -> Tables:
     """The tables of one mouse, with pairs pooled over its fields."""
-    prepared = [Prepared(field.load(), settings, field.mouse, field.name) for field in fields]
+    prepared = [
+        ControlledField(field.load(), settings, field.mouse, field.name) for field in fields
+    ]
     stored, mouse = in_memory_if_small(stored), fields[0].mouse
-    values, twins = _values(prepared, stored, mouse)
+    values, same_day = _values(prepared, stored, mouse)
     own = {"values": values, "volatility": _volatility(prepared, stored)}
     by_field = (
         {
             "fields": describe_field(field, each.data),
             "exclusions": exclusions(each, correlations),
             **tuning_tables(each),
-            **views.day_histograms(correlations),
+            **histograms.day_histograms(correlations),
         }
         for field, each, correlations in zip(fields, prepared, stored, strict=True)
     )
     own = {name: table.assign(mouse=mouse) for name, table in own.items()}
-    return own | twins | views.add_up(combine(by_field))
+    return own | same_day | histograms.add_up(combine(by_field))
 
 
 def summarize_fields(
@@ -52,42 +57,39 @@ def summarize_fields(
     for field, each in zip(fields, stored, strict=True):
         names = field.mouse, field.name
         values, _ = _values(
-            [Prepared(field.load(), settings, *names)], in_memory_if_small([each]), *names
+            [ControlledField(field.load(), settings, *names)], in_memory_if_small([each]), *names
         )
         tables.append({"field_values": values.assign(mouse=field.mouse, field=field.name)})
     return combine(tables)
 
 
 def _values(
-    fields: list[Prepared], stored: Sequence[xr.Dataset], *identity: str
+    fields: list[ControlledField], stored: Sequence[xr.Dataset], *identity: str
 ) -> tuple[pd.DataFrame, Tables]:
-    settings = fields[0].settings
-    every_span = spans([field.days for field in fields], settings)
-    excess, twins = excess_values(fields, every_span, with_views=len(identity) == 1)
-    published = published_values(stored, every_span, settings, *identity)
-    parts = published, excess, cross_lag_values(fields, every_span)
-    return combine({"values": part} for part in parts)["values"].assign(control="none"), twins
+    """The unit's values and, for a mouse, histograms of one halving of its first interval."""
+    settings, shown = fields[0].settings, list[Tables]()
+
+    def show(halves: list) -> None:
+        shown.extend(histograms.same_day_histograms(halves, settings))
+
+    interval_sets = interval_sets_of([field.days for field in fields], settings)
+    unit = Unit(fields, stored, interval_sets, identity, show if len(identity) == 1 else None)
+    return values_of(unit).assign(control="none"), combine(shown)
 
 
-def _volatility(fields: list[Prepared], stored: Sequence[xr.Dataset]) -> pd.DataFrame:
+def _volatility(fields: list[ControlledField], stored: Sequence[xr.Dataset]) -> pd.DataFrame:
     """Spearman correlations between days; where both days are the same, the noise floor."""
-    members: dict[tuple[float, float], list[tuple[int, int, int]]] = {}
-    for index, field in enumerate(fields):
-        same_day = ((day, day) for day in range(len(field.days)))
-        for first, second in (*same_day, *lagged_days(len(field.days), field.settings.max_lag)):
-            key = field.days[first], field.days[second]
-            members.setdefault(key, []).append((index, first, second))
+
+    def pairs(measure: str, field: int, day: int) -> np.ndarray:
+        return pairs_of(stored[field], measure, day)
+
     rows = []
+    members = compared_days([field.days for field in fields], fields[0].settings.max_lag)
     for (day, later), group in members.items():
         if day == later:
             values = list(half_agreement([(fields[f], d) for f, d, _ in group], FLOOR_HALVINGS))
         else:
-            values = [
-                pooled_spearman(
-                    [[pairs_of(stored[f], name, d) for d in both] for f, *both in group]
-                )
-                for name in MEASURES
-            ]
+            values = [across_days(group, partial(pairs, measure)) for measure in MEASURES]
         rows += [
             (name, day, later, later - day, x) for name, x in zip(MEASURES, values, strict=True)
         ]

@@ -6,14 +6,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from corrnet.analysis import views
-from corrnet.results.correlations import pairs_of
-from corrnet.results.tables import Tables, by_bin
-from corrnet._seeds import generator
-from corrnet.settings import MIN_MICE, Settings
 from corrnet._kernels.bins import bin_names
-from corrnet._kernels.pairs import complete
-from corrnet.stats._pair_table import DIRECTIONS, PairTable
+from corrnet._seeds import generator
+from corrnet.analysis import histograms
+from corrnet.results.tables import Tables
+from corrnet.settings import MIN_MICE, Settings
+from corrnet.stats.published import by_bin, pooled_pairs
 
 RESULTS = [
     *("value", "bootstrap", "label_shuffle", "value_left_out"),
@@ -27,7 +25,7 @@ def unit_of(n_mice: int) -> str:
 
 
 def pool(stored: Sequence[xr.Dataset], direction: str, settings: Settings) -> Tables:
-    """Each interval's pooled statistics with their replicates, and views of the first interval."""
+    """Each interval's pooled statistics with their replicates, and the first one's histograms."""
     mice, units = np.unique([each.attrs["mouse"] for each in stored], return_inverse=True)
     if unit_of(len(mice)) == "field":
         units = np.arange(len(stored))
@@ -36,7 +34,7 @@ def pool(stored: Sequence[xr.Dataset], direction: str, settings: Settings) -> Ta
     for (day, next_day), members in _intervals(stored):
         origins = [(stored[field], index) for field, index in members]
         owners, n_units = units[[field for field, _ in members]].astype(np.int32), units.max() + 1
-        pairs, sizes = pair_table(origins, direction, settings)
+        pairs, sizes = pooled_pairs(origins, direction, settings)
         if not len(pairs):
             continue
         rng = generator(settings.seed, "pairs", direction, day, next_day)
@@ -48,31 +46,14 @@ def pool(stored: Sequence[xr.Dataset], direction: str, settings: Settings) -> Ta
         ]
         where = {"direction": direction, "day": day, "next_day": next_day, "n_pairs": len(pairs)}
         if not tables:
-            shown = views.interval_views(pairs, settings.bins)
+            shown = histograms.interval_histograms(pairs, settings.bins)
             tables = {name: view.assign(**where) for name, view in shown.items()}
-        pairs, sizes = pair_table(origins, direction, settings, "_shuffled")
+        pairs, sizes = pooled_pairs(origins, direction, settings, "_shuffled")
         results += [pairs.estimate(), pairs.jackknife(owners.repeat(sizes), n_units)]
         for entries in zip(*(by_bin(result, bins) for result in results), strict=True):
             rows.append((*where.values(), *entries[0][:2], *(entry[2] for entry in entries)))
     columns = ["direction", "day", "next_day", "n_pairs", "statistic", "bin", *RESULTS]
     return tables | {"replicates": pd.DataFrame(rows, columns=columns)}
-
-
-def pair_table(
-    origins: Sequence[tuple[xr.Dataset, int]], direction: str, settings: Settings, suffix: str = ""
-) -> tuple[PairTable, np.ndarray]:
-    """The pooled pairs of some (stored field, first day) intervals, and how many each gave."""
-    predictor, target = (name + suffix for name in DIRECTIONS[direction])
-    parts = (
-        (
-            pairs_of(each, predictor, day),
-            pairs_of(each, target, day),
-            pairs_of(each, target, day + 1),
-        )
-        for each, day in origins
-    )
-    columns, sizes = complete(parts, sum(each.sizes["pair"] for each, _ in origins))
-    return PairTable(columns, settings.bins, min_pairs=settings.min_pairs), sizes
 
 
 def _intervals(stored: Sequence[xr.Dataset]) -> Iterator[tuple[tuple[float, float], list]]:

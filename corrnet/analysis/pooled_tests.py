@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrnet.stats.periods import periods_of
 from corrnet.analysis.pooled import RESULTS
-from corrnet.results.tables import OVERALL_BINS
 from corrnet.settings import Settings
-from corrnet.stats.inference import published_test
 from corrnet.stats._means import defined_mean
+from corrnet.stats.inference import published_test
+from corrnet.stats.measures import OVERALL_BINS
+from corrnet.stats.periods import periods_of
 
 KEY = ["statistic", "direction", "period", "bin"]
 Pooled = dict[tuple[str, ...], dict[str, Any]]

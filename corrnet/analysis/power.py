@@ -12,16 +12,18 @@ from pydantic import Field
 from tqdm.auto import tqdm
 
 from corrnet import synthetic
-from corrnet.stats.periods import period_names, spans
-from corrnet.analysis.preflight.survey import survey_study
-from corrnet.analysis.values import cross_lag_values
-from corrnet.errors import InputError
 from corrnet._seeds import generator
+from corrnet.analysis.preflight.survey import survey_study
+from corrnet.analysis.values import as_table
+from corrnet.errors import InputError
 from corrnet.settings import MAX_NEURONS, MIN_MICE, Options, Recording, Settings
-from corrnet.stats.controls import Prepared
+from corrnet.stats.controls import ControlledField
+from corrnet.stats.cross_lag import cross_lag_values
 from corrnet.stats.duplicates import find_duplicates
-from corrnet.stats.inference import EVIDENCE, VERDICTS, verdict_of
-from corrnet.stats._pair_table import DIRECTIONS
+from corrnet.stats.measures import DIRECTIONS
+from corrnet.stats.periods import interval_sets_of, period_names
+from corrnet.stats.unit import Unit
+from corrnet.stats.verdict import EVIDENCE, VERDICTS, verdict_of
 from corrnet.study import Study, without_duplicates
 
 
@@ -111,14 +113,16 @@ class _Simulation:
     def check(self, size: Size) -> None:
         """Any size can be simulated."""
 
-    def mouse(self, neurons: int, trials: int, index: int, rng: np.random.Generator) -> Prepared:
+    def mouse(
+        self, neurons: int, trials: int, index: int, rng: np.random.Generator
+    ) -> ControlledField:
         recording = Recording.check(self.options | {"n_neurons": neurons, "n_trials": trials})
         name = f"planned mouse {index}"
         field, settings = synthetic.field(recording, self.settings.seed, name), self.settings
         duplicates = find_duplicates(
             field.responses.values, settings.duplicate_threshold, settings.min_active_trials
         )
-        return Prepared(without_duplicates(field, duplicates), settings, name)
+        return ControlledField(without_duplicates(field, duplicates), settings, name)
 
 
 class _Pilot:
@@ -143,22 +147,26 @@ class _Pilot:
                 f"allows {self.neurons} and {self.trials}. Ask for fewer, or plan without a pilot."
             )
 
-    def mouse(self, neurons: int, trials: int, index: int, rng: np.random.Generator) -> Prepared:
+    def mouse(
+        self, neurons: int, trials: int, index: int, rng: np.random.Generator
+    ) -> ControlledField:
         fields = self.mice[index % len(self.mice)]
         field: xr.Dataset = fields[rng.integers(len(fields))]
         chosen = np.sort(rng.choice(field.sizes["neuron"], neurons, replace=False))
         # Sessions are padded at their ends, so the first trials are those that every day has.
         field = field.isel(neuron=chosen, trial=slice(trials))
-        return Prepared(field, self.settings, f"planned mouse {index}")
+        return ControlledField(field, self.settings, f"planned mouse {index}")
 
 
-def _weights(field: Prepared) -> np.ndarray:
+def _weights(field: ControlledField) -> np.ndarray:
     """(direction, `EVIDENCE`) in the first period; NaN if the mouse is not usable."""
     first = period_names(field.settings)[0]
-    own = [span for span in spans([field.days], field.settings) if span.period == first]
+    own = [span for span in interval_sets_of([field.days], field.settings) if span.period == first]
     if not own:
         return np.full((2, len(EVIDENCE)), np.nan)
-    table = cross_lag_values([field], [max(own, key=lambda span: len(span.members))])
+    table = as_table(
+        cross_lag_values(Unit([field], [], [max(own, key=lambda span: len(span.members))]))
+    )
     rows = table[table["statistic"].isin(EVIDENCE)]
     return rows["value"].where(rows["usable"]).to_numpy().reshape(2, len(EVIDENCE))
 

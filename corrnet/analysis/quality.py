@@ -6,22 +6,17 @@ import numpy as np
 import pandas as pd
 
 from corrnet.results.tables import Tables
-from corrnet.stats.controls import Prepared
 from corrnet.stats._means import defined_mean
-from corrnet.stats.drift import (
-    drift_measures,
-    half_curves,
-    match_check,
-    reliability,
-    signal_strength,
-)
+from corrnet.stats.controls import ControlledField
+from corrnet.stats.drift import drift_measures, half_curves
+from corrnet.stats.quality import match_check, reliability, signal_strength
 from corrnet.stats.volatility import half_agreement
 
 HALVINGS = 4  # each figure here is already a mean over many neurons
 DRIFT_COLUMNS = ["measure", "day", "next_day", "gap", "correlation", "ceiling"]
 
 
-def tuning_tables(field: Prepared) -> Tables:
+def tuning_tables(field: ControlledField) -> Tables:
     """The field's `quality`, a row a day, and its `drift`, a row for each measure and two days."""
     days = field.days
     curves = [half_curves(field, day, HALVINGS) for day in range(len(days))]
@@ -39,7 +34,7 @@ def tuning_tables(field: Prepared) -> Tables:
     return tables
 
 
-def _of_day(field: Prepared, curves: list[np.ndarray], day: int) -> dict[str, Any]:
+def _of_day(field: ControlledField, curves: list[np.ndarray], day: int) -> dict[str, Any]:
     session = field.session(field.responses[day])
     trials, reliabilities = session.counts[session.counts > 0], reliability(curves[day])
     signal_floor, noise_floor = half_agreement([(field, day)], 1)

@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from corrnet.results.correlations import correlate_prepared, in_memory_if_small
-from corrnet.stats.periods import period_names, spans
-from corrnet.results.tables import OVERALL_BINS, Tables, combine
-from corrnet.analysis.values import as_table, cross_lag_values, excess_values, published_values
+from corrnet.analysis.correlate import correlate_controlled
+from corrnet.analysis.values import as_table, values_of
 from corrnet.io.labels import labels
+from corrnet.results.correlations import in_memory_if_small
+from corrnet.results.tables import Tables, combine
 from corrnet.settings import EDGES, POPULATION_MEAN, Settings
-from corrnet.stats.controls import Prepared
-from corrnet.stats.correlations import MEASURES
+from corrnet.stats.controls import ControlledField
+from corrnet.stats.measures import MEASURES, OVERALL_BINS
+from corrnet.stats.periods import interval_sets_of, period_names
+from corrnet.stats.unit import Unit
 from corrnet.study import Field, covariates
 
 
@@ -56,7 +58,7 @@ def _controls(data: Sequence[xr.Dataset], settings: Settings) -> Iterator[tuple[
         yield "responsive neurons only", {"responsive_only": True}
 
 
-def vary_mouse(
+def robustness_values(
     fields: Sequence[Field], stored: Sequence[xr.Dataset], settings: Settings, unit: str
 ) -> Tables:
     """The overall statistics of each period under every variant, for the mouse or each field."""
@@ -68,37 +70,32 @@ def vary_mouse(
         varied = settings.model_copy(update=changes)
         for indices in members:
             prepared = [
-                Prepared(data[index], varied, mouse, fields[index].name) for index in indices
+                ControlledField(data[index], varied, mouse, fields[index].name) for index in indices
             ]
             field = fields[indices[0]].name if unit == "field" else ""
-            for values in _values(prepared, [stored[index] for index in indices], set(changes)):
-                overall = values[values["bin"].isin(OVERALL_BINS)]
-                tables.append(overall.assign(control=name, mouse=mouse, field=field))
+            values = _values(prepared, [stored[index] for index in indices], set(changes))
+            overall = values[values["bin"].isin(OVERALL_BINS)]
+            tables.append(overall.assign(control=name, mouse=mouse, field=field))
     if unit == "mouse":
         return combine({"values": table.drop(columns="field")} for table in tables)
     return combine({"field_values": table} for table in tables)
 
 
 def _values(
-    fields: list[Prepared], stored: list[xr.Dataset], changed: set[str]
-) -> Iterator[pd.DataFrame]:
-    """The statistics that the changed settings affect."""
+    fields: list[ControlledField], stored: list[xr.Dataset], changed: set[str]
+) -> pd.DataFrame:
+    """The statistics that the changed settings affect, in each period."""
     settings = fields[0].settings
-    every_span = spans([field.days for field in fields], settings)
-    periods = [span for span in every_span if span.period in period_names(settings)]
-    yield published_values(
-        list(map(partial(_correlations, changed), fields, stored)), periods, settings
-    )
-    if "resampling" not in changed:
-        yield excess_values(fields, periods)[0]
-        if "bins" not in changed:
-            yield cross_lag_values(fields, periods)
+    interval_sets = interval_sets_of([field.days for field in fields], settings)
+    periods = [each for each in interval_sets if each.period in period_names(settings)]
+    correlations = list(map(partial(_correlations, changed), fields, stored))
+    return values_of(Unit(fields, correlations, periods), changed)
 
 
-def _correlations(changed: set[str], field: Prepared, stored: xr.Dataset) -> xr.Dataset:
+def _correlations(changed: set[str], field: ControlledField, stored: xr.Dataset) -> xr.Dataset:
     """The field's correlations under the changed settings; the stored ones if they will do."""
     if changed <= {"bins"}:
         return stored
     if changed <= {"min_distance", "pair_class"}:
         return stored.map(lambda pairs: pairs.copy(data=field.only_allowed(pairs.values)))
-    return correlate_prepared(field, extras=False)
+    return correlate_controlled(field, extras=False)

@@ -9,24 +9,20 @@ from typing import Any
 import xarray as xr
 from tqdm.auto import tqdm
 
+from corrnet._memory import SMALL_BYTES
 from corrnet.analysis.assemble import assemble
-from corrnet.analysis.preflight.cost import require_room, stored_bytes
-from corrnet.results.correlations import (
-    correlate_field,
-    open_stored,
-    stored_name,
-    write_mouse,
-)
+from corrnet.analysis.correlate import correlate_field
 from corrnet.analysis.per_mouse import summarize_fields, summarize_mouse
 from corrnet.analysis.pooled import pool, unit_of
-from corrnet.results.analysis import Analysis
-from corrnet.analysis.robustness import vary_mouse
+from corrnet.analysis.preflight.cost import require_room, stored_bytes
 from corrnet.analysis.preflight.survey import survey_study
+from corrnet.analysis.robustness import robustness_values
 from corrnet.errors import InputError
 from corrnet.io.output import file_name
-from corrnet._memory import SMALL_BYTES
+from corrnet.results.analysis import Analysis
+from corrnet.results.correlations import open_stored, stored_name, write_mouse
 from corrnet.settings import Settings
-from corrnet.stats._pair_table import DIRECTIONS
+from corrnet.stats.measures import DIRECTIONS
 from corrnet.study import Field, Study
 
 
@@ -65,7 +61,10 @@ def analyze(study: Study, *, progress: bool = True, **options: Any) -> Analysis:
     bar: dict[str, Any] = {"delay": 2, "disable": not progress, "leave": False}
     for fields in tqdm(study.mice.values(), "Mice", **bar):
         own = stored.add(fields, settings)
-        parts += [summarize_mouse(fields, own, settings), vary_mouse(fields, own, settings, unit)]
+        parts += [
+            summarize_mouse(fields, own, settings),
+            robustness_values(fields, own, settings, unit),
+        ]
         if unit == "field" and len(fields) > 1:
             parts.append(summarize_fields(fields, own, settings))
     for direction in tqdm(DIRECTIONS, "Pooled pairs", **bar):

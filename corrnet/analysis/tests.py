@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from corrnet.analysis.pooled_tests import Pooled
-from corrnet.results.tables import OVERALL_BINS
 from corrnet.settings import MIN_MICE
-from corrnet.stats.inference import Test, effect_size, jackknife_test, t_test, welch_test
 from corrnet.stats._means import defined_mean
+from corrnet.stats.catalog import STATISTICS
+from corrnet.stats.inference import Test, effect_size, jackknife_test, t_test, welch_test
+from corrnet.stats.measures import OVERALL_BINS
 
 SHUFFLES = ("label_shuffle", "trial_shuffle")
-PUBLISHED = ("prediction_index", "stability_slope", "stability_spearman")
-TESTED = (*PUBLISHED, "excess_", "cross_lag")  # how the names of tested statistics begin
 
 
 class Key(NamedTuple):
@@ -100,7 +99,7 @@ def animal_tests(
     """Every test over animals. Contrasts also get a standardised `effect`."""
     controls = list(dict.fromkeys(key.control for key in values.present))
     for key in values.present:
-        if not key.statistic.startswith(TESTED):
+        if not STATISTICS[key.statistic].is_tested:
             continue
         row, term = key._asdict() | {"unit": values.unit}, (key, "value")
         for against, kind, other in _comparisons(key, periods, controls):
@@ -129,7 +128,7 @@ def _comparisons(
 ) -> Iterator[tuple[str, str | None, Term | None]]:
     """What a value is tested against within animals: its name, the kind of contrast, and where."""
     yield "zero", None, None
-    if key.statistic in PUBLISHED and key.control == "none":
+    if STATISTICS[key.statistic].has_shuffles and key.control == "none":
         for name in SHUFFLES:
             yield name, None, (key, name)
     if key.direction == "signal_to_noise" and key.bin in OVERALL_BINS:

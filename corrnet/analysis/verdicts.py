@@ -7,7 +7,8 @@ import pandas as pd
 
 from corrnet.analysis.tests import UnitValues
 from corrnet.settings import MIN_MICE
-from corrnet.stats.inference import EVIDENCE, arrow_margin, t_test, verdict_of
+from corrnet.stats.inference import t_test
+from corrnet.stats.verdict import EVIDENCE, arrow_margin, verdict_of
 
 COLUMNS = [
     "direction",

@@ -6,10 +6,10 @@ from math import ceil
 import numpy as np
 import xarray as xr
 
+from corrnet._seeds import generator
 from corrnet.errors import InputError
 from corrnet.models.prism.network import PrismNetwork
 from corrnet.models.prism.supports import fit_flow
-from corrnet._seeds import generator
 from corrnet.stats._means import defined_mean
 from corrnet.study import DIMS, label_of
 

@@ -11,12 +11,9 @@ import pandas as pd
 import xarray as xr
 from tqdm.auto import tqdm
 
-from corrnet.analysis.preflight.cost import require_room_to_fit
 from corrnet.analysis.per_mouse import describe_field
-from corrnet.results.origin import fit_origin
-from corrnet.stats.periods import period_names
+from corrnet.analysis.preflight.cost import require_room_to_fit
 from corrnet.analysis.preflight.survey import survey_study
-from corrnet.results.tables import FORMAT_VERSION, Tables, combine, read_tables, write_tables
 from corrnet.errors import InputError, refuse
 from corrnet.fit.comparison import RANKING_COLUMNS, compare, conclusion
 from corrnet.fit.saving import saving_fit
@@ -27,8 +24,11 @@ from corrnet.io.output import write_csv
 from corrnet.models.catalog import load_model
 from corrnet.models.interface import Model, scenarios_of
 from corrnet.results.names import FIT_EXPORTS
+from corrnet.results.origin import fit_origin
+from corrnet.results.tables import FORMAT_VERSION, Tables, combine, read_tables, write_tables
 from corrnet.results.unfinished import require_finished
 from corrnet.settings import Settings
+from corrnet.stats.periods import period_names
 from corrnet.study import Study
 
 SAME_NAME = "Two of the `models` have the same name. Give each its own, and list it once."

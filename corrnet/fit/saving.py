@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from corrnet.results.origin import digest
-from corrnet.results.tables import Tables, read_tables
 from corrnet.results.files import notify
 from corrnet.results.folder import Identity, ResultsFolder, files_in
 from corrnet.results.names import LONE_FIT
+from corrnet.results.origin import digest
 from corrnet.results.record import Part
+from corrnet.results.tables import Tables, read_tables
 from corrnet.results.unrecorded import provenance_in
 
 SAVE_AGAIN = "To finish them, call `Fit.save` again."

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import qmc
 
-from corrnet.results.tables import Tables, combine
 from corrnet.fit.summaries import SPREAD
 from corrnet.fit.surface import Surface, n_terms, whitener_of
-from corrnet.fit.targets import WHITENING, Target
+from corrnet.fit.targets import WHITENING, RecordedField
 from corrnet.models.interface import Model, Scenario, UnstableError, scenarios_of
+from corrnet.results.tables import Tables, combine
 from corrnet.settings import Settings
 
 WHITENING_RANGE = (0.0, 1.4)  # 1 is the spectrum of random inputs
@@ -43,7 +43,7 @@ def grid(n_parameters: int) -> np.ndarray:
     return 2 * qmc.Sobol(n_parameters, scramble=False).random_base2(13) - 1
 
 
-def recorded_table(targets: dict[str, list[Target]]) -> pd.DataFrame:
+def recorded_table(targets: dict[str, list[RecordedField]]) -> pd.DataFrame:
     """Each mouse's summaries, averaged over its fields; only those that every mouse has."""
     means = [pd.DataFrame([target.summaries for target in own]).mean() for own in targets.values()]
     return pd.DataFrame(means, index=list(targets)).dropna(axis=1)
@@ -59,7 +59,9 @@ def surface_of(simulations: pd.DataFrame, recorded: pd.DataFrame) -> Surface:
     return Surface.through(points, mice, simulated, recorded.to_numpy())
 
 
-def search_model(model: Model, targets: dict[str, list[Target]], settings: Settings) -> Tables:
+def search_model(
+    model: Model, targets: dict[str, list[RecordedField]], settings: Settings
+) -> Tables:
     """For each scenario, its last box in `scenarios`, and the `simulations` within it."""
     recorded = recorded_table(targets)
     return combine(
@@ -73,7 +75,7 @@ class _Search:
         self,
         model: Model,
         scenario: Scenario,
-        targets: dict[str, list[Target]],
+        targets: dict[str, list[RecordedField]],
         recorded: pd.DataFrame,
         effort: float,
     ) -> None:

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from corrnet.stats.controls import Prepared
-from corrnet.stats.correlations import MEASURES, sample_correlations
-from corrnet.stats.cross_lag import field_moments, solve
-from corrnet.stats._means import defined_mean
 from corrnet._kernels.pearson import row_correlations
-from corrnet.stats._pair_table import DIRECTIONS, PairTable
+from corrnet.stats._means import defined_mean
+from corrnet.stats._pair_table import PairTable
+from corrnet.stats._sessions import sample_correlations
+from corrnet.stats.controls import ControlledField
+from corrnet.stats.cross_lag import field_moments, solve
+from corrnet.stats.measures import DIRECTIONS, MEASURES
+from corrnet.stats.published import BOTH
 
 MATCHED = ("signal reliability", "noise reliability", "mean noise correlation")
 SPREAD = "SD of signal correlations"
@@ -16,7 +18,7 @@ N_HALVINGS = 1
 MIN_RELIABILITY = 0.02
 
 
-def summarize(field: Prepared) -> dict[str, float]:
+def summarize(field: ControlledField) -> dict[str, float]:
     """Every summary of one field, by name."""
     halves = np.array([_halves(field, day) for day in range(len(field.days))])
     matched = np.array([_measure(*day) for day in halves])
@@ -37,7 +39,9 @@ def summarize(field: Prepared) -> dict[str, float]:
     for direction, cell in zip(DIRECTIONS, [(0, 1), (1, 0)], strict=True):
         predictor, target = (days[:, index] for index in cell)
         columns = (part.ravel() for part in (predictor[:-1], target[:-1], target[1:]))
-        published = PairTable(columns, QUANTILE_BINS, min_pairs=field.settings.min_pairs).estimate()
+        published = PairTable(
+            columns, QUANTILE_BINS, BOTH, min_pairs=field.settings.min_pairs
+        ).estimate()
         result[f"index, {direction}"] = float(published["mean_prediction_index"])
         result[f"slope, {direction}"] = float(published["stability_slope"])
         for name in ("forward", "backward", "persistent"):
@@ -46,7 +50,7 @@ def summarize(field: Prepared) -> dict[str, float]:
     return {name: float(value) for name, value in result.items()}
 
 
-def measurement(field: Prepared, values: np.ndarray) -> np.ndarray:
+def measurement(field: ControlledField, values: np.ndarray) -> np.ndarray:
     """The `MATCHED` summaries and the `SPREAD` of one day's `values`."""
     session = field.session(values)
     halves = next(session.halves(1, field.generator("fit", 0)))
@@ -59,7 +63,7 @@ def _measure(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.array([*reliabilities, defined_mean(first[1] + second[1], axis=0) / 2, spread])
 
 
-def _halves(field: Prepared, day: int) -> np.ndarray:
+def _halves(field: ControlledField, day: int) -> np.ndarray:
     """One halving's (half, measure, pair), over all of the field's neurons."""
     session = field.session(field.responses[day])
     halves = next(session.halves(1, field.generator("fit", day)))

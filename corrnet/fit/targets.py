@@ -9,14 +9,14 @@ import numpy as np
 import xarray as xr
 from cachetools import LRUCache, cached
 
+from corrnet._seeds import generator
 from corrnet.fit.summaries import MATCHED, measurement, summarize
 from corrnet.models.catalog import N_UNITS, recorded_inputs, run_model, updates_of
 from corrnet.models.interface import SHARED_BYTES, Design, Model
-from corrnet._seeds import generator
 from corrnet.settings import Settings
-from corrnet.stats.controls import Prepared
-from corrnet.stats.correlations import pack
 from corrnet.stats._means import defined_mean
+from corrnet.stats._sessions import pack
+from corrnet.stats.controls import ControlledField
 from corrnet.study import Field, Study
 
 WHITENING = "input_whitening"
@@ -28,7 +28,7 @@ PAIR_RULES = {"min_distance": 0, "pair_label": None, "pair_class": None}
 RESPONSE_CONTROLS = {"regress": (), "responsive_only": False}
 
 
-class Target:
+class RecordedField:
     """One field in one period, cut to the neurons that a model simulates.
 
     A search holds every mouse's targets at once, so of the responses a target keeps only their
@@ -44,7 +44,7 @@ class Target:
         The update of each day. `targets_of` sets it from the whole study's usual gap.
     """
 
-    def __init__(self, field: Prepared, inputs: np.ndarray) -> None:
+    def __init__(self, field: ControlledField, inputs: np.ndarray) -> None:
         responses = field.responses
         self.summaries = summarize(field)
         self.updates = updates_of([field.days])[0]
@@ -55,7 +55,9 @@ class Target:
         # The first day has the recorded inputs themselves; a later one is like the rest.
         self._matched_day = 1 + int(np.argmax(tuned[1:].sum(axis=1) >= MIN_NEURONS))
         blank = field.data.responses.copy(data=np.broadcast_to(np.float32(np.nan), self._shape))
-        self.field = Prepared(field.data.assign(responses=blank), field.settings, *field.identity)
+        self.field = ControlledField(
+            field.data.assign(responses=blank), field.settings, *field.identity
+        )
 
     def simulate(
         self, model: Model, parameters: dict[str, Any], replicate: int
@@ -155,7 +157,7 @@ def _imaging(
     return private, rng.standard_normal((shape[0], 1, *shape[2:]), np.float32)
 
 
-def targets_of(study: Study, settings: Settings, period: str) -> dict[str, list[Target]]:
+def targets_of(study: Study, settings: Settings, period: str) -> dict[str, list[RecordedField]]:
     """Each mouse's first few fields with enough neurons on a period's first day and a later one."""
     targets = {
         mouse: own
@@ -168,7 +170,7 @@ def targets_of(study: Study, settings: Settings, period: str) -> dict[str, list[
     return targets
 
 
-def _usable(fields: list[Field], settings: Settings, period: str) -> Iterator[Target]:
+def _usable(fields: list[Field], settings: Settings, period: str) -> Iterator[RecordedField]:
     first, last = settings.periods.get(period, (-np.inf, np.inf))
     # Pair rules wait for the sample of neurons: for a whole field they would fill a huge matrix.
     whole, sampled = (settings.model_copy(update=off) for off in (PAIR_RULES, RESPONSE_CONTROLS))
@@ -177,13 +179,13 @@ def _usable(fields: list[Field], settings: Settings, period: str) -> Iterator[Ta
         data = data.isel(day=(first <= data["day"].values) & (data["day"].values <= last))
         if data.sizes["day"] < 2:
             continue
-        data = Prepared(data, whole, field.mouse, field.name).controlled()
+        data = ControlledField(data, whole, field.mouse, field.name).controlled()
         if not _has_neurons(data.responses.values[0], settings):
             continue
         rng = generator(settings.seed, "inputs", field.mouse, field.name)
         inputs, data = recorded_inputs(data, settings, N_UNITS, rng)
         if any(_has_neurons(day, settings) for day in data.responses.values[1:]):
-            yield Target(Prepared(data, sampled, field.mouse, field.name), inputs)
+            yield RecordedField(ControlledField(data, sampled, field.mouse, field.name), inputs)
 
 
 def _without_time_courses(data: xr.Dataset) -> xr.Dataset:

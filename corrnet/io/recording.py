@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from corrnet.io.containers import Stored
+from corrnet.io.containers import StoredArray
 from corrnet.settings import Reading
 
 NEUROPIL_SHARE = 0.7  # Suite2p's default
@@ -81,8 +81,8 @@ class Rois:
 class Plane:
     """The continuous activity of ROIs that share their frames."""
 
-    values: Stored  # (ROI, frame)
-    neuropil: Stored | None = None
+    values: StoredArray  # (ROI, frame)
+    neuropil: StoredArray | None = None
     rate: float | None = None
     rate_is_default: bool = False  # a tool's default says nothing about the recording
     start: float = 0  # the first frame's time in seconds
@@ -99,7 +99,7 @@ class Traces:
     parts: Sequence[int] = ()  # the frames of each recording, if the tool joined several
     files: Sequence[int] = ()  # the frames of each movie file, likewise
     invalid: Sequence[tuple[float, float]] = ()  # seconds that the file marks as not to be used
-    arrays: dict[str, Stored] = field(default_factory=dict)  # where `times` may name an array
+    arrays: dict[str, StoredArray] = field(default_factory=dict)  # where `times` may name an array
     read_intervals: Callable[[str | None], pd.DataFrame] | None = None  # the file's own trials
     notes: list[Note] = field(default_factory=list)
     # What was really used, for the provenance. Days must agree on its `signal`, such as `spks`.

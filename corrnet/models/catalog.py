@@ -10,13 +10,14 @@ import numpy as np
 import xarray as xr
 from pydantic import Field
 
+from corrnet._seeds import generator
 from corrnet.errors import InputError, refuse
 from corrnet.models.interface import Design, Model
-from corrnet._seeds import generator
 from corrnet.settings import BUILT_IN_MODELS, MAX_NEURONS, NonNegative, Options, Settings
-from corrnet.stats.correlations import pack
-from corrnet.stats.matrices import checked
+from corrnet.stats import periods
 from corrnet.stats._means import defined_mean
+from corrnet.stats._sessions import pack
+from corrnet.stats.controls import checked
 from corrnet.study import DIMS, size_problems
 
 N_UNITS = 250  # a much smaller network has absurd correlations
@@ -181,7 +182,7 @@ def recorded_inputs(
 
 def updates_of(days: Sequence[np.ndarray]) -> list[list[int]]:
     """The update of each day of each field; one update is the commonest gap among them all."""
-    gaps = [np.diff(own).round(6) for own in days]
+    gaps = [periods.gaps(own) for own in days]
     lengths, counts = np.unique([gap for own in gaps for gap in own], return_counts=True)
     usual = lengths[counts.argmax()] if len(lengths) else 1
     return [[0, *np.round(own / usual).clip(1).cumsum().astype(int).tolist()] for own in gaps]

@@ -7,10 +7,10 @@ from pydantic import Field
 from scipy.linalg import eigvalsh_tridiagonal
 
 from corrnet._kernels.compiling import kernel
+from corrnet._kernels.pairs import count_pairs, square, upper
 from corrnet.models.inputs import keep
 from corrnet.models.interface import Design, Scenario, UnstableError
 from corrnet.settings import Fraction, NonNegative, Options
-from corrnet._kernels.pairs import count_pairs, square, upper
 
 # Lower ends keep a scenario from becoming the simpler one without that mechanism.
 RANGES = {"input_drift": (0.15, 1.2), "network_drift": (0.15, 1.2), "hebbian_rate": (0.05, 0.7)}

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 
-from corrnet.results.analysis import Analysis
 from corrnet.report.blocks import Block, Paragraph
 from corrnet.report.fit import mechanism
 from corrnet.report.selection import (
@@ -17,6 +16,7 @@ from corrnet.report.selection import (
 )
 from corrnet.report.verdicts import group_verdicts, stated_verdicts, with_interval
 from corrnet.report.words import ALPHA, ARROWS, counted, in_period, listed, p_value, percent
+from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 
 CONTRASTED = {"cross_lag": "forward weight", "excess_prediction_index": "excess index"}

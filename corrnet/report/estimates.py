@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from corrnet.results.analysis import Analysis
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.report.selection import (
     SUBSETS,
@@ -37,6 +36,7 @@ from corrnet.report.words import (
     percent,
     plural,
 )
+from corrnet.results.analysis import Analysis
 
 MAX_OPEN_GAPS = 2
 COMPARISONS = {

@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from corrnet.analysis.example import EXAMPLE_STIMULI
-from corrnet.results.analysis import Analysis
 from corrnet.report.panels import Drawing, count_bar, density, letter, new_figure, row_of, stack
 from corrnet.report.selection import where
 from corrnet.report.style import GREY, INK, MEASURE_COLORS
 from corrnet.report.words import number, shortened
+from corrnet.results.analysis import Analysis
 
 TUNING = MEASURE_COLORS["signal"]
 MAX_VECTOR_POINTS = 5000  # a larger cloud is an image in the PDF, which stays quick to open

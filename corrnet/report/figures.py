@@ -8,7 +8,6 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
-from corrnet.results.analysis import Analysis
 from corrnet.report.example import draw_example, draw_joint
 from corrnet.report.fit_figures import draw_ranking, draw_summaries
 from corrnet.report.forest import (
@@ -27,6 +26,7 @@ from corrnet.report.saving import save
 from corrnet.report.stability import draw_periods, draw_stability
 from corrnet.report.style import styled
 from corrnet.report.volatility import draw_volatility
+from corrnet.results.analysis import Analysis
 
 
 class Entry(NamedTuple):

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from corrnet.results.analysis import Analysis
 from corrnet.fit.comparison import conclusion
 from corrnet.fit.run import Fit
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.report.selection import where
 from corrnet.report.words import counted, in_period, listed, number, p_value
+from corrnet.results.analysis import Analysis
 
 CONCLUSIONS = {
     "undetermined": "With under 3 mice, no scenario can be scored on animals held out.",

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 
-from corrnet.results.analysis import Analysis
 from corrnet.report.fit import distinct_scenarios, rankings
 from corrnet.report.panels import Drawing, legend_below, new_figure
 from corrnet.report.selection import where
 from corrnet.report.style import INK, MEASURE_COLORS, sequential
 from corrnet.report.words import ARROWS, in_period, shortened
+from corrnet.results.analysis import Analysis
 
 N_SHOWN = 3
 KINDS = {

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import pandas as pd
 from matplotlib.axes import Axes
 
-from corrnet.results.analysis import Analysis
 from corrnet.report.panels import Drawing, letter, new_figure
 from corrnet.report.selection import (
     LEFT_OUT,
@@ -22,6 +21,7 @@ from corrnet.report.selection import (
 from corrnet.report.style import COLORS, GREY, INK
 from corrnet.report.verdicts import tally
 from corrnet.report.words import ARROWS, STAR, shortened
+from corrnet.results.analysis import Analysis
 
 COLUMNS = {
     "prediction_index": "Index",

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from corrnet.results.analysis import Analysis
 from corrnet.report.answer import recordings
 from corrnet.report.blocks import Block, Paragraph
 from corrnet.report.quality import count_duplicates
 from corrnet.report.selection import LEFT_OUT, controls, groups, unit
 from corrnet.report.words import counted
+from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE, Settings
-from corrnet.stats.correlations import min_trials
-from corrnet.stats.inference import ARROW_MARGIN
+from corrnet.stats._sessions import min_trials
 from corrnet.stats.cross_lag import MIN_AGREEMENT
+from corrnet.stats.verdict import ARROW_MARGIN
 
 OURS = "[corrnet]"
 MAX_NAMED = 40  # stimuli

@@ -6,7 +6,6 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from corrnet.results.analysis import Analysis
 from corrnet.report.panels import (
     Drawing,
     legend_below,
@@ -39,6 +38,7 @@ from corrnet.report.words import (
     extent,
     plural,
 )
+from corrnet.results.analysis import Analysis
 
 
 def draw_mice(analysis: Analysis) -> Drawing | None:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 
-from corrnet.results.analysis import Analysis, digest_of, identity_of, stored_digest
 from corrnet.fit.run import Fit
 from corrnet.fit.saving import fit_digest
 from corrnet.io.output import write_text
@@ -19,6 +18,7 @@ from corrnet.report.fit import models, with_fit
 from corrnet.report.methods import methods
 from corrnet.report.quality import quality
 from corrnet.report.style import DPI, WIDTH
+from corrnet.results.analysis import Analysis, digest_of, identity_of, stored_digest
 from corrnet.results.files import notify
 from corrnet.results.folder import ResultsFolder, files_in
 from corrnet.results.record import Part

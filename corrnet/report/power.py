@@ -12,7 +12,7 @@ from corrnet.report.saving import save
 from corrnet.report.selection import where
 from corrnet.report.style import INK, MARKERS, sequential, styled
 from corrnet.report.words import ARROWS, counted
-from corrnet.stats.inference import VERDICTS
+from corrnet.stats.verdict import VERDICTS
 
 LINES = ("-", "--", ":", "-.")
 

@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from corrnet.results.analysis import Analysis
+from corrnet._kernels.bins import bin_names
 from corrnet.report.binned import N_SUBGROUP_PANELS, across_interval, bin_means, highest_split_bins
 from corrnet.report.panels import (
     Drawing,
@@ -23,8 +23,8 @@ from corrnet.report.panels import (
 from corrnet.report.selection import main_periods, pooled_curves, titled, where
 from corrnet.report.style import COLORS
 from corrnet.report.words import SHORT
-from corrnet._kernels.bins import bin_names
-from corrnet.stats._pair_table import DIRECTIONS
+from corrnet.results.analysis import Analysis
+from corrnet.stats.measures import DIRECTIONS
 
 
 def draw_prediction(analysis: Analysis) -> Drawing | None:

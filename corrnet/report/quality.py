@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from corrnet.results.analysis import Analysis
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.report.selection import other_gaps
 from corrnet.report.words import (
@@ -20,6 +19,7 @@ from corrnet.report.words import (
     percent,
     plural,
 )
+from corrnet.results.analysis import Analysis
 from corrnet.study import DUPLICATE
 
 MEANS = {

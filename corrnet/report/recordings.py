@@ -5,11 +5,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
-from corrnet.results.analysis import Analysis
 from corrnet.report.panels import Drawing, legend_below, letter, new_figure, say_empty, zero_line
 from corrnet.report.selection import where
 from corrnet.report.style import DISTINCT, GREY, INK
 from corrnet.report.words import told_apart
+from corrnet.results.analysis import Analysis
 
 BY_DAY = {
     "n_kept": "Cells kept",

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from corrnet.results.analysis import Analysis
+from corrnet._kernels.bins import bin_names
 from corrnet.report.binned import (
     N_SUBGROUP_PANELS,
     VIEWS,
@@ -28,8 +28,8 @@ from corrnet.report.selection import main_periods, titled, where
 from corrnet.report.style import COLORS, INK, MEASURE_COLORS, sequential
 from corrnet.report.twins import excess, in_bins, side_by_side, twin_key, twin_values
 from corrnet.report.words import SHORT, TARGETS
-from corrnet._kernels.bins import bin_names
-from corrnet.stats._pair_table import DIRECTIONS
+from corrnet.results.analysis import Analysis
+from corrnet.stats.measures import DIRECTIONS
 
 
 def draw_same_day_volatility(analysis: Analysis) -> Drawing | None:

@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from corrnet.results.analysis import Analysis
-from corrnet.results.tables import OVERALL_BINS
+from corrnet._kernels.bins import bin_names
 from corrnet.report.binned import bins_with_pairs
 from corrnet.report.panels import (
     Drawing,
@@ -30,8 +29,8 @@ from corrnet.report.stability import SUMMARIES, stability_axes
 from corrnet.report.style import COLORS
 from corrnet.report.twins import all_three, excess, in_bins, side_by_side, twin_key, twin_values
 from corrnet.report.words import ARROWS, SHORT, TARGETS, told_apart
-from corrnet._kernels.bins import bin_names
-from corrnet.stats._pair_table import DIRECTIONS
+from corrnet.results.analysis import Analysis
+from corrnet.stats.measures import DIRECTIONS, OVERALL_BINS
 
 
 def draw_same_day_stability(analysis: Analysis) -> Drawing | None:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from corrnet.analysis.pooled import unit_of
-from corrnet.results.analysis import Analysis
 from corrnet.report.words import ALPHA, ARROWS, OVERALL, Names, shortened
+from corrnet.results.analysis import Analysis
 
 SUBSETS = {"pair classes": "pairs: ", "stimulus subsets": "stimuli: "}  # how their controls begin
 LEFT_OUT = "without "

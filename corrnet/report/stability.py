@@ -6,8 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from corrnet.results.analysis import Analysis
-from corrnet.results.tables import OVERALL_BINS
+from corrnet._kernels.bins import bin_names
 from corrnet.report.binned import bins_with_pairs
 from corrnet.report.panels import (
     Drawing,
@@ -31,8 +30,8 @@ from corrnet.report.panels import (
 from corrnet.report.selection import main_periods, pooled_curves, titled, where
 from corrnet.report.style import COLORS
 from corrnet.report.words import ALPHA, ARROWS, SHORT, told_apart
-from corrnet._kernels.bins import bin_names
-from corrnet.stats._pair_table import DIRECTIONS
+from corrnet.results.analysis import Analysis
+from corrnet.stats.measures import DIRECTIONS, OVERALL_BINS
 
 N_SHOWN = 4
 SUMMARIES = {

@@ -5,11 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from corrnet.results.analysis import Analysis
 from corrnet.report.panels import mark, star_key, zero_line
 from corrnet.report.selection import starred, unit_tests, unit_values, where
 from corrnet.report.style import COLORS, GREY, INK
 from corrnet.report.words import ARROWS, STAR, TARGETS
+from corrnet.results.analysis import Analysis
 
 KEY = ["period", "direction", "statistic", "bin"]
 

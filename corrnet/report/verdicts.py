@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from corrnet.results.analysis import Analysis
 from corrnet.report.blocks import Paragraph, Table
 from corrnet.report.selection import groups, main_periods, sharing_a_row, unit, unit_tests, where
 from corrnet.report.words import (
@@ -22,8 +21,9 @@ from corrnet.report.words import (
     plural,
     verdict_name,
 )
+from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
-from corrnet.stats._pair_table import DIRECTIONS
+from corrnet.stats.measures import DIRECTIONS
 
 FOUND = {
     "none": "There is no evidence that {0} bears on the next session's {1}",

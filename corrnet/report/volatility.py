@@ -4,7 +4,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
-from corrnet.results.analysis import Analysis
+from corrnet._kernels.bins import bin_names
 from corrnet.analysis.histograms import N_STEPS
 from corrnet.report.binned import VIEWS, across_interval, bin_means, histograms
 from corrnet.report.panels import (
@@ -19,7 +19,7 @@ from corrnet.report.panels import (
 from corrnet.report.selection import volatility_by_gap, where
 from corrnet.report.style import INK, MEASURE_COLORS, sequential
 from corrnet.report.words import SHORT
-from corrnet._kernels.bins import bin_names
+from corrnet.results.analysis import Analysis
 
 DAY_PALETTE = "flare"
 

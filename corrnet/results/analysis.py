@@ -10,20 +10,20 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from corrnet.results.correlations import as_matrices, open_stored, stored_name, write_mouse
-from corrnet.results.origin import digest, fit_origin
-from corrnet.stats.periods import period_names
-from corrnet.results.tables import EXPORTS, Tables, read_tables, write_tables
 from corrnet.errors import InputError
 from corrnet.io.output import file_name, write_csv, write_text
 from corrnet.io.tables.table import read_text
+from corrnet.results.correlations import as_matrices, open_stored, stored_name, write_mouse
 from corrnet.results.files import notify
 from corrnet.results.folder import Identity, ResultsFolder, files_in
 from corrnet.results.names import LONE_FIT
+from corrnet.results.origin import digest, fit_origin
 from corrnet.results.record import Part
+from corrnet.results.tables import EXPORTS, Tables, read_tables, write_tables
 from corrnet.results.unfinished import require_finished
 from corrnet.settings import Settings
-from corrnet.stats._pair_table import DIRECTIONS
+from corrnet.stats.measures import DIRECTIONS
+from corrnet.stats.periods import period_names
 
 
 @dataclass(frozen=True, repr=False)

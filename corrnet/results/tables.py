@@ -1,11 +1,9 @@
 """The small tables that pass between steps, and their lossless storage."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from corrnet.errors import InputError
@@ -15,25 +13,6 @@ from corrnet.io.tables.table import read_text
 FORMAT_VERSION = 1
 EXPORTS = ("tests", "mice", "exclusions", "verdicts", "comparisons", "quality", "drift")  # as CSV
 Tables = dict[str, pd.DataFrame]
-
-# How the statistics of a PairTable are named in tables: (statistic, bin), or one row a bin.
-_OVERALL = {
-    "mean_prediction_index": ("prediction_index", "all"),
-    "stability_slope": ("stability_slope", "all"),
-    "nonnegative_stability_slope": ("stability_slope", "non-negative"),
-}
-_BY_BIN = {"spearman": "stability_spearman"}
-OVERALL_BINS = ("all", "non-negative")
-
-
-def by_bin(statistics: dict[str, np.ndarray], bins: list[str]) -> Iterator[tuple[str, str, Any]]:
-    """The (statistic, bin, value or replicates) of each entry in a PairTable's result."""
-    for name, values in statistics.items():
-        if name in _OVERALL:
-            yield *_OVERALL[name], values[()]
-        else:
-            for label, column in zip(bins, values.T, strict=True):
-                yield _BY_BIN.get(name, name), label, column
 
 
 def combine(parts: Iterable[Tables]) -> Tables:

@@ -1,151 +1,37 @@
-"""Statistics across days of labelled correlation matrices."""
+"""Labelled correlation matrices as the input of a statistic across days."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from corrnet.errors import InputError
-from corrnet._seeds import generator
-from corrnet.settings import EDGES, Settings
-from corrnet._kernels.bins import MIN_PAIRS, Bins, bin_names
+from corrnet._kernels.bins import bin_names
 from corrnet._kernels.pairs import MATRIX_DIMS, upper
+from corrnet._seeds import generator
+from corrnet.errors import InputError
+from corrnet.settings import Settings
 from corrnet.stats._pair_table import PairTable, Statistics
-from corrnet._kernels.ranks import spearman
-from corrnet.stats.volatility import lagged_days
-
-# The library's names for the statistics of a PairTable.
-INDEX_NAMES = {"index": "prediction_index", "mean_index": "mean_prediction_index"}
-STABILITY_NAMES = {
-    "spearman": "spearman",
-    "predictor_mean": "predictor_mean",
-    "slope": "stability_slope",
-    "nonnegative_slope": "nonnegative_stability_slope",
-}
+from corrnet.stats.periods import interval_name
 
 
-def prediction_index(
-    predictor: xr.DataArray, target: xr.DataArray, *, bins: Bins = EDGES, min_pairs: int = MIN_PAIRS
-) -> xr.DataArray:
-    """How much the target spreads apart, by the next imaging day, along the predictor.
-
-    Within each bin of the target, pairs are subgrouped by the predictor. The spread is the mean
-    target of the highest subgroup less that of the lowest, and the index is the spread on the next
-    day less that on this one. It is positive even if nothing changes; see the methods page.
-
-    Parameters
-    ----------
-    predictor, target
-        (day, neuron_i, neuron_j), as `correlations` gives. An interval uses the pairs that are
-        defined on both of its days.
-    bins
-        Edges from -1 to 1, or a number of quantile bins.
-    min_pairs
-        The extreme subgroups are the outermost with this many pairs.
-
-    Returns
-    -------
-    xarray.DataArray
-        (interval, bin); NaN where a bin has under two such subgroups.
-
-    Examples
-    --------
-    >>> import corrnet
-    >>> both = corrnet.correlations(corrnet.synthetic.responses())
-    >>> prediction_index(both.signal, both.noise).shape
-    (3, 8)
-    """
-    options = {"bins": bins, "min_pairs": min_pairs}
-    result = _by_interval(predictor, target, INDEX_NAMES, 0, 0, options)
-    return result["index"].rename("prediction_index")
-
-
-def resampled_prediction_index(
+def by_interval(
     predictor: xr.DataArray,
     target: xr.DataArray,
-    *,
-    n_resamples: int = 100,
-    seed: int = 0,
-    bins: Bins = EDGES,
-    min_pairs: int = MIN_PAIRS,
-) -> xr.Dataset:
-    """`prediction_index` as `index`, its `mean_index`, and replicates as in `stability`."""
-    options = {"bins": bins, "min_pairs": min_pairs}
-    return _by_interval(predictor, target, INDEX_NAMES, n_resamples, seed, options)
-
-
-def stability(
-    predictor: xr.DataArray,
-    target: xr.DataArray,
-    *,
-    n_resamples: int = 100,
-    seed: int = 0,
-    bins: Bins = EDGES,
-    min_pairs: int = MIN_PAIRS,
-) -> xr.Dataset:
-    """How the target's stability across an interval depends on the predictor.
-
-    The arguments are those of `prediction_index`; `n_resamples=0` gives the estimates alone.
-
-    Returns
-    -------
-    xarray.Dataset
-        `spearman` (interval, bin) is the target's rank correlation across the interval in each
-        bin of the predictor, and `predictor_mean` that bin's mean. `slope` (interval) is that of
-        a line through three or more of them, and `nonnegative_slope` leaves out bins below zero.
-        Each has a `_bootstrap` of pairs and a `_shuffle` of bin labels, with a `resample` axis.
-
-    Examples
-    --------
-    >>> import corrnet
-    >>> both = corrnet.correlations(corrnet.synthetic.responses())
-    >>> stability(both.signal, both.noise, n_resamples=20).slope_bootstrap.shape
-    (3, 20)
-    """
-    options = {"bins": bins, "min_pairs": min_pairs}
-    return _by_interval(predictor, target, STABILITY_NAMES, n_resamples, seed, options)
-
-
-def volatility(correlation: xr.DataArray, *, max_lag: int = 8) -> xr.DataArray:
-    """Spearman correlation, over pairs, between every two days up to `max_lag` sessions apart.
-
-    Returns (interval,), with the coordinates `day`, `next_day`, `gap` in days and `lag` in
-    sessions. Compare it with `noise_floor`.
-
-    Examples
-    --------
-    >>> import corrnet
-    >>> volatility(corrnet.noise_correlation(corrnet.synthetic.responses())).lag.values.tolist()
-    [1, 1, 1, 2, 2, 3]
-    """
-    max_lag = Settings.check({"max_lag": max_lag}, "options").max_lag
-    matrices = _in_order(correlation, "correlation")
-    pairs = [upper(matrix) for matrix in matrices.values]
-    first, second = np.array(list(lagged_days(len(pairs), max_lag))).T
-    coords = interval_coords(matrices["day"].values, first, second)
-    values = [spearman(pairs[a], pairs[b]) for a, b in zip(first, second, strict=True)]
-    coords["lag"] = "interval", second - first
-    return xr.DataArray(values, coords, ["interval"], "spearman", correlation.attrs)
-
-
-def _by_interval(
-    predictor: xr.DataArray,
-    target: xr.DataArray,
+    statistic: Callable[..., Statistics],
     names: dict[str, str],
     n_resamples: int,
     seed: int,
     options: dict[str, Any],
 ) -> xr.Dataset:
+    """A statistic of a `PairTable` in each interval, under the library's `names` for it."""
     settings = Settings.check(options | {"seed": seed, "n_resamples": n_resamples or 1}, "options")
     predictor, target = _matched(predictor, target)
-    days, index = target["day"].values, names is INDEX_NAMES
+    days = target["day"].values
     results: dict[str, list[Statistics]] = {}
     n_pairs = []
     for day, columns in zip(days, _columns(predictor, target), strict=False):
-        table = PairTable(
-            columns, settings.bins, min_pairs=settings.min_pairs, index=index, stability=not index
-        )
+        table = PairTable(columns, settings.bins, [statistic], min_pairs=settings.min_pairs)
         n_pairs.append(len(table))
         results.setdefault("", []).append(table.estimate())
         if n_resamples:
@@ -155,8 +41,8 @@ def _by_interval(
     variables = {}
     for suffix, intervals in results.items():
         dims = ["interval", "resample", "bin"] if suffix else ["interval", "bin"]
-        for name, statistic in names.items():
-            values = np.array([interval[statistic] for interval in intervals])
+        for name, key in names.items():
+            values = np.array([interval[key] for interval in intervals])
             variables[name + suffix] = dims[: values.ndim], values, target.attrs
     coords = interval_coords(days, range(len(days) - 1), range(1, len(days)))
     coords |= {"bin": bin_names(settings.bins), "n_pairs": ("interval", n_pairs)}
@@ -179,12 +65,8 @@ def interval_coords(days: np.ndarray, first: Sequence[int], second: Sequence[int
     return {name: ("interval", values) for name, values in columns.items()}
 
 
-def interval_name(day: float, next_day: float) -> str:
-    """An interval's label; `1-3` would turn into a date in a spreadsheet."""
-    return f"day {day:.12g} to {next_day:.12g}"
-
-
-def _in_order(matrices: xr.DataArray, role: str) -> xr.DataArray:
+def in_order(matrices: xr.DataArray, role: str) -> xr.DataArray:
+    """Checked matrices of two days or more, with their axes and days in order."""
     if not isinstance(matrices, xr.DataArray) or set(matrices.dims) != set(MATRIX_DIMS):
         found = getattr(matrices, "dims", type(matrices).__name__)
         raise InputError(f"{role}: found {found}; expected a DataArray with axes {MATRIX_DIMS}.")
@@ -198,7 +80,7 @@ def _in_order(matrices: xr.DataArray, role: str) -> xr.DataArray:
 
 def _matched(predictor: xr.DataArray, target: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
     """Both with the same days and neurons in the same order: ids decide, not positions."""
-    predictor, target = _in_order(predictor, "predictor"), _in_order(target, "target")
+    predictor, target = in_order(predictor, "predictor"), in_order(target, "target")
     for dim in MATRIX_DIMS:
         ours, theirs = predictor[dim].values, target[dim].values
         if set(ours) != set(theirs):

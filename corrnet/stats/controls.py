@@ -1,28 +1,32 @@
 """A field under the controls that the settings ask for."""
 
+import warnings
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from corrnet.errors import refuse
-from corrnet.io.labels import labels
-from corrnet._seeds import generator
-from corrnet.settings import POPULATION_MEAN, Settings
-from corrnet.stats.correlations import pack, sample_correlations
-from corrnet.stats._means import defined_mean
 from corrnet._kernels.pairs import pairs_among
-from corrnet.stats._regression import regress_out
 from corrnet._kernels.session import Sample, Session
-from corrnet.study import covariates, variables
+from corrnet._seeds import generator
+from corrnet.errors import InputError, refuse
+from corrnet.io.labels import labels
+from corrnet.settings import POPULATION_MEAN, Settings
+from corrnet.stats._means import defined_mean
+from corrnet.stats._regression import regress_out
+from corrnet.stats._sessions import count_flat, pack, sample_correlations
+from corrnet.study import check_field, covariates, variables
 
 RESPONSIVE_ALPHA = 0.05
 
+Responses = xr.DataArray | xr.Dataset
 
-class Prepared:
+
+class ControlledField:
     """A checked field's responses after its controls, and the pairs that they allow."""
 
     def __init__(self, data: xr.Dataset, settings: Settings, *identity: str) -> None:
@@ -75,7 +79,7 @@ class Prepared:
         """The field, with its responses after the controls."""
         return self.data.assign(responses=self.data.responses.copy(data=self.responses))
 
-    def with_responses(self, responses: np.ndarray) -> "Prepared":
+    def with_responses(self, responses: np.ndarray) -> "ControlledField":
         """The same field, design and allowed pairs, with other responses."""
         other = copy(self)
         other.responses = responses
@@ -98,6 +102,41 @@ class Prepared:
         result = regress_out(values, columns)
         result[~self.session(values, None).tuned()] = np.nan
         return result
+
+
+def checked(responses: xr.DataArray | xr.Dataset, **options: Any) -> tuple[xr.Dataset, Settings]:
+    """The checked field and options of a library call, with `center` resolved."""
+    field, settings = check_field(responses), Settings.check(options, "options")
+    values = field.responses.values
+    if n_infinite := np.count_nonzero(np.isinf(values)):
+        warnings.warn(f"{n_infinite} infinite responses are treated as missing.", stacklevel=4)
+    if settings.center == "auto":
+        settings = settings.with_center(*count_flat(values, settings.min_active_trials))
+    return field, settings
+
+
+def controlled_field(responses: Responses, **options: Any) -> ControlledField:
+    """The field of a library call, whose keywords are settings; None leaves one at its default."""
+    return ControlledField(
+        *checked(responses, **{k: v for k, v in options.items() if v is not None})
+    )
+
+
+def controlled_days(
+    responses: Responses,
+    n_halvings: int | None,
+    n_resamples: int | None,
+    least: int = 2,
+    **options: Any,
+) -> ControlledField:
+    """The same for a statistic that halves the trials, and needs at `least` so many days."""
+    if None not in (n_halvings, n_resamples) and n_halvings != n_resamples:
+        raise InputError("options: `n_halvings` and `n_resamples` are the same here. Give one.")
+    count = n_resamples if n_halvings is None else n_halvings
+    field = controlled_field(responses, n_halvings=count, **options)
+    if len(field.days) < least:
+        raise InputError("responses: found one day; a change across days needs two days or more.")
+    return field
 
 
 def named(ids: xr.DataArray, *names: str) -> np.ndarray:

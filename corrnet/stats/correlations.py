@@ -1,17 +1,28 @@
-"""Signal and noise correlations of one day, under each resampling scheme."""
+"""Signal and noise correlations.
 
-from collections.abc import Iterable, Sequence
+With r(i, s, t) the response of neuron i to trial t of stimulus s, and m(i, s) its median or mean
+over trials, the tuning curve:
+
+    signal(i, j) = Pearson correlation of m(i, s) and m(j, s), over stimuli
+    noise(i, j)  = Pearson correlation of r(i, s, t) - m(i, s) and r(j, s, t) - m(j, s), over trials
+"""
+
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import xarray as xr
 
-from corrnet._kernels.compiling import kernel
-from corrnet.settings import Settings
-from corrnet._kernels.pairs import count_pairs, expand
-from corrnet._kernels.pearson import MeanCorrelation, pair_correlations
-from corrnet._kernels.session import Sample, Session
-
-MEASURES = ("signal", "noise")  # in the order of a Sample's tuning and residuals
+from corrnet._kernels.moments import add_moments
+from corrnet._kernels.pairs import MATRIX_DIMS, count_pairs, expand, square
+from corrnet._kernels.pearson import MeanCorrelation
+from corrnet._kernels.session import Session, shuffle_trials
+from corrnet._memory import require_memory
+from corrnet.errors import InputError
+from corrnet.settings import ESTIMATION, Center, Resampling
+from corrnet.stats.controls import ControlledField, Responses, controlled_field
+from corrnet.stats.measures import MEASURES
+from corrnet.study import label_of
 
 
 class Estimate(NamedTuple):
@@ -21,31 +32,147 @@ class Estimate(NamedTuple):
     diagonal: np.ndarray
 
 
-def min_trials(resampling: str) -> int:
-    """Trials that a stimulus needs: two in every sample."""
-    return 4 if resampling == "halves" else 2
+def correlations(
+    responses: Responses,
+    *,
+    resampling: Resampling = "halves",
+    n_resamples: int = 100,
+    center: Center = "auto",
+    seed: int = 0,
+    min_active_trials: int = 8,
+    regress: Sequence[str] = (),
+    responsive_only: bool = False,
+    noise_stimuli: Sequence[str] = (),
+    min_distance: float = 0,
+    pair_label: str | None = None,
+    pair_class: tuple[str, str] | None = None,
+    measures: Sequence[str] = MEASURES,
+) -> xr.Dataset:
+    """Signal and noise correlations of every neuron pair on every day, in one pass.
+
+    The signal correlation is the Pearson correlation of two tuning curves over stimuli. The noise
+    correlation is that of the residuals from those curves, pooled over stimuli.
+
+    Parameters
+    ----------
+    responses
+        Axes `day`, `neuron`, `stimulus` and `trial`, in any order. NaN is missing: each pair uses
+        what both neurons have, and nothing is imputed.
+    center
+        "median", "mean", or "auto": the median unless most neurons' median tuning is flat.
+    resampling
+        "halves" correlates one neuron's tuning in half of the trials with the other's in the
+        other half; the diagonal of `signal` is then each neuron's reliability. "bootstrap" draws
+        trials with replacement and adds `signal_sd` and `noise_sd`. "none" uses all trials once.
+    n_resamples, seed
+        How many resamples are averaged, and their seed.
+    min_active_trials
+        A neuron needs this many trials on a day that differ from its commonest value.
+    regress
+        Covariates of the field, or "population_mean", to regress out of each neuron's noise.
+    responsive_only
+        Keep the neurons whose responses differ between stimuli, judged on a quarter of the trials.
+    noise_stimuli
+        Take the noise correlation from these stimuli alone.
+    min_distance, pair_label, pair_class
+        Keep only the pairs that are this far apart, or whose neurons have these two values of a
+        label such as `cell_type`. The others are NaN.
+    measures
+        Which of "signal" and "noise" to compute.
+
+    Returns
+    -------
+    xarray.Dataset
+        float32 (day, neuron_i, neuron_j), with days in numerical order. A pair is NaN if either
+        neuron is unseen, inactive or flat.
+
+    Examples
+    --------
+    >>> from corrnet import synthetic
+    >>> correlations(synthetic.responses(n_neurons=20)).noise.shape
+    (4, 20, 20)
+    """
+    options = locals().copy()
+    if not set(options.pop("measures")) <= set(MEASURES) or not measures:
+        raise InputError(f"options: `measures` is {measures!r}; expected a list from {MEASURES}.")
+    field = controlled_field(**options)
+    settings, days, ids = field.settings, field.data["day"].values, field.data["neuron"].values
+    n_matrices = len(measures) * (2 if settings.resampling == "bootstrap" else 1) * (len(days) + 2)
+    what = f"Correlating {len(ids):,} neurons on {len(days)} days"
+    require_memory(what, 4 * n_matrices * len(ids) ** 2, "Select fewer days or neurons.")
+    matrices: dict[str, np.ndarray] = {}
+    for day, name, estimate in daily_estimates(field, measures):
+        if name not in matrices:
+            matrices[name] = np.empty((len(days), len(ids), len(ids)), np.float32)
+        square(*estimate, matrices[name][day])
+    attrs = label_of(field.data) | settings.model_dump(include=ESTIMATION)
+    variables = {name: (MATRIX_DIMS, values, attrs) for name, values in matrices.items()}
+    return xr.Dataset(variables, dict(zip(MATRIX_DIMS, (days, ids, ids), strict=True)), attrs)
 
 
-def pack(responses: np.ndarray, settings: Settings, resampling: str | None = None) -> Session:
-    """One day's session under the settings, whose `center` is already resolved."""
-    return Session.pack(
-        responses,
-        center=settings.center,
-        min_trials=min_trials(resampling or settings.resampling),
-        min_active_trials=settings.min_active_trials,
-    )
+def signal_correlation(
+    responses: Responses,
+    *,
+    resampling: Resampling = "halves",
+    n_resamples: int = 100,
+    center: Center = "auto",
+    seed: int = 0,
+    min_active_trials: int = 8,
+    regress: Sequence[str] = (),
+    responsive_only: bool = False,
+    noise_stimuli: Sequence[str] = (),
+    min_distance: float = 0,
+    pair_label: str | None = None,
+    pair_class: tuple[str, str] | None = None,
+) -> xr.DataArray:
+    """The `signal` of `correlations`, which describes the options."""
+    return correlations(**locals(), measures=["signal"]).signal
 
 
-def count_flat(days: Iterable[np.ndarray], min_active_trials: int) -> tuple[int, int]:
-    """How many median tuning curves are flat, and how many there are, over active neurons."""
-    flat = total = 0
-    for responses in days:
-        session = Session.pack(
-            responses, center="median", min_trials=2, min_active_trials=min_active_trials
-        )
-        flat += len(session.neurons) - int(session.tuned().sum())
-        total += len(session.neurons)
-    return flat, total
+def noise_correlation(
+    responses: Responses,
+    *,
+    resampling: Resampling = "halves",
+    n_resamples: int = 100,
+    center: Center = "auto",
+    seed: int = 0,
+    min_active_trials: int = 8,
+    regress: Sequence[str] = (),
+    responsive_only: bool = False,
+    noise_stimuli: Sequence[str] = (),
+    min_distance: float = 0,
+    pair_label: str | None = None,
+    pair_class: tuple[str, str] | None = None,
+) -> xr.DataArray:
+    """The `noise` of `correlations`, which describes the options."""
+    return correlations(**locals(), measures=["noise"]).noise
+
+
+def daily_estimates(
+    field: ControlledField,
+    measures: Sequence[str] = MEASURES,
+    *,
+    spread: bool = True,
+    shuffled: bool = False,
+) -> Iterator[tuple[int, str, Estimate]]:
+    """The index of each day, with the name and estimate of each measure.
+
+    With `spread`, the bootstrap gives `<measure>_sd` too. With `shuffled` there is also
+    `<measure>_shuffled`, from trials that were shuffled within each stimulus.
+    """
+    settings = field.settings
+    for day, values in enumerate(field.responses):
+        rng = field.generator("correlations", day)
+        for suffix in ("", "_shuffled") if shuffled else ("",):
+            session = field.session(shuffle_trials(values, rng) if suffix else values, None)
+            options = settings.resampling, settings.n_resamples, rng, measures
+            for name, found in correlate(session, *options, spread=spread and not suffix).items():
+                yield day, name + suffix, Estimate(field.only_allowed(found.pairs), found.diagonal)
+
+
+def pairs_of(stored: xr.Dataset, name: str, day: int) -> np.ndarray:
+    """One day's values of a stored variable, without reading the other days."""
+    return stored.variables[name][day].values
 
 
 def correlate(
@@ -79,14 +206,6 @@ def correlate(
     return {name: _among_all(session, *estimate) for name, estimate in estimates.items()}
 
 
-def sample_correlations(session: Session, sample: Sample) -> list[np.ndarray]:
-    """Signal and noise correlations within one sample, for all pairs of the day's array."""
-    return [
-        expand(pair_correlations(part, len(session.neurons)), session.neurons, len(session.seen))
-        for part in sample
-    ]
-
-
 def _bootstrap(
     session: Session, n_resamples: int, rng: np.random.Generator, measures: Sequence[str]
 ) -> dict[str, tuple[np.ndarray, np.ndarray]]:
@@ -98,28 +217,12 @@ def _bootstrap(
             correlation = MeanCorrelation(n_neurons, stacked_rows=0)
             correlation.add(sample[MEASURES.index(measure)])
             for values, own in zip(correlation.result(), running, strict=True):
-                _add_moments(values, *own)
+                add_moments(values, *own)
     estimates = {}
     for measure, running in moments.items():
         results = (_mean_and_spread(own, n_resamples) for own in running)
         estimates[measure], estimates[f"{measure}_sd"] = zip(*results, strict=True)
     return estimates
-
-
-@kernel
-def _add_moments(
-    values: np.ndarray, count: np.ndarray, mean: np.ndarray, squares: np.ndarray
-) -> None:
-    """Welford's update, which float32 can bear; NaN changes nothing."""
-    zero, one = np.float32(0), np.float32(1)
-    for index in range(len(values)):
-        defined = values[index] == values[index]
-        seen = count[index] + (one if defined else zero)
-        step = values[index] - mean[index] if defined else zero
-        shift = step / max(seen, one)
-        count[index] = seen
-        mean[index] += shift
-        squares[index] += step * (step - shift)
 
 
 def _mean_and_spread(moments: np.ndarray, n_resamples: int) -> tuple[np.ndarray, np.ndarray]:

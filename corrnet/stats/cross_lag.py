@@ -3,20 +3,29 @@
 One half of the trials is the instrument for the other, so measurement error, which makes the
 published index positive in a frozen network, drops out. All weights come from 2 x 2 sums over
 pairs, indexed by (signal, noise), which add over intervals and fields.
+
+    forward = cov(first half, second half)^-1 cov(first day, next day), standardised
 """
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+import xarray as xr
 
-from corrnet._kernels.compiling import inlined, kernel
 from corrnet._kernels.columns import column_variances
-from corrnet.stats.controls import Prepared
-from corrnet.stats._means import defined_mean
+from corrnet._kernels.moments import add_halving
 from corrnet._kernels.pearson import pair_correlations
 from corrnet._kernels.session import Session
-from corrnet._kernels.vectors import LANES, cast, full, load, store, where
+from corrnet._kernels.vectors import LANES
+from corrnet.errors import InputError
+from corrnet.settings import Center
+from corrnet.stats._means import defined_mean
+from corrnet.stats.controls import ControlledField, Responses, controlled_days
+from corrnet.stats.measures import DIRECTIONS
+from corrnet.stats.periods import gaps
+from corrnet.stats.unit import Unit, Value
+from corrnet.study import label_of
 
 MIN_AGREEMENT = 0.05
 
@@ -49,7 +58,97 @@ class Weights(NamedTuple):
     usable: bool
 
 
-def field_moments(field: Prepared, n_halvings: int) -> list[Moments]:
+def cross_lag(
+    responses: Responses,
+    *,
+    n_halvings: int | None = None,
+    n_resamples: int | None = None,
+    pool_gaps: bool = False,
+    center: Center = "auto",
+    seed: int = 0,
+    min_active_trials: int = 8,
+    regress: Sequence[str] = (),
+    responsive_only: bool = False,
+    noise_stimuli: Sequence[str] = (),
+    min_distance: float = 0,
+    pair_label: str | None = None,
+    pair_class: tuple[str, str] | None = None,
+) -> xr.Dataset:
+    """The weight of one correlation on the other's next value, without measurement noise.
+
+    The next day's (SC, NC) are regressed on this day's, over pairs and intervals, with one half of
+    the trials as the instrument for the other. Each neuron's linear trend over the day is removed
+    first, by `trial_time` if there is one.
+
+    Parameters
+    ----------
+    responses
+        As for `correlations`, with two days or more and equal gaps, unless `pool_gaps` is set.
+    n_halvings, n_resamples
+        How often the trials are split into halves, 10 by default. Here every resample is a
+        halving, so give either name.
+    pool_gaps
+        Pool intervals of different lengths.
+    center, seed, min_active_trials
+        As for `correlations`.
+    regress, responsive_only, noise_stimuli, min_distance, pair_label, pair_class
+        The controls, as for `correlations`.
+
+    Returns
+    -------
+    xarray.Dataset
+        Standardised weights by `direction`: `forward`; `backward`, with time reversed; and
+        `persistent`, with the day before as the instrument (NaN under three days). `usable` says
+        whether the halves' `agreement` is enough to trust them. `signal_shift` and
+        `alignment_shift` are as much as trends across days could add to forward less backward.
+        `verdict` combines several mice.
+
+    Examples
+    --------
+    >>> from corrnet import synthetic
+    >>> weights = cross_lag(synthetic.responses()).sel(direction="signal_to_noise")
+    >>> bool(weights.forward > weights.backward)
+    True
+    """
+    field = controlled_days(**locals())
+    apart = gaps(field.days)
+    if np.ptp(apart) and not field.settings.pool_gaps:
+        raise InputError(
+            f"responses: the days are {apart.tolist()} apart, and the weights pool intervals. "
+            "Select days with equal gaps, or pass pool_gaps=True."
+        )
+    moments = field_moments(field, field.settings.n_halvings)
+    weights = solve({(0, day): each for day, each in enumerate(moments)})._asdict()
+    variables = {
+        name: ("direction", value[[0, 1], [1, 0]]) if np.ndim(value) else value
+        for name, value in weights.items()
+    }
+    return xr.Dataset(variables, {"direction": list(DIRECTIONS)}, label_of(field.data))
+
+
+def cross_lag_values(unit: Unit) -> Iterator[Value]:
+    """A unit's weights; `cross_lag` is forward, and its arrow is that less backward."""
+    moments = [field_moments(field, unit.settings.n_halvings) for field in unit.fields]
+    for intervals in unit.interval_sets:
+        own = {(field, day): moments[field][day] for field, day in intervals.members}
+        weights, n_pairs = solve(own), sum(each.n_pairs for each in own.values())
+        for direction, cell in zip(DIRECTIONS, [(0, 1), (1, 0)], strict=True):
+            values = {
+                "cross_lag": weights.forward[cell],
+                "cross_lag_backward": weights.backward[cell],
+                "cross_lag_arrow": weights.forward[cell] - weights.backward[cell],
+                "cross_lag_persistent": weights.persistent[cell],
+                "signal_shift": weights.signal_shift,
+                "alignment_shift": weights.alignment_shift,
+                "half_agreement": weights.agreement,
+            }
+            for name, value in values.items():
+                yield Value(
+                    intervals, name, value, direction, n_pairs=n_pairs, usable=weights.usable
+                )
+
+
+def field_moments(field: ControlledField, n_halvings: int) -> list[Moments]:
     """The moments of each interval of a field."""
     sessions = [field.session(field.detrended(day)) for day in range(len(field.days))]
     ratios = [_log_signal_to_noise(session) for session in sessions]
@@ -157,57 +256,8 @@ def _halve(
         estimates[:, n_pairs:] = np.nan
         for row, part in zip(estimates, (*first, *second), strict=True):
             row[:n_pairs] = pair_correlations(part, n)
-        _add_halving(*blocks, products)
+        add_halving(*blocks, products)
     products /= 2 * n_halvings
     total = products[:, :2, :2] + products[:, 2:, 2:]
     agreed = products[:, :2, 2:] + products[:, 2:, :2]
     return mean[:, :n_pairs] / (2 * n_halvings), np.stack([total, agreed], axis=1)
-
-
-@kernel
-def _add_halving(
-    estimates: np.ndarray, masks: np.ndarray, mean: np.ndarray, products: np.ndarray
-) -> None:
-    """Add the centred products of four rows, two measures by two halves, within each mask."""
-    for row in range(4):
-        _centre(estimates, row)
-    for block in range(estimates.shape[1]):
-        for measure in range(2):
-            both = load(estimates, (measure, block)) + load(estimates, (measure + 2, block))
-            store(mean, (measure, block), load(mean, (measure, block)) + both)
-    sums = np.empty(4)
-    for mask in range(len(masks)):
-        for row in range(4):
-            count = total = a = b = c = d = full(0, np.float64)
-            for block in range(estimates.shape[1]):
-                weight = cast(load(masks, (mask, block)), np.float64)
-                value = weight * load(estimates, (row, block))
-                count, total = count + weight, total + value
-                a += value * load(estimates, (0, block))
-                b += value * load(estimates, (1, block))
-                c += value * load(estimates, (2, block))
-                d += value * load(estimates, (3, block))
-            sums[row] = _sum(total)
-            for column, lanes in enumerate((a, b, c, d)):
-                products[mask, row, column] += _sum(lanes)
-        products[mask] -= np.outer(sums, sums) / max(_sum(count), 1)
-
-
-@kernel
-def _centre(estimates: np.ndarray, row: int) -> None:
-    """Subtract a row's mean. A pair that this half cannot measure gets the mean: no evidence."""
-    count = total = full(0, np.float64)
-    for block in range(estimates.shape[1]):
-        value = load(estimates, (row, block))
-        count, total = count + (value == value), total + where(value == value, value, 0)
-    mean = _sum(total) / max(_sum(count), 1)
-    for block in range(estimates.shape[1]):
-        value = load(estimates, (row, block))
-        store(estimates, (row, block), where(value == value, value - mean, 0))
-
-
-@inlined
-def _sum(lanes: Any) -> float:
-    spilled = np.empty((1, LANES))
-    store(spilled, 0, lanes)
-    return spilled.sum()

@@ -1,31 +1,90 @@
-"""Tuning curves across days: the usual measures of drift, and whether cells are matched."""
+"""The usual measures of representational drift.
 
-from collections.abc import Callable, Iterator
+Each is a Pearson correlation between half of the trials of one day and half of another: of each
+neuron's tuning curve, of each stimulus's population vector, or of the similarities of stimuli.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
+import xarray as xr
 
-from corrnet.stats.controls import Prepared
+from corrnet._kernels.pearson import column_correlations, row_correlations
+from corrnet.settings import Center
+from corrnet.stats._matrices import interval_coords
 from corrnet.stats._means import defined_mean
-from corrnet._kernels.pearson import BAND, column_correlations, row_correlations
-from corrnet.stats.volatility import lagged_days
+from corrnet.stats.controls import ControlledField, Responses, controlled_days
+from corrnet.stats.periods import lagged_days
+from corrnet.study import label_of
 
 MIN_NEURONS = 3
-MATCH_Z = 2.33  # one-sided, p = 0.01
 
 
-def half_curves(field: Prepared, day: int, n_halvings: int) -> np.ndarray:
+def drift(
+    responses: Responses,
+    *,
+    n_halvings: int | None = None,
+    n_resamples: int | None = None,
+    max_lag: int = 8,
+    center: Center = "auto",
+    seed: int = 0,
+    min_active_trials: int = 8,
+    regress: Sequence[str] = (),
+    responsive_only: bool = False,
+) -> xr.Dataset:
+    """Tuning-curve, population-vector and representational-similarity correlations across days.
+
+    Parameters
+    ----------
+    responses
+        As for `correlations`, with two days or more.
+    n_halvings, n_resamples
+        How often the trials are split into halves, 10 by default. Here every resample is a
+        halving, so give either name.
+    max_lag
+        The most sessions between the two days.
+    center, seed, min_active_trials, regress, responsive_only
+        As for `correlations`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `correlation` (measure, interval), between a half of the trials of each day, and its
+        `ceiling`, between the halves of one day. Both use the neurons active on both days.
+
+    Examples
+    --------
+    >>> from corrnet import synthetic
+    >>> result = drift(synthetic.responses(n_neurons=40))
+    >>> bool((result.correlation < result.ceiling).all())
+    True
+    """
+    field = controlled_days(**locals())
+    curves = [half_curves(field, day, field.settings.n_halvings) for day in range(len(field.days))]
+    _, first, second, *values = zip(*drift_measures(curves, field.settings.max_lag), strict=True)
+    step = len(DRIFT_MEASURES)
+    variables = {
+        name: (("measure", "interval"), np.reshape(column, (-1, step)).T)
+        for name, column in zip(("correlation", "ceiling"), values, strict=True)
+    }
+    coords = interval_coords(field.days, first[::step], second[::step])
+    return xr.Dataset(variables, coords | {"measure": list(DRIFT_MEASURES)}, label_of(field.data))
+
+
+def half_curves(field: ControlledField, day: int, n_halvings: int) -> np.ndarray:
     """Tuning curves from each half of a day's trials, (halving, half, neuron, stimulus)."""
     session = field.session(field.responses[day])
     halvings = session.halves(n_halvings, field.generator("tuning", day))
     return np.array([[session.tuning_curves(half) for half in halves] for halves in halvings])
 
 
-def _by_neuron(curves: np.ndarray) -> np.ndarray:
+def by_neuron(curves: np.ndarray) -> np.ndarray:
+    """Curves with a row for each neuron of each halving."""
     return curves.reshape(-1, curves.shape[-1])
 
 
 def _by_stimulus(curves: np.ndarray) -> np.ndarray:
-    return _by_neuron(curves.swapaxes(-1, -2))
+    return by_neuron(curves.swapaxes(-1, -2))
 
 
 def _similarities(curves: np.ndarray) -> np.ndarray:
@@ -34,7 +93,7 @@ def _similarities(curves: np.ndarray) -> np.ndarray:
 
 # Each measure turns (halving, neuron, stimulus) curves into the rows that are correlated.
 DRIFT_MEASURES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "tuning_curve": _by_neuron,
+    "tuning_curve": by_neuron,
     "population_vector": _by_stimulus,
     "representational_similarity": _similarities,
 }
@@ -62,38 +121,3 @@ def drift_measures(curves: list[np.ndarray], max_lag: int) -> Iterator[tuple]:
                 for index, (left, right) in enumerate([(0, 3), (1, 2), (0, 1), (2, 3)]):
                     values[index] = defined_mean(row_correlations(rows[left], rows[right]), axis=0)
             yield measure, first, second, values[:2].mean(), values[2:].mean()
-
-
-def reliability(curves: np.ndarray) -> np.ndarray:
-    """Each neuron's correlation between the tuning curves of a day's halves."""
-    values = row_correlations(_by_neuron(curves[:, 0]), _by_neuron(curves[:, 1]))
-    return defined_mean(values.reshape(len(curves), -1), axis=0)
-
-
-def signal_strength(curves: np.ndarray) -> float:
-    """The root mean square over neurons of the SD of tuning, without measurement noise."""
-    centred = curves - defined_mean(curves, axis=-1)[..., None]
-    variance = defined_mean((centred[:, 0] * centred[:, 1]).ravel(), axis=0)
-    return float(np.sqrt(variance)) if variance > 0 else np.nan
-
-
-def match_check(today: np.ndarray, tomorrow: np.ndarray) -> tuple[float, bool]:
-    """Whether a cell resembles itself on the next day more than it resembles the others.
-
-    From two (neuron, stimulus) tunings, returns the mean share of other cells that resemble a cell
-    less than its match does (0.5 is chance), and whether that is doubtfully close to chance.
-    """
-    days = np.array([today, tomorrow])
-    days = np.nan_to_num(days - defined_mean(days, axis=2)[..., None])
-    norms = np.linalg.norm(days, axis=2, keepdims=True)
-    tuned = (norms > 0).all(axis=(0, 2))
-    if (n := tuned.sum()) < MIN_NEURONS:
-        return np.nan, False
-    a, b = (days[:, tuned] / norms[:, tuned]).astype(np.float32)
-    beaten = -n / 2  # a tie counts half, but not that of a match with itself
-    for top in range(0, n, BAND):
-        similarity = a[top : top + BAND] @ b.T
-        own = similarity.diagonal(top)[:, None]
-        beaten += np.count_nonzero(similarity < own) + np.count_nonzero(similarity == own) / 2
-    score = float(beaten / (n * (n - 1)))
-    return score, bool((score - 0.5) * np.sqrt(12 * n) < MATCH_Z)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from corrnet.stats._means import defined_mean
 from corrnet._kernels.packing import find_usable
+from corrnet.stats._means import defined_mean
 
 BAND = 512  # cells that are compared with all others at once
 FALSE_ALARM = 0.01  # the chance that a field of independent cells loses one

@@ -7,13 +7,6 @@ from scipy import stats
 from statsmodels.stats.meta_analysis import effectsize_smd
 from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 
-from corrnet.settings import MIN_MICE
-from corrnet.stats._means import defined_mean
-
-VERDICTS = ("undetermined", "none", "coupled", "directional")
-EVIDENCE = ("cross_lag", "cross_lag_arrow", "signal_shift", "alignment_shift")
-ARROW_MARGIN = 0.02  # for trends too small to measure
-
 
 class Test(NamedTuple):
     """An estimate with its 95% interval and two-sided p-value; NaN where there is none."""
@@ -63,21 +56,6 @@ def effect_size(values: np.ndarray, others: np.ndarray | None = None) -> tuple[f
             *(x for g in groups for x in (g.mean(), g.std(ddof=1), len(g)))
         )
     return size, *stats.norm.interval(0.95, size, np.sqrt(variance))
-
-
-def verdict_of(mice: np.ndarray) -> str:
-    """What (mouse, `EVIDENCE`) allows to be said of one direction; unusable mice are NaN."""
-    forward, arrow = mice.T[:2]
-    if np.isfinite(forward).sum() < max(MIN_MICE, len(forward) / 2):
-        return "undetermined"
-    if not t_test(forward, MIN_MICE).ci_low > 0:
-        return "none"
-    return "directional" if t_test(arrow, MIN_MICE).ci_low > arrow_margin(mice) else "coupled"
-
-
-def arrow_margin(mice: np.ndarray) -> float:
-    """What forward less backward must exceed: all that the mice's common trends could fake."""
-    return ARROW_MARGIN + np.abs(defined_mean(mice[:, 2:], axis=0)).sum()
 
 
 def jackknife_test(estimate: float, left_out: np.ndarray, min_units: int) -> Test:

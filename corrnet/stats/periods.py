@@ -6,19 +6,36 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from corrnet.settings import Settings
-from corrnet.stats._matrices import interval_name
 
 MIXED_GAPS = 0.0  # the `gap` of a period under `pool_gaps`
 
 
-class Span(NamedTuple):
+class IntervalSet(NamedTuple):
     """One interval, or a period's intervals of one length, as (field, first day) indices."""
 
     period: str
     gap: float
     members: tuple[tuple[int, int], ...]
+
+
+def gaps(days: ArrayLike) -> np.ndarray:
+    """The time from each day to the next, rounded so that 0.3 - 0.2 equals 0.1."""
+    return np.diff(np.asarray(days, float)).round(6)
+
+
+def interval_name(day: float, next_day: float) -> str:
+    """An interval's label; `1-3` would turn into a date in a spreadsheet."""
+    return f"day {day:.12g} to {next_day:.12g}"
+
+
+def lagged_days(n_days: int, max_lag: int) -> Iterator[tuple[int, int]]:
+    """The indices of every two days that are at most `max_lag` sessions apart."""
+    for lag in range(1, max_lag + 1):
+        for first in range(n_days - lag):
+            yield first, first + lag
 
 
 def period_names(settings: Settings) -> list[str]:
@@ -28,21 +45,21 @@ def period_names(settings: Settings) -> list[str]:
 
 def periods_of(day: float, next_day: float, settings: Settings) -> Iterator[tuple[str, float]]:
     """The (period, gap) of each period that holds an interval, and then of the interval itself."""
-    gap = round(float(next_day - day), 6)
+    [gap] = gaps([day, next_day]).tolist()
     for name, (first, last) in (settings.periods or {"all": (-np.inf, np.inf)}).items():
         if first <= day and next_day <= last:
             yield name, MIXED_GAPS if settings.pool_gaps else gap
     yield interval_name(day, next_day), gap
 
 
-def spans(days: Sequence[np.ndarray], settings: Settings) -> list[Span]:
-    """Every span of some fields, given each field's days."""
+def interval_sets_of(days: Sequence[np.ndarray], settings: Settings) -> list[IntervalSet]:
+    """Every set of intervals of some fields, given each field's days."""
     members: dict[tuple[str, float], list[tuple[int, int]]] = {}
     for field, field_days in enumerate(days):
         for index, (day, next_day) in enumerate(pairwise(field_days)):
             for key in periods_of(day, next_day, settings):
                 members.setdefault(key, []).append((field, index))
-    return [Span(*key, tuple(indices)) for key, indices in members.items()]
+    return [IntervalSet(*key, tuple(indices)) for key, indices in members.items()]
 
 
 def label_periods(intervals: pd.DataFrame, settings: Settings) -> pd.DataFrame:

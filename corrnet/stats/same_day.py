@@ -1,17 +1,28 @@
-"""The same-day control: what a statistic gives when no time has passed."""
+"""The same-day control: what a statistic gives when no time has passed.
 
-from collections.abc import Iterator, Sequence
+excess = statistic(a half of a day, a half of the next) - statistic(that half, the other half)
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 import numpy as np
+import xarray as xr
 
-from corrnet.settings import Settings
-from corrnet.stats.controls import Prepared
-from corrnet.stats.correlations import MEASURES
-from corrnet.stats._means import defined_mean
+from corrnet._kernels.bins import MIN_PAIRS, Bins, bin_names
 from corrnet._kernels.pairs import complete
-from corrnet.stats._pair_table import DIRECTIONS, PairTable, Statistics
 from corrnet._kernels.session import Session
+from corrnet.settings import EDGES, Center, Settings
+from corrnet.stats._matrices import interval_coords
+from corrnet.stats._means import defined_mean
+from corrnet.stats._pair_table import PairTable, Statistics
+from corrnet.stats.controls import ControlledField, Responses, controlled_days
+from corrnet.stats.measures import DIRECTIONS, MEASURES
+from corrnet.stats.prediction import INDEX_NAMES
+from corrnet.stats.published import BOTH, by_bin
+from corrnet.stats.stability import STABILITY_NAMES
+from corrnet.stats.unit import Unit, Value
+from corrnet.study import label_of
 
 TARGETS = ("next_day", "same_day")
 
@@ -20,7 +31,103 @@ TARGETS = ("next_day", "same_day")
 Halves = tuple[list[np.ndarray], list[np.ndarray], list[np.ndarray]]
 
 
-def interval_halves(field: Prepared, n_halvings: int) -> Iterator[list[Halves]]:
+def same_day_control(
+    responses: Responses,
+    *,
+    n_halvings: int | None = None,
+    n_resamples: int | None = None,
+    bins: Bins = EDGES,
+    min_pairs: int = MIN_PAIRS,
+    center: Center = "auto",
+    seed: int = 0,
+    min_active_trials: int = 8,
+    regress: Sequence[str] = (),
+    responsive_only: bool = False,
+    noise_stimuli: Sequence[str] = (),
+    min_distance: float = 0,
+    pair_label: str | None = None,
+    pair_class: tuple[str, str] | None = None,
+) -> xr.Dataset:
+    """The published statistics from half of a day to the next day, and to its own other half.
+
+    Parameters
+    ----------
+    responses
+        As for `correlations`, with two days or more.
+    n_halvings, n_resamples
+        How often the trials are split into halves, 10 by default. Here every resample is a
+        halving, so give either name.
+    bins, min_pairs
+        As for `prediction_index`.
+    center, seed, min_active_trials
+        As for `correlations`.
+    regress, responsive_only, noise_stimuli, min_distance, pair_label, pair_class
+        The controls, as for `correlations`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `index` and `spearman` (target, direction, interval, bin), and `mean_index`, `slope` and
+        `nonnegative_slope` without the bins. The targets are `next_day`, `same_day` and their
+        difference, the `excess`, which is zero for a network that never changes.
+
+    Examples
+    --------
+    >>> from corrnet import synthetic
+    >>> same_day_control(synthetic.responses(n_neurons=60)).slope.sel(target="excess").shape
+    (2, 3)
+    """
+    field = controlled_days(**locals())
+    intervals = range(len(field.days) - 1)
+    found = same_day_statistics([field], [((0, day),) for day in intervals])
+    averages = [found[((0, day),), direction] for direction in DIRECTIONS for day in intervals]
+    variables = {}
+    for name, statistic in (INDEX_NAMES | STABILITY_NAMES).items():
+        if statistic in averages[0]["excess"]:
+            values = np.array(
+                [[each[kind][statistic] for each in averages] for kind in averages[0]]
+            )
+            values = values.reshape(3, len(DIRECTIONS), len(intervals), *values.shape[2:])
+            variables[name] = ("target", "direction", "interval", "bin")[: values.ndim], values
+    coords = interval_coords(field.days, intervals, range(1, len(field.days)))
+    coords |= {"target": list(averages[0]), "direction": list(DIRECTIONS)}
+    return xr.Dataset(
+        variables, coords | {"bin": bin_names(field.settings.bins)}, label_of(field.data)
+    )
+
+
+def same_day_values(unit: Unit) -> Iterator[Value]:
+    """A unit's statistics to the next day and within the day, and their excess."""
+    bins, members = bin_names(unit.settings.bins), [each.members for each in unit.interval_sets]
+    found = same_day_statistics(unit.fields, members, unit.show_halving)
+    for intervals in unit.interval_sets:
+        for direction in DIRECTIONS:
+            for kind, result in found[intervals.members, direction].items():
+                for statistic, label, value in by_bin(result, bins):
+                    yield Value(intervals, f"{kind}_{statistic}", value, direction, label)
+
+
+def same_day_statistics(
+    fields: Sequence[ControlledField],
+    members: Sequence[tuple],
+    show_halving: Callable[[list[Halves]], None] | None = None,
+) -> dict[tuple[tuple, str], dict[str, Statistics]]:
+    """`average_halvings` for each direction, and each set of (field, first day) intervals."""
+    settings = fields[0].settings
+    halvings: dict[tuple, list] = {(each, way): [] for each in members for way in DIRECTIONS}
+    streams = [interval_halves(field, settings.n_halvings) for field in fields]
+    for number in range(settings.n_halvings if members else 0):
+        intervals = [next(stream) for stream in streams]
+        for (own, direction), results in halvings.items():
+            halves = [intervals[field][day] for field, day in own]
+            results.append(both_targets(halves, direction, settings))
+        if show_halving and not number:
+            show_halving([each[0] for each in intervals if each])
+        del intervals, halves  # before the next are made
+    return {key: average_halvings(results) for key, results in halvings.items()}
+
+
+def interval_halves(field: ControlledField, n_halvings: int) -> Iterator[list[Halves]]:
     """For each halving, the `Halves` of each interval."""
     sessions = [field.session(values) for values in field.responses]
     streams = [
@@ -30,7 +137,7 @@ def interval_halves(field: Prepared, n_halvings: int) -> Iterator[list[Halves]]:
     return (_halving(field, sessions, orders) for orders in zip(*streams, strict=True))
 
 
-def _halving(field: Prepared, sessions: list[Session], orders: tuple) -> list[Halves]:
+def _halving(field: ControlledField, sessions: list[Session], orders: tuple) -> list[Halves]:
     @cache  # with equal trial counts, a day's second half serves both of its intervals
     def estimate(day: int, start: tuple, size: tuple) -> list[np.ndarray]:
         sample = sessions[day].sample(orders[day], np.array(start), np.add(start, size))
@@ -48,21 +155,23 @@ def _halving(field: Prepared, sessions: list[Session], orders: tuple) -> list[Ha
     return intervals
 
 
-def twin_tables(
+def target_tables(
     intervals: Sequence[Halves], direction: str, settings: Settings
 ) -> Iterator[PairTable]:
     """The pooled pairs of some intervals, with each of `TARGETS` as their later value."""
     predictor, target = (MEASURES.index(measure) for measure in DIRECTIONS[direction])
     parts = [[halves[0][predictor], *(half[target] for half in halves)] for halves in intervals]
     (*columns, same_day), _ = complete(parts, sum(len(part[0]) for part in parts))
-    table = PairTable(columns, settings.bins, min_pairs=settings.min_pairs)
+    table = PairTable(columns, settings.bins, BOTH, min_pairs=settings.min_pairs)
     yield table
     yield table.with_later(same_day)
 
 
-def twin_statistics(intervals: Sequence[Halves], direction: str, settings: Settings) -> Statistics:
+def both_targets(intervals: Sequence[Halves], direction: str, settings: Settings) -> Statistics:
     """One halving's statistics, each stacked over `TARGETS`."""
-    next_day, same_day = (table.estimate() for table in twin_tables(intervals, direction, settings))
+    next_day, same_day = (
+        table.estimate() for table in target_tables(intervals, direction, settings)
+    )
     return {name: np.array([next_day[name], same_day[name]]) for name in next_day}
 
 

@@ -1,22 +1,128 @@
-"""How much correlations change across days, and how much they seem to within one."""
+"""How much correlations change across days, and how much they seem to within one.
 
-from collections.abc import Iterator, Sequence
+volatility(a, b) = Spearman correlation, over pairs, of a correlation on day a and on day b
+noise floor      = the same between two halves of one day's trials
+"""
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
+import xarray as xr
 
-from corrnet.stats.controls import Prepared
-from corrnet.stats._means import defined_mean
+from corrnet._kernels.pairs import upper
 from corrnet._kernels.ranks import pooled_spearman
+from corrnet.settings import Center, Settings
+from corrnet.stats._matrices import in_order, interval_coords
+from corrnet.stats._means import defined_mean
+from corrnet.stats.controls import ControlledField, Responses, controlled_days
+from corrnet.stats.measures import MEASURES
+from corrnet.stats.periods import lagged_days
+from corrnet.study import label_of
+
+Members = list[tuple[int, int, int]]  # the indices of a field and of two of its days
 
 
-def lagged_days(n_days: int, max_lag: int) -> Iterator[tuple[int, int]]:
-    """The indices of every two days that are at most `max_lag` sessions apart."""
-    for lag in range(1, max_lag + 1):
-        for first in range(n_days - lag):
-            yield first, first + lag
+def volatility(correlation: xr.DataArray, *, max_lag: int = 8) -> xr.DataArray:
+    """Spearman correlation, over pairs, between every two days up to `max_lag` sessions apart.
+
+    It is 1 if the pairs keep their order. Measurement noise alone lowers it to `noise_floor`.
+
+    Parameters
+    ----------
+    correlation
+        (day, neuron_i, neuron_j), as `correlations` gives.
+    max_lag
+        The most sessions between the two days.
+
+    Returns
+    -------
+    xarray.DataArray
+        (interval,), with the coordinates `day`, `next_day`, `gap` in days and `lag` in sessions.
+
+    Examples
+    --------
+    >>> import corrnet
+    >>> volatility(corrnet.noise_correlation(corrnet.synthetic.responses())).lag.values.tolist()
+    [1, 1, 1, 2, 2, 3]
+    """
+    max_lag = Settings.check({"max_lag": max_lag}, "options").max_lag
+    matrices = in_order(correlation, "correlation")
+    pairs = [upper(matrix) for matrix in matrices.values]
+    days = matrices["day"].values
+    members = [group for (a, b), group in compared_days([days], max_lag).items() if a != b]
+    values = [across_days(group, lambda _, day: pairs[day]) for group in members]
+    _, first, second = np.array([group[0] for group in members]).T
+    coords = interval_coords(days, first, second) | {"lag": ("interval", second - first)}
+    return xr.DataArray(values, coords, ["interval"], "spearman", correlation.attrs)
 
 
-def half_agreement(days: Sequence[tuple[Prepared, int]], n_halvings: int) -> np.ndarray:
+def noise_floor(
+    responses: Responses,
+    *,
+    n_halvings: int | None = None,
+    n_resamples: int | None = None,
+    center: Center = "auto",
+    seed: int = 0,
+    min_active_trials: int = 8,
+    regress: Sequence[str] = (),
+    responsive_only: bool = False,
+    noise_stimuli: Sequence[str] = (),
+    min_distance: float = 0,
+    pair_label: str | None = None,
+    pair_class: tuple[str, str] | None = None,
+) -> xr.Dataset:
+    """Spearman correlation, over pairs, between the estimates from two halves of one day.
+
+    Measurement noise alone takes agreement down to this, so compare `volatility` with it.
+
+    Parameters
+    ----------
+    responses
+        As for `correlations`.
+    n_halvings, n_resamples
+        How often the trials are split into halves, 10 by default. Here every resample is a
+        halving, so give either name.
+    center, seed, min_active_trials
+        As for `correlations`.
+    regress, responsive_only, noise_stimuli, min_distance, pair_label, pair_class
+        The controls, as for `correlations`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `signal` and `noise`, each (day,).
+
+    Examples
+    --------
+    >>> from corrnet import synthetic
+    >>> bool((noise_floor(synthetic.responses(n_neurons=30)).noise > 0.5).all())
+    True
+    """
+    field = controlled_days(**locals(), least=1)
+    days = range(len(field.days))
+    floors = np.transpose(
+        [half_agreement([(field, day)], field.settings.n_halvings) for day in days]
+    )
+    variables = {name: ("day", floor) for name, floor in zip(MEASURES, floors, strict=True)}
+    return xr.Dataset(variables, {"day": field.data["day"]}, label_of(field.data))
+
+
+def compared_days(days: Sequence[np.ndarray], max_lag: int) -> dict[tuple[float, float], Members]:
+    """Which of some fields have each two days, given each field's days; a day with itself too."""
+    members: dict[tuple[float, float], Members] = {}
+    for field, own in enumerate(days):
+        same_day = ((day, day) for day in range(len(own)))
+        for first, second in (*same_day, *lagged_days(len(own), max_lag)):
+            members.setdefault((own[first], own[second]), []).append((field, first, second))
+    return members
+
+
+def across_days(members: Members, pairs: Callable[[int, int], np.ndarray]) -> float:
+    """The volatility of some fields' pooled pairs; `pairs` gives those of a field and a day."""
+    return pooled_spearman([[pairs(field, day) for day in both] for field, *both in members])
+
+
+def half_agreement(days: Sequence[tuple[ControlledField, int]], n_halvings: int) -> np.ndarray:
     """The noise floor of each measure, over the pooled pairs of some fields' days."""
     sessions = [(field, field.session(field.responses[day]), day) for field, day in days]
     streams = [

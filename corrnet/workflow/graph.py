@@ -9,10 +9,10 @@ from corrnet.io.output import file_name
 from corrnet.papers.catalog import N_PARTS
 from corrnet.results.folder import ResultsFolder
 from corrnet.settings import MIN_MICE, Settings
+from corrnet.stats.measures import DIRECTIONS
 from corrnet.workflow.location import RESULTS, WHOLE_STUDY, digest, output_of, results_folder
 from corrnet.workflow.steps import relevant
 
-DIRECTIONS = ("signal_to_noise", "noise_to_signal")
 MOUSE_RULES = ("correlate", "summarize_mouse", "summarize_fields", "robustness")
 EXPERIMENTS = RESULTS / "papers"
 

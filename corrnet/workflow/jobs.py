@@ -12,11 +12,12 @@ from pathlib import Path
 
 import xarray as xr
 
-from corrnet.results.correlations import correlate_field, open_stored, stored_name, write_mouse
-from corrnet.results.tables import EXPORTS, Tables, combine, read_tables, write_tables
+from corrnet.analysis.correlate import correlate_field
 from corrnet.errors import InputError, tell
 from corrnet.io.output import replacing, write_text
 from corrnet.io.rows import from_row
+from corrnet.results.correlations import open_stored, stored_name, write_mouse
+from corrnet.results.tables import EXPORTS, Tables, combine, read_tables, write_tables
 from corrnet.settings import Settings
 from corrnet.study import Study
 from corrnet.workflow.graph import Graph, Job
@@ -149,9 +150,9 @@ def _summarize_fields(work: Work) -> Tables:
 
 
 def _robustness(work: Work) -> Tables:
-    from corrnet.analysis.robustness import vary_mouse
+    from corrnet.analysis.robustness import robustness_values
 
-    return vary_mouse(work.study.fields, work.stored, work.settings, work.graph.unit)
+    return robustness_values(work.study.fields, work.stored, work.settings, work.graph.unit)
 
 
 def _pool_pairs(work: Work) -> Tables:
@@ -187,9 +188,9 @@ def _rank_models(work: Work) -> None:
 
 
 def _report(work: Work) -> None:
-    from corrnet.results.analysis import Analysis
     from corrnet.fit.run import Fit
     from corrnet.report.page import draw_report
+    from corrnet.results.analysis import Analysis
 
     fit = Fit.read(work.folder / "fit") if work.graph.models else None
     with work.writing() as draft:
@@ -204,8 +205,8 @@ def _experiment(work: Work) -> Tables:
 
 
 def _paper(work: Work) -> None:
-    from corrnet.results.analysis import Analysis
     from corrnet.report.papers.folder import write_paper
+    from corrnet.results.analysis import Analysis
 
     paper, tables = work.job.item.partition("-")[0], combine(work.tables)
     with work.writing() as draft:

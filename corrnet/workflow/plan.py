@@ -12,12 +12,12 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from corrnet._memory import GIB, machine_memory
 from corrnet.analysis.preflight.cost import Cost, cost, reading_cost, require_room
 from corrnet.analysis.preflight.survey import doubts
 from corrnet.errors import InputError, plain_errors, refuse, tell
 from corrnet.io.output import write_text
 from corrnet.io.settings_file import command_line_settings, read_settings
-from corrnet._memory import GIB, machine_memory
 from corrnet.papers.catalog import N_PARTS
 from corrnet.results.folder import Identity, ResultsFolder
 from corrnet.settings import BUILT_IN_MODELS, Settings

@@ -12,7 +12,7 @@ from corrnet import InputError, Settings, Study, synthetic
 from corrnet.analysis.preflight.survey import survey_study
 from corrnet.cli import main, workflow_folder
 from corrnet.io.settings_file import command_line_settings, read_settings
-from corrnet.stats.controls import Prepared
+from corrnet.stats.controls import ControlledField
 
 
 @pytest.fixture(autouse=True)
@@ -109,7 +109,7 @@ def responses(stimuli):
 def test_a_label_in_the_settings_matches_any_spelling_of_its_number(stimuli):
     study = Study.from_responses({("m", "f"): responses(stimuli)})
     settings = survey_study(study, Settings(noise_stimuli=["22.50", "45.0"]))[1]
-    assert Prepared(study["m", "f"], settings).noise_stimuli.tolist() == [False, True, True]
+    assert ControlledField(study["m", "f"], settings).noise_stimuli.tolist() == [False, True, True]
 
 
 def test_a_leading_zero_names_another_stimulus():

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from scipy.io import savemat
 
 import corrnet
-from corrnet.io.containers import Stored
+from corrnet.io.containers import StoredArray
 from corrnet.io.labels import labels
 from corrnet.io.trials.window_means import window_means
 
@@ -104,7 +104,7 @@ def test_window_means_equal_a_loop(seed, transposed):
     traces = np.where(rng.random((3, 40)) < 0.3, np.nan, rng.normal(size=(3, 40)))
     starts = rng.integers(0, 30, 6)
     stops = starts + rng.integers(1, 10, 6)
-    stored = Stored.of(traces.T.copy()).T if transposed else Stored.of(traces)
+    stored = StoredArray.of(traces.T.copy()).T if transposed else StoredArray.of(traces)
     means, _ = window_means(stored, starts, stops)
     for (roi, window), mean in np.ndenumerate(means):
         frames = traces[roi, starts[window] : stops[window]]

@@ -10,14 +10,14 @@ import pandas as pd
 import xarray as xr
 from tqdm.auto import tqdm
 
+from corrnet._memory import GIB
+from corrnet.analysis._notes import notes_of
 from corrnet.analysis.preflight.copies import copies
 from corrnet.analysis.preflight.cost import largest_step, require_room, stored_bytes
-from corrnet.analysis._notes import notes_of
 from corrnet.analysis.preflight.survey import doubts, resolve, survey_field
 from corrnet.errors import InputError, refuse
 from corrnet.io.rows import from_row
 from corrnet.io.sheet import sort_rows
-from corrnet._memory import GIB
 from corrnet.settings import Settings
 from corrnet.study import Study
 

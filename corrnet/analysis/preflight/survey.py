@@ -11,6 +11,7 @@ from corrnet.analysis.preflight.copies import copies, fingerprints
 from corrnet.errors import InputError, refuse
 from corrnet.io.labels import labels
 from corrnet.settings import Settings
+from corrnet.stats import periods
 from corrnet.stats._means import defined_mean
 from corrnet.study import Field, Study, two_spellings, without_duplicates
 
@@ -32,10 +33,10 @@ def survey_study(study: Study, settings: Settings) -> tuple[Study, Settings, lis
 def survey_field(field: Field, settings: Settings) -> dict[str, Any]:
     """Check a field, find its duplicate cells, and count and describe the others."""
     # Imported here, because a run with nothing to do needs no compiler.
+    from corrnet.stats._sessions import count_flat
     from corrnet.stats.controls import unmet_controls
-    from corrnet.stats.correlations import count_flat
     from corrnet.stats.duplicates import find_duplicates
-    from corrnet.stats.drift import match_check
+    from corrnet.stats.quality import match_check
 
     data = field.load()
     refuse(field, unmet_controls(data, settings))
@@ -100,7 +101,7 @@ def doubts(survey: dict[str, Any]) -> Iterator[str]:
             f"{survey['shape'][1]:,} stay. If they only share a strong signal, such as neuropil or "
             "motion, remove it or raise `duplicate_threshold`."
         )
-    if len(gaps := np.unique(np.diff(survey["days"]).round(6))) > 1:
+    if len(gaps := np.unique(periods.gaps(survey["days"]))) > 1:
         yield (
             f"{name}: unequal gaps of {', '.join(f'{gap:g}' for gap in gaps)} days; see "
             "`pool_gaps`."

@@ -14,7 +14,7 @@ import numpy as np
 
 from corrnet.errors import InputError, reading
 from corrnet.io.containers.hdf5 import hdf5_arrays, netcdf3_arrays
-from corrnet.io.containers.stored import Stored
+from corrnet.io.containers.stored import StoredArray
 from corrnet.io.pickles import npy_header
 
 SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf", ".nwb", ".nc", ".nc4", ".netcdf")
@@ -71,7 +71,7 @@ def objects_advice() -> str:
     )
 
 
-def arrays_in(path: Path, ending: str = "") -> dict[str, Stored]:
+def arrays_in(path: Path, ending: str = "") -> dict[str, StoredArray]:
     """Every array of numbers or text in a file. Members of groups and structs are `outer.inner`.
 
     With an `ending`, only those members of a MATLAB or HDF5 file whose names have it.
@@ -93,8 +93,8 @@ def arrays_in(path: Path, ending: str = "") -> dict[str, Stored]:
         return {name: array for name, array in arrays.items() if name.endswith(ending)}
 
 
-def _listed(path: Path, kind: str, _state: tuple[int, ...]) -> dict[str, Stored]:
-    arrays: Iterable[tuple[str, Stored]]
+def _listed(path: Path, kind: str, _state: tuple[int, ...]) -> dict[str, StoredArray]:
+    arrays: Iterable[tuple[str, StoredArray]]
     if kind == "netcdf":
         arrays = netcdf3_arrays(path)
     elif is_matlab(path):
@@ -113,7 +113,7 @@ def _listed(path: Path, kind: str, _state: tuple[int, ...]) -> dict[str, Stored]
 _heavy, _light = lru_cache(maxsize=1)(_listed), lru_cache(maxsize=8)(_listed)
 
 
-def _npy(path: Path) -> Stored:
+def _npy(path: Path) -> StoredArray:
     mapped = np.load(path, mmap_mode="r", allow_pickle=False)
     reverse = not mapped.flags.c_contiguous
 
@@ -122,10 +122,10 @@ def _npy(path: Path) -> Stored:
         values = np.asarray(np.load(path, mmap_mode="r"))
         return (values.T if reverse else values)[part]
 
-    return Stored(mapped.shape, mapped.dtype, rows, reverse, file=str(path))
+    return StoredArray(mapped.shape, mapped.dtype, rows, reverse, file=str(path))
 
 
-def _npz(path: Path) -> Iterator[tuple[str, Stored]]:
+def _npz(path: Path) -> Iterator[tuple[str, StoredArray]]:
     def member(name: str, part: Any) -> np.ndarray:
         with reading(path), np.load(path, allow_pickle=False) as archive:
             return archive[name][part]
@@ -136,4 +136,4 @@ def _npz(path: Path) -> Iterator[tuple[str, Stored]]:
                 shape, dtype = npy_header(file)
             if not dtype.hasobject:
                 rows = partial(member, name)
-                yield name[:-4], Stored(shape, dtype, rows, chunk=0, file=str(path))
+                yield name[:-4], StoredArray(shape, dtype, rows, chunk=0, file=str(path))

@@ -10,13 +10,13 @@ import numpy as np
 
 from corrnet.errors import InputError, reading
 from corrnet.io.containers import stored
-from corrnet.io.containers.stored import Stored
+from corrnet.io.containers.stored import StoredArray
 from corrnet.io.netcdf import is_bare_dimension
 
 UNWRITTEN = 9.969209968386869e36  # what NetCDF gives for a float that was never written
 
 
-def hdf5_arrays(path: Path) -> Iterator[tuple[str, Stored]]:
+def hdf5_arrays(path: Path) -> Iterator[tuple[str, StoredArray]]:
     """Each dataset of numbers or text."""
     with h5py.File(path) as file:
         names: list[str] = []
@@ -34,7 +34,7 @@ def has_values(item: Any) -> bool:
     return is_array and not (item.external or item.is_virtual)
 
 
-def hdf5_array(dataset: h5py.Dataset) -> Stored:
+def hdf5_array(dataset: h5py.Dataset) -> StoredArray:
     """A dataset that can still be read after its file is closed."""
     # By reference: finding the name of a MATLAB cell's content would search the whole file.
     path, reference = Path(dataset.file.filename), dataset.ref
@@ -61,10 +61,12 @@ def hdf5_array(dataset: h5py.Dataset) -> Stored:
         return values.T if across and part is ... else values
 
     chunk = (chunks or [1])[-1 if across else 0]
-    return Stored(shape, np.dtype(str) if is_text else dtype, rows, across, chunk, file=str(path))
+    return StoredArray(
+        shape, np.dtype(str) if is_text else dtype, rows, across, chunk, file=str(path)
+    )
 
 
-def netcdf3_arrays(path: Path) -> Iterator[tuple[str, Stored]]:
+def netcdf3_arrays(path: Path) -> Iterator[tuple[str, StoredArray]]:
     """Each variable of a classic NetCDF file."""
     from scipy.io import netcdf_file  # slow to import
 
@@ -85,10 +87,10 @@ def netcdf3_arrays(path: Path) -> Iterator[tuple[str, Stored]]:
             for name, each in file.variables.items()
         }
     for name, (shape, dtype, axes, packing) in described.items():
-        array = Stored(shape, dtype, partial(rows, name), axes=axes)
+        array = StoredArray(shape, dtype, partial(rows, name), axes=axes)
         if dtype == "S1" and shape:  # text has an axis of letters
             words = np.ascontiguousarray(array.read()).view(f"S{shape[-1]}")[..., 0]
-            array = Stored.of(np.char.decode(words, "utf-8"))
+            array = StoredArray.of(np.char.decode(words, "utf-8"))
         yield name, _unpacked(array, packing)
 
 
@@ -103,7 +105,7 @@ def _axes(dataset: h5py.Dataset) -> tuple[str, ...]:
     return tuple(dimension[0].name.split("/")[-1] for dimension in dataset.dims)
 
 
-def _unpacked(array: Stored, attributes: Mapping[str, Any]) -> Stored:
+def _unpacked(array: StoredArray, attributes: Mapping[str, Any]) -> StoredArray:
     """The values as NetCDF's conventions define them: scaled, and NaN where they are missing."""
     if array.dtype.kind not in "fiu":
         return array

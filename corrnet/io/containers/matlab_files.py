@@ -22,7 +22,7 @@ from scipy.io import matlab
 from corrnet.errors import InputError, reading
 from corrnet.io.containers.hdf5 import has_values, hdf5_array
 from corrnet.io.containers.matlab_values import EMPTY, Sparse, cell_of, flatten, tree_of
-from corrnet.io.containers.stored import Stored
+from corrnet.io.containers.stored import StoredArray
 
 NUMBERS = {"double": "f8", "single": "f4", "logical": "u1"} | {
     f"{sign}int{bits}": f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
@@ -32,7 +32,7 @@ HEADER_BYTES, PEEK_BYTES, COPY_BYTES = 128, 2**12, 2**25
 FEW_VALUES, MAX_DEPTH = 256, 32
 
 
-def version_7(path: Path) -> Iterator[tuple[str, Stored]]:
+def version_7(path: Path) -> Iterator[tuple[str, StoredArray]]:
     """The arrays of versions 4 to 7. Structs and cells can only be loaded whole."""
     variables = list(_variables(path))
     plain = {name for name, _, kind, _ in variables if kind in (*NUMBERS, "sparse", "function")}
@@ -42,7 +42,7 @@ def version_7(path: Path) -> Iterator[tuple[str, Stored]]:
             yield name, Sparse.lazily(shape, partial(_latest, load))
         elif kind in NUMBERS and math.prod(shape) > FEW_VALUES:
             dtype = np.dtype(NUMBERS[kind])
-            yield name, Stored(shape, dtype, partial(_columns, path, load), reversed=True)
+            yield name, StoredArray(shape, dtype, partial(_columns, path, load), reversed=True)
         elif kind != "function" and name not in decoded:
             yield from flatten(name, tree_of(load()))
     for name, tree in decoded.items():
@@ -126,7 +126,7 @@ def _trying_matio() -> Iterator[None]:
         yield
 
 
-def version_73(path: Path) -> Iterator[tuple[str, Stored]]:
+def version_73(path: Path) -> Iterator[tuple[str, StoredArray]]:
     """The arrays of version 7.3, which is HDF5 with the axes reversed."""
     with h5py.File(path) as file:
 
@@ -166,7 +166,7 @@ def _tree(item: Any, objects: Callable[[], Any], depth: int) -> Any:
     if not has_values(item):
         return None
     if attributes.get("MATLAB_empty"):
-        return Stored.of(np.zeros(0, str)) if kind == b"char" else EMPTY
+        return StoredArray.of(np.zeros(0, str)) if kind == b"char" else EMPTY
     if h5py.check_ref_dtype(item.dtype):
         file = item.file
         return cell_of(item[()].T, lambda each: _tree(file[each], objects, depth + 1))
@@ -174,13 +174,13 @@ def _tree(item: Any, objects: Callable[[], Any], depth: int) -> Any:
         letters = np.atleast_2d(item[()].T)
         code = "utf-32-le" if letters.itemsize == 4 else "utf-16-le"
         rows = letters.astype("<u4" if letters.itemsize == 4 else "<u2")
-        return Stored.of(np.array([row.tobytes().decode(code, "replace") for row in rows]))
+        return StoredArray.of(np.array([row.tobytes().decode(code, "replace") for row in rows]))
     is_small = item.size <= FEW_VALUES and item.dtype.kind in "fiu"
-    array = Stored.of(np.asarray(item[()])) if is_small else hdf5_array(item)
+    array = StoredArray.of(np.asarray(item[()])) if is_small else hdf5_array(item)
     return array.T if kind else array  # without a class, another program added it
 
 
-def _sparse(shape: tuple[int, int], parts: list[Stored]) -> sparse.csc_array:
+def _sparse(shape: tuple[int, int], parts: list[StoredArray]) -> sparse.csc_array:
     if len(parts) < 3:  # a matrix of zeros has no values
         return sparse.csc_array(shape)
     values, rows, starts = (part.read().ravel() for part in parts)

@@ -1,6 +1,6 @@
 """MATLAB's structs, cells and tables as named arrays, alike for every version of its files.
 
-A file is first read as a tree. An array is a `Stored`, a struct or table is a dict, a cell is a
+A file is first read as a tree. An array is a `StoredArray`, a struct or table is a dict, a cell is a
 NumPy array of trees, and anything else, such as a function handle, is None. A struct array is a
 dict with a cell for each member.
 """
@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from corrnet.io.containers.stored import Stored
+from corrnet.io.containers.stored import StoredArray
 
-EMPTY = Stored.of(np.zeros((0, 0)))
+EMPTY = StoredArray.of(np.zeros((0, 0)))
 
 
-class Sparse(Stored):
+class Sparse(StoredArray):
     """A sparse matrix, which is filled in one block of columns at a time."""
 
     @classmethod
@@ -42,7 +42,7 @@ def tree_of(value: Any) -> Any:
         table = value if isinstance(value.index, pd.RangeIndex) else value.reset_index()
         return {name: tree_of(column.array) for name, column in table.items()}
     if isinstance(value, pd.Categorical):
-        return Stored.of(np.array([*value.categories, ""], str)[value.codes])
+        return StoredArray.of(np.array([*value.categories, ""], str)[value.codes])
     if isinstance(value, pd.api.extensions.ExtensionArray):
         is_text = isinstance(value.dtype, pd.StringDtype)
         value = np.asarray(value.fillna(""), str) if is_text else np.asarray(value)
@@ -63,7 +63,7 @@ def tree_of(value: Any) -> Any:
     elif value.dtype.kind == "m":
         value = value.astype("m8[ns]") / np.timedelta64(1, "s")
     # A logical is 0 or 1 in every version, so that it names the same stimulus.
-    return Stored.of(value.view(np.uint8) if value.dtype == bool else value)
+    return StoredArray.of(value.view(np.uint8) if value.dtype == bool else value)
 
 
 def cell_of(items: np.ndarray, read: Callable[[Any], Any]) -> np.ndarray:
@@ -74,9 +74,9 @@ def cell_of(items: np.ndarray, read: Callable[[Any], Any]) -> np.ndarray:
     return cell
 
 
-def flatten(name: str, tree: Any) -> Iterator[tuple[str, Stored]]:
+def flatten(name: str, tree: Any) -> Iterator[tuple[str, StoredArray]]:
     """Structs by member. A cell of equal arrays is one array; others are `name{1}` and so on."""
-    if isinstance(tree, Stored):
+    if isinstance(tree, StoredArray):
         yield name, tree
     elif isinstance(tree, dict):
         for member, inner in tree.items():
@@ -91,28 +91,28 @@ def flatten(name: str, tree: Any) -> Iterator[tuple[str, Stored]]:
             yield from flatten(f"{name}{{{number}}}", inner)
 
 
-def _single_values(cell: np.ndarray) -> Stored | None:
+def _single_values(cell: np.ndarray) -> StoredArray | None:
     """A cell of single numbers or texts as an array, in which `[]` is missing."""
     items = [_unwrapped(each) for each in cell.flat]
     if not all(_is_plain(each) and each.size <= 1 for each in items):
         return None
     missing = "" if any(each.dtype.kind == "U" for each in items) else np.nan
     values = [each.read().flat[0] if each.size else missing for each in items]
-    return Stored.of(np.atleast_1d(np.array(values).reshape(cell.shape).squeeze()))
+    return StoredArray.of(np.atleast_1d(np.array(values).reshape(cell.shape).squeeze()))
 
 
-def _equal_arrays(cell: np.ndarray) -> Stored | None:
+def _equal_arrays(cell: np.ndarray) -> StoredArray | None:
     items = list(cell.flat)
     if not all(map(_is_plain, items)) or len({each.shape for each in items}) > 1:
         return None
     if cell.size == 1 and items[0].shape == items[0].sizes:
         return items[0]
     if cell.size == 1:
-        return Stored.of(items[0].read().squeeze())
-    return Stored.stacked(items, (*cell.squeeze().shape, *items[0].sizes))
+        return StoredArray.of(items[0].read().squeeze())
+    return StoredArray.stacked(items, (*cell.squeeze().shape, *items[0].sizes))
 
 
-def _vectors(name: str, cell: np.ndarray) -> Iterator[tuple[str, Stored]]:
+def _vectors(name: str, cell: np.ndarray) -> Iterator[tuple[str, StoredArray]]:
     """A vector for each member that is a single value in every struct of a cell."""
     if cell.size > 1 and all(isinstance(each, dict) for each in cell.flat):
         for member in dict.fromkeys(member for each in cell.flat for member in each):
@@ -127,4 +127,4 @@ def _unwrapped(tree: Any) -> Any:
 
 
 def _is_plain(tree: Any) -> bool:
-    return type(tree) is Stored and tree.dtype.kind in "fiubU"
+    return type(tree) is StoredArray and tree.dtype.kind in "fiubU"

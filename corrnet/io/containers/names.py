@@ -5,13 +5,13 @@ from pathlib import Path
 
 from corrnet.errors import InputError
 from corrnet.io.containers.files import is_matlab, objects_advice
-from corrnet.io.containers.stored import Stored
+from corrnet.io.containers.stored import StoredArray
 from corrnet.io.labels import natural_key
 
 
 def pick(
-    arrays: dict[str, Stored], name: str | None, path: Path, option: str = "variable"
-) -> Stored:
+    arrays: dict[str, StoredArray], name: str | None, path: Path, option: str = "variable"
+) -> StoredArray:
     """The array of this name, or end of a name; without a name, the only one that could be data."""
     found = full_name(arrays, name, path, option)
     if found in arrays:
@@ -19,11 +19,11 @@ def pick(
     parts = [arrays[each] for each in sorted(fnmatch.filter(arrays, found), key=natural_key)]
     if len(shapes := {part.shape for part in parts}) > 1:
         raise InputError(f"{path}: the arrays `{name}` differ in shape: {sorted(shapes)}.")
-    return Stored.stacked(parts, (len(parts), *parts[0].shape))
+    return StoredArray.stacked(parts, (len(parts), *parts[0].shape))
 
 
 def full_name(
-    arrays: dict[str, Stored], name: str | None, path: Path, option: str = "variable"
+    arrays: dict[str, StoredArray], name: str | None, path: Path, option: str = "variable"
 ) -> str:
     """The name in the file of what `pick` gives; a pattern with a `*` stays as it is."""
     wanted = name and name.strip("/").replace("/", ".")
@@ -48,7 +48,7 @@ def full_name(
     raise InputError(f"{path}: {problem}; found {found}. Set `{option}` to one of them.{objects}")
 
 
-def _matching(arrays: dict[str, Stored], wanted: str) -> list[str]:
+def _matching(arrays: dict[str, StoredArray], wanted: str) -> list[str]:
     """The closest matches: whole names before their ends, and the same letter case before any."""
     for fold in str, str.casefold:
         whole = [each for each in arrays if fold(each) == fold(wanted)]

@@ -13,7 +13,7 @@ BLOCK_BYTES = 2**24
 MAX_IN_BLOCKS = 2**35  # values in an array that is never held whole
 
 
-class Stored(NamedTuple):
+class StoredArray(NamedTuple):
     """An array in a file.
 
     `rows(part)` reads a slice of the axis that is slowest on disk: the first, or the last if the
@@ -29,12 +29,12 @@ class Stored(NamedTuple):
     file: str = ""  # for messages
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Stored":
+    def of(cls, values: np.ndarray) -> "StoredArray":
         """An array that is already in memory."""
         return cls(values.shape, values.dtype, values.__getitem__)
 
     @classmethod
-    def stacked(cls, parts: Sequence["Stored"], shape: tuple[int, ...]) -> "Stored":
+    def stacked(cls, parts: Sequence["StoredArray"], shape: tuple[int, ...]) -> "StoredArray":
         """Arrays of equal size as one of this `shape`, whose first axes count them."""
         dtype = np.result_type(*{part.dtype for part in parts})
         each = len(parts) // shape[0]
@@ -47,7 +47,7 @@ class Stored(NamedTuple):
         return cls(shape, dtype, rows, file=parts[0].file)
 
     @property
-    def T(self) -> "Stored":
+    def T(self) -> "StoredArray":
         """The same with its axes in the opposite order."""
         return self._replace(
             shape=self.shape[::-1], reversed=not self.reversed, axes=self.axes[::-1]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corrnet.errors import InputError, reading
-from corrnet.io.containers import SUFFIXES, Stored, arrays_in, holds_arrays
+from corrnet.io.containers import SUFFIXES, StoredArray, arrays_in, holds_arrays
 from corrnet.io.deposit.annex import REMEDY, is_pointer_file, refuse_pointers
 from corrnet.io.deposit.listing import files_below
 from corrnet.io.labels import natural_key
@@ -89,7 +89,7 @@ def _is_container(file: Path) -> bool:
     return file.suffix.lower() in SUFFIXES or holds_arrays(file)
 
 
-def _describe(file: str, variable: str, stored: Stored) -> Array:
+def _describe(file: str, variable: str, stored: StoredArray) -> Array:
     array = Array(file, variable, tuple(map(int, stored.shape)), stored.dtype)
     small = len(array.sizes) <= 2 and 0 < math.prod(array.shape) <= MAX_LABELS
     if not small or stored.dtype.kind not in "fiuUS":

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import h5py
 
-from corrnet.io.containers import Stored, arrays_in, holds_arrays, pick
+from corrnet.io.containers import StoredArray, arrays_in, holds_arrays, pick
 from corrnet.io.matching.matches import Matches, MatchFormat, Session, as_entries
 
 MAP = "cell_to_index_map"
@@ -18,7 +18,7 @@ def _recognises(path: Path, variable: str | None) -> bool:
     return (variable or MAP).endswith(MAP) and holds_arrays(path) and bool(_maps(path))
 
 
-def _maps(path: Path) -> dict[str, Stored]:
+def _maps(path: Path) -> dict[str, StoredArray]:
     return {name: each for name, each in arrays_in(path, MAP).items() if name.endswith(MAP)}
 
 

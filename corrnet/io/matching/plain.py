@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from corrnet.errors import InputError
-from corrnet.io.containers import Stored, arrays_in, holds_arrays, pick
+from corrnet.io.containers import StoredArray, arrays_in, holds_arrays, pick
 from corrnet.io.labels import column_name, labels, natural_key
 from corrnet.io.matching.columns import day_in, is_date
 from corrnet.io.matching.entries import roi_names
@@ -87,7 +87,7 @@ def _is_npy(path: Path) -> bool:
         return file.read(len(np.lib.format.MAGIC_PREFIX)) == np.lib.format.MAGIC_PREFIX
 
 
-def _vectors(arrays: dict[str, Stored]) -> dict[str, Stored]:
+def _vectors(arrays: dict[str, StoredArray]) -> dict[str, StoredArray]:
     """The arrays, if they are a table's columns: several vectors of one length."""
     lengths = {name: [size for size in each.shape if size != 1] for name, each in arrays.items()}
     shapes = {tuple(shape) for shape in lengths.values() if shape}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from corrnet.errors import InputError
-from corrnet.io.containers import Stored
+from corrnet.io.containers import StoredArray
 from corrnet.io.readers.array_rois import beside
 from corrnet.io.recording import Note, Source
 
@@ -29,7 +29,7 @@ def own_days(days: Sequence[float], source: Source) -> tuple[list[int], list[Not
     return [index for index, each in enumerate(days) if each == day], notes
 
 
-def days_in(arrays: dict[str, Stored], variable: str) -> np.ndarray | None:
+def days_in(arrays: dict[str, StoredArray], variable: str) -> np.ndarray | None:
     """The numbers in a file's own array `day`, if it has one."""
     name = beside(arrays, variable, "day") or beside(arrays, variable, "days")
     is_usable = name and arrays[name].dtype.kind in "fiu" and len(arrays[name].sizes) <= 1

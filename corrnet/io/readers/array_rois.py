@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from corrnet.errors import InputError
-from corrnet.io.containers import Stored, arrays_in, kind_of, pick
+from corrnet.io.containers import StoredArray, arrays_in, kind_of, pick
 from corrnet.io.labels import labels
 from corrnet.io.recording import Note, Rois, Source
 
@@ -18,7 +18,7 @@ ACCEPTED_ROWS = "idx_components"
 
 
 def rois_of(
-    arrays: dict[str, Stored], variable: str, count: int, source: Source
+    arrays: dict[str, StoredArray], variable: str, count: int, source: Source
 ) -> tuple[Rois, list[Note], dict[str, Any]]:
     """The `count` ROIs of a `variable`, with notes, and the curation that was applied."""
     path, options = source.path, source.options
@@ -50,7 +50,7 @@ def name_rois(rois: Rois, ids: np.ndarray, source: Source) -> None:
 
 
 def curated(
-    arrays: dict[str, Stored], variable: str, count: int, path: Path
+    arrays: dict[str, StoredArray], variable: str, count: int, path: Path
 ) -> tuple[Rois, list[Note], dict[str, Any]]:
     """ROIs that are accepted only if every array of curation beside the `variable` accepts them."""
     rois, notes, used = Rois({0: count}), [], []
@@ -83,7 +83,7 @@ def curation_files(path: Path) -> list[Path]:
     return [file] if (file := path.with_name("iscell.npy")).is_file() else []
 
 
-def beside(arrays: dict[str, Stored], variable: str, name: str) -> str | None:
+def beside(arrays: dict[str, StoredArray], variable: str, name: str) -> str | None:
     """The array of this name, in any letter case, in the `variable`'s struct or one around it."""
     known = {each.casefold(): each for each in arrays}
     parents = variable.casefold().split(".")[:-1]
@@ -92,8 +92,8 @@ def beside(arrays: dict[str, Stored], variable: str, name: str) -> str | None:
 
 
 def _curation(
-    arrays: dict[str, Stored], variable: str, path: Path
-) -> Iterator[tuple[str, str, Stored]]:
+    arrays: dict[str, StoredArray], variable: str, path: Path
+) -> Iterator[tuple[str, str, StoredArray]]:
     parent, _, leaf = variable.casefold().rpartition(".")
     _, mark, ending = leaf.partition("_")  # `iscell_day2` belongs to `F_day2`
     for kind in (*ACCEPTING, *REJECTING, ACCEPTED_ROWS):

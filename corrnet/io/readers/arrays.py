@@ -1,7 +1,7 @@
 """Continuous traces as a plain array, and what all plain arrays share."""
 
 from corrnet.errors import InputError, refuse
-from corrnet.io.containers import Stored, arrays_in, full_name, holds_arrays, is_matlab, pick
+from corrnet.io.containers import StoredArray, arrays_in, full_name, holds_arrays, is_matlab, pick
 from corrnet.io.readers.array_rois import curation_files, rois_of
 from corrnet.io.readers.format import CUTTING, Format
 from corrnet.io.recording import Plane, Source, Traces
@@ -11,7 +11,7 @@ ORDER = ("day", "neuron", "stimulus", "trial", "time")
 ARRAY_OPTIONS = {"variable", "axes", "neuropil", "neuropil_variable", "positions", "id_column"}
 
 
-def with_axes(array: Stored, source: Source) -> Stored:
+def with_axes(array: StoredArray, source: Source) -> StoredArray:
     """The array with as many axes as were declared; MATLAB adds and drops those of length 1."""
     path, axes, shape = source.path, source.options.axes, array.shape
     if len(shape) > len(axes):
@@ -34,10 +34,12 @@ def with_axes(array: Stored, source: Source) -> Stored:
         raise InputError(f"{path}: found values of type {array.dtype}; expected numbers.")
     sizes: dict[str, int] = dict(zip(axes, shape, strict=True))
     refuse(path, size_problems(tuple(sizes.get(name, 1) for name in ORDER[:4])))
-    return array if shape == array.shape else Stored.of(array.read().reshape(shape))
+    return array if shape == array.shape else StoredArray.of(array.read().reshape(shape))
 
 
-def neuropil_of(arrays: dict[str, Stored], values: Stored, source: Source) -> Stored | None:
+def neuropil_of(
+    arrays: dict[str, StoredArray], values: StoredArray, source: Source
+) -> StoredArray | None:
     """The array that `neuropil_variable` names, which must be shaped like the `values`."""
     if not (name := source.options.neuropil_variable):
         return None
@@ -50,7 +52,7 @@ def neuropil_of(arrays: dict[str, Stored], values: Stored, source: Source) -> St
     return neuropil
 
 
-def says_simulated(arrays: dict[str, Stored]) -> bool:
+def says_simulated(arrays: dict[str, StoredArray]) -> bool:
     """Whether a file marks its data as simulated."""
     return "simulated" in arrays and any(arrays["simulated"].read().flat)
 

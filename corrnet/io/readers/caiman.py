@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from corrnet.errors import InputError
-from corrnet.io.containers import Stored, arrays_in, holds_arrays, pick
+from corrnet.io.containers import StoredArray, arrays_in, holds_arrays, pick
 from corrnet.io.readers.format import CUTTING, Format
 from corrnet.io.readers.tool_arrays import (
     chosen_group,
@@ -32,7 +32,7 @@ def _recognises(source: Source) -> bool:
     return bool(counts) and not is_unrelated(arrays, source, SIGNALS, counts)
 
 
-def _groups(arrays: dict[str, Stored]) -> list[str]:
+def _groups(arrays: dict[str, StoredArray]) -> list[str]:
     """The groups with estimates. Minian names its arrays alike, and adds `unit_id`."""
     groups = [key[:-1] for key in arrays if re.fullmatch(r"(.*\.)?C", key)]
     return [
@@ -66,7 +66,7 @@ def _read(source: Source) -> Traces:
     return Traces([plane], rois, arrays=arrays, notes=notes, applied=applied)
 
 
-def _signal(estimates: dict[str, Stored], name: str, source: Source) -> Stored:
+def _signal(estimates: dict[str, StoredArray], name: str, source: Source) -> StoredArray:
     own = {key: each for key, each in estimates.items() if "." not in key and len(each.shape) == 2}
     traces = oriented(pick(own, name, source.path), source, "CaImAn", is_own=name in SIGNALS)
     if traces.shape[0] != estimates["C"].shape[0]:
@@ -78,7 +78,7 @@ def _signal(estimates: dict[str, Stored], name: str, source: Source) -> Stored:
     return traces
 
 
-def _noisy(estimates: dict[str, Stored], source: Source) -> Stored:
+def _noisy(estimates: dict[str, StoredArray], source: Source) -> StoredArray:
     """`C + YrA`, a block at a time: denoising would smooth the trial noise that we measure."""
     denoised = _signal(estimates, "C", source)
     if "YrA" not in estimates or estimates["YrA"].shape != denoised.shape:
@@ -89,7 +89,7 @@ def _noisy(estimates: dict[str, Stored], source: Source) -> Stored:
         )
     residual = estimates["YrA"]
     if residual.reversed != denoised.reversed:
-        return Stored.of(denoised.read() + residual.read())
+        return StoredArray.of(denoised.read() + residual.read())
     chunks = denoised.chunk, residual.chunk
     return denoised._replace(
         rows=lambda part: denoised.rows(part) + residual.rows(part),
@@ -97,7 +97,7 @@ def _noisy(estimates: dict[str, Stored], source: Source) -> Stored:
     )
 
 
-def _curate(rois: Rois, estimates: dict[str, Stored], n_discarded: int, path: Path) -> None:
+def _curate(rois: Rois, estimates: dict[str, StoredArray], n_discarded: int, path: Path) -> None:
     """Mark the accepted ROIs.
 
     The GUI keeps a person's decisions in `accepted_list` and `rejected_list`, and uses
@@ -154,7 +154,7 @@ def _is_sorted(rows: np.ndarray) -> bool:
     return bool((np.diff(rows) > 0).all())
 
 
-def _centres(arrays: dict[str, Stored], n_rois: int) -> np.ndarray | None:
+def _centres(arrays: dict[str, StoredArray], n_rois: int) -> np.ndarray | None:
     """Each footprint's centre of mass. The stored `center` can be from before a merge."""
     names = [f"A.{part}" for part in ("data", "indices", "indptr", "shape")]
     if set(names) <= set(arrays):

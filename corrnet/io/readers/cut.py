@@ -6,7 +6,7 @@ from copy import deepcopy
 import numpy as np
 
 from corrnet.errors import InputError, refuse
-from corrnet.io.containers import Stored, arrays_in, full_name, holds_arrays, pick
+from corrnet.io.containers import StoredArray, arrays_in, full_name, holds_arrays, pick
 from corrnet.io.labels import combined, labels
 from corrnet.io.readers.array_days import along_axis, days_in, own_days, single_day
 from corrnet.io.readers.array_rois import beside, curation_files, rois_of
@@ -62,7 +62,7 @@ def _read(source: Source) -> Iterator[Day]:
         yield result
 
 
-def _problems(array: Stored, sizes: dict, source: Source) -> Iterator[str]:
+def _problems(array: StoredArray, sizes: dict, source: Source) -> Iterator[str]:
     for axis, names in ("day", {"days"}), ("time", OF_TIME - {"window", "baseline"}):
         for name in sorted(names.intersection(source.typed)) if axis not in sizes else ():
             if getattr(source.options, name):
@@ -93,7 +93,7 @@ def _layers(
 
 
 def _trials(
-    arrays: dict[str, Stored], variable: str, source: Source, sizes: dict, windows: Windows
+    arrays: dict[str, StoredArray], variable: str, source: Source, sizes: dict, windows: Windows
 ) -> tuple[np.ndarray, dict[str, np.ndarray], list[Note]]:
     """Each trial's stimulus and covariates, (day, stimulus and trial)."""
     path, options = source.path, source.options
@@ -110,7 +110,7 @@ def _trials(
             raise InputError(f"{path}: the covariate `{name}` is not numbers. Unset it.")
         timed = {axis: size for axis, size in sizes.items() if axis != "neuron"}
         if "time" in timed and array.sizes == tuple(size for size in timed.values() if size != 1):
-            sampled = Stored.of(array.read().reshape(*timed.values()))
+            sampled = StoredArray.of(array.read().reshape(*timed.values()))
             covariates[name] = window_means(sampled, tuple(timed), windows.parts[:1])[0][0, :, 0]
         else:
             covariates[name] = _by_trial(array.read(), name, axes, source)

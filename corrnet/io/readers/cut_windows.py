@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corrnet.errors import InputError
-from corrnet.io.containers import Stored
+from corrnet.io.containers import StoredArray
 from corrnet.io.readers.arrays import ORDER
 from corrnet.io.recording import Source
 from corrnet.io.trials.clock import ROUNDING, frame_times
@@ -19,7 +19,7 @@ class Windows(NamedTuple):
     applied: dict[str, Any]
 
 
-def windows_of(arrays: dict[str, Stored], source: Source, count: int | None) -> Windows:
+def windows_of(arrays: dict[str, StoredArray], source: Source, count: int | None) -> Windows:
     """The windows among a trial's `count` samples; without a time axis, its one value."""
     path, options = source.path, source.options
     if count is None:
@@ -60,7 +60,7 @@ def windows_of(arrays: dict[str, Stored], source: Source, count: int | None) -> 
     return Windows(parts, times, applied | {"window_unit": unit})
 
 
-def _seconds(arrays: dict[str, Stored], source: Source, count: int) -> np.ndarray | None:
+def _seconds(arrays: dict[str, StoredArray], source: Source, count: int) -> np.ndarray | None:
     path, rate = source.path, source.options.rate
     if not source.options.times:
         return np.arange(count) / rate if rate else None
@@ -80,7 +80,7 @@ def _seconds(arrays: dict[str, Stored], source: Source, count: int) -> np.ndarra
 
 
 def window_means(
-    array: Stored, axes: tuple[str, ...], windows: list[slice]
+    array: StoredArray, axes: tuple[str, ...], windows: list[slice]
 ) -> tuple[np.ndarray, np.ndarray]:
     """(window, day, neuron, stimulus and trial), and the mean of everything at each sample.
 

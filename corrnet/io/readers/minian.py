@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from corrnet.errors import InputError
-from corrnet.io.containers import Stored, arrays_in
+from corrnet.io.containers import StoredArray, arrays_in
 from corrnet.io.days import day_number
 from corrnet.io.labels import labels, natural_key
 from corrnet.io.readers import minian_files as files
@@ -40,7 +40,7 @@ def _read(source: Source) -> Traces:
         data = arrays[name]
         _check_axes(data, source)
         data = data.transpose(*AXES)
-        values = Stored(data.shape, data.dtype, lambda part: data[part].to_numpy()).read()
+        values = StoredArray(data.shape, data.dtype, lambda part: data[part].to_numpy()).read()
         units = data["unit_id"].to_numpy()
         rois = Rois({0: len(units)}, names=labels(units), names_are_matched=True)
         rois.position = _centres(arrays.get("A"), units)
@@ -53,9 +53,9 @@ def _read(source: Source) -> Traces:
                     "Correct it, or unset it."
                 )
             name_rois(rois, ids, source)
-        others = {str(key): Stored.of(each.to_numpy()) for key, each in data.coords.items()}
+        others = {str(key): StoredArray.of(each.to_numpy()) for key, each in data.coords.items()}
     others = (arrays_in(path) if path.is_file() else {}) | others
-    traces = _on_movie_frames(Stored.of(values), data["frame"].to_numpy(), others, source)
+    traces = _on_movie_frames(StoredArray.of(values), data["frame"].to_numpy(), others, source)
     applied: dict[str, Any] = {"variable": name, "signal": name}
     if chosen:
         applied["recording"] = {axis: str(names[axis][place]) for axis, place in chosen.items()}
@@ -189,8 +189,8 @@ def _weighted(sums: xr.DataArray) -> np.ndarray:
 
 
 def _on_movie_frames(
-    traces: Stored, frames: np.ndarray, arrays: dict[str, Stored], source: Source
-) -> Stored:
+    traces: StoredArray, frames: np.ndarray, arrays: dict[str, StoredArray], source: Source
+) -> StoredArray:
     """Traces with a column for each frame of the movie, of which Minian may have kept only some."""
     n_times = len(frame_times(arrays, source)) if source.options.times else 0
     if n_times == len(frames) or np.array_equal(frames, np.arange(len(frames))):

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from corrnet.errors import InputError, refuse
-from corrnet.io.containers import Stored, arrays_in, full_name, kind_of
+from corrnet.io.containers import StoredArray, arrays_in, full_name, kind_of
 from corrnet.io.labels import labels
 from corrnet.io.netcdf import open_netcdf
 from corrnet.io.readers.array_days import own_days
@@ -67,14 +67,16 @@ def _read(source: Source) -> xr.Dataset | Iterator[Day]:
     return field
 
 
-def _variable(arrays: dict[str, Stored], source: Source) -> str:
+def _variable(arrays: dict[str, StoredArray], source: Source) -> str:
     """The array that `variable` names, or `responses`, or the only one with a field's axes."""
     name = source.options.variable or ("responses" if "responses" in arrays else None)
     fitting = {key: each for key, each in arrays.items() if len(each.shape) == len(DIMS)}
     return full_name(arrays if name else fitting or arrays, name, source.path)
 
 
-def _npz(arrays: dict[str, Stored], name: str, source: Source) -> tuple[xr.Dataset, list[Note]]:
+def _npz(
+    arrays: dict[str, StoredArray], name: str, source: Source
+) -> tuple[xr.Dataset, list[Note]]:
     path, shape = source.path, arrays[name].shape
     with zipfile.ZipFile(path) as archive:
         _require_room(sum(entry.file_size for entry in archive.infolist()), source)
@@ -121,7 +123,9 @@ def _npz(arrays: dict[str, Stored], name: str, source: Source) -> tuple[xr.Datas
     return field.assign_attrs({"simulated": "yes"} if says_simulated(arrays) else {}), notes
 
 
-def _netcdf(arrays: dict[str, Stored], name: str, source: Source) -> tuple[xr.Dataset, list[Note]]:
+def _netcdf(
+    arrays: dict[str, StoredArray], name: str, source: Source
+) -> tuple[xr.Dataset, list[Note]]:
     path = source.path
     # Left undecoded, a `day` with the unit "days" stays a number.
     with open_netcdf(path, decode_times=False, decode_timedelta=False) as file:

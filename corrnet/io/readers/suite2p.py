@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from corrnet.errors import InputError
-from corrnet.io.containers import Stored, arrays_in, holds_arrays
+from corrnet.io.containers import StoredArray, arrays_in, holds_arrays
 from corrnet.io.readers import suite2p_files as files
 from corrnet.io.readers.format import CUTTING, Format
 from corrnet.io.readers.suite2p_curation import (
@@ -137,10 +137,10 @@ def _only_run(path: Path, notes: list[Note]) -> Path:
 
 def _signals(
     result: Result, name: str, neuropil: str | None, source: Source
-) -> tuple[Stored, Stored | None]:
+) -> tuple[StoredArray, StoredArray | None]:
     """A plane's traces and their neuropil."""
 
-    def array(name: str, remedy: str) -> Stored:
+    def array(name: str, remedy: str) -> StoredArray:
         if name not in result.arrays:
             found = ", ".join(each for each in files.SIGNALS if each in result.arrays)
             raise InputError(f"{result.path}: has no `{name}`; found {found}. {remedy}")
@@ -211,7 +211,7 @@ def _set_share(traces: Traces, results: list[Result]) -> None:
             plane.neuropil = plane.neuropil and _scaled(plane.neuropil, share / largest)
 
 
-def _scaled(values: Stored, factor: float) -> Stored:
+def _scaled(values: StoredArray, factor: float) -> StoredArray:
     return values._replace(rows=lambda part: factor * values.rows(part))
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from corrnet.errors import InputError, reading
-from corrnet.io.containers import Stored, arrays_in, kind_of
+from corrnet.io.containers import StoredArray, arrays_in, kind_of
 from corrnet.io.readers.suite2p_files import (
     SIGNALS,
     Result,
@@ -201,9 +201,9 @@ def _append_merges(
         host.arrays[name] = _extended(host.arrays[name], view.arrays[name], list(merges))
 
 
-def _extended(own: Stored, view: Stored, rows: list[int]) -> Stored:
+def _extended(own: StoredArray, view: StoredArray, rows: list[int]) -> StoredArray:
     n_rois, n_frames = own.shape
-    return Stored(
+    return StoredArray(
         (n_rois + len(rows), n_frames),
         own.dtype,
         lambda part: np.vstack([own.read(), view.read()[rows, :n_frames]])[part],

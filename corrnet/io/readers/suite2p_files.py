@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from corrnet.errors import InputError
-from corrnet.io.containers import Stored, arrays_in
+from corrnet.io.containers import StoredArray, arrays_in
 from corrnet.io.labels import natural_key
 from corrnet.io.pickles import Foreign, load_npy
 from corrnet.io.readers.tool_arrays import at_frames, members
@@ -38,7 +38,7 @@ class Result:
     """The ROIs of one plane, or of the combined view, as one folder or file has them."""
 
     path: Path
-    arrays: dict[str, Stored]
+    arrays: dict[str, StoredArray]
     labels: np.ndarray  # (ROI, 2): the label, and the classifier's probability or NaN
     position: np.ndarray | None = None
     merges: dict[int, np.ndarray] = field(default_factory=dict)  # each merged ROI's parts
@@ -51,7 +51,7 @@ class Result:
         return len(self.labels)
 
     @property
-    def traces(self) -> Stored:
+    def traces(self) -> StoredArray:
         """`F`, or whichever of Suite2p's signals was kept."""
         return next(self.arrays[name] for name in SIGNALS if name in self.arrays)
 
@@ -115,7 +115,7 @@ def companions(path: Path) -> list[Path]:
     return sorted(file for file in files if file.is_file())
 
 
-def groups_in(arrays: dict[str, Stored]) -> list[str]:
+def groups_in(arrays: dict[str, StoredArray]) -> list[str]:
     """The structs of a file that hold a Suite2p result; the empty name is the file itself."""
     groups = [key.removesuffix("iscell") for key in arrays if re.fullmatch(r"(.*\.)?iscell", key)]
     return [group for group in groups if any(group + name in arrays for name in SIGNALS)]
@@ -239,7 +239,7 @@ def _without_stat(result: Result, name: str, fault: str) -> None:
     result.notes.append(Note("file", f"{fault}, so the ROIs' positions are unknown", 1, 1, name))
 
 
-def _ends_with_merge(traces: Stored) -> bool:
+def _ends_with_merge(traces: StoredArray) -> bool:
     """Whether the last trace is a mean of others, as the GUI appends for each merge."""
     frames = np.arange(min(traces.shape[1], traces.shape[0] + 4 * FIRST_FRAMES))
     values = np.nan_to_num(at_frames(traces, frames).read().astype(float))

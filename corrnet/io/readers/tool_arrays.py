@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from corrnet.errors import InputError
-from corrnet.io.containers import Stored, pick
+from corrnet.io.containers import StoredArray, pick
 from corrnet.io.recording import Source
 
 AXES = ("neuron", "time")
@@ -30,13 +30,13 @@ def chosen_group(groups: list[str], source: Source, example: str) -> str:
     return found[0]
 
 
-def members(arrays: dict[str, Stored], group: str) -> dict[str, Stored]:
+def members(arrays: dict[str, StoredArray], group: str) -> dict[str, StoredArray]:
     """The arrays of one struct or group, by their names within it."""
     return {key.removeprefix(group): each for key, each in arrays.items() if key.startswith(group)}
 
 
 def is_unrelated(
-    arrays: dict[str, Stored], source: Source, own: Collection[str], counts: Collection[int]
+    arrays: dict[str, StoredArray], source: Source, own: Collection[str], counts: Collection[int]
 ) -> bool:
     """Whether the row describes an array that was added to a tool's file and has other ROIs."""
     axes, variable = source.options.axes, source.options.variable
@@ -46,7 +46,7 @@ def is_unrelated(
     return set(axes) != set(AXES) or len(shape) != 2 or shape[axes.index("neuron")] not in counts
 
 
-def oriented(traces: Stored, source: Source, tool: str, *, is_own: bool) -> Stored:
+def oriented(traces: StoredArray, source: Source, tool: str, *, is_own: bool) -> StoredArray:
     """Traces as (ROI, frame). `axes` may turn an array that the lab added, but not the tool's."""
     axes = source.options.axes
     if not is_own and axes == AXES[::-1]:
@@ -59,7 +59,7 @@ def oriented(traces: Stored, source: Source, tool: str, *, is_own: bool) -> Stor
     return traces
 
 
-def at_frames(traces: Stored, frames: np.ndarray) -> Stored:
+def at_frames(traces: StoredArray, frames: np.ndarray) -> StoredArray:
     """The given frames of (ROI, frame) traces, with NaN wherever `frames` is -1."""
 
     def rows(part: Any) -> np.ndarray:
@@ -67,4 +67,4 @@ def at_frames(traces: Stored, frames: np.ndarray) -> Stored:
         return np.where(frames < 0, np.float32("nan"), block[:, frames])
 
     shape, dtype = (traces.shape[0], len(frames)), np.result_type(traces.dtype, np.float32)
-    return Stored(shape, dtype, rows, chunk=0 if traces.reversed else traces.chunk)
+    return StoredArray(shape, dtype, rows, chunk=0 if traces.reversed else traces.chunk)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from corrnet.errors import InputError, refuse
-from corrnet.io.containers import Stored
+from corrnet.io.containers import StoredArray
 from corrnet.io.labels import column_name, labels
 from corrnet.io.readers import trace_series as series
 from corrnet.io.readers.array_rois import ACCEPTING
@@ -106,7 +106,7 @@ def _read(source: Source) -> Traces:
         )
     refuse(grid.place, size_problems((1, len(cells), 1, 1)))
     rois = _rois(cells, found.statuses, grid.place)
-    arrays = {names[at] or "time": Stored.of(values[:, at]) for at in np.flatnonzero(is_clock)}
+    arrays = {names[at] or "time": StoredArray.of(values[:, at]) for at in np.flatnonzero(is_clock)}
     arrays |= {column_name(name): each for name, each in arrays.items()}
     times = _times(names, values, is_clock)
     others = [
@@ -118,7 +118,7 @@ def _read(source: Source) -> Traces:
     ]
     line = "column" if axes[0] == "time" else "row"
     notes += unused(line, f"not used: it is not a cell in {grid.path.name}", others, len(names))
-    plane = Plane(Stored.of(values.T[list(cells)]), times=times)
+    plane = Plane(StoredArray.of(values.T[list(cells)]), times=times)
     notes += matrix.notes + found.notes
     return Traces([plane], rois, arrays=arrays, notes=notes, applied=applied)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from corrnet.errors import InputError
-from corrnet.io.containers import Stored, arrays_in
+from corrnet.io.containers import StoredArray, arrays_in
 from corrnet.io.labels import column_name
 from corrnet.io.recording import Note
 
@@ -16,7 +16,7 @@ Group = tuple[str, int]  # a struct's name, empty at the top level, and its vect
 
 
 def vector_groups(
-    arrays: dict[str, Stored], fits: Callable[[list[str]], bool]
+    arrays: dict[str, StoredArray], fits: Callable[[list[str]], bool]
 ) -> dict[Group, dict[str, str]]:
     """The groups of vectors that make the wanted table, each as its columns' arrays."""
     groups: dict[Group, dict[str, str]] = {}

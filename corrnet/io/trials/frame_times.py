@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from corrnet.errors import InputError
-from corrnet.io.containers import Stored, arrays_in, holds_arrays, pick
+from corrnet.io.containers import StoredArray, arrays_in, holds_arrays, pick
 from corrnet.io.labels import column_name
 from corrnet.io.recording import Source
 from corrnet.io.tables.cells import Grid, grids, is_table
@@ -17,7 +17,7 @@ from corrnet.io.trials.units import SECONDS, stated_unit, without_unit
 NAMES = ("time", "times", "t", "timestamp", "timestamps", "time_stamp", "frame", "frame_times")
 
 
-def frame_times(arrays: dict[str, Stored], source: Source) -> np.ndarray:
+def frame_times(arrays: dict[str, StoredArray], source: Source) -> np.ndarray:
     """The times, in seconds if their name states a unit; `arrays` are those of the recording."""
     name = source.options.times or ""
     if not ((file := Path(name)).is_absolute() and file.is_file()):

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
+from corrnet._seeds import generator
 from corrnet.errors import InputError
 from corrnet.models.prism.dynamics import Circuit, Features, Window, activate_rows, forward
-from corrnet._seeds import generator
 from corrnet.settings import MAX_NEURONS, NonNegative, Options
 
 INSTANT = Window(np.ones(1), np.zeros(0), 0.0)

@@ -5,12 +5,12 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from corrnet._seeds import generator
 from corrnet.errors import InputError
 from corrnet.models.split import rules
 from corrnet.models.split.construction import make_circuit, make_rule, orthonormal_rows, random_rows
 from corrnet.models.split.dynamics import Protocol, advance, turn
 from corrnet.models.split.options import DT, RATES, RunOptions, SplitOptions
-from corrnet._seeds import generator
 
 __all__ = ["DT", "RATES", "Run", "SplitNetwork", "SplitOptions"]
 

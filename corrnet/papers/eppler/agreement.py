@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import RegularGridInterpolator
 
-from corrnet.stats.periods import period_names
-from corrnet.results.analysis import Analysis
+from corrnet._kernels.bins import MIN_PAIRS
 from corrnet.papers.eppler.grids import GRIDS, PANELS
 from corrnet.papers.eppler.summaries import FORWARD, REVERSE, rows_of
+from corrnet.results.analysis import Analysis
 from corrnet.settings import EDGES
-from corrnet._kernels.bins import MIN_PAIRS
 from corrnet.stats.inference import Test
-from corrnet.stats._pair_table import DIRECTIONS
+from corrnet.stats.measures import DIRECTIONS
+from corrnet.stats.periods import period_names
 
 STATISTICS = {"index": "prediction_index", "slope": "stability_slope"}
 STEPS = 20  # between two grid points, because a narrow interval can pass between them

@@ -7,17 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy.stats import ks_2samp
 
-from corrnet.stats.periods import period_names
-from corrnet.results.analysis import Analysis
+from corrnet._kernels.bins import bin_names
 from corrnet.papers.claims import Claim, from_tests, judged, untestable
 from corrnet.papers.eppler.agreement import agreeing_share, observe, over_mice
 from corrnet.papers.eppler.grids import DRIFT_ALONE, WITH_HEBB
 from corrnet.papers.eppler.summaries import trend
+from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
-from corrnet._kernels.bins import bin_names
-from corrnet.stats.correlations import MEASURES
 from corrnet.stats.inference import Test, t_test
-from corrnet.stats._pair_table import DIRECTIONS
+from corrnet.stats.measures import DIRECTIONS, MEASURES
+from corrnet.stats.periods import period_names
 
 TO_NOISE, TO_SIGNAL = DIRECTIONS
 ALPHA = 0.05

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from corrnet.results.tables import Tables
 from corrnet.papers.claims import Claim, from_tests, judged
 from corrnet.papers.eppler import grids
 from corrnet.papers.eppler.grids import DRIFT_ALONE, ONE_DRIFT, RATE, STRONG, WEAK, WITH_HEBB
@@ -22,6 +21,7 @@ from corrnet.papers.eppler.summaries import (
     rows_of,
     trend,
 )
+from corrnet.results.tables import Tables
 from corrnet.stats.inference import t_test
 
 INDEX = 0.05  # a smaller index is near zero: half the width of a bin

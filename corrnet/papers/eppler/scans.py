@@ -7,18 +7,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from corrnet.results.tables import Tables
+from corrnet._kernels.bins import bin_names
+from corrnet._kernels.ranks import spearman
+from corrnet._kernels.session import Session
+from corrnet._seeds import generator
 from corrnet.models.catalog import N_UNITS, load_model
 from corrnet.models.interface import Design, Parameters, UnstableError
 from corrnet.papers.eppler.grids import RANDOM_STARTS, Point, points
-from corrnet._seeds import generator
+from corrnet.results.tables import Tables
 from corrnet.settings import EDGES
-from corrnet._kernels.bins import bin_names
-from corrnet.stats.correlations import MEASURES, sample_correlations
 from corrnet.stats._means import defined_mean
-from corrnet.stats._pair_table import DIRECTIONS, PairTable
-from corrnet._kernels.ranks import spearman
-from corrnet._kernels.session import Session
+from corrnet.stats._pair_table import PairTable
+from corrnet.stats._sessions import sample_correlations
+from corrnet.stats.measures import DIRECTIONS, MEASURES
+from corrnet.stats.published import BOTH
 
 N_STIMULI, N_TRIALS = 34, 20
 N_UPDATES = {"quick": 4, "full": 100}
@@ -97,7 +99,7 @@ def measure_updates(days: Iterable[np.ndarray]) -> Iterator[Measured]:
     """The statistics of each interval, from all trials and in the published bins."""
     for today, tomorrow in pairwise(map(_correlations, days)):
         both = [
-            PairTable((today[predictor], today[target], tomorrow[target]), EDGES).estimate()
+            PairTable((today[predictor], today[target], tomorrow[target]), EDGES, BOTH).estimate()
             for predictor, target in DIRECTIONS.values()
         ]
         found = {name: np.array([each[name] for each in both]) for name in both[0]}

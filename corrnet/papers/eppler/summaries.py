@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from corrnet._kernels.bins import bin_names
 from corrnet.papers.eppler.grids import Point
 from corrnet.papers.eppler.scans import VALUES
 from corrnet.settings import EDGES
-from corrnet._kernels.bins import bin_names
 from corrnet.stats.inference import Test, t_test
 
 FORWARD, REVERSE = "index_signal_to_noise", "index_noise_to_signal"

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from corrnet.results.analysis import Analysis
-from corrnet.results.tables import Tables
 from corrnet.papers.claims import Claim, judged
 from corrnet.papers.points import medians, shown
+from corrnet.results.analysis import Analysis
+from corrnet.results.tables import Tables
 
 SOLVED = 0.01  # a loss, where doing nothing scores 1
 

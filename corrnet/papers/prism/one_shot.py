@@ -5,11 +5,11 @@ from itertools import product
 
 import numpy as np
 
+from corrnet._seeds import generator
 from corrnet.models.prism.network import INSTANT, PrismNetwork, exponential_window, finite_window
 from corrnet.models.prism.supports import fit_flow, infinite_kernel, supports_of, teach
 from corrnet.papers.points import Point, trace
 from corrnet.papers.prism.cases import circle, limit_cycle, line_attractor, period
-from corrnet._seeds import generator
 
 FREQUENCIES = 0.1, 0.5, 1, 2, 4, 10, 20, 50, 100
 

@@ -5,13 +5,13 @@ from itertools import chain, product
 
 import numpy as np
 
-from corrnet.results.tables import Tables
+from corrnet._seeds import generator
 from corrnet.models.prism.imitation import imitate
 from corrnet.models.prism.network import PrismNetwork
 from corrnet.models.prism.training import train_instructor, train_weights
 from corrnet.papers.points import Point, as_table, trace
 from corrnet.papers.prism import cases, one_shot
-from corrnet._seeds import generator
+from corrnet.results.tables import Tables
 
 STEP = 0.02
 LAGS = {"quick": (0, 50), "full": (0, 1, 5, 10, 20, 50, 150, 400)}

@@ -10,12 +10,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from corrnet.results.analysis import Analysis
-from corrnet.results.tables import Tables
 from corrnet.models.split.network import RATES
 from corrnet.papers.claims import Claim, judged, untestable
 from corrnet.papers.points import medians, shown
 from corrnet.papers.split.bench import NETWORKS
+from corrnet.results.analysis import Analysis
+from corrnet.results.tables import Tables
 
 LEARNT, ALIKE = 0.01, 2
 OTHER_RULES = [rule for rule in RATES if rule != "split"]

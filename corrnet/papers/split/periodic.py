@@ -5,11 +5,11 @@ from itertools import product
 
 import numpy as np
 
+from corrnet._seeds import generator
 from corrnet.models.split.network import RATES
 from corrnet.papers.points import Point, trace
 from corrnet.papers.split.bench import NETWORKS, Bench, activity_basis, errors, mean_angle, scored
 from corrnet.papers.split.targets import attractor, reaches, sine
-from corrnet._seeds import generator
 
 PERTURBATIONS = {"none": None, "within": 0, "outside 45°": 45, "outside 90°": 90}
 DRIFT = 9  # degrees a second

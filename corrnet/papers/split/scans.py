@@ -1,10 +1,10 @@
 """One seed of every experiment, under both readings of the paper."""
 
-from corrnet.results.tables import Tables, combine
+from corrnet._seeds import generator
 from corrnet.papers.points import as_table
 from corrnet.papers.split import periodic, tracing
 from corrnet.papers.split.bench import READINGS, Bench
-from corrnet._seeds import generator
+from corrnet.results.tables import Tables, combine
 
 
 def run_part(size: str, part: int, seed: int) -> Tables:

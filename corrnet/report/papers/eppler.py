@@ -1,10 +1,10 @@
 """The figures of the experiments of Eppler et al."""
 
-from corrnet.results.analysis import Analysis
-from corrnet.results.tables import Tables
 from corrnet.report.panels import Drawing
 from corrnet.report.papers.eppler_further import draw_further
 from corrnet.report.papers.eppler_scenarios import draw_scenarios
+from corrnet.results.analysis import Analysis
+from corrnet.results.tables import Tables
 
 
 def draw(tables: Tables, analysis: Analysis) -> dict[str, Drawing]:

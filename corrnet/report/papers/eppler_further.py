@@ -4,8 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from corrnet.results.analysis import Analysis
-from corrnet.results.tables import Tables
+from corrnet._kernels.bins import bin_names
 from corrnet.papers.eppler.agreement import Observed, observe
 from corrnet.papers.eppler.grids import CONNECTIVITIES, DRIFT, ONE_DRIFT, RATE, STRONG, WEAK
 from corrnet.papers.eppler.summaries import FORWARD, averaged, filled_bins, rows_of
@@ -30,8 +29,9 @@ from corrnet.report.papers.eppler_panels import (
 from corrnet.report.selection import where
 from corrnet.report.style import GREY, INK, sequential
 from corrnet.report.words import ARROWS
+from corrnet.results.analysis import Analysis
+from corrnet.results.tables import Tables
 from corrnet.settings import EDGES
-from corrnet._kernels.bins import bin_names
 
 # Each pair of panels: its scan, its title, what is along x, and the statistic.
 PAIRS = (

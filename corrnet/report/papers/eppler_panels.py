@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from corrnet.results.analysis import Analysis
-from corrnet.results.tables import Tables
 from corrnet.papers.eppler.agreement import Observed, observe
 from corrnet.report.panels import zero_line
 from corrnet.report.selection import main_periods
 from corrnet.report.style import COLORS, GREY
 from corrnet.report.words import counted, in_period, shortened
+from corrnet.results.analysis import Analysis
+from corrnet.results.tables import Tables
 
 LABELS = {
     "input_drift": "Input drift",

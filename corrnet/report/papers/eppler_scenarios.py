@@ -7,8 +7,6 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import CenteredNorm
 from matplotlib.lines import Line2D
 
-from corrnet.results.analysis import Analysis
-from corrnet.results.tables import Tables
 from corrnet.papers.eppler.agreement import Observed, agreeing_share, observe, on_grid, region
 from corrnet.papers.eppler.grids import GRIDS, PANELS, RANDOM_STARTS
 from corrnet.papers.eppler.summaries import averaged, rows_of
@@ -25,6 +23,8 @@ from corrnet.report.papers.eppler_panels import (
 from corrnet.report.selection import where
 from corrnet.report.style import COLORS, GREY, INK, MEASURE_COLORS
 from corrnet.report.words import ARROWS, SHORT
+from corrnet.results.analysis import Analysis
+from corrnet.results.tables import Tables
 
 # The letters are the paper's; a lower-case one is its panel's second part.
 LAYOUT = [

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from corrnet.results.analysis import Analysis
-from corrnet.results.tables import Tables
 from corrnet.io.output import write_csv
 from corrnet.papers.claims import Claim
 from corrnet.report.saving import save
 from corrnet.report.style import styled
+from corrnet.results.analysis import Analysis
+from corrnet.results.tables import Tables
 
 
 def write_paper(paper: str, tables: Tables, analysis: Analysis, folder: Path) -> None:

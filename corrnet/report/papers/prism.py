@@ -1,9 +1,9 @@
 """The figures of PRISM's experiments."""
 
-from corrnet.results.analysis import Analysis
-from corrnet.results.tables import Tables
 from corrnet.report.panels import Drawing
 from corrnet.report.papers.points import Panel, draw_points
+from corrnet.results.analysis import Analysis
+from corrnet.results.tables import Tables
 
 PATH = Panel("First base unit", path=True)
 FIGURES = {

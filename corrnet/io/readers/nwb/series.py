@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 
 from corrnet.errors import InputError, refuse
-from corrnet.io.containers import Stored
+from corrnet.io.containers import StoredArray
 from corrnet.io.containers.hdf5 import has_values, hdf5_array
 from corrnet.io.labels import natural_key
 from corrnet.study import size_problems
@@ -73,7 +73,7 @@ class Series:
         """Whether an ROI is in both."""
         return self.table == other.table and bool(np.isin(self.rows, other.rows).any())
 
-    def values(self, time_first: bool = True) -> Stored:
+    def values(self, time_first: bool = True) -> StoredArray:
         """(ROI, frame) in the stated unit. `time_first` decides only if the shape cannot."""
         data, n_rois = self.group.get("data"), len(self.rows)
         if not has_values(data):
@@ -165,7 +165,7 @@ def planes_of(found: list[Series], wanted: str | None, path: Path) -> list[Serie
     return chosen
 
 
-def neuropil_of(series: Series, candidates: list[Series], time_first: bool) -> Stored:
+def neuropil_of(series: Series, candidates: list[Series], time_first: bool) -> StoredArray:
     """The neuropil of a series' ROIs, from the one candidate that has them all."""
     others = [each for each in candidates if each is not series]
     fitting = [
@@ -197,7 +197,7 @@ def neuropil_of(series: Series, candidates: list[Series], time_first: bool) -> S
     return values
 
 
-def scaled_array(data: h5py.Dataset) -> Stored:
+def scaled_array(data: h5py.Dataset) -> StoredArray:
     """A series' data with two axes, and with its `conversion` and `offset` applied."""
     stored = hdf5_array(data)
     scale, offset = float(data.attrs.get("conversion", 1)), float(data.attrs.get("offset", 0))
@@ -210,9 +210,9 @@ def scaled_array(data: h5py.Dataset) -> Stored:
     return stored._replace(shape=(*stored.shape, 1)[:2], rows=rows)
 
 
-def _of_rois(values: Stored, rois: np.ndarray) -> Stored:
+def _of_rois(values: StoredArray, rois: np.ndarray) -> StoredArray:
     if not values.reversed:
-        return Stored.of(values.read()[rois])
+        return StoredArray.of(values.read()[rois])
     shape = len(rois), values.shape[1]
     return values._replace(shape=shape, rows=lambda part: values.rows(part)[:, rois])
 

@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 
 from corrnet.errors import InputError, refuse
-from corrnet.io.containers import Stored
+from corrnet.io.containers import StoredArray
 from corrnet.io.containers.hdf5 import has_values, hdf5_array
 from corrnet.io.labels import labels
 from corrnet.io.readers import caiman, suite2p
@@ -185,7 +185,7 @@ def _drop_padding(planes: list[Plane], chosen: list[Series], found: list[Series]
             plane.neuropil = _first_frames(plane.neuropil, plane.values.shape[1])
 
 
-def _first_frames(values: Stored, n_frames: int) -> Stored:
+def _first_frames(values: StoredArray, n_frames: int) -> StoredArray:
     def rows(part: Any) -> np.ndarray:
         if not values.reversed:
             return values.rows(part)[:, :n_frames]
@@ -205,13 +205,13 @@ def _add_residuals(traces: Traces, chosen: list[Series]) -> None:
     traces.applied["signal"] = "C + YrA"
 
 
-def _summed(one: Stored, other: Stored) -> Stored:
+def _summed(one: StoredArray, other: StoredArray) -> StoredArray:
     if (one.shape, one.reversed) != (other.shape, other.reversed):
         raise ValueError(f"its traces are {one.shape} and their residuals {other.shape}")
     return one._replace(rows=lambda part: one.rows(part) + other.rows(part))
 
 
-def _vectors(groups: dict[str, h5py.Group]) -> Iterator[tuple[str, Stored]]:
+def _vectors(groups: dict[str, h5py.Group]) -> Iterator[tuple[str, StoredArray]]:
     """The arrays that could be the frames' times, such as a recorded frame clock."""
     for group in groups.values():
         for member in "timestamps", "data":

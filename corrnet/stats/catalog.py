@@ -1,0 +1,77 @@
+"""Every statistic that is computed for each mouse. The analysis and the report loop over these.
+
+To add one, write its function in a file of its own, and give it a record here.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from corrnet.stats.cross_lag import cross_lag_values
+from corrnet.stats.published import published_values
+from corrnet.stats.same_day import same_day_values
+from corrnet.stats.unit import Unit, Value
+
+
+class Statistic(NamedTuple):
+    """A statistic: its names, its function, and how it is tested."""
+
+    name: str  # as in the column `statistic` of the tables
+    label: str  # as the report calls it
+    values: Callable[[Unit], Iterable[Value]]  # one function may give several statistics
+    is_tested: bool = True  # against zero, and between periods, directions and groups
+    has_shuffles: bool = False  # tested against its label and trial shuffles too
+    is_evidence: bool = True  # zero if there is no effect, so a significant test earns a star
+    independent_of: frozenset[str] = frozenset()  # a control that changes only these skips it
+    has_own_section: bool = False  # otherwise the report lists it under further statistics
+
+
+PUBLISHED = {
+    "prediction_index": "Prediction index",
+    "stability_slope": "Stability slope",
+    "stability_spearman": "Stability",
+}
+FROM_HALVES = frozenset({"resampling"})
+
+
+def _published(name: str, label: str) -> Statistic:
+    # Measurement noise alone makes these positive.
+    options = {"has_shuffles": True, "is_evidence": False, "has_own_section": True}
+    return Statistic(name, label, published_values, **options)  # type: ignore[arg-type]
+
+
+def _same_day(name: str, label: str, *, is_tested: bool) -> Statistic:
+    return Statistic(
+        name, label, same_day_values, is_tested, independent_of=FROM_HALVES, has_own_section=True
+    )
+
+
+def _cross_lag(name: str, label: str, *, is_tested: bool = True) -> Statistic:
+    ignored = FROM_HALVES | {"bins"}
+    return Statistic(
+        name, label, cross_lag_values, is_tested, independent_of=ignored, has_own_section=True
+    )
+
+
+RECORDS = (
+    *(_published(name, label) for name, label in PUBLISHED.items()),
+    Statistic(
+        "predictor_mean", "Mean predictor", published_values, is_tested=False, has_own_section=True
+    ),
+    *(
+        _same_day(f"{kind}_{name}", f"{words} {label.lower()}", is_tested=kind == "excess")
+        for kind, words in {
+            "next_day": "Next-day",
+            "same_day": "Same-day",
+            "excess": "Excess",
+        }.items()
+        for name, label in PUBLISHED.items()
+    ),
+    _cross_lag("cross_lag", "Cross-lag weight, forward"),
+    _cross_lag("cross_lag_backward", "Cross-lag weight, backward"),
+    _cross_lag("cross_lag_arrow", "Forward less backward"),
+    _cross_lag("cross_lag_persistent", "Persistent weight"),
+    _cross_lag("signal_shift", "Shift from a trend in the signal", is_tested=False),
+    _cross_lag("alignment_shift", "Shift from a trend in alignment", is_tested=False),
+    _cross_lag("half_agreement", "Agreement of halves", is_tested=False),
+)
+STATISTICS = {record.name: record for record in RECORDS}

@@ -1,0 +1,44 @@
+"""How reliable and strong tuning is, and whether cells are matched across days."""
+
+import numpy as np
+
+from corrnet._kernels.pearson import BAND, row_correlations
+from corrnet.stats._means import defined_mean
+from corrnet.stats.drift import MIN_NEURONS, by_neuron
+
+MATCH_Z = 2.33  # one-sided, p = 0.01
+
+
+def reliability(curves: np.ndarray) -> np.ndarray:
+    """Each neuron's correlation between the tuning curves of a day's halves."""
+    values = row_correlations(by_neuron(curves[:, 0]), by_neuron(curves[:, 1]))
+    return defined_mean(values.reshape(len(curves), -1), axis=0)
+
+
+def signal_strength(curves: np.ndarray) -> float:
+    """The root mean square over neurons of the SD of tuning, without measurement noise."""
+    centred = curves - defined_mean(curves, axis=-1)[..., None]
+    variance = defined_mean((centred[:, 0] * centred[:, 1]).ravel(), axis=0)
+    return float(np.sqrt(variance)) if variance > 0 else np.nan
+
+
+def match_check(today: np.ndarray, tomorrow: np.ndarray) -> tuple[float, bool]:
+    """Whether a cell resembles itself on the next day more than it resembles the others.
+
+    From two (neuron, stimulus) tunings, returns the mean share of other cells that resemble a cell
+    less than its match does (0.5 is chance), and whether that is doubtfully close to chance.
+    """
+    days = np.array([today, tomorrow])
+    days = np.nan_to_num(days - defined_mean(days, axis=2)[..., None])
+    norms = np.linalg.norm(days, axis=2, keepdims=True)
+    tuned = (norms > 0).all(axis=(0, 2))
+    if (n := tuned.sum()) < MIN_NEURONS:
+        return np.nan, False
+    a, b = (days[:, tuned] / norms[:, tuned]).astype(np.float32)
+    beaten = -n / 2  # a tie counts half, but not that of a match with itself
+    for top in range(0, n, BAND):
+        similarity = a[top : top + BAND] @ b.T
+        own = similarity.diagonal(top)[:, None]
+        beaten += np.count_nonzero(similarity < own) + np.count_nonzero(similarity == own) / 2
+    score = float(beaten / (n * (n - 1)))
+    return score, bool((score - 0.5) * np.sqrt(12 * n) < MATCH_Z)

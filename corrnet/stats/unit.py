@@ -1,0 +1,41 @@
+"""What a statistic of the catalog is given, and what it gives back."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from corrnet.settings import Settings
+from corrnet.stats.controls import ControlledField
+from corrnet.stats.periods import IntervalSet
+
+
+class Unit(NamedTuple):
+    """What counts once in a test: a mouse with all of its fields or, with few mice, one field."""
+
+    fields: Sequence[ControlledField]
+    correlations: Sequence[xr.Dataset]  # each field's; `correlations.pairs_of` reads a day's
+    interval_sets: Sequence[IntervalSet]  # a statistic gives a value for each
+    identity: tuple[str, ...] = ()  # seeds the shuffles; without one, none are made
+    show_halving: Callable[[list[Any]], None] | None = None  # is given one, for the figures
+
+    @property
+    def settings(self) -> Settings:
+        """The settings, with those of any control that is being tried."""
+        return self.fields[0].settings
+
+
+class Value(NamedTuple):
+    """One of a unit's numbers, as a row of `mice.csv`."""
+
+    intervals: IntervalSet
+    statistic: str
+    value: float
+    direction: str = "none"
+    bin: str = "all"
+    label_shuffle: float = np.nan
+    trial_shuffle: float = np.nan
+    n_pairs: float = np.nan
+    pairs_kept: float = np.nan
+    usable: bool = True
