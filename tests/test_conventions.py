@@ -6,13 +6,13 @@ import sys
 from pathlib import Path
 
 import corrnet
-from corrnet import compiled
+from corrnet._kernels import compiling
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = Path(corrnet.__file__).parent
 LAYERS = (
-    "errors memory seeds compiled settings study synthetic io stats results analysis models fit "
-    "prism papers report workflow command cli"
+    "errors _memory _seeds settings study synthetic _kernels io stats results analysis models fit "
+    "prism plot report papers workflow _command cli"
 )
 
 
@@ -24,6 +24,12 @@ def test_imports_point_only_upward():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("corrnet"):
                 imported = [*node.module.split("."), node.names[0].name][1]
                 assert order.index(imported) <= layer, f"{path} imports {node.module}"
+
+
+def test_only_kernels_and_models_use_the_compiler():
+    for path in PACKAGE.rglob("*.py"):
+        if re.search(r"import numba|from numba|_kernels\.compiling", path.read_text()):
+            assert path.relative_to(PACKAGE).parts[0] in ("_kernels", "models"), path
 
 
 def test_import_loads_no_heavy_library():
@@ -44,7 +50,7 @@ def test_generated_files_are_current():
 
 
 def test_kernels_use_no_file_whose_change_the_cache_would_miss():
-    shared = {f"corrnet.{name.removesuffix('.py').replace('/', '.')}" for name in compiled.SHARED}
+    shared = {f"corrnet.{name.removesuffix('.py').replace('/', '.')}" for name in compiling.SHARED}
     used = set()
     for path in PACKAGE.rglob("*.py"):
         body = ast.parse(path.read_text()).body

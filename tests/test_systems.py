@@ -12,7 +12,7 @@ import pytest
 import xarray as xr
 
 import corrnet
-from corrnet import memory
+from corrnet import _memory as memory
 from corrnet.analysis.correlate import correlate_field
 from corrnet.errors import InputError
 from corrnet.io.containers import arrays_in

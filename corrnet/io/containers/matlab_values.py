@@ -1,7 +1,7 @@
 """MATLAB's structs, cells and tables as named arrays, alike for every version of its files.
 
-A file is first read as a tree. An array is a `StoredArray`, a struct or table is a dict, a cell is a
-NumPy array of trees, and anything else, such as a function handle, is None. A struct array is a
+A file is first read as a tree. An array is a `StoredArray`, a struct or table is a dict, a cell is
+a NumPy array of trees, and anything else, such as a function handle, is None. A struct array is a
 dict with a cell for each member.
 """
 

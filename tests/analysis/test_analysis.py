@@ -211,8 +211,8 @@ def test_large_correlations_wait_on_disk_and_give_the_same_result(monkeypatch, t
     options = {"n_resamples": 4, "n_halvings": 1, "progress": False}
     expected = corrnet.analyze(study, **options)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    for module in ("run", "fields"):
-        monkeypatch.setattr(f"corrnet.analysis.{module}.SMALL_BYTES", 0)
+    for module in ("analysis.run", "results.correlations"):
+        monkeypatch.setattr(f"corrnet.{module}.SMALL_BYTES", 0)
     analysis = corrnet.analyze(study, **options)
     assert analysis.tests.equals(expected.tests)
     names = "mouse02", "field1"

@@ -23,7 +23,7 @@ from corrnet.workflow.graph import Graph, Job
 from corrnet.workflow.reading import Inputs, read_run
 from corrnet.workflow.steps import STEPS
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 OPTIONS = {"n_resamples": 8, "n_halvings": 2, "min_pairs": 5, "seed": 3, "models": []}
 LAST = {"run_tests": 1, "report": 1}
 SUMMARIES = {"summarize_mouse": 3, "robustness": 3, "pool_pairs": 2}

@@ -9,7 +9,7 @@ import corrnet
 from corrnet._kernels.draws import bootstrap_counts, shuffled_labels
 from corrnet._kernels.pairs import complete
 from corrnet.settings import EDGES
-from corrnet.stats import prediction
+from corrnet.stats import _pair_table
 from corrnet.stats._pair_table import PairTable
 from corrnet.stats.published import BOTH
 
@@ -135,7 +135,7 @@ def test_one_day_or_other_neurons_name_the_cause(both):
 def test_a_large_table_is_shuffled_to_the_same_result(rng, monkeypatch):
     table = PairTable(pairs(rng, 2500, 2, np.float32), EDGES, BOTH)
     expected = table.shuffle(5, np.random.default_rng(1))
-    monkeypatch.setattr(prediction, "MANY_PAIRS", 100)
+    monkeypatch.setattr(_pair_table, "MANY_PAIRS", 100)
     monkeypatch.delattr(prediction, "replicated_spearman")
     for name, values in table.shuffle(5, np.random.default_rng(1)).items():
         assert_allclose(values, expected[name], atol=1e-12)

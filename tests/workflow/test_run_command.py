@@ -19,7 +19,7 @@ from corrnet._command.plugins import snakemake_logger_plugin_corrnet as plugin
 from corrnet._command.study import find_study
 from corrnet.errors import InputError
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 posix = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
 SNAKEFILE = """

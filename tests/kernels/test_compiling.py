@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numba.core import caching
 
-from corrnet import compiled
+from corrnet._kernels import compiling
 
 SOURCE = """
 from corrnet._kernels.compiling import kernel
@@ -38,7 +38,7 @@ def test_jobs_that_compile_at_once_keep_their_own_code(new_process, monkeypatch)
 
 def test_a_change_in_a_shared_file_recompiles(new_process, monkeypatch):
     new_process()(np.ones(1))
-    monkeypatch.setattr(compiled, "_SHARED_HASH", "edited")
+    monkeypatch.setattr(compiling, "_SHARED_HASH", "edited")
     later = new_process()
     later(np.ones(1))
     assert not later.stats.cache_hits

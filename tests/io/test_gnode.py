@@ -27,7 +27,7 @@ from corrnet.io.deposit import unpack as unpacking
 from corrnet.io.deposit.steps import DepositFolder
 from corrnet.settings import Deposit, Reading
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 POINTER = b"/annex/objects/MD5-s1000--0123456789abcdef\n"
 
 
