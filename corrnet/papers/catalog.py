@@ -5,7 +5,7 @@ A paper is an entry in `N_PARTS` and three functions:
 ==============================  ==========================================================
 `papers.<name>.scans`           `run_part(size, part, seed)`: one job's tables
 `papers.<name>.claims`          `judge(tables, analysis)`: its `Claim` records
-`report.papers.<name>`          `draw(tables, analysis)`: a `Drawing` for each file name
+`papers.<name>.figures`         `draw(tables, analysis)`: a `Drawing` for each file name
 ==============================  ==========================================================
 
 The last two are given the tables of all parts, stacked.

@@ -1,1 +1,1 @@
-"""Figures and the HTML report, made from saved results alone."""
+"""The HTML report and its sections, made from saved results alone."""

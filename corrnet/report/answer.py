@@ -3,9 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from corrnet.report.blocks import Block, Paragraph
-from corrnet.report.fit import mechanism
-from corrnet.report.selection import (
+from corrnet.plot._table_rows import (
     controls,
     groups,
     main_periods,
@@ -14,8 +12,10 @@ from corrnet.report.selection import (
     unit_tests,
     where,
 )
+from corrnet.plot._words import ALPHA, ARROWS, counted, in_period, listed, p_value, percent
+from corrnet.report.blocks import Block, Paragraph
+from corrnet.report.fit import mechanism
 from corrnet.report.verdicts import group_verdicts, stated_verdicts, with_interval
-from corrnet.report.words import ALPHA, ARROWS, counted, in_period, listed, p_value, percent
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 

@@ -5,8 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from corrnet.report.blocks import Block, Paragraph, Table
-from corrnet.report.selection import (
+from corrnet.plot._table_rows import (
     SUBSETS,
     main_periods,
     other_gaps,
@@ -18,8 +17,7 @@ from corrnet.report.selection import (
     volatility_by_gap,
     where,
 )
-from corrnet.report.verdicts import control_verdicts
-from corrnet.report.words import (
+from corrnet.plot._words import (
     ARROWS,
     EXCESSES,
     NAMES,
@@ -36,6 +34,8 @@ from corrnet.report.words import (
     percent,
     plural,
 )
+from corrnet.report.blocks import Block, Paragraph, Table
+from corrnet.report.verdicts import control_verdicts
 from corrnet.results.analysis import Analysis
 
 MAX_OPEN_GAPS = 2

@@ -8,9 +8,9 @@ import pandas as pd
 
 from corrnet.fit.comparison import conclusion
 from corrnet.fit.run import Fit
+from corrnet.plot._table_rows import where
+from corrnet.plot._words import counted, in_period, listed, number, p_value
 from corrnet.report.blocks import Block, Paragraph, Table
-from corrnet.report.selection import where
-from corrnet.report.words import counted, in_period, listed, number, p_value
 from corrnet.results.analysis import Analysis
 
 CONCLUSIONS = {

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from corrnet.plot._table_rows import LEFT_OUT, controls, groups, unit
+from corrnet.plot._words import counted
 from corrnet.report.answer import recordings
 from corrnet.report.blocks import Block, Paragraph
 from corrnet.report.quality import count_duplicates
-from corrnet.report.selection import LEFT_OUT, controls, groups, unit
-from corrnet.report.words import counted
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE, Settings
 from corrnet.stats._sessions import min_trials

@@ -10,14 +10,14 @@ from jinja2 import Environment, StrictUndefined
 from corrnet.fit.run import Fit
 from corrnet.fit.saving import fit_digest
 from corrnet.io.output import write_text
+from corrnet.plot._style import DPI, WIDTH
+from corrnet.plot.catalog import FIGURES, write_figures
 from corrnet.report.answer import answer
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.report.estimates import evidence, published
-from corrnet.report.figures import FIGURES, write_figures
 from corrnet.report.fit import models, with_fit
 from corrnet.report.methods import methods
 from corrnet.report.quality import quality
-from corrnet.report.style import DPI, WIDTH
 from corrnet.results.analysis import Analysis, digest_of, identity_of, stored_digest
 from corrnet.results.files import notify
 from corrnet.results.folder import ResultsFolder, files_in

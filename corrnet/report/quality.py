@@ -7,9 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from corrnet.report.blocks import Block, Paragraph, Table
-from corrnet.report.selection import other_gaps
-from corrnet.report.words import (
+from corrnet.plot._table_rows import other_gaps
+from corrnet.plot._words import (
     MISSING,
     counted,
     extent,
@@ -19,6 +18,7 @@ from corrnet.report.words import (
     percent,
     plural,
 )
+from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.results.analysis import Analysis
 from corrnet.study import DUPLICATE
 

@@ -7,9 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from corrnet.report.blocks import Paragraph, Table
-from corrnet.report.selection import groups, main_periods, sharing_a_row, unit, unit_tests, where
-from corrnet.report.words import (
+from corrnet.plot._table_rows import groups, main_periods, sharing_a_row, unit, unit_tests, where
+from corrnet.plot._words import (
     ARROWS,
     MISSING,
     SHORT,
@@ -21,6 +20,7 @@ from corrnet.report.words import (
     plural,
     verdict_name,
 )
+from corrnet.report.blocks import Paragraph, Table
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 from corrnet.stats.measures import DIRECTIONS

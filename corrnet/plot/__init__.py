@@ -1,0 +1,1 @@
+"""The figures, drawn from saved results alone. `catalog` lists those of the report."""

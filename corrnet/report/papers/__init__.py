@@ -1,1 +1,0 @@
-"""The figures of each paper's experiments."""

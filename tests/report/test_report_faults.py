@@ -1,0 +1,73 @@
+"""What the report must not say or lose."""
+
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+import corrnet
+from corrnet.plot._panels import Drawing, new_figure
+from corrnet.plot._saving import save
+from corrnet.plot._style import styled
+from corrnet.plot.onset import write_onsets
+from corrnet.plot.quality_and_drift import draw_quality
+from corrnet.report.fit import mechanism, models
+
+
+def fitted(**columns):
+    names = ["near", "next", "far"]
+    ranking = pd.DataFrame(
+        {"period": "all", "model": "m", "scenario": names, "class": names, "n_mice": 4}
+        | {"plastic": [True, True, False], "contender": [True, True, False], "fits": True}
+        | {"score": [1.0, 2.0, 9.0], "score_se": 0.1, "misfit": 1.0, "p_fit": 0.5}
+        | columns
+    )
+    regions = ranking[["period", "model", "scenario"]].assign(
+        parameter="rate", best=0.002, low=0.001, high=0.004
+    )
+    return SimpleNamespace(tables={"fit_ranking": ranking, "fit_regions": regions})
+
+
+def test_the_closest_scenario_is_said_to_fit_only_if_it_does():
+    assert "It fits." in next(mechanism(fitted())).text
+    text = next(mechanism(fitted(fits=[False, True, False]))).text
+    assert "It fits" not in text and "which “m: next” passes" in text
+
+
+def test_no_scenario_is_closest_if_none_has_a_score():
+    analysis = fitted(score=float("nan"), contender=False, fits=False)
+    assert "closest" not in next(mechanism(analysis)).text
+    assert list(models(analysis))[1].rows[0][2] == "no steady state"
+
+
+def test_small_parameters_keep_their_digits():
+    assert list(models(fitted()))[1].rows[0][2] == "rate 0.002 (0.001 to 0.004)"
+
+
+@pytest.mark.parametrize(("stem", "name"), [("flow_0.5", "flow_0.5"), ("flow.png", "flow")])
+def test_a_dot_in_a_figures_name_is_kept(tmp_path, stem, name):
+    with styled():
+        figure = new_figure(1)
+        figure.subplots()
+        save(Drawing(figure, pd.DataFrame({"x": [1]})), tmp_path / stem, simulated=False)
+    assert {path.name for path in tmp_path.iterdir()} == {
+        f"{name}.{kind}" for kind in ("png", "pdf", "csv")
+    }
+
+
+@pytest.mark.parametrize("pattern", ["2026_cohort_A_mouse_{}", "2026_cohort_{}_left_cortex"])
+def test_mice_with_long_similar_names_each_have_a_legend_entry(pattern):
+    design = {"n_neurons": 12, "n_stimuli": 8, "n_trials": 8, "days": [1]}
+    study = corrnet.Study.from_responses(
+        {(pattern.format(n), "a"): corrnet.synthetic.responses(seed=n, **design) for n in range(3)}
+    )
+    with styled():
+        drawing = draw_quality(corrnet.analyze(study, n_resamples=4, robustness=False))
+    assert len({text.get_text() for text in drawing.figure.legends[0].get_texts()}) == 3
+
+
+@pytest.mark.parametrize("simulated", [True, False])
+def test_simulated_onsets_are_marked(tmp_path, simulated):
+    onset = {"mouse": "m", "field": "f", "day": 1, "frames": [0, 1], "mean": [0.0, 1.0]}
+    write_onsets([onset | {"windows": [[0, 1]], "simulated": simulated}], tmp_path)
+    assert ("simulated" in pd.read_csv(tmp_path / "onset.csv")) == simulated
