@@ -27,7 +27,7 @@ _HOMES = {
     "models.interface": ["Design", "Scenario", "UnstableError"],
     "models.split.network": ["SplitNetwork"],
     "fit.run": ["Fit", "fit_models"],
-    "report.flow": ["write_flow"],
+    "plot.flow": ["write_flow"],
     "report.page": ["write_report"],
 }
 _MODULES = {name: module for module, names in _HOMES.items() for name in names}

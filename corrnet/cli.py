@@ -103,7 +103,7 @@ def _check(options: argparse.Namespace) -> None:
     for warning in found.warnings:
         print(f"Note: {warning}")
     if found.onsets:
-        from corrnet.report.onset import write_onsets
+        from corrnet.plot.onset import write_onsets
 
         print(
             "See whether the windows fit the response: "
@@ -160,7 +160,7 @@ def _add_power(parser: argparse.ArgumentParser) -> None:
 
 
 def _power(options: argparse.Namespace) -> None:
-    from corrnet.report.power import write_power
+    from corrnet.plot.power import write_power
 
     settings = _settings(options.configfile, options.pilot)
     sheet = options.pilot or settings.get("fields")

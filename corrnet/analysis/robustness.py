@@ -9,6 +9,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from corrnet.analysis.control_names import (
+    PAIR_CLASSES,
+    STIMULUS_SUBSETS,
+    complement_of,
+    control_name,
+)
 from corrnet.analysis.correlate import correlate_controlled
 from corrnet.analysis.values import as_table, values_of
 from corrnet.io.labels import labels
@@ -31,12 +37,12 @@ def variants(
     if settings.pair_label and not settings.pair_class:
         classes = {label for each in data for label in labels(each[settings.pair_label].values)}
         for pair in combinations_with_replacement(sorted(classes - {""}), 2):
-            yield f"pairs: {pair[0]} with {pair[1]}", {"pair_class": pair}
+            yield control_name(PAIR_CLASSES, " with ".join(pair)), {"pair_class": pair}
     stimuli = {stimulus for each in data for stimulus in labels(each["stimulus"].values)}
     for name, chosen in settings.stimulus_subsets.items():
-        yield f"stimuli: {name}", {"noise_stimuli": chosen}
+        yield control_name(STIMULUS_SUBSETS, name), {"noise_stimuli": chosen}
         if rest := tuple(sorted(stimuli - set(labels(np.array(chosen))))):
-            yield f"stimuli: all but {name}", {"noise_stimuli": rest}
+            yield complement_of(name), {"noise_stimuli": rest}
 
 
 def _controls(data: Sequence[xr.Dataset], settings: Settings) -> Iterator[tuple[str, dict]]:

@@ -7,6 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from corrnet.analysis.control_names import (
+    LEFT_OUT,
+    PAIR_CLASSES,
+    STIMULUS_SUBSETS,
+    complement_of,
+    control_name,
+    kind_of,
+    subject_of,
+)
 from corrnet.analysis.pooled_tests import Pooled
 from corrnet.settings import MIN_MICE
 from corrnet.stats._means import defined_mean
@@ -90,7 +99,7 @@ class UnitValues:
         """The name and the units of each leave-one-out control, if enough mice remain to test."""
         if self.unit == "mouse" and len(self.mice) > MIN_MICE:
             for mouse in self.mice:
-                yield f"without {mouse}", self.mice != mouse
+                yield control_name(LEFT_OUT, mouse), self.mice != mouse
 
 
 def animal_tests(
@@ -137,8 +146,9 @@ def _comparisons(
         for earlier in periods[: periods.index(key.period)]:
             yield earlier, "periods", (key._replace(period=earlier), "value")
     for control in controls:
-        classes = key.control.startswith("pairs: ") and control.startswith("pairs: ")
+        classes = kind_of(key.control) == kind_of(control) == PAIR_CLASSES
         if classes and control < key.control:
-            yield control, "pair classes", (key._replace(control=control), "value")
-        if control.replace("stimuli: all but ", "stimuli: ", 1) == key.control != control:
-            yield control, "stimulus subsets", (key._replace(control=control), "value")
+            yield control, PAIR_CLASSES, (key._replace(control=control), "value")
+        is_subset = kind_of(key.control) == STIMULUS_SUBSETS
+        if is_subset and control == complement_of(subject_of(key.control)):
+            yield control, STIMULUS_SUBSETS, (key._replace(control=control), "value")

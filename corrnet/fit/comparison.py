@@ -42,12 +42,12 @@ def compare(tables: Tables, recorded: pd.DataFrame) -> Tables:
         for candidate, score in zip(fitted, scores, strict=True):
             columns, region, misfit = candidate.at_best(whitener)
             names = {name: candidate.row[name] for name in ("model", "scenario")}
-            ranking += _with_twin(candidate.row | _standing(score, best) | columns)
+            ranking += _with_rival(candidate.row | _standing(score, best) | columns)
             regions += [names | extent for extent in region]
             summaries.append(_beside(recorded, misfit, whitener).assign(**names))
     for row in rows:
         if _key(row) not in simulations:
-            ranking += _with_twin(row | {"contender": False, "fits": False})
+            ranking += _with_rival(row | {"contender": False, "fits": False})
     parameters = dict.fromkeys(name for row in rows for name in row["parameters"])
     table = (
         pd.DataFrame(ranking)
@@ -161,13 +161,13 @@ def _plausible(distances: np.ndarray, n_parameters: int, misfit: float) -> np.nd
     return total - total.min() <= limit * max(misfit, 1)
 
 
-def _with_twin(row: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _with_rival(row: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """The row, and one for the rival that is the same process under another name."""
-    twin = row["twin"] if isinstance(row["twin"], str) else None
-    row = row | {"class": f"{row['scenario']}, or {twin}" if twin else row["scenario"]}
+    rival = row["twin"] if isinstance(row["twin"], str) else None
+    row = row | {"class": f"{row['scenario']}, or {rival}" if rival else row["scenario"]}
     yield row
-    if twin:
-        yield row | {"scenario": twin, "plastic": False}
+    if rival:
+        yield row | {"scenario": rival, "plastic": False}
 
 
 def _beside(recorded: pd.DataFrame, misfit: np.ndarray, whitener: np.ndarray) -> pd.DataFrame:

@@ -75,17 +75,17 @@ def fit_trajectories(courses: xr.DataArray, *, n_components: int = 2, seed: int 
         tau=np.ptp(times),
         seed=seed,
     )
-    scores, flows, twins = [], [], []
+    scores, flows, held_out_flows = [], [], []
     for day in range(len(train)):
         first, second, fitted, held_out = (
             _motion(each[day], times) for each in (*quarters[:2], train, test)
         )
         ridge = _best_ridge(network, first, second)
         flows.append(_prism(network, fitted, ridge))
-        twins.append(_prism(network, held_out, ridge))
+        held_out_flows.append(_prism(network, held_out, ridge))
         scores.append([_explained(flow, held_out) for flow in (flows[-1], _linear(fitted))])
     visited = _motion(np.concatenate(train), times)[0]
-    a, b = (np.array([flow(visited).ravel() for flow in each]) for each in (flows, twins))
+    a, b = (np.array([flow(visited).ravel() for flow in each]) for each in (flows, held_out_flows))
     cosines = a @ b.T / np.outer(np.linalg.norm(a, axis=1), np.linalg.norm(b, axis=1))
     steps = (np.linspace(column.min(), column.max(), GRID_STEPS) for column in visited.T[:2])
     points = np.pad(np.reshape(np.meshgrid(*steps), (2, -1)).T, ((0, 0), (0, n_components - 2)))

@@ -5,16 +5,19 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from corrnet.analysis.histograms import SAME_DAY_TABLES
+from corrnet.plot._pair_bins import bin_means
 from corrnet.plot._panels import mark, star_key, zero_line
 from corrnet.plot._style import COLORS, GREY, INK
 from corrnet.plot._table_rows import starred, unit_tests, unit_values, where
 from corrnet.plot._words import ARROWS, STAR, TARGETS
 from corrnet.results.analysis import Analysis
+from corrnet.stats.catalog import PUBLISHED
 
 KEY = ["period", "direction", "statistic", "bin"]
 
 
-def twin_values(analysis: Analysis, periods: list[str]) -> pd.DataFrame:
+def same_day_comparison(analysis: Analysis, periods: list[str]) -> pd.DataFrame:
     """For each of `KEY`, the mean and SEM over animals of both `TARGETS`, and the excess's test."""
     values, tests = unit_values(analysis), unit_tests(analysis, against="zero")
     tests = _of_kind(tests.assign(starred=starred(tests)), "excess", periods).set_index(KEY)
@@ -29,7 +32,7 @@ def twin_values(analysis: Analysis, periods: list[str]) -> pd.DataFrame:
 
 
 def in_bins(rows: pd.DataFrame, bins: list[str], **values: str) -> pd.DataFrame:
-    """A row of `twin_values` for each bin, empty where it has none."""
+    """A row of `same_day_comparison` for each bin, empty where it has none."""
     return where(rows, **values).set_index("bin").reindex(bins)
 
 
@@ -63,7 +66,7 @@ def all_three(axes: Axes, rows: pd.DataFrame, color: str) -> None:
     excess(axes, x + 0.22, rows)
 
 
-def twin_key() -> dict[str, Line2D]:
+def same_day_key() -> dict[str, Line2D]:
     """The legend entries of `side_by_side` and `excess`."""
     key = {f"Next day, {ARROWS[d]}": Line2D([], [], color=c, marker="o") for d, c in COLORS.items()}
     key["Same day"] = Line2D([], [], color=GREY, marker="s")
@@ -71,6 +74,23 @@ def twin_key() -> dict[str, Line2D]:
 
 
 def _of_kind(table: pd.DataFrame, kind: str, periods: list[str]) -> pd.DataFrame:
-    names = table["statistic"].astype(str)
-    rows = table.assign(statistic=names.str.removeprefix(f"{kind}_"))
-    return rows[names.str.startswith(f"{kind}_") & rows["period"].isin(periods)]
+    names = {f"{kind}_{name}": name for name in PUBLISHED}
+    rows = table[table["statistic"].isin(names) & table["period"].isin(periods)]
+    return rows.assign(statistic=rows["statistic"].astype(str).map(names))
+
+
+def target_means(analysis: Analysis, direction: str, by: list[str]) -> pd.DataFrame:
+    """The `bin_means` of each target, in the cells that have enough pairs."""
+    cells = where(analysis.tables[SAME_DAY_TABLES["subgroups"]], direction=direction)
+    sums = ["count", *cells.filter(regex="_sum$|_squares$")]
+    cells = cells.groupby(["direction", "target", *by], as_index=False)[sums].sum()
+    return bin_means(cells[cells["count"] >= analysis.settings.min_pairs])
+
+
+def means_by_bin(means: pd.DataFrame, by: str, bins: list[str]) -> pd.DataFrame:
+    """A row for each bin: the mean and SEM at the start, and at each target."""
+    columns: dict[str, pd.Series] = {}
+    for name, target, when in (("start", "next_day", "now"), *((t, t, "later") for t in TARGETS)):
+        own = where(means, target=target).set_index(by).reindex(bins)
+        columns |= {name: own[f"{when}_mean"], f"{name}_sem": own[f"{when}_sem"]}
+    return pd.DataFrame(columns)

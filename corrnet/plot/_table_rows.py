@@ -1,15 +1,23 @@
 """The rows of the saved tables that several figures and sections share."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pandas as pd
 
+from corrnet.analysis.control_names import (
+    LEFT_OUT,
+    SUBSETS,
+    kind_of,
+)
 from corrnet.analysis.pooled import unit_of
-from corrnet.plot._words import ALPHA, ARROWS, OVERALL, Names, shortened
+from corrnet.plot._labels import OVERALL, Names
+from corrnet.plot._words import ALPHA, ARROWS, shortened, verdict_name
 from corrnet.results.analysis import Analysis
+from corrnet.stats.catalog import RECORDS
+from corrnet.stats.periods import gaps
 
-SUBSETS = {"pair classes": "pairs: ", "stimulus subsets": "stimuli: "}  # how their controls begin
-LEFT_OUT = "without "
 MAX_LEFT_OUT = 6  # more mice share one row
 
 
@@ -61,8 +69,8 @@ def unit_tests(analysis: Analysis, **values: object) -> pd.DataFrame:
 
 
 def starred(tests: pd.DataFrame) -> pd.Series:
-    """Which tests earn a star: excess and cross-lag results alone can."""
-    own = tests["statistic"].astype(str).str.startswith(("excess_", "cross_lag"))
+    """Which tests earn a star: only those of statistics that count as evidence can."""
+    own = tests["statistic"].isin([record.name for record in RECORDS if record.is_evidence])
     return own & (tests["p_bonferroni"] < ALPHA)
 
 
@@ -76,16 +84,14 @@ def controls(analysis: Analysis, kind: str | None = None) -> list[str]:
     tables = analysis.tables.get("field_values", analysis.mice), analysis.tables["verdicts"]
     names = dict.fromkeys(name for table in tables for name in table["control"].unique())
     if kind:
-        return [name for name in names if name.startswith(SUBSETS[kind])]
-    own = [
-        name for name in names if name != "none" and not name.startswith(tuple(SUBSETS.values()))
-    ]
-    return sorted(own, key=lambda name: name.startswith(LEFT_OUT))
+        return [name for name in names if kind_of(name) == kind]
+    own = [name for name in names if name != "none" and kind_of(name) not in SUBSETS]
+    return sorted(own, key=lambda name: kind_of(name) == LEFT_OUT)
 
 
 def sharing_a_row(names: Iterable[str]) -> tuple[str, ...]:
     """Of these controls, those that leave a mouse out, if they are too many to list."""
-    left_out = tuple(name for name in names if name.startswith(LEFT_OUT))
+    left_out = tuple(name for name in names if kind_of(name) == LEFT_OUT)
     return left_out if len(left_out) > MAX_LEFT_OUT else ()
 
 
@@ -101,6 +107,28 @@ def pooled_curves(analysis: Analysis, period: str) -> pd.DataFrame:
 def volatility_by_gap(analysis: Analysis) -> pd.DataFrame:
     """Mean and SEM over mice of the Spearman correlation at each gap; 0 is the noise floor."""
     rows = analysis.tables["volatility"].dropna(subset="spearman")
-    rows = rows.assign(gap=rows["gap"].round(6))
+    rows = rows.assign(gap=gaps(rows[["day", "next_day"]]).ravel())
     mice = rows.groupby(["measure", "gap", "mouse"])["spearman"].mean()
     return mice.groupby(["measure", "gap"]).agg(["mean", "sem", "count"]).reset_index()
+
+
+def rankings(analysis: Analysis) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each fitted period with its ranking, baseline first."""
+    if "fit_ranking" in analysis.tables:
+        yield from analysis.tables["fit_ranking"].groupby("period", sort=False)
+
+
+def distinct_scenarios(ranking: pd.DataFrame) -> pd.DataFrame:
+    """One row for scenarios that no data can tell apart: the one that was simulated."""
+    names = zip(ranking["class"], ranking["scenario"], strict=True)
+    own = ranking[[name.startswith(scenario) for name, scenario in names]]
+    has_rival = own["class"] != own["scenario"]
+    kind = np.where(has_rival, "Either", np.where(own["plastic"], "Plastic", "Not plastic"))
+    return own.assign(label=own["model"] + ": " + own["class"], kind=kind)
+
+
+def tally(rows: pd.DataFrame) -> str:
+    """One row's verdict, or how often each occurs among several."""
+    if len(rows) == 1:
+        return verdict_name(rows["verdict"].iloc[0], rows["persistent"].iloc[0])
+    return ", ".join(f"{count} {name}" for name, count in Counter(rows["verdict"]).most_common())

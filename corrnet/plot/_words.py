@@ -5,28 +5,11 @@ from collections.abc import Iterable
 
 SHORT = {"signal": "SC", "noise": "NC"}
 ARROWS = {"signal_to_noise": "SC → NC", "noise_to_signal": "NC → SC"}
-# The statistics that summarise all bins, by (statistic, bin).
-OVERALL = {
-    ("prediction_index", "all"): "Prediction index",
-    ("stability_slope", "all"): "Stability slope",
-    ("stability_slope", "non-negative"): "Stability slope, non-negative bins",
-}
-WEIGHTS = {
-    ("cross_lag", "all"): "Forward weight",
-    ("cross_lag_backward", "all"): "Backward weight",
-    ("cross_lag_arrow", "all"): "Arrow (forward less backward)",
-    ("cross_lag_persistent", "all"): "Persistent weight",
-}
-EXCESSES = {
-    (f"excess_{name}", bins): f"Excess {OVERALL[name, bins].lower()}" for name, bins in OVERALL
-}
-NAMES = WEIGHTS | EXCESSES | OVERALL
 TARGETS = {"next_day": "Next day", "same_day": "Same day"}
-Names = dict[tuple[str, str], str]
 PLURALS = {"mouse": "mice", "stimulus": "stimuli"}
 MISSING = "\N{EN DASH}"
 PUBLISHED_MARK = "†"  # never a star: the pooled tests are not calibrated
-STAR = "*"  # only for excess and cross-lag results
+STAR = "*"  # only for statistics that the catalog counts as evidence
 ALPHA = 0.05
 
 

@@ -1,4 +1,8 @@
-"""The list of figures, in the report's order."""
+"""The list of figures, in the report's order.
+
+To add one, write its `draw` function in a file of its own and give it an `Entry` here. Its name
+also goes into `results.names.FIGURE_NAMES`, which guards users' own files of that name.
+"""
 
 import sys
 from collections.abc import Callable
@@ -22,8 +26,9 @@ from corrnet.plot.example import draw_example, draw_joint
 from corrnet.plot.model_fit import draw_ranking, draw_summaries
 from corrnet.plot.prediction_index import draw_prediction
 from corrnet.plot.quality_and_drift import draw_drift, draw_quality
-from corrnet.plot.same_day_index import draw_same_day_index, draw_same_day_volatility
+from corrnet.plot.same_day_index import draw_same_day_index
 from corrnet.plot.same_day_stability import draw_same_day_periods, draw_same_day_stability
+from corrnet.plot.same_day_volatility import draw_same_day_volatility
 from corrnet.plot.stability import draw_periods, draw_stability
 from corrnet.plot.volatility import draw_volatility
 from corrnet.results.analysis import Analysis
@@ -49,7 +54,7 @@ POOLED = (
     "it is a reproduction and supports no conclusion."
 )
 STARS = "* p < 0.05 after Bonferroni correction."
-TWINS = (
+SAME_DAY = (
     "Next day and same day: mean ± SEM over mice (fields with under 3 mice). Excess: their "
     f"difference, with its 95% interval. {STARS}"
 )
@@ -77,7 +82,7 @@ FIGURES = (
         "(start) and measured again in that day's other half and in a half of the next session; "
         "mean ± SEM over pairs, from one halving of each field's first interval. (B) The index in "
         "each bin and over all, in the first period. (C) Its excess. (D-F) The roles swapped. "
-        f"{TWINS} The twin of Fig. 3 of Eppler et al.",
+        f"{SAME_DAY} The twin of Fig. 3 of Eppler et al.",
         draw_same_day_index,
     ),
     Entry(
@@ -86,7 +91,7 @@ FIGURES = (
         "(A) NC in one half of a day's trials (start) against NC in a half of the next session and "
         "in the same day's other half, for the lowest and highest filled SC bins, from one halving "
         "of each field's first interval. (B) Their Spearman correlation in each SC bin, in the "
-        f"first period. (C) Its excess. (D) Its slope. (E-H) The roles swapped. {TWINS} "
+        f"first period. (C) Its excess. (D) Its slope. (E-H) The roles swapped. {SAME_DAY} "
         "The twin of Fig. 4 of Eppler et al.",
         draw_same_day_stability,
     ),
@@ -104,8 +109,8 @@ FIGURES = (
         "same_day_periods",
         "Each period beside its same-day twin",
         "(A) Stability of NC in each SC bin, to the next day (solid) and within the day (dashed). "
-        f"(B, C) Its slope. (D) The prediction index. (E-H) The roles swapped. {TWINS} Stars test "
-        "each excess against zero. The twin of Fig. 5 of Eppler et al.",
+        f"(B, C) Its slope. (D) The prediction index. (E-H) The roles swapped. {SAME_DAY} "
+        "Stars test each excess against zero. The twin of Fig. 5 of Eppler et al.",
         draw_same_day_periods,
     ),
     Entry(

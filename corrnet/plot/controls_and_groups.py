@@ -5,22 +5,27 @@ from typing import NamedTuple
 import pandas as pd
 from matplotlib.axes import Axes
 
+from corrnet.analysis.control_names import (
+    LEFT_OUT,
+    PAIR_CLASSES,
+    STIMULUS_SUBSETS,
+    kind_of,
+    subject_of,
+)
 from corrnet.plot._panels import Drawing, letter, new_figure
 from corrnet.plot._style import COLORS, GREY, INK
 from corrnet.plot._table_rows import (
-    LEFT_OUT,
-    SUBSETS,
     controls,
     groups,
     main_periods,
     sharing_a_row,
     starred,
+    tally,
     unit,
     unit_values,
     where,
 )
 from corrnet.plot._words import ARROWS, STAR, shortened
-from corrnet.report.verdicts import tally
 from corrnet.results.analysis import Analysis
 
 COLUMNS = {
@@ -67,16 +72,16 @@ def draw_groups(analysis: Analysis) -> Drawing | None:
 
 def draw_pair_classes(analysis: Analysis) -> Drawing | None:
     """Each class of pairs in each period."""
-    return _subsets(analysis, "pair classes", "all pairs")
+    return _subsets(analysis, PAIR_CLASSES, "all pairs")
 
 
 def draw_stimulus_subsets(analysis: Analysis) -> Drawing | None:
     """Each subset of stimuli in each period."""
-    return _subsets(analysis, "stimulus subsets", "main analysis")
+    return _subsets(analysis, STIMULUS_SUBSETS, "main analysis")
 
 
 def _subsets(analysis: Analysis, kind: str, whole: str) -> Drawing | None:
-    names = {name: name.removeprefix(SUBSETS[kind]) for name in controls(analysis, kind)}
+    names = {name: subject_of(name) for name in controls(analysis, kind)}
     rows = [
         Row(_label(analysis, label, period), period, (name,))
         for period in main_periods(analysis)
@@ -131,7 +136,7 @@ def _forest(analysis: Analysis, rows: list[Row]) -> Drawing | None:
 
 def _computed(analysis: Analysis, control: str) -> set[str]:
     """The statistics that a control affects, so that a missing value differs from a blank."""
-    values = unit_values(analysis, "none" if control.startswith(LEFT_OUT) else control)
+    values = unit_values(analysis, "none" if kind_of(control) == LEFT_OUT else control)
     return set(values["statistic"].unique())
 
 

@@ -6,6 +6,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from corrnet.plot._labels import OVERALL, WEIGHTS, Names
 from corrnet.plot._panels import (
     Drawing,
     legend_below,
@@ -28,16 +29,7 @@ from corrnet.plot._table_rows import (
     unit_values,
     where,
 )
-from corrnet.plot._words import (
-    ARROWS,
-    OVERALL,
-    STAR,
-    WEIGHTS,
-    Names,
-    counted,
-    extent,
-    plural,
-)
+from corrnet.plot._words import ARROWS, STAR, counted, extent, plural
 from corrnet.results.analysis import Analysis
 
 

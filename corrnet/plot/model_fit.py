@@ -6,9 +6,8 @@ from matplotlib.lines import Line2D
 
 from corrnet.plot._panels import Drawing, legend_below, new_figure
 from corrnet.plot._style import INK, MEASURE_COLORS, sequential
-from corrnet.plot._table_rows import where
+from corrnet.plot._table_rows import distinct_scenarios, rankings, where
 from corrnet.plot._words import ARROWS, in_period, shortened
-from corrnet.report.fit import distinct_scenarios, rankings
 from corrnet.results.analysis import Analysis
 
 N_SHOWN = 3

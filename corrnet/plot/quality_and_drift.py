@@ -10,6 +10,7 @@ from corrnet.plot._style import DISTINCT, GREY, INK
 from corrnet.plot._table_rows import where
 from corrnet.plot._words import told_apart
 from corrnet.results.analysis import Analysis
+from corrnet.stats.periods import gaps
 
 BY_DAY = {
     "n_kept": "Cells kept",
@@ -66,9 +67,15 @@ def draw_drift(analysis: Analysis) -> Drawing | None:
     if rows.empty:
         return None
     key = ["measure", "gap"]
-    mice = rows.round({"gap": 6}).groupby([*key, "mouse"])[["correlation", "ceiling"]].mean()
-    gaps = mice.groupby(key)
-    table = gaps.mean().join(gaps.sem().add_suffix("_sem")).assign(n_mice=gaps.size()).reset_index()
+    rows = rows.assign(gap=gaps(rows[["day", "next_day"]]).ravel())
+    mice = rows.groupby([*key, "mouse"])[["correlation", "ceiling"]].mean()
+    shown_gaps = mice.groupby(key)
+    table = (
+        shown_gaps.mean()
+        .join(shown_gaps.sem().add_suffix("_sem"))
+        .assign(n_mice=shown_gaps.size())
+        .reset_index()
+    )
     figure = new_figure(2.4)
     panels = figure.subplots(1, len(DRIFT), sharey=True)
     styles = {

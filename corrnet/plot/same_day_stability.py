@@ -1,4 +1,4 @@
-"""The same-day twins of the figures of stability and of periods."""
+"""Stability to the next day beside stability within a day, by bin and by period."""
 
 from itertools import product
 
@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from corrnet._kernels.bins import bin_names
+from corrnet.analysis.histograms import SAME_DAY_TABLES
 from corrnet.plot._pair_bins import bins_with_pairs
 from corrnet.plot._panels import (
     Drawing,
@@ -28,9 +29,9 @@ from corrnet.plot._same_day_panels import (
     all_three,
     excess,
     in_bins,
+    same_day_comparison,
+    same_day_key,
     side_by_side,
-    twin_key,
-    twin_values,
 )
 from corrnet.plot._style import COLORS
 from corrnet.plot._table_rows import main_periods, titled, where
@@ -43,7 +44,7 @@ from corrnet.stats.measures import DIRECTIONS, OVERALL_BINS
 def draw_same_day_stability(analysis: Analysis) -> Drawing | None:
     """Clouds of pairs, and the first period's stability, to the next day and within the day."""
     periods = main_periods(analysis)[:1]
-    values = twin_values(analysis, periods)
+    values = same_day_comparison(analysis, periods)
     if where(values, statistic="stability_spearman").empty:
         return None
     bins, figure, parts = bin_names(analysis.settings.bins), new_figure(7.6), {}
@@ -69,14 +70,14 @@ def draw_same_day_stability(analysis: Analysis) -> Drawing | None:
             all_three(slope, in_bins(slopes, list(OVERALL_BINS)), COLORS[direction])
             bin_axis(slope, ["All bins", "Non-negative"], "")
     letter(lettered)
-    legend_below(figure, twin_key())
+    legend_below(figure, same_day_key())
     return Drawing(figure, stack(parts))
 
 
 def draw_same_day_periods(analysis: Analysis) -> Drawing | None:
-    """Stability by bin, its slopes and the index in each period, each with its twin."""
+    """Stability by bin, its slopes and the index in each period, each with its same-day control."""
     periods = main_periods(analysis)
-    if len(periods) < 2 or (values := twin_values(analysis, periods)).empty:
+    if len(periods) < 2 or (values := same_day_comparison(analysis, periods)).empty:
         return None
     bins, figure, parts = bin_names(analysis.settings.bins), new_figure(4.8), {}
     panels = figure.subplots(2, 4, width_ratios=[1.7, 1, 1, 1])
@@ -102,7 +103,7 @@ def draw_same_day_periods(analysis: Analysis) -> Drawing | None:
     letter(panels.ravel())
     named = zip(told_apart(periods), styles.values(), strict=True)
     lines = {f"A, E: {name}": Line2D([], [], **style) for name, style in named}
-    legend_below(figure, lines | twin_key())
+    legend_below(figure, lines | same_day_key())
     return Drawing(figure, stack(parts))
 
 
@@ -110,7 +111,7 @@ def _clouds(
     analysis: Analysis, direction: str, figure: Figure, panels: list[Axes], bins: list[str]
 ) -> pd.DataFrame:
     predictor, measure = (SHORT[name] for name in DIRECTIONS[direction])
-    cells = where(analysis.tables["twin_scatter"], direction=direction)
+    cells = where(analysis.tables[SAME_DAY_TABLES["scatter"]], direction=direction)
     filled = bins_with_pairs(where(cells, target="next_day"), bins, analysis.settings.min_pairs)
     shown = list(dict.fromkeys(filled[:1] + filled[-1:]))
     cells = cells[cells["predictor_bin"].isin(shown)]

@@ -5,8 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from corrnet.plot._table_rows import (
+from corrnet.analysis.control_names import (
     SUBSETS,
+    subject_of,
+)
+from corrnet.plot._labels import EXCESSES, NAMES, OVERALL, WEIGHTS, Names, labelled
+from corrnet.plot._table_rows import (
     main_periods,
     other_gaps,
     overall,
@@ -19,14 +23,10 @@ from corrnet.plot._table_rows import (
 )
 from corrnet.plot._words import (
     ARROWS,
-    EXCESSES,
-    NAMES,
-    OVERALL,
+    MISSING,
     PUBLISHED_MARK,
     SHORT,
     STAR,
-    WEIGHTS,
-    Names,
     in_period,
     interval,
     number,
@@ -37,8 +37,10 @@ from corrnet.plot._words import (
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.report.verdicts import control_verdicts
 from corrnet.results.analysis import Analysis
+from corrnet.stats.catalog import RECORDS
 
 MAX_OPEN_GAPS = 2
+NULLS = "zero", "label_shuffle", "trial_shuffle"
 COMPARISONS = {
     "zero": "zero",
     "label_shuffle": "label shuffle",
@@ -108,9 +110,12 @@ def evidence(analysis: Analysis) -> Iterator[Block]:
     for period in periods:
         yield from estimates(analysis, period)
         tests = unit_tests(analysis, period=period)
-        tests = tests[tests["against"].isin(["zero", "label_shuffle", "trial_shuffle"])]
+        tests = tests[tests["against"].isin(NULLS)]
         yield from _tests(analysis, tests, OVERALL, "Tests of the published statistics", period)
     yield from _for_other_gaps(analysis, estimates)
+    for period in periods:
+        yield from _further_tests(analysis, period)
+    yield from _for_other_gaps(analysis, _further_tests)
 
 
 def _for_other_gaps(
@@ -126,6 +131,15 @@ def _for_other_gaps(
 def _own_tests(analysis: Analysis, period: str) -> Iterator[Table]:
     tests = unit_tests(analysis, period=period, against="zero")
     return _tests(analysis, tests, WEIGHTS | EXCESSES, "Cross-lag and excess tests", period)
+
+
+def _further_tests(analysis: Analysis, period: str) -> Iterator[Table]:
+    """Every tested statistic that no section shows, even one that is no longer in the catalog."""
+    shown = [record.name for record in RECORDS if record.has_own_section]
+    tests = unit_tests(analysis, period=period)
+    tests = tests[tests["against"].isin(NULLS) & ~tests["statistic"].isin(shown)]
+    names = labelled(zip(tests["statistic"], tests["bin"], strict=True))
+    return _tests(analysis, tests, names, "Further statistics", period)
 
 
 def _tests(
@@ -167,7 +181,7 @@ def _comparisons(analysis: Analysis) -> Iterator[Table]:
             if varied == "direction":
                 sides = ARROWS[row.direction], ARROWS[row.against]
             elif varied == "control":
-                sides = sides[0].removeprefix(SUBSETS[kind]), sides[1].removeprefix(SUBSETS[kind])
+                sides = subject_of(sides[0]), subject_of(sides[1])
             name, direction = _labels(row)
             name += "" if varied == "direction" else f", {direction}"
             name += "" if varied == "period" else in_period(row.period)
@@ -254,7 +268,9 @@ def _rows(tests: pd.DataFrame, names: Names = OVERALL) -> list[Any]:
 
 
 def _labels(row: Any) -> tuple[str, str]:
-    return NAMES[row.statistic, row.bin], ARROWS[row.direction]
+    key = row.statistic, row.bin
+    direction = MISSING if row.direction == "none" else ARROWS.get(row.direction, row.direction)
+    return labelled([key])[key], direction
 
 
 def _estimate(row: Any) -> tuple[str, str]:

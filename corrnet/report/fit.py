@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from corrnet.fit.comparison import conclusion
 from corrnet.fit.run import Fit
-from corrnet.plot._table_rows import where
+from corrnet.plot._table_rows import distinct_scenarios, rankings, where
 from corrnet.plot._words import counted, in_period, listed, number, p_value
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.results.analysis import Analysis
@@ -90,21 +89,6 @@ def models(analysis: Analysis) -> Iterator[Block]:
         yield Table(
             f"{caption}. A region means little where the scenario misfits", columns, rows, 3
         )
-
-
-def rankings(analysis: Analysis) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Each fitted period with its ranking, baseline first."""
-    if "fit_ranking" in analysis.tables:
-        yield from analysis.tables["fit_ranking"].groupby("period", sort=False)
-
-
-def distinct_scenarios(ranking: pd.DataFrame) -> pd.DataFrame:
-    """One row for scenarios that no data can tell apart: the one that was simulated."""
-    names = zip(ranking["class"], ranking["scenario"], strict=True)
-    own = ranking[[name.startswith(scenario) for name, scenario in names]]
-    twinned = own["class"] != own["scenario"]
-    kind = np.where(twinned, "Either", np.where(own["plastic"], "Plastic", "Not plastic"))
-    return own.assign(label=own["model"] + ": " + own["class"], kind=kind)
 
 
 def _parameters(regions: pd.DataFrame, model: str, scenario: str) -> str:

@@ -2,7 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from corrnet.plot._table_rows import LEFT_OUT, controls, groups, unit
+from corrnet.analysis.control_names import (
+    LEFT_OUT,
+    kind_of,
+)
+from corrnet.plot._table_rows import controls, groups, unit
 from corrnet.plot._words import counted
 from corrnet.report.answer import recordings
 from corrnet.report.blocks import Block, Paragraph
@@ -135,7 +139,7 @@ def _additions(analysis: Analysis) -> Iterator[str]:
         f"{OURS}."
     )
     names = [
-        "each mouse left out" if name.startswith(LEFT_OUT) else name for name in controls(analysis)
+        "each mouse left out" if kind_of(name) == LEFT_OUT else name for name in controls(analysis)
     ]
     if names:
         yield (

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 import pandas as pd
@@ -20,6 +19,7 @@ from corrnet.plot._words import (
 )
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.results.analysis import Analysis
+from corrnet.stats.periods import gaps
 from corrnet.study import DUPLICATE
 
 MEANS = {
@@ -110,12 +110,13 @@ def _sizes(field: Any) -> tuple[int, ...]:
 
 def _gaps(analysis: Analysis) -> Iterator[Paragraph]:
     days = analysis.tables["fields"]["days"]
-    gaps = Counter(round(later - day, 6) for own in days for day, later in pairwise(own))
-    if len(gaps) == 1:
-        yield Paragraph(f"Every interval between sessions is a {min(gaps):g}-day gap.")
-    elif gaps:
+    counts = Counter(gap for own in days for gap in gaps(own))
+    if len(counts) == 1:
+        yield Paragraph(f"Every interval between sessions is a {min(counts):g}-day gap.")
+    elif counts:
         found = "; ".join(
-            f"{gap:g}-day gap, {counted(count, 'interval')}" for gap, count in sorted(gaps.items())
+            f"{gap:g}-day gap, {counted(count, 'interval')}"
+            for gap, count in sorted(counts.items())
         )
         if analysis.settings.pool_gaps:
             handling = "They were pooled, as the pool_gaps setting asks."

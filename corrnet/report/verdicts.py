@@ -1,13 +1,18 @@
 """The verdicts in words and tables, saying no more than each one allows."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-import pandas as pd
-
-from corrnet.plot._table_rows import groups, main_periods, sharing_a_row, unit, unit_tests, where
+from corrnet.plot._table_rows import (
+    groups,
+    main_periods,
+    sharing_a_row,
+    tally,
+    unit,
+    unit_tests,
+    where,
+)
 from corrnet.plot._words import (
     ARROWS,
     MISSING,
@@ -96,13 +101,6 @@ def control_verdicts(analysis: Analysis) -> Iterator[Table]:
         if len(rows) > 1:
             columns = "Control", *ARROWS.values(), "Usable mice"
             yield Table(f"Verdicts by control{in_period(period)}", columns, rows, 3)
-
-
-def tally(rows: pd.DataFrame) -> str:
-    """One row's verdict, or how often each occurs among several."""
-    if len(rows) == 1:
-        return verdict_name(rows["verdict"].iloc[0], rows["persistent"].iloc[0])
-    return ", ".join(f"{count} {name}" for name, count in Counter(rows["verdict"]).most_common())
 
 
 def with_interval(test: Any) -> str:

@@ -66,9 +66,9 @@ RECORDS = (
         }.items()
         for name, label in PUBLISHED.items()
     ),
-    _cross_lag("cross_lag", "Cross-lag weight, forward"),
-    _cross_lag("cross_lag_backward", "Cross-lag weight, backward"),
-    _cross_lag("cross_lag_arrow", "Forward less backward"),
+    _cross_lag("cross_lag", "Forward weight"),
+    _cross_lag("cross_lag_backward", "Backward weight"),
+    _cross_lag("cross_lag_arrow", "Arrow (forward less backward)"),
     _cross_lag("cross_lag_persistent", "Persistent weight"),
     _cross_lag("signal_shift", "Shift from a trend in the signal", is_tested=False),
     _cross_lag("alignment_shift", "Shift from a trend in alignment", is_tested=False),

@@ -205,7 +205,7 @@ def _experiment(work: Work) -> Tables:
 
 
 def _paper(work: Work) -> None:
-    from corrnet.report.papers.folder import write_paper
+    from corrnet.papers.folder import write_paper
     from corrnet.results.analysis import Analysis
 
     paper, tables = work.job.item.partition("-")[0], combine(work.tables)

@@ -19,7 +19,7 @@ class Step(NamedTuple):
     """The settings that are irrelevant to a rule, and the parts of the package it never runs."""
 
     settings: frozenset[str]
-    code: tuple[str, ...] = ("models", "fit", "papers", "report")
+    code: tuple[str, ...] = ("models", "fit", "plot", "report", "papers")
 
 
 # A study's origin reaches each job through the state of its own rows.
@@ -30,7 +30,7 @@ OF_SUMMARIES = {"bins", "min_pairs", "periods", "pool_gaps", "n_halvings", "max_
 OF_RESAMPLING = {"resampling", "n_resamples"}
 ANALYSIS = ALWAYS | OF_MODELS | {"paper_size"}
 READING = ANALYSIS | OF_VARIANTS | OF_SUMMARIES | OF_RESAMPLING | {"center", "seed"}
-DRAWING = ("papers", "report")
+DRAWING = ("plot", "report", "papers")
 STEPS = {
     **dict.fromkeys(("fetch", "unpack", "layout"), Step(READING - {"reading", "deposit"})),
     "read": Step(READING),
@@ -45,7 +45,9 @@ STEPS = {
     "rank_models": Step(frozenset(IRRELEVANT_TO_FIT - OF_MODELS), DRAWING),
     "report": Step(ALWAYS | {"paper_size"}, ("papers",)),
     # No study enters a paper's experiments, so all studies share them.
-    "experiment": Step(frozenset(Settings.model_fields) - {"seed", "paper_size"}, ("report",)),
+    "experiment": Step(
+        frozenset(Settings.model_fields) - {"seed", "paper_size"}, ("plot", "report")
+    ),
     "paper": Step(ALWAYS | OF_MODELS, ()),
 }
 

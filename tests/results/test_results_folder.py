@@ -13,7 +13,8 @@ import pytest
 
 import corrnet
 from corrnet import Analysis, Fit, InputError
-from corrnet.report import figures, page
+from corrnet.plot import catalog
+from corrnet.report import page
 from corrnet.results import names, record
 from corrnet.results.folder import Identity, ResultsFolder
 from corrnet.results.tables import EXPORTS
@@ -84,7 +85,7 @@ def set_aside(root):
 
 
 def test_the_names_are_those_that_are_written():
-    assert tuple(entry.name for entry in figures.FIGURES) == names.FIGURE_NAMES
+    assert tuple(entry.name for entry in catalog.FIGURES) == names.FIGURE_NAMES
     assert names.TABLE_FILES[:-2] == tuple(f"{name}.csv" for name in EXPORTS)
 
 

@@ -1,0 +1,39 @@
+from dataclasses import replace
+
+import pandas as pd
+
+import corrnet
+from corrnet.plot import _labels, _table_rows
+from corrnet.report.blocks import Table
+from corrnet.report.estimates import evidence
+from corrnet.stats.catalog import RECORDS, Statistic
+
+
+def further(analysis):
+    tables = [block for block in evidence(analysis) if isinstance(block, Table)]
+    return [row for table in tables if table.caption.startswith("Further") for row in table.rows]
+
+
+def test_a_statistic_without_a_section_is_listed_and_starred_by_its_record(monkeypatch):
+    study = corrnet.synthetic.study(n_mice=3, fields_per_mouse=1, n_neurons=12, days=[1, 2])
+    analysis = corrnet.analyze(study, robustness=False)
+    assert not further(analysis)
+    records = [
+        Statistic("gain", "Gain", list),
+        Statistic("excess_size", "Size", list, is_evidence=False),
+    ]
+    monkeypatch.setattr(_table_rows, "RECORDS", (*RECORDS, *records))
+    for record in records:
+        monkeypatch.setitem(_labels.STATISTICS, record.name, record)
+    period = _table_rows.main_periods(analysis)[0]
+    test = _table_rows.unit_tests(analysis, period=period, against="zero", bin="all")[:1]
+    tests = pd.concat(
+        test.assign(statistic=name, direction="none", p_bonferroni=0.01)
+        for name in ("gain", "excess_size", "retired")
+    )
+    rows = further(replace(analysis, tables=analysis.tables | {"tests": tests}))
+    assert [(row[0], row[1], row[-1]) for row in rows] == [
+        ("Gain", "\N{EN DASH}", "0.010 *"),
+        ("Size", "\N{EN DASH}", "0.010"),
+        ("retired", "\N{EN DASH}", "0.010"),
+    ]
