@@ -183,7 +183,7 @@ def test_check_and_the_workflow_list_them_with_what_was_read(studies, tmp_path):
     settings.write_text(
         "fields: fields.csv\nname: 010\nn_resamples: 4\nn_halvings: 2\nrobustness: no\nmodels: []"
     )
-    command = ["run", "--cores", "1", "--until", "test", "--configfile", "study/config.yaml"]
+    command = ["run", "--cores", "1", "tables", "--configfile", "study/config.yaml"]
     script = "from corrnet.cli import main; main()"
     subprocess.run([sys.executable, "-c", script, *command], cwd=tmp_path, check=True)
     expected = corrnet.analyze(corrnet.read_study(sheet), **QUICK)

@@ -136,7 +136,7 @@ def test_a_large_table_is_shuffled_to_the_same_result(rng, monkeypatch):
     table = PairTable(pairs(rng, 2500, 2, np.float32), EDGES, BOTH)
     expected = table.shuffle(5, np.random.default_rng(1))
     monkeypatch.setattr(_pair_table, "MANY_PAIRS", 100)
-    monkeypatch.delattr(prediction, "replicated_spearman")
+    monkeypatch.delattr("corrnet.stats.stability.replicated_spearman")
     for name, values in table.shuffle(5, np.random.default_rng(1)).items():
         assert_allclose(values, expected[name], atol=1e-12)
 
