@@ -69,11 +69,11 @@ def draw_drift(analysis: Analysis) -> Drawing | None:
     key = ["measure", "gap"]
     rows = rows.assign(gap=gaps(rows[["day", "next_day"]]).ravel())
     mice = rows.groupby([*key, "mouse"])[["correlation", "ceiling"]].mean()
-    shown_gaps = mice.groupby(key)
+    by_gap = mice.groupby(key)
     table = (
-        shown_gaps.mean()
-        .join(shown_gaps.sem().add_suffix("_sem"))
-        .assign(n_mice=shown_gaps.size())
+        by_gap.mean()
+        .join(by_gap.sem().add_suffix("_sem"))
+        .assign(n_mice=by_gap.size())
         .reset_index()
     )
     figure = new_figure(2.4)
