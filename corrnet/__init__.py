@@ -1,48 +1,21 @@
 """Signal and noise correlations of neurons tracked over days.
 
-Names are imported on first use, so `import corrnet` loads no compiler, plotting or reader library.
+`__init__.pyi` lists the public names. Each is imported on first use, so `import corrnet` loads no
+compiler, plotting or reader library.
 """
 
+import sys
 from importlib import import_module
-from typing import Any
 
-_HOMES = {
-    "errors": ["InputError"],
-    "settings": ["Settings"],
-    "study": ["Study"],
-    "io.sheet": ["read_study", "write_study"],
-    "stats.correlations": ["correlations", "noise_correlation", "signal_correlation"],
-    "stats.prediction": ["prediction_index", "resampled_prediction_index"],
-    "stats.stability": ["stability"],
-    "stats.volatility": ["noise_floor", "volatility"],
-    "stats.cross_lag": ["cross_lag"],
-    "stats.drift": ["drift"],
-    "stats.same_day": ["same_day_control"],
-    "stats.verdict": ["verdict"],
-    "analysis.power": ["power"],
-    "analysis.run": ["analyze"],
-    "results.analysis": ["Analysis"],
-    "results.correlations": ["load_correlations"],
-    "models.catalog": ["simulate"],
-    "models.interface": ["Design", "Scenario", "UnstableError"],
-    "models.split.network": ["SplitNetwork"],
-    "fit.run": ["Fit", "fit_models"],
-    "plot.flow": ["write_flow"],
-    "report.page": ["write_report"],
-}
-_MODULES = {name: module for module, names in _HOMES.items() for name in names}
-__all__ = sorted([*_MODULES, "prism", "synthetic"])
+import lazy_loader
+
+_load, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
+# `from corrnet import *` must not overwrite variables with such everyday names.
+__all__ = [name for name in _names if name not in ("models", "papers", "plot", "settings")]
+sys.modules["corrnet.prism"] = _load("prism")  # for `from corrnet.prism import teach`
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name == "__version__":
         return import_module("importlib.metadata").version("corrnet")
-    if name in ("prism", "synthetic"):
-        return import_module(f"corrnet.{name}")
-    if name not in _MODULES:
-        raise AttributeError(f"module 'corrnet' has no attribute {name!r}")
-    return getattr(import_module(f"corrnet.{_MODULES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+    return _load(name)

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -52,7 +53,7 @@ class Options(BaseModel):
     )
 
     @classmethod
-    def check(cls, options: dict[str, Any], source: str = "settings") -> Self:
+    def check(cls, options: Mapping[str, Any], source: str = "settings") -> Self:
         """Build from `options`, or raise one `InputError` that lists every problem."""
         try:
             return cls.model_validate(options)

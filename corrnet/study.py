@@ -14,7 +14,7 @@ import pandas as pd
 import xarray as xr
 
 from corrnet.errors import InputError, refuse
-from corrnet.settings import MAX_NEURONS
+from corrnet.settings import MAX_NEURONS, Reading, Settings, Synthetic
 
 DIMS = ("day", "neuron", "stimulus", "trial")
 MAX_DAYS = 1000
@@ -51,6 +51,18 @@ class Field:
 class Study:
     """The fields of one or more mice, in order of their names whatever order they came in.
 
+    Make one with `read_study`, `Study.from_responses` or `synthetic.study`. Then
+    `study["mouse1", "field1"]` loads one field of view as an `xarray.Dataset`.
+
+    Parameters
+    ----------
+    fields
+        The fields of view.
+    source
+        What error messages call the study, such as the path of its sheet.
+    made_with
+        The options with which its files are read, or with which it is simulated.
+
     Examples
     --------
     >>> from corrnet import synthetic
@@ -58,7 +70,13 @@ class Study:
     Study(mice=1, fields=1)
     """
 
-    def __init__(self, fields: Iterable[Field], source: object = "study") -> None:
+    def __init__(
+        self,
+        fields: Iterable[Field],
+        source: object = "study",
+        made_with: Reading | Synthetic | None = None,
+    ) -> None:
+        self.made_with = made_with
         self.fields = sorted(fields, key=lambda field: (field.mouse, field.name))
         refuse(source, _naming_problems(self.fields))
 
@@ -83,6 +101,17 @@ class Study:
             named = _groups_of([each.mouse for each in fields], groups)
             fields = [replace(each, columns={"group": named[each.mouse]}) for each in fields]
         return cls(fields)
+
+    def require_made_with(self, settings: Settings) -> None:
+        """Refuse `reading` or `synthetic` settings that come too late to change this study."""
+        made_with = self.made_with
+        if isinstance(made_with, Reading):
+            refuse("options", _too_late(settings.reading, made_with, "reading", "read_study"))
+        if isinstance(made_with, Synthetic):
+            problems = _too_late(settings.synthetic, made_with, "synthetic", "synthetic.study")
+            refuse("options", problems)
+        elif settings.synthetic != Synthetic() and not label_of(self.fields[0].load()):
+            refuse("options", ["`synthetic` is set, but this study is not simulated. Remove it."])
 
     @property
     def mice(self) -> dict[str, list[Field]]:
@@ -216,6 +245,21 @@ def size_problems(shape: tuple[int, ...]) -> Iterator[str]:
             yield f"found {size:,} {dim}s; the limit is {limit:,}. Check the axes, or split it."
     if np.prod(shape, dtype=float) > MAX_VALUES:
         yield f"found {shape} responses; the limit is {MAX_VALUES:,} values. Split the field."
+
+
+def _too_late(
+    asked: Reading | Synthetic, used: Reading | Synthetic, section: str, function: str
+) -> Iterator[str]:
+    # Saved settings spell out every default, so a default asks for nothing.
+    names = list(asked.model_dump(exclude_defaults=True))
+    for name in names:
+        if name == "window_unit" and not {"window", "baseline"} & set(names):
+            continue  # it describes nothing, and the starter settings have it
+        if (value := getattr(asked, name)) != (actual := getattr(used, name)):
+            yield (
+                f"`{section}.{name}` is {value!r}, but this study was made with {actual!r}, and "
+                f"that cannot be changed afterwards. Pass `{name}` to `corrnet.{function}`."
+            )
 
 
 def _field_problems(data: xr.Dataset) -> Iterator[str]:

@@ -7,12 +7,14 @@ only plasticity is `pull`, which draws the loadings toward the day before's tuni
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 import xarray as xr
 
+from corrnet._keywords import RecordingKeywords, SyntheticKeywords
 from corrnet._seeds import generator
+from corrnet.errors import refuse
 from corrnet.settings import Recording, Synthetic
 from corrnet.study import DIMS, Field, Study
 
@@ -31,7 +33,7 @@ class Cells(NamedTuple):
     position: np.ndarray
 
 
-def responses(*, seed: int = 0, **options: Any) -> xr.DataArray:
+def responses(*, seed: int = 0, **options: Unpack[RecordingKeywords]) -> xr.DataArray:
     """One simulated field, (day, neuron, stimulus, trial); cells not seen on a day are NaN.
 
     Parameters
@@ -46,12 +48,33 @@ def responses(*, seed: int = 0, **options: Any) -> xr.DataArray:
     >>> responses(n_neurons=20, pull=0).shape
     (4, 20, 34, 20)
     """
-    return field(Recording.check(options), seed).responses
+    recording = Recording.check(options)
+    refuse("synthetic.responses", _without_effect(recording))
+    return field(recording, seed).responses
 
 
-def study(*, seed: int = 0, **options: Any) -> Study:
-    """A simulated study, by default the demo; `options` are in `corrnet.settings.Synthetic`."""
-    return Study(from_row(row) for row in rows(Synthetic.check(options), seed))
+def study(*, seed: int = 0, **options: Unpack[SyntheticKeywords]) -> Study:
+    """A simulated study, by default the demo's six mice with two fields each.
+
+    Parameters
+    ----------
+    seed
+        The same seed gives the same study.
+    **options
+        Those of `responses`, and `n_mice`, `fields_per_mouse` and `total_neurons`. The settings
+        page explains each under `synthetic`.
+    """
+    design = Synthetic.check(options)
+    refuse("synthetic.study", _without_effect(design))
+    return Study(map(from_row, rows(design, seed)), made_with=design)
+
+
+def _without_effect(design: Recording) -> Iterator[str]:
+    given = design.model_dump(exclude_defaults=True).keys()
+    if "state_growth" in given and not design.state:
+        yield "`state_growth` changes nothing while `state` is 0. Set `state` too."
+    if given >= {"n_neurons", "total_neurons"}:
+        yield "`n_neurons` and `total_neurons` both set the number of neurons. Keep one."
 
 
 def rows(design: Synthetic, seed: int) -> Iterator[dict[str, Any]]:

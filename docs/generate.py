@@ -1,14 +1,20 @@
-"""Write the settings page, the API page and the workflow's schema: `make reference`."""
+"""Write the settings page, the API page, the schema and the typed keywords: `make reference`."""
 
 import json
+import subprocess
+import sys
 from operator import attrgetter
 from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Literal, Union, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel
 
 import corrnet
-from corrnet.settings import Settings
+from corrnet.models.prism.network import PrismOptions
+from corrnet.models.split.options import SplitOptions
+from corrnet.settings import Deposit, Reading, Recording, Settings, Synthetic
 
 ROOT = Path(__file__).parents[1]
 INTRODUCTION = """\
@@ -44,6 +50,24 @@ API = {
     ],
 }
 MEMBERS = {"Settings": ", members: false"}  # they have a page of their own
+KEYWORDS_INTRODUCTION = '''\
+"""The options as keywords, for editors and type checkers. `make reference` writes this file."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Literal, TypedDict
+
+from corrnet.settings import Deposit, Reading, Synthetic
+'''
+# What validators accept beside an option's own type.
+LABELS = "float | Sequence[str | float]"
+AS_TYPED = {
+    "fields": "str | PathLike[str] | None",
+    "axes": "Sequence[str]",
+    "match_column": "str | int | None",
+    "pair_class": "Sequence[str | float] | None",
+    "stimulus_subsets": f"Mapping[str, {LABELS}]",
+} | dict.fromkeys(("stimuli", "exclude_stimuli", "noise_stimuli"), LABELS)
 
 
 def table(model: type[BaseModel], prefix: str = "") -> str:
@@ -75,11 +99,56 @@ def api() -> str:
     return "\n".join(lines)
 
 
+def accepted(annotation: object) -> str:
+    """The type that a caller may pass for an option, such as any sequence for a tuple."""
+    origin, parts = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return accepted(parts[0])
+    if origin is Literal:
+        return f"Literal{list(parts)}"
+    if origin in (Union, UnionType):
+        return " | ".join(map(accepted, parts))
+    if origin is tuple:
+        return f"Sequence[{accepted(parts[0])}]"
+    if origin is dict:
+        return f"Mapping[str, {accepted(parts[1])}]"
+    name = "None" if annotation is NoneType else annotation.__name__
+    return f"{name} | {name}Keywords" if issubclass(annotation, BaseModel) else name
+
+
+def keywords() -> str:
+    """A module with a `TypedDict` for each set of options that a function takes as keywords."""
+    sets = {
+        "Recording": Recording.model_fields,
+        "Synthetic": Synthetic.model_fields,
+        "Reading": Reading.model_fields,
+        "Deposit": Deposit.model_fields,
+        # `fit_models` has its own argument `models`.
+        "Fit": {name: each for name, each in Settings.model_fields.items() if name != "models"},
+        "Settings": Settings.model_fields,
+        "Split": SplitOptions.model_fields,
+        "Prism": PrismOptions.model_fields,
+    }
+    parents, lines = {"Synthetic": "Recording", "Settings": "Fit"}, [KEYWORDS_INTRODUCTION]
+    for title, fields in sets.items():
+        parent = parents.get(title)
+        base = f"{parent}Keywords" if parent else "TypedDict"
+        lines.append(f"class {title}Keywords({base}, total=False):")
+        lines += [
+            f"    {name}: {AS_TYPED.get(name) or accepted(field.annotation)}"
+            for name, field in fields.items()
+            if name not in sets.get(parent, ())
+        ]
+    formatter = [sys.executable, "-m", "ruff", "format", "-"]
+    return subprocess.check_output(formatter, input="\n".join(lines), text=True, cwd=ROOT)
+
+
 def files() -> dict[Path, str]:
     """The text of each generated file."""
     schema = yaml.safe_dump(Settings.model_json_schema(), sort_keys=False, width=100)
     return {
         ROOT / "docs/settings.md": INTRODUCTION + table(Settings),
+        ROOT / "corrnet/_keywords.py": keywords(),
         ROOT / "docs/api.md": api(),
         ROOT / "workflow/schemas/config.schema.yaml": "# Written by `make reference`.\n" + schema,
     }

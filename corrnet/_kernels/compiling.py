@@ -14,8 +14,8 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 SHARED = (
     "_kernels/compiling.py",
     "_kernels/vectors.py",
-    "models/algebra.py",
-    "models/split/rules.py",
+    "models/_algebra.py",
+    "models/split/_rules.py",
 )
 _SHARED_HASH = hashlib.sha256(
     b"".join((Path(__file__).parents[1] / name).read_bytes() for name in SHARED)

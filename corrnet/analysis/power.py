@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from pydantic import Field
 from tqdm.auto import tqdm
 
 from corrnet import synthetic
+from corrnet._keywords import SettingsKeywords
 from corrnet._seeds import generator
 from corrnet.analysis.preflight.survey import survey_study
 from corrnet.analysis.values import as_table
@@ -46,7 +47,7 @@ def power(
     n_simulations: int = 200,
     n_studies: int = 200,
     progress: bool = True,
-    **options: Any,
+    **options: Unpack[SettingsKeywords],
 ) -> pd.DataFrame:
     """How often studies of each size would reach each verdict, with one field a mouse.
 
@@ -67,7 +68,9 @@ def power(
     progress
         Show a progress bar once the work has taken two seconds.
     **options
-        Any of `Settings`. The first period and the commonest gap are used.
+        Any of `Settings`, so a whole settings file can be passed, as to `analyze`. Only those that
+        affect the verdict of `cross_lag` matter, such as `seed`, `n_halvings` and the controls. The
+        plan is for the first of the `periods`, and for its commonest gap between imaging days.
 
     Returns
     -------
@@ -105,6 +108,12 @@ class _Simulation:
     simulated, spread = True, 1.0
 
     def __init__(self, settings: Settings) -> None:
+        if settings.fields or settings.deposit.doi or settings.deposit.path:
+            raise InputError(
+                "power: the settings name recordings, but no pilot was given. Pass "
+                "`corrnet.read_study(...)` as the first argument, or remove `fields` and `deposit` "
+                "to plan from a simulation."
+            )
         self.options = settings.synthetic.model_dump(include=set(Recording.model_fields))
         self.neurons, self.trials = self.options["n_neurons"], self.options["n_trials"]
         example = synthetic.study(seed=settings.seed, n_mice=1, fields_per_mouse=1, **self.options)
@@ -129,6 +138,7 @@ class _Pilot:
     def __init__(self, study: Study, settings: Settings) -> None:
         if settings.synthetic.model_dump(exclude_defaults=True):
             raise InputError("power: a pilot and `synthetic` each name a study. Keep one.")
+        study.require_made_with(settings)
         study, self.settings, _ = survey_study(study, settings)
         self.mice = [[field.load() for field in fields] for fields in study.mice.values()]
         fields = [field for fields in self.mice for field in fields]

@@ -4,11 +4,12 @@ import shutil
 import weakref
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any
+from typing import Any, Unpack
 
 import xarray as xr
 from tqdm.auto import tqdm
 
+from corrnet._keywords import SettingsKeywords
 from corrnet._memory import SMALL_BYTES
 from corrnet.analysis.assemble import assemble
 from corrnet.analysis.correlate import correlate_field
@@ -26,7 +27,9 @@ from corrnet.stats.measures import DIRECTIONS
 from corrnet.study import Field, Study
 
 
-def analyze(study: Study, *, progress: bool = True, **options: Any) -> Analysis:
+def analyze(
+    study: Study, *, progress: bool = True, **options: Unpack[SettingsKeywords]
+) -> Analysis:
     """Compute correlations, their statistics across days, and every test.
 
     The numbers are those that the workflow gives for the same study and settings. A study
@@ -40,7 +43,15 @@ def analyze(study: Study, *, progress: bool = True, **options: Any) -> Analysis:
     progress
         Show a progress bar once the work has taken two seconds.
     **options
-        Any of `Settings`, such as `n_resamples`, `seed`, `bins` and `periods`.
+        Any of `Settings`, such as `n_resamples`, `seed`, `bins` and `periods`. A whole settings
+        file can be passed, so those of other steps are allowed: `models` and `fit_effort` are for
+        `fit_models`, and `fields` and `deposit` tell the workflow where to find the study.
+        `reading` and `synthetic` must agree with how `study` was made.
+
+    Returns
+    -------
+    Analysis
+        Start with its `verdicts` and `tests`. `save` writes it to a folder.
 
     Examples
     --------
@@ -54,7 +65,9 @@ def analyze(study: Study, *, progress: bool = True, **options: Any) -> Analysis:
             f"Found a {type(study).__name__}; expected a Study. "
             "Make one with corrnet.read_study or corrnet.Study.from_responses."
         )
-    study, settings, surveys = survey_study(study, Settings.check(options, "options"))
+    settings = Settings.check(options, "options")
+    study.require_made_with(settings)
+    study, settings, surveys = survey_study(study, settings)
     require_room(surveys, settings.model_copy(update={"models": ()}))
     stored = _Correlations(on_disk=stored_bytes(surveys, settings) > SMALL_BYTES)
     unit, parts = unit_of(len(study.mice)), []

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from corrnet.fit.search import Box, grid, surface_of
-from corrnet.fit.surface import Surface, whitener_of
+from corrnet.fit._search import Box, grid, surface_of
+from corrnet.fit._surface import Surface, whitener_of
 from corrnet.results.tables import Tables
 from corrnet.settings import MIN_MICE
 from corrnet.stats.inference import t_test

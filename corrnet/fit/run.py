@@ -4,21 +4,22 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from tqdm.auto import tqdm
 
+from corrnet._keywords import FitKeywords
 from corrnet.analysis.per_mouse import describe_field
 from corrnet.analysis.preflight.cost import require_room_to_fit
 from corrnet.analysis.preflight.survey import survey_study
 from corrnet.errors import InputError, refuse
+from corrnet.fit._search import recorded_table, search_model
+from corrnet.fit._targets import WHITENING, targets_of
 from corrnet.fit.comparison import RANKING_COLUMNS, compare, conclusion
 from corrnet.fit.saving import saving_fit
-from corrnet.fit.search import recorded_table, search_model
-from corrnet.fit.targets import WHITENING, targets_of
 from corrnet.io.netcdf import write_netcdf
 from corrnet.io.output import write_csv
 from corrnet.models.catalog import load_model
@@ -127,7 +128,7 @@ def fit_models(
     models: Sequence[str | Model] | str | Model | None = None,
     *,
     progress: bool = True,
-    **options: Any,
+    **options: Unpack[FitKeywords],
 ) -> Fit:
     """Rank the scenarios of circuit models by how well they reproduce a study.
 
@@ -143,7 +144,8 @@ def fit_models(
     progress
         Show a progress bar once the work has taken two seconds.
     **options
-        Any of `Settings`, such as `seed`, `periods` and `fit_effort`.
+        Any of `Settings`, such as `seed`, `periods` and `fit_effort`. A whole settings file can be
+        passed, as to `analyze`; the settings of its tests, such as `bins`, do not affect a fit.
 
     Returns
     -------
@@ -156,6 +158,7 @@ def fit_models(
             "`corrnet.read_study` or `corrnet.Study.from_responses`."
         )
     settings = Settings.check(options, "options")
+    study.require_made_with(settings)
     chosen: Any = settings.models if models is None else models
     several = isinstance(chosen, Iterable) and not isinstance(chosen, str)
     loaded = [load_model(model) for model in (chosen if several else [chosen])]

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
+from corrnet._keywords import ReadingKeywords
 from corrnet.errors import InputError, refuse
 from corrnet.io.days import parse_dates, parse_days
 from corrnet.io.identification import counted_twice, identify, simplified, unused_settings
@@ -23,7 +24,7 @@ COLUMNS = ("mouse", "field", "path")
 NO = ("", "no", "n", "false", "0")  # under `simulated`; anything else is a yes
 
 
-def read_study(path: str | Path, **reading: Any) -> Study:
+def read_study(path: str | Path, **reading: Unpack[ReadingKeywords]) -> Study:
     """Read a sheet with the columns `mouse`, `field` and `path`; fields load when they are used.
 
     Paths are relative to the sheet, every cell is text, and other columns are kept. A field with a
@@ -37,7 +38,8 @@ def read_study(path: str | Path, **reading: Any) -> Study:
         Options of `corrnet.settings.Reading`, such as `rate` and `window`. A column of the same
         name overrides each. One that no row can use is an error.
     """
-    return Study(map(from_row, read_rows(Path(path), Reading.check(reading, "options"))), path)
+    options = Reading.check(reading, "options")
+    return Study(map(from_row, read_rows(Path(path), options)), path, made_with=options)
 
 
 def write_study(study: Study, folder: str | Path) -> Path:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from corrnet._kernels.compiling import kernel
-from corrnet.models import synapses
+from corrnet.models import _synapses as synapses
 from corrnet.models.interface import Design, Parameters, UnstableError
 
 INHIBITION = 1.2  # relative to the excitation that each unit receives

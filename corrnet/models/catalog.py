@@ -27,9 +27,9 @@ class Run(Options):
     """The size of a simulation."""
 
     n_neurons: int = Field(ge=2, le=MAX_NEURONS)
-    n_stimuli: int = Field(ge=2, le=10_000)
-    n_trials: int = Field(ge=1, le=10_000)
-    n_days: int = Field(ge=1, le=1000)
+    n_stimuli: int = Field(34, ge=2, le=10_000)
+    n_trials: int = Field(20, ge=1, le=10_000)
+    n_days: int = Field(4, ge=1, le=1000)
     noise: NonNegative
     burn_in: int = Field(ge=0, le=1000)
     seed: int
@@ -69,9 +69,9 @@ def simulate(
     *,
     inputs: xr.DataArray | xr.Dataset | None = None,
     n_neurons: int = N_UNITS,
-    n_stimuli: int = 34,
-    n_trials: int = 20,
-    n_days: int = 4,
+    n_stimuli: int | None = None,
+    n_trials: int | None = None,
+    n_days: int | None = None,
     noise: float = 1,
     burn_in: int = 20,
     seed: int = 0,
@@ -90,7 +90,8 @@ def simulate(
         Units in the network. A recording with more tuned neurons is sampled, and one with fewer is
         padded with units that are not returned.
     n_stimuli, n_trials, n_days
-        The design, without a recording. Days are one update apart.
+        By default 34 stimuli, 20 trials of each, and 4 days that are one update of the network
+        apart. With `inputs` they are the recording's, and other numbers are refused.
     noise
         SD of the input noise on each trial.
     burn_in
@@ -116,8 +117,10 @@ def simulate(
     (4, 250, 34, 20)
     """
     network = load_model(model)
-    given = n_neurons, n_stimuli, n_trials, n_days, noise, burn_in, seed
-    run = Run.check(dict(zip(Run.model_fields, given, strict=True)), "simulate")
+    sizes = {"stimulus": n_stimuli, "trial": n_trials, "day": n_days}
+    given = n_neurons, *sizes.values(), noise, burn_in, seed
+    named = zip(Run.model_fields, given, strict=True)
+    run = Run.check({name: value for name, value in named if value is not None}, "simulate")
     rng = generator(run.seed, "simulate")
     coords: dict[str, Any] = {"day": np.arange(run.n_days), "neuron": np.arange(run.n_neurons)}
     if inputs is None:
@@ -128,6 +131,13 @@ def simulate(
         missing = np.zeros((), bool)
     else:
         field, settings = checked(inputs)
+        conflicts = (
+            f"asked for {size} along `{dim}`, but `inputs` has {field.sizes[dim]} and sets the "
+            "design. Leave the number out, or cut the recording with `isel`."
+            for dim, size in sizes.items()
+            if size not in (None, field.sizes[dim])
+        )
+        refuse("simulate", conflicts)
         first_day, recorded = recorded_inputs(field, settings, run.n_neurons, rng)
         noise_by_trial = np.full(recorded.sizes["trial"], run.noise)
         design = Design(updates_of([recorded["day"].values])[0], noise_by_trial, run.burn_in)

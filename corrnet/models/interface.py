@@ -9,7 +9,7 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from corrnet.errors import InputError
-from corrnet.models.inputs import drifting_inputs
+from corrnet.models._inputs import drifting_inputs
 from corrnet.settings import NonNegative, Options
 
 LEARNING_BURN_IN = 10  # updates; a `Learning` network has settled by then

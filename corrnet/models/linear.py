@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from corrnet.models import synapses
+from corrnet.models import _synapses as synapses
 from corrnet.models.interface import Design, Parameters, Scenario, UnstableError
 from corrnet.settings import NonNegative
 

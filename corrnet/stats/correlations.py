@@ -125,7 +125,25 @@ def signal_correlation(
     pair_label: str | None = None,
     pair_class: tuple[str, str] | None = None,
 ) -> xr.DataArray:
-    """The `signal` of `correlations`, which describes the options."""
+    """How alike the tuning curves of each pair of neurons are, on each day.
+
+    Parameters
+    ----------
+    responses
+        One field, with the axes day, neuron, stimulus and trial.
+    resampling, n_resamples, center, seed
+        How trials are resampled and turned into tuning curves; see `correlations`.
+    min_active_trials, responsive_only, min_distance, pair_label, pair_class
+        Which neurons and pairs are kept; see `correlations`.
+    regress, noise_stimuli
+        Controls, as in `correlations`. `noise_stimuli` is allowed so that one set of options
+        serves both measures; signal correlations always use every stimulus.
+
+    Returns
+    -------
+    xarray.DataArray
+        The `signal` of `correlations`, (day, neuron_i, neuron_j).
+    """
     return correlations(**locals(), measures=["signal"]).signal
 
 
@@ -144,7 +162,24 @@ def noise_correlation(
     pair_label: str | None = None,
     pair_class: tuple[str, str] | None = None,
 ) -> xr.DataArray:
-    """The `noise` of `correlations`, which describes the options."""
+    """How much each pair of neurons varies together from trial to trial, on each day.
+
+    Parameters
+    ----------
+    responses
+        One field, with the axes day, neuron, stimulus and trial.
+    resampling, n_resamples, center, seed
+        How trials are resampled and turned into tuning curves; see `correlations`.
+    min_active_trials, responsive_only, min_distance, pair_label, pair_class
+        Which neurons and pairs are kept; see `correlations`.
+    regress, noise_stimuli
+        Controls, as in `correlations`.
+
+    Returns
+    -------
+    xarray.DataArray
+        The `noise` of `correlations`, (day, neuron_i, neuron_j).
+    """
     return correlations(**locals(), measures=["noise"]).noise
 
 

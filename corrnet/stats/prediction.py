@@ -66,7 +66,28 @@ def resampled_prediction_index(
     bins: Bins = EDGES,
     min_pairs: int = MIN_PAIRS,
 ) -> xr.Dataset:
-    """`prediction_index` as `index`, its `mean_index`, and replicates as in `stability`."""
+    """The prediction index, with resamples that show its uncertainty and its chance level.
+
+    Parameters
+    ----------
+    predictor, target
+        Correlations with the axes (day, neuron_i, neuron_j), as `correlations` gives them.
+    n_resamples
+        How many times pairs of neurons are drawn again with replacement (a bootstrap), and how many
+        times their bins are shuffled. 0 gives the estimates alone.
+    seed
+        The same seed gives the same resamples.
+    bins
+        The edges of the correlation bins from -1 to 1, or a number of equally full bins.
+    min_pairs
+        A bin or subgroup with fewer pairs is left out.
+
+    Returns
+    -------
+    xarray.Dataset
+        `index` (interval, bin) is the result of `prediction_index`, and `mean_index` its mean over
+        bins. Each has a `_bootstrap` and a `_shuffle`, with a `resample` axis.
+    """
     options = {"bins": bins, "min_pairs": min_pairs}
     return by_interval(predictor, target, indices, INDEX_NAMES, n_resamples, seed, options)
 

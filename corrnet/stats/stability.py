@@ -36,7 +36,19 @@ def stability(
 ) -> xr.Dataset:
     """How the target's stability across an interval depends on the predictor.
 
-    The arguments are those of `prediction_index`; `n_resamples=0` gives the estimates alone.
+    Parameters
+    ----------
+    predictor, target
+        Correlations with the axes (day, neuron_i, neuron_j), as `correlations` gives them.
+    n_resamples
+        How many times pairs of neurons are drawn again with replacement (a bootstrap), and how many
+        times their bins are shuffled. 0 gives the estimates alone.
+    seed
+        The same seed gives the same resamples.
+    bins
+        The edges of the correlation bins from -1 to 1, or a number of equally full bins.
+    min_pairs
+        A bin or subgroup with fewer pairs is left out.
 
     Returns
     -------

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 import corrnet
+from corrnet.fit._summaries import MATCHED
+from corrnet.fit._surface import Surface
+from corrnet.fit._targets import targets_of
 from corrnet.fit.comparison import conclusion
-from corrnet.fit.summaries import MATCHED
-from corrnet.fit.surface import Surface
-from corrnet.fit.targets import targets_of
 from corrnet.models.linear import Linear
 from corrnet.settings import Settings
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import corrnet
-from corrnet.fit.summaries import MATCHED
-from corrnet.fit.targets import targets_of
+from corrnet.fit._summaries import MATCHED
+from corrnet.fit._targets import targets_of
 from corrnet.models.linear import Linear
 from corrnet.settings import Settings
 

@@ -7,8 +7,8 @@ from scipy import stats
 
 import corrnet
 from corrnet.models import balanced, linear
+from corrnet.models._synapses import Synapses, largest_eigenvalue, recorded_weights
 from corrnet.models.interface import Design
-from corrnet.models.synapses import Synapses, largest_eigenvalue, recorded_weights
 
 import reference
 

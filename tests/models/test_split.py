@@ -9,7 +9,7 @@ from scipy.linalg import subspace_angles
 
 import corrnet
 from corrnet import SplitNetwork
-from corrnet.models.algebra import tanh
+from corrnet.models._algebra import tanh
 from corrnet.models.split.network import RATES
 from corrnet.models.split.recorded import steady_outputs
 

@@ -14,7 +14,7 @@ import corrnet
 from corrnet import InputError, Settings, Study, synthetic
 from corrnet.analysis.preflight.check import check_study
 from corrnet.analysis.preflight.survey import survey_study
-from corrnet.fit.targets import targets_of
+from corrnet.fit._targets import targets_of
 from corrnet.report.methods import methods
 from corrnet.report.quality import quality
 from corrnet.stats import duplicates

@@ -1,15 +1,16 @@
 """A PRISM network in its primal form: τ dx/dt = -x + J_base tanh x + C Wᵀψ(x) + B u."""
 
 from copy import deepcopy
-from typing import Any, Literal
+from typing import Literal, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
+from corrnet._keywords import PrismKeywords
 from corrnet._seeds import generator
 from corrnet.errors import InputError
-from corrnet.models.prism.dynamics import Circuit, Features, Window, activate_rows, forward
+from corrnet.models.prism._dynamics import Circuit, Features, Window, activate_rows, forward
 from corrnet.settings import MAX_NEURONS, NonNegative, Options
 
 INSTANT = Window(np.ones(1), np.zeros(0), 0.0)
@@ -69,7 +70,7 @@ class PrismNetwork:
         recurrent: ArrayLike | None = None,
         output: ArrayLike | None = None,
         input_weights: ArrayLike | None = None,
-        **options: Any,
+        **options: Unpack[PrismKeywords],
     ) -> None:
         self.options = chosen = PrismOptions.check(options, "PrismNetwork")
         rng, d, n = generator(chosen.seed, "prism"), chosen.n_base, chosen.n_features

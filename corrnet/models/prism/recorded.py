@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import blas
 
-from corrnet.models.inputs import keep
+from corrnet.models._inputs import keep
+from corrnet.models._synapses import RANGES
 from corrnet.models.interface import Design, Learning, Parameters, UnstableError, learning_scenarios
-from corrnet.models.prism.dynamics import Features, activate, activate_rows
+from corrnet.models.prism._dynamics import Features, activate, activate_rows
 from corrnet.models.prism.network import PrismNetwork
-from corrnet.models.synapses import RANGES
 from corrnet.settings import Fraction
 
 N_FEATURES, CLAMP = 1000, 5

@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 from scipy.spatial.distance import cdist
 
 from corrnet.errors import InputError
-from corrnet.models.prism.dynamics import Window
+from corrnet.models.prism._dynamics import Window
 from corrnet.models.prism.network import INSTANT, PrismNetwork, matrix, spread
 
 Kernel = Callable[[np.ndarray, np.ndarray], np.ndarray]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from corrnet.errors import InputError
-from corrnet.models.prism.dynamics import backward
+from corrnet.models.prism._dynamics import backward
 from corrnet.models.prism.network import PrismNetwork, matrix
 
 

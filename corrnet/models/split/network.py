@@ -1,15 +1,21 @@
 """A recurrent network that learns a target under SPLiT or one of seven other rules."""
 
 from copy import deepcopy
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 
+from corrnet._keywords import SplitKeywords
 from corrnet._seeds import generator
 from corrnet.errors import InputError
-from corrnet.models.split import rules
-from corrnet.models.split.construction import make_circuit, make_rule, orthonormal_rows, random_rows
-from corrnet.models.split.dynamics import Protocol, advance, turn
+from corrnet.models.split import _rules as rules
+from corrnet.models.split._construction import (
+    make_circuit,
+    make_rule,
+    orthonormal_rows,
+    random_rows,
+)
+from corrnet.models.split._dynamics import Protocol, advance, turn
 from corrnet.models.split.options import DT, RATES, RunOptions, SplitOptions
 
 __all__ = ["DT", "RATES", "Run", "SplitNetwork", "SplitOptions"]
@@ -59,7 +65,7 @@ class SplitNetwork:
     (True, True)
     """
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, **options: Unpack[SplitKeywords]) -> None:
         self.options = chosen = SplitOptions.check(options, "SplitNetwork")
         if 3 * chosen.n_dimensions > chosen.n_units:
             raise InputError("SplitNetwork: `n_dimensions` must be at most a third of `n_units`.")

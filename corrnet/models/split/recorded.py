@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from pydantic import Field
 
-from corrnet.models.inputs import keep
+from corrnet.models._inputs import keep
+from corrnet.models._synapses import RANGES
 from corrnet.models.interface import Design, Learning, Parameters, UnstableError, learning_scenarios
 from corrnet.models.split.network import SplitNetwork
-from corrnet.models.synapses import RANGES
 from corrnet.settings import NonNegative
 
 STEPS_A_STIMULUS = 25

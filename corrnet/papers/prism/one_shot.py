@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
+from typing import Literal
 
 import numpy as np
 
@@ -62,6 +63,7 @@ def fixed_points(seed: int, example: bool) -> Iterator[Point]:
         "one support",
         network.run(np.zeros((500, 2)), start=[1, 0])[-1, 0],
     )
+    features: Literal["rand_sig", "kwta"]
     for features, gain in ("rand_sig", 1), ("rand_sig", 100), ("kwta", 1):
         network = PrismNetwork(features=features, gain=gain, seed=seed)
         name = f"{features}, gain {gain}"

@@ -42,8 +42,8 @@ class Bench:
         self, kind: str = "constrained", rule: str = "split", **options: Any
     ) -> SplitNetwork:
         """A new network of one of `NETWORKS`."""
-        chosen = READINGS[self.reading].get(rule, {}) | options
-        return SplitNetwork(rule=rule, constrained=NETWORKS[kind], seed=self.seed, **chosen)
+        chosen = READINGS[self.reading].get(rule, {}) | options | {"rule": rule}
+        return SplitNetwork(constrained=NETWORKS[kind], seed=self.seed, **chosen)
 
 
 def errors(

@@ -8,7 +8,7 @@ from scipy.linalg import eigvalsh_tridiagonal
 
 from corrnet._kernels.compiling import kernel
 from corrnet._kernels.pairs import count_pairs, square, upper
-from corrnet.models.inputs import keep
+from corrnet.models._inputs import keep
 from corrnet.models.interface import Design, Scenario, UnstableError
 from corrnet.settings import Fraction, NonNegative, Options
 

@@ -11,7 +11,7 @@ import numpy as np
 from numba.extending import overload
 
 from corrnet._kernels.compiling import summing
-from corrnet.models.algebra import add_outer, combine, dot, multiply
+from corrnet.models._algebra import add_outer, combine, dot, multiply
 
 EPSILON = 1e-6
 STEPS: dict[type, Callable] = {}

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corrnet._kernels.compiling import summing
-from corrnet.models.algebra import combine, dot, multiply, tanh
-from corrnet.models.split.rules import Signals, step
+from corrnet.models._algebra import combine, dot, multiply, tanh
+from corrnet.models.split._rules import Signals, step
 
 DIVERGED = 1e12  # a squared error or activity past which nothing recovers
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from corrnet.models.split import rules
-from corrnet.models.split.dynamics import Circuit
+from corrnet.models.split import _rules as rules
+from corrnet.models.split._dynamics import Circuit
 from corrnet.models.split.options import DT, RATES, SplitOptions
 
 

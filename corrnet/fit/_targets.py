@@ -10,7 +10,7 @@ import xarray as xr
 from cachetools import LRUCache, cached
 
 from corrnet._seeds import generator
-from corrnet.fit.summaries import MATCHED, measurement, summarize
+from corrnet.fit._summaries import MATCHED, measurement, summarize
 from corrnet.models.catalog import N_UNITS, recorded_inputs, run_model, updates_of
 from corrnet.models.interface import SHARED_BYTES, Design, Model
 from corrnet.settings import Settings

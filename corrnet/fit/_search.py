@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import qmc
 
-from corrnet.fit.summaries import SPREAD
-from corrnet.fit.surface import Surface, n_terms, whitener_of
-from corrnet.fit.targets import WHITENING, RecordedField
+from corrnet.fit._summaries import SPREAD
+from corrnet.fit._surface import Surface, n_terms, whitener_of
+from corrnet.fit._targets import WHITENING, RecordedField
 from corrnet.models.interface import Model, Scenario, UnstableError, scenarios_of
 from corrnet.results.tables import Tables, combine
 from corrnet.settings import Settings

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corrnet._kernels.compiling import summing
-from corrnet.models.algebra import add_outer, combine, multiply, tanh
+from corrnet.models._algebra import add_outer, combine, multiply, tanh
 
 
 class Features(NamedTuple):

@@ -1,0 +1,15 @@
+from .imitation import imitate as imitate
+from .network import PrismNetwork as PrismNetwork
+from .network import exponential_window as exponential_window
+from .network import finite_window as finite_window
+from .supports import Supports as Supports
+from .supports import fit_flow as fit_flow
+from .supports import infinite_kernel as infinite_kernel
+from .supports import run_dual as run_dual
+from .supports import supports_of as supports_of
+from .supports import teach as teach
+from .training import Task as Task
+from .training import gradients as gradients
+from .training import train_instructor as train_instructor
+from .training import train_weights as train_weights
+from .trajectories import fit_trajectories as fit_trajectories
