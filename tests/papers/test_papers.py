@@ -29,7 +29,7 @@ def test_a_diverged_run_counts_as_the_worst_and_stops_nothing(split):
     )
 
 
-def test_every_online_error_has_its_frozen_twin(split):
+def test_every_online_error_has_its_frozen_counterpart(split):
     keys = ["figure", "panel", "series", "x", "reading"]
     online, frozen = (
         {*split["points"].query(f"variant == {name!r}")[keys].itertuples(False)}
