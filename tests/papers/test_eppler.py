@@ -1,6 +1,5 @@
 from dataclasses import replace
 from itertools import pairwise
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -17,8 +16,8 @@ from corrnet.papers.eppler.scenario_figures import draw_scenarios
 from corrnet.papers.eppler.summaries import FORWARD, REVERSE, averaged
 from corrnet.papers.folder import write_paper
 from corrnet.results.tables import combine, read_tables, write_tables
-from corrnet.settings import EDGES
-from corrnet.workflow.plan import Plan
+from corrnet.settings import EDGES, Settings
+from corrnet.workflow.steps import relevant
 
 import reference
 from helpers import one
@@ -263,13 +262,12 @@ def test_the_folder_has_every_figure_and_the_claims(analysis, tables, tmp_path):
     assert pd.read_csv(tmp_path / "eppler/claims.csv")["claim"].is_unique
 
 
-def test_another_study_or_size_reruns_only_what_it_must(monkeypatch, tmp_path):
+def test_another_study_or_size_reruns_only_what_it_must():
     def params(**settings):
         small = {"n_mice": 1, "fields_per_mouse": 1, "n_neurons": 10}
-        plan = Plan({"synthetic": small} | settings)
-        return plan.paper_job("experiment")(SimpleNamespace(paper="eppler")), plan.job("test")({})
+        checked = Settings.check({"synthetic": small} | settings)
+        return relevant("experiment", checked), relevant("run_tests", checked)
 
-    monkeypatch.chdir(tmp_path)
     (experiment, test), other, full = params(), params(name="b", bins=4), params(paper_size="full")
     assert other[0] == experiment != full[0]
     assert full[1] == test != other[1]
