@@ -42,7 +42,7 @@ class Bench:
         self, kind: str = "constrained", rule: str = "split", **options: Any
     ) -> SplitNetwork:
         """A new network of one of `NETWORKS`."""
-        chosen = READINGS[self.reading].get(rule, {}) | options | {"rule": rule}
+        chosen: dict[str, Any] = READINGS[self.reading].get(rule, {}) | options | {"rule": rule}
         return SplitNetwork(constrained=NETWORKS[kind], seed=self.seed, **chosen)
 
 
