@@ -52,5 +52,6 @@ nav:
   - Look up:
       - Settings: settings.md
       - Python API: api.md
+      - Contributing: contributing.md
       - Adding a reader: readers.md
       - Speed: speed.md
