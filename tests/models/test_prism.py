@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 import xarray as xr
+from corrnet.prism import PrismNetwork
 from numpy.testing import assert_allclose
 from scipy.integrate import solve_ivp
 
 import corrnet
 from corrnet import prism
 from corrnet.papers.prism import cases
-from corrnet.prism import PrismNetwork
 
 from lab import read
 
