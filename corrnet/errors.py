@@ -20,7 +20,8 @@ def refuse(source: object, problems: Iterable[str]) -> None:
 
 def tell(message: object) -> None:
     """Show the user a notice or an error; `corrnet run` passes on only lines that begin so."""
-    print(f"corrnet: {message}", file=sys.stderr, flush=True)
+    # In one write, so that the lines of two jobs cannot run together.
+    print(f"corrnet: {message}\n", end="", file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from corrnet.results.files import notify
+from corrnet.errors import tell
 from corrnet.results.folder import Identity, ResultsFolder, files_in
 from corrnet.results.names import LONE_FIT
 from corrnet.results.origin import digest
@@ -32,7 +32,7 @@ def saving_fit(folder: Path, tables: Tables, origin: dict[str, Any] | None) -> I
         part = Part(name, files_in(draft), sources={"origin": origin and origin["digest"]})
         results.put_alone(draft, part, SAVE_AGAIN, stale)
     if stale:
-        notify(
+        tell(
             f"{results.root}: the report showed another fit, so it was removed. "
             "`corrnet.write_report` writes it again."
         )

@@ -38,7 +38,7 @@ def identify(rows: Sequence[Row], folder: Path) -> tuple[list[Row], list[str]]:
 
 def unused_settings(rows: Sequence[Row], defaults: Reading) -> list[str]:
     """A problem for each setting for all rows that none of a study's identified rows can use."""
-    usable = {name for row in rows for session in row["sessions"] for name in session["options"]}
+    usable = {name for row in rows for session in row["sessions"] for name in session["usable"]}
     # With no window it describes nothing, and the starter settings have it.
     unused = set(defaults.model_dump(exclude_defaults=True)) - usable - {"window_unit"}
     return list(unusable(unused, defaults, "the rows of this sheet")) if rows else []
@@ -83,7 +83,7 @@ def _identify(session: Row, source: Source, folder: Path) -> list[str]:
     if "match" in usable and not problems:
         usable |= usable_options(source.options)
     session["options"] = {name: value for name, value in options.items() if name in usable}
-    session["format"] = found.name
+    session |= {"format": found.name, "usable": sorted(usable)}
     user = f"this row ({found.name})"
     return [*problems, *unusable(set(source.typed) - usable, source.options, user)]
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 
+from corrnet.errors import tell
 from corrnet.fit.run import Fit
 from corrnet.fit.saving import fit_digest
 from corrnet.io.output import write_text
@@ -19,7 +20,6 @@ from corrnet.report.fit import models, with_fit
 from corrnet.report.methods import methods
 from corrnet.report.quality import quality
 from corrnet.results.analysis import Analysis, digest_of, identity_of, stored_digest
-from corrnet.results.files import notify
 from corrnet.results.folder import ResultsFolder, files_in
 from corrnet.results.record import Part
 
@@ -74,7 +74,7 @@ def write_report(analysis: Analysis, folder: str | Path, fit: Fit | None = None)
         draw_report(analysis, draft, fit)
         results.put_alone(draft, Part("report", files_in(draft), sources=sources), WRITE_AGAIN)
     if stored_digest(results.root) not in (None, own):
-        notify(
+        tell(
             f"{folder}: the tables there are of another analysis than this report. "
             "Replace them with `Analysis.save`."
         )

@@ -2,23 +2,17 @@
 
 import os
 import shutil
-import sys
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from corrnet.errors import InputError, refuse
+from corrnet.errors import InputError, refuse, tell
 from corrnet.io.output import naming_locked
 from corrnet.results.record import State, is_unedited
 
 SET_ASIDE = "set-aside"
-
-
-def notify(text: str) -> None:
-    """Tell the user something that does not stop the work."""
-    print(f"corrnet: {text}", file=sys.stderr, flush=True)
 
 
 def refuse_foreign(root: Path, needed: Iterable[str], ours: Collection[str]) -> None:
@@ -78,7 +72,7 @@ class Clearing:
     def __exit__(self, *_: object) -> None:
         if names := self.set_aside:
             more = f" and {len(names) - 5} more" if len(names) > 5 else ""
-            notify(
+            tell(
                 f"These files were edited, or may have been, so they are now in {self.folder}: "
                 f"{', '.join(names[:5])}{more}."
             )

@@ -60,7 +60,7 @@ from pathlib import Path
 output, log = map(Path, sys.argv[1:3])
 mode = os.environ["MODE"]
 Path("cores").write_text(sys.argv[3])
-print("corrnet: Few trials.", file=sys.stderr)
+os.write(2, b"corrnet: Few trials.\\n")
 if mode == "fail" or mode == "once" and output.name == "0" and not Path("tried").exists():
     Path("tried").touch()
     log.write_text("corrnet: a.csv has 2 problems:\\n- no rate\\n- no window\\n")

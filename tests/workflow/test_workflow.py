@@ -146,8 +146,7 @@ def test_a_new_setting_reaches_every_job_with_no_edit_of_the_workflow(project):
     code = "from corrnet import Settings; from corrnet.workflow.steps import *; "
     code += "print(*(rule for rule in STEPS if 'novelty' not in relevant(rule, Settings())))"
     with project.edited("settings.py", add):
-        environment = os.environ | {"PYTHONPATH": str(project.folder)}
-        unreached = subprocess.check_output([sys.executable, "-c", code], env=environment)
+        unreached = subprocess.check_output([sys.executable, "-c", code], cwd=project.folder)
     assert unreached.split() == [b"experiment"]  # which takes nothing of a study
 
 
