@@ -1,15 +1,17 @@
 """How often each verdict appears under a known truth: python benchmarks/calibration.py.
 
-Each row draws its studies from a pool of simulated mice, with one field each. It takes about 40
-minutes of CPU time; `tests/test_calibration.py` runs a small version.
+Each row draws its studies from a pool of simulated mice, with one field each. It takes about half an
+hour of CPU time; `tests/stats/test_calibration.py` runs a small version.
 """
 
 import timing  # isort: skip  # noqa: F401  (one thread for each process)
 
+import argparse
 from collections import Counter
-from itertools import islice
+from collections.abc import Iterator
+from functools import partial
 from multiprocessing import Pool
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import xarray as xr
@@ -18,65 +20,67 @@ import corrnet
 from corrnet._seeds import generator
 from corrnet.settings import EDGES
 from corrnet.stats._pair_table import PairTable
-from corrnet.stats.inference import published_test, t_test
+from corrnet.stats.controls import controlled_field
+from corrnet.stats.correlogram import FieldSums
+from corrnet.stats.cross_lag import weights_of
+from corrnet.stats.inference import published_test
 from corrnet.stats.prediction import indices
-from corrnet.stats.verdict import verdict_of
+from corrnet.stats.verdict import evidence_of, judge
 from corrnet.study import DIMS
 
 import reference
+from worlds import NULL, PLASTIC, WORLDS
 
-FROZEN = {"pull": 0, "tuning_drift": 0, "loading_drift": 0, "alignment": 0.7, "gain": 0}
-LOADINGS = {"loading_drift": 0.6, "gain": 0.3}
-NUISANCES: dict[str, dict[str, Any]] = {
-    "drift within the day": {"within_day_drift": 1},
-    "15% mismatched cells": {"mismatched": 0.15},
-    "signal fading by 20%": {"signal_growth": -0.2},
-    "signal-to-noise varying by day": {"signal_variation": 0.3},
-    "events, excitability and gain": {"event_rate": 0.5, "excitability": 0.3, "gain": 0.3},
-    "drifting loadings under a gain": LOADINGS,
-    "the same with carry-over": LOADINGS | {"carry_over": 0.3},
-    "the same with neuropil": LOADINGS | {"neuropil": 0.5},
-    "brain state growing by 25%": {"state": 0.3, "state_growth": 0.25},
-    "signal growing by 25% under a gain": {"signal_growth": 0.25, "gain": 0.3},
-}
-TOGETHER = {name: value for nuisance in NUISANCES.values() for name, value in nuisance.items()}
-TRUTHS: dict[str, dict[str, Any]] = {
-    "frozen, Gaussian": FROZEN | {"skew": 0},
-    "frozen, skewed": FROZEN | {"skew": 0.8},
-    "frozen, sparse events": FROZEN | {"event_rate": 0.3},
-    "frozen, ragged": FROZEN | {"missing_trials": 0.2, "lost": 0.2},
-    "linear, input drift": {"input_drift": 0.6, "burn_in": 0},  # stationary from the start
-    "linear, network drift": {"network_drift": 0.6, "burn_in": 0},
-    **{name: FROZEN | nuisance for name, nuisance in NUISANCES.items()},
-    "all nuisances, signal growing": FROZEN | TOGETHER,
-    "all nuisances, signal fading": FROZEN | TOGETHER | {"signal_growth": -0.2},
-    "linear, input drift + Hebb": {"input_drift": 0.6, "hebbian_rate": 0.3},
-    "the demo's pull": {"pull": 0.3},
-    "linear, network drift + Hebb": {"network_drift": 0.6, "hebbian_rate": 0.3},
-    "pure noise": {},
-}
-WEIGHTS = ("forward", "arrow", "signal_shift", "alignment_shift", "persistent")
+N_STUDIES, SIZES, MISSING_SHARE = 300, (10, 4), 0.25
+INTERVALS = [(0, 0), (0, 1), (0, 2)]  # of a mouse's only field
+PERIODS = [INTERVALS, *([each] for each in INTERVALS)]  # all four days, then each interval alone
+LINKED = ("coupled", "asymmetric", "directional")
 
 
-def simulate(truth: str, index: int) -> xr.DataArray:
+def simulate(truth: str, rng: np.random.Generator) -> xr.DataArray:
     """One mouse's responses."""
-    rng = generator(0, "calibration", truth, index)
-    if truth.startswith("linear"):
-        days = islice(reference.linear_model(rng, **TRUTHS[truth]), 4)
-        return xr.DataArray(np.array(list(days)), dims=DIMS)
-    if truth == "pure noise":
-        return xr.DataArray(rng.standard_normal((4, 150, 34, 20)), dims=DIMS)
-    return corrnet.synthetic.responses(seed=int(rng.integers(2**63)), **TRUTHS[truth])
+    return xr.DataArray(WORLDS[truth](rng), dims=DIMS)
 
 
-def measure(responses: xr.DataArray) -> tuple[np.ndarray, np.ndarray]:
-    """A mouse's `WEIGHTS` in each direction, and the published index's pairs in one interval."""
-    result = corrnet.cross_lag(responses)
-    result["arrow"] = result.forward - result.backward
-    weights = np.transpose([np.broadcast_to(result[name], 2) for name in WEIGHTS])
-    both = corrnet.correlations(responses[:2], n_resamples=20)
-    pairs = reference.upper(np.array([both.signal.values[0], *both.noise.values]))
-    return weights if result.usable else weights * np.nan, pairs
+def measure(responses: xr.DataArray) -> np.ndarray:
+    """A mouse's evidence (period, direction, interval, term); NaN outside a period or if unusable."""
+    sums = [FieldSums(controlled_field(responses))]
+    evidence = evidence_of(sums, INTERVALS)
+    found = np.full((len(PERIODS), *evidence.shape), np.nan)
+    for own, members in zip(found, PERIODS, strict=True):
+        if weights_of(sums, members).usable:
+            days = [day for _, day in members]
+            own[:, days] = evidence[:, days]
+    return found
+
+
+def pool_of(truth: str, n_mice: int, seed: int = 0, *, with_missing: bool = True) -> np.ndarray:
+    """`measure` for (complete, and then with a quarter of the cells missing each day; mouse)."""
+    mice = []
+    for index in range(n_mice):
+        responses = simulate(truth, rng := generator(seed, "calibration", truth, index))
+        seen = xr.DataArray(rng.random(responses.shape[:2]) >= MISSING_SHARE, dims=DIMS[:2])
+        mice.append(list(map(measure, [responses, responses.where(seen)][: 1 + with_missing])))
+    return np.swapaxes(mice, 0, 1)
+
+
+def studies(pool: np.ndarray, n_mice: int, n_studies: int = N_STUDIES) -> np.ndarray:
+    """The evidence (period, direction, study, mouse, interval, term) of mice drawn from a pool."""
+    chosen = generator(0, "studies", n_mice).random((n_studies, len(pool))).argsort()[:, :n_mice]
+    return np.moveaxis(pool[chosen], (2, 3), (0, 1))
+
+
+def verdicts(pool: np.ndarray, n_mice: int, n_studies: int = N_STUDIES) -> np.ndarray:
+    """The verdicts (period, direction, study)."""
+    return judge(studies(pool, n_mice, n_studies)).verdict
+
+
+def any_link_in_two_groups(pool: np.ndarray, n_mice: int) -> float:
+    """The share of studies with any verdict above `none`, over two periods and two groups."""
+    two_periods, half = studies(pool, n_mice)[[1, 3]], n_mice // 2
+    groups = slice(None), slice(half), slice(half, None)
+    found = [judge(two_periods[..., mice, :, :], 2 * len(groups)).verdict for mice in groups]
+    return float(np.isin(found, LINKED).any(axis=(0, 1, 2)).mean())
 
 
 def published_fires(pairs: np.ndarray, rng: np.random.Generator) -> bool:
@@ -87,29 +91,16 @@ def published_fires(pairs: np.ndarray, rng: np.random.Generator) -> bool:
     return bool(p < 0.025 and np.nanmedian(bootstrap - shuffle) > 0)
 
 
-def calibrate(
-    truth: str, n_pool: int = 1000, n_studies: int = 300, sizes: tuple = (10, 4)
-) -> dict[int, Counter]:
-    """For each number of mice, how many studies had each outcome."""
-    weights, pairs = zip(*(measure(simulate(truth, index)) for index in range(n_pool)), strict=True)
-    pool, rng = np.array(weights), generator(0, "studies", truth)
-    outcomes = {}
-    for n_mice in sizes:
-        counts = outcomes[n_mice] = Counter()
-        for _ in range(n_studies):
-            chosen = rng.choice(n_pool, n_mice, replace=False)
-            mice, reverse = pool[chosen, 0], pool[chosen, 1]
-            verdict = verdict_of(mice[:, :4])
-            counts[verdict] += 1
-            counts["persistent"] += verdict == "coupled" and t_test(mice[:, 4], 3).ci_low > 0
-            counts["fixed margin"] += verdict_of(mice[:, :4] * [1, 1, 0, 0]) == "directional"
-            counts["reverse"] += verdict_of(reverse[:, :4]) == "directional"
-            counts["published"] += published_fires(np.hstack([pairs[i] for i in chosen]), rng)
-            for column in (0, 1, 4) if verdict != "undetermined" else ():
-                test = t_test(mice[:, column], 3)
-                counts["intervals"] += 1
-                counts["covered"] += test.ci_low <= np.nanmean(pool[:, 0, column]) <= test.ci_high
-    return outcomes
+def published_rate(truth: str, n_studies: int = 20, n_mice: int = 4) -> float:
+    """The share of studies whose first interval passes the paper's test."""
+    rng, fired = generator(0, "published", truth), 0
+    for _ in range(n_studies):
+        mice = [
+            corrnet.correlations(simulate(truth, rng)[:2], n_resamples=20) for _ in range(n_mice)
+        ]
+        pairs = [reference.upper(np.array([m.signal.values[0], *m.noise.values])) for m in mice]
+        fired += published_fires(np.hstack(pairs), rng)
+    return fired / n_studies
 
 
 def with_duplicates(index: int, n_mice: int = 6) -> dict[str, str]:
@@ -131,28 +122,68 @@ def with_duplicates(index: int, n_mice: int = 6) -> dict[str, str]:
     }
 
 
+def row(truth: str, pools: np.ndarray) -> str:
+    """A truth's percentages, each for 10 mice / 4 mice. Of single intervals it gives the worst."""
+    found = np.array([[verdicts(pool, n_mice) for n_mice in SIZES] for pool in pools])
+    is_null = truth in NULL
+
+    def cells(*names: str, missing: int = 0, single: bool = False) -> str:
+        share = np.isin(found[missing], names).mean(axis=-1)  # (size, period, direction)
+        share = share.max(axis=2) if is_null else share[..., 0]
+        share = (np.max if is_null else np.min)(share[:, 1:], axis=1) if single else share[:, 0]
+        return " / ".join(f"{100 * each:.0f}" for each in share)
+
+    columns = [cells("coupled")]
+    for single in False, True:
+        for missing in 0, 1:
+            columns += [cells(name, missing=missing, single=single) for name in LINKED[1:]]
+    if not is_null:
+        reverse = (found[0, :, 0, 1] == "directional").mean(axis=-1)
+        columns.append(" / ".join(f"{100 * each:.0f}" for each in reverse))
+    return f"| {truth} | {' | '.join(columns)} |"
+
+
+def _kept_pool(folder: Path, n_mice: int, seed: int, truth: str) -> np.ndarray:
+    if not (path := folder / f"{seed}-{n_mice}-{truth}.npy").exists():
+        np.save(path, pool_of(truth, n_mice, seed))
+    return np.load(path)
+
+
+def _tables(pools: dict[str, np.ndarray]) -> Iterator[str]:
+    columns = ["`coupled`"] + [
+        f"{days}{cells}: `{name}`"
+        for days in ("4 days", "1 interval")
+        for cells in ("", ", cells missing")
+        for name in LINKED[1:]
+    ]
+    for truths, more in (NULL, []), (PLASTIC, ["NC→SC `directional`"]):
+        yield f"\n| truth | {' | '.join(columns + more)} |\n{'|---' * (len(columns + more) + 1)}|"
+        yield from (row(truth, pools[truth]) for truth in truths)
+    for n_mice in 10, 20:
+        shares = [f"{any_link_in_two_groups(pool, n_mice):.1%}" for pool in pools["drift"]]
+        yield f"Drift, two periods, two groups, {n_mice} mice: any link in {' and '.join(shares)}."
+
+
 def main() -> None:
-    """Print the table, with each cell for 10 mice and then for 4."""
-    columns = {
-        "undetermined": "`undetermined`",
-        "coupled": "`coupled`",
-        "persistent": "of those, persistent",
-        "directional": "`directional`",
-        "reverse": "NC→SC `directional`",
-        "fixed margin": "`directional`, margin fixed at 0.02",
-        "published": "published test",
-    }
-    print(f"| truth | {' | '.join(columns.values())} |\n{'|---' * (len(columns) + 1)}|")
-    total: Counter = Counter()
+    """Print the tables."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="keeps the pools; empty it if the code changes")
+    parser.add_argument("--pool", type=int, default=100, help="mice of each truth")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    kept_pool = partial(_kept_pool, options.folder, options.pool, options.seed)
+    fooled = "frozen, skewed", "drift", "pure noise"
     with Pool() as workers:
-        for truth, outcomes in zip(TRUTHS, workers.imap(calibrate, TRUTHS), strict=True):
-            cells = (" / ".join(str(each[name]) for each in outcomes.values()) for name in columns)
-            print(f"| {truth} | {' | '.join(cells)} |", flush=True)
-            total += sum(outcomes.values(), Counter())
-    print(f"\nIntervals cover the pool's mean in {total['covered'] / total['intervals']:.1%}.")
-    verdicts = Counter(each for index in range(20) for each in with_duplicates(index).items())
-    print("\nOf 20 studies without plasticity, with 5 of 100 cells seen twice:")
-    for (name, verdict), count in sorted(verdicts.items()):
+        pools = dict(zip(WORLDS, workers.imap(kept_pool, WORLDS), strict=True))
+        print(*_tables(pools), sep="\n", flush=True)
+        for truth, rate in zip(fooled, workers.map(published_rate, fooled), strict=True):
+            print(f"The published test fires on `{truth}` in {rate:.0%}.")
+        found = Counter(
+            each for own in workers.map(with_duplicates, range(20)) for each in own.items()
+        )
+    print("Of 20 studies without plasticity, with 5 of 100 cells seen twice:")
+    for (name, verdict), count in sorted(found.items()):
         print(f"{name}: {count} `{verdict}`")
 
 

@@ -24,6 +24,7 @@ from .settings import Settings as Settings
 from .stats.correlations import correlations as correlations
 from .stats.correlations import noise_correlation as noise_correlation
 from .stats.correlations import signal_correlation as signal_correlation
+from .stats.correlogram import correlogram as correlogram
 from .stats.cross_lag import cross_lag as cross_lag
 from .stats.drift import drift as drift
 from .stats.prediction import prediction_index as prediction_index

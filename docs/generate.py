@@ -39,7 +39,7 @@ API = {
     ],
     "Correlations": ["correlations", "signal_correlation", "noise_correlation", "noise_floor"],
     "Across days": [
-        *("cross_lag", "verdict", "same_day_control", "prediction_index"),
+        *("correlogram", "cross_lag", "verdict", "same_day_control", "prediction_index"),
         *("resampled_prediction_index", "stability", "volatility", "drift"),
     ],
     "Models": ["simulate", "fit_models", "Fit", "Design", "Scenario", "UnstableError"],

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corrnet._kernels.compiling import kernel
+from corrnet._kernels.crossing import remove_gain, remove_trend
 from corrnet._kernels.packing import find_usable, pack_values
 from corrnet._kernels.sampling import draw_sample
 
@@ -43,6 +44,8 @@ class Session:
         The stimuli whose residuals a sample keeps, if not all.
     seen : bool
         For each neuron of the day's array, whether it has any response.
+    present : bool (stimulus, trial)
+        Which of the day's trials are among the `values`.
     """
 
     values: np.ndarray
@@ -52,6 +55,7 @@ class Session:
     counts: np.ndarray
     neurons: np.ndarray
     seen: np.ndarray
+    present: np.ndarray
     median: bool
     noise_stimuli: np.ndarray | None = None
 
@@ -66,7 +70,8 @@ class Session:
         neurons = np.flatnonzero(active)
         values, offsets, baselines, scales = pack_values(responses, neurons, present)
         counts = present.sum(axis=1)
-        return cls(values, offsets, baselines, scales, counts, neurons, seen, center == "median")
+        packed = values, offsets, baselines, scales, counts, neurons, seen, present
+        return cls(*packed, center == "median")
 
     def sample(self, trials: np.ndarray, start: np.ndarray, stop: np.ndarray) -> Sample:
         """The sample made of `trials[s, start[s]:stop[s]]` for each stimulus `s`."""
@@ -74,6 +79,24 @@ class Session:
         if self.noise_stimuli is not None:
             residuals = residuals[np.repeat(self.noise_stimuli, stop - start)]
         return Sample(tuning, residuals)
+
+    def remove_trend(self, times: np.ndarray) -> None:
+        """Subtract, in place, each neuron's line over the (stimulus, trial) `times`."""
+        order = np.argsort(~self.present, axis=1, kind="stable")
+        times = np.take_along_axis(np.where(self.present, times, 0).astype(float), order, axis=1)
+        # About each stimulus's first trial and at a size of 1, so that float32 can hold them.
+        times = (times - times[:, :1]) * np.take_along_axis(self.present, order, axis=1)
+        times /= np.abs(times).max() or 1
+        values = self.values.reshape(*times.shape, self.offsets[0].size)
+        remove_trend(values, times, self.counts)
+
+    def remove_gain(self, first: Sample, second: Sample) -> None:
+        """Take a gain that all neurons share out of the residuals of two `halves`, in place."""
+        middle, width = self.counts // 2, self.offsets[0].size
+        chosen = True if self.noise_stimuli is None else self.noise_stimuli
+        for half, sizes in (first, middle), (second, self.counts - middle):
+            tuning, residuals = (part.reshape(len(part), width) for part in half)
+            remove_gain(tuning, residuals, (sizes * chosen)[self.counts > 0])
 
     def tuning_curves(self, sample: Sample) -> np.ndarray:
         """A sample's tuning in the responses' own unit, (neuron, stimulus) over all of both."""

@@ -21,6 +21,7 @@ from corrnet.analysis.verdicts import trends, verdicts
 from corrnet.results.analysis import Analysis
 from corrnet.results.tables import FORMAT_VERSION, Tables, combine
 from corrnet.settings import UNTESTED, Settings
+from corrnet.stats.correlogram import COLUMNS as CORRELOGRAM_COLUMNS
 from corrnet.stats.measures import OVERALL_BINS
 from corrnet.stats.periods import label_periods
 from corrnet.study import Study
@@ -50,18 +51,21 @@ def assemble(
     unit, main = unit_of(len(study.mice)), list(periods["label"][periods["main"]])
     if unit == "field":
         tables["field_values"] = _with_only_fields(tables, study)
-    for name in {"values", "field_values"} & set(tables):
+    for name in {"values", "field_values", "evidence"} & set(tables):
         tables[name] = _labelled(tables[name], periods)
     pooled = by_period(tables.pop("replicates"), periods, settings)
     groups, leave_out = study.groups, settings.robustness
     mice = UnitValues(tables["values"], pooled, "mouse", groups)
     units = mice if unit == "mouse" else UnitValues(tables["field_values"], pooled, unit, groups)
     tables |= _test_tables([*animal_tests(units, main, leave_out), *published_tests(pooled, main)])
-    tables["verdicts"] = verdicts(mice, main, leave_out)
+    tables["verdicts"] = verdicts(tables["evidence"], mice, main, leave_out)
     tables["trends"] = trends(tables["quality"])
     values = tables.pop("values")
     values["group"] = [groups.get(mouse, "") for mouse in values["mouse"]]
     tables["mice"] = values[MOUSE_COLUMNS]
+    correlogram = tables["correlogram"]
+    correlogram["group"] = [groups.get(mouse, "") for mouse in correlogram["mouse"]]
+    tables["correlogram"] = correlogram[["mouse", "group", *CORRELOGRAM_COLUMNS]]
     tables["curves"] = curves(pooled)
     for field in study.fields:
         with stored(field.mouse, field.name) as correlations:

@@ -1,6 +1,6 @@
 """One mouse's summary: the small tables from which every test over animals is made."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -10,13 +10,14 @@ import xarray as xr
 from corrnet.analysis import histograms
 from corrnet.analysis.exclusions import exclusions
 from corrnet.analysis.quality import tuning_tables
-from corrnet.analysis.values import values_of
+from corrnet.analysis.values import evidence_table, values_of
 from corrnet.io.output import checksum
 from corrnet.results.correlations import in_memory_if_small
 from corrnet.results.tables import Tables, combine
 from corrnet.settings import Settings
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.correlations import pairs_of
+from corrnet.stats.correlogram import correlogram_table
 from corrnet.stats.measures import MEASURES
 from corrnet.stats.periods import interval_sets_of
 from corrnet.stats.unit import Unit
@@ -34,8 +35,19 @@ def summarize_mouse(
         ControlledField(field.load(), settings, field.mouse, field.name) for field in fields
     ]
     stored, mouse = in_memory_if_small(stored), fields[0].mouse
-    values, same_day = _values(prepared, stored, mouse)
-    own = {"values": values, "volatility": _volatility(prepared, stored)}
+    shown: list[Tables] = []
+    unit = _unit(
+        prepared,
+        stored,
+        (mouse,),
+        lambda halves: shown.extend(histograms.same_day_histograms(halves, settings)),
+    )
+    own = {
+        "values": values_of(unit).assign(control="none"),
+        "evidence": evidence_table(unit).assign(control="none"),
+        "correlogram": correlogram_table(unit.sums),
+        "volatility": _volatility(prepared, stored),
+    }
     by_field = (
         {
             "fields": describe_field(field, each.data),
@@ -46,7 +58,7 @@ def summarize_mouse(
         for field, each, correlations in zip(fields, prepared, stored, strict=True)
     )
     own = {name: table.assign(mouse=mouse) for name, table in own.items()}
-    return own | same_day | histograms.add_up(combine(by_field))
+    return own | combine(shown) | histograms.add_up(combine(by_field))
 
 
 def summarize_fields(
@@ -56,25 +68,22 @@ def summarize_fields(
     tables = []
     for field, each in zip(fields, stored, strict=True):
         names = field.mouse, field.name
-        values, _ = _values(
-            [ControlledField(field.load(), settings, *names)], in_memory_if_small([each]), *names
+        controlled = ControlledField(field.load(), settings, *names)
+        values = values_of(_unit([controlled], in_memory_if_small([each]), names)).assign(
+            control="none"
         )
         tables.append({"field_values": values.assign(mouse=field.mouse, field=field.name)})
     return combine(tables)
 
 
-def _values(
-    fields: list[ControlledField], stored: Sequence[xr.Dataset], *identity: str
-) -> tuple[pd.DataFrame, Tables]:
-    """The unit's values and, for a mouse, histograms of one halving of its first interval."""
-    settings, shown = fields[0].settings, list[Tables]()
-
-    def show(halves: list) -> None:
-        shown.extend(histograms.same_day_histograms(halves, settings))
-
-    interval_sets = interval_sets_of([field.days for field in fields], settings)
-    unit = Unit(fields, stored, interval_sets, identity, show if len(identity) == 1 else None)
-    return values_of(unit).assign(control="none"), combine(shown)
+def _unit(
+    fields: list[ControlledField],
+    stored: Sequence[xr.Dataset],
+    identity: tuple[str, ...],
+    show_halving: Callable[[list], None] | None = None,
+) -> Unit:
+    interval_sets = interval_sets_of([field.days for field in fields], fields[0].settings)
+    return Unit(fields, stored, interval_sets, identity, show_halving)
 
 
 def _volatility(fields: list[ControlledField], stored: Sequence[xr.Dataset]) -> pd.DataFrame:

@@ -6,7 +6,6 @@ from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from corrnet.analysis.control_names import (
@@ -16,7 +15,7 @@ from corrnet.analysis.control_names import (
     control_name,
 )
 from corrnet.analysis.correlate import correlate_controlled
-from corrnet.analysis.values import as_table, values_of
+from corrnet.analysis.values import as_table, evidence_table, values_of
 from corrnet.io.labels import labels
 from corrnet.results.correlations import in_memory_if_small
 from corrnet.results.tables import Tables, combine
@@ -71,31 +70,37 @@ def robustness_values(
     data, mouse = [field.load() for field in fields], fields[0].mouse
     stored = in_memory_if_small([each[list(MEASURES)] for each in stored])
     members = [[index] for index in range(len(data))] if unit == "field" else [range(len(data))]
-    tables = [as_table([]).assign(control="", mouse="", field="")]
+    key = "values" if unit == "mouse" else "field_values"
+    parts = [
+        {
+            key: as_table([]).assign(
+                control="", mouse="", **({} if unit == "mouse" else {"field": ""})
+            )
+        }
+    ]
     for name, changes in variants(data, settings):
-        varied = settings.model_copy(update=changes)
+        # Only the correlogram's table looks further than the persistent weight does.
+        varied = settings.model_copy(update=changes | {"max_lag": 1})
         for indices in members:
             prepared = [
                 ControlledField(data[index], varied, mouse, fields[index].name) for index in indices
             ]
-            field = fields[indices[0]].name if unit == "field" else ""
-            values = _values(prepared, [stored[index] for index in indices], set(changes))
-            overall = values[values["bin"].isin(OVERALL_BINS)]
-            tables.append(overall.assign(control=name, mouse=mouse, field=field))
-    if unit == "mouse":
-        return combine({"values": table.drop(columns="field")} for table in tables)
-    return combine({"field_values": table} for table in tables)
+            own = _unit(prepared, [stored[index] for index in indices], set(changes))
+            values, where = values_of(own, changes), {"control": name, "mouse": mouse}
+            if unit == "field":
+                where["field"] = fields[indices[0]].name
+            elif "cross_lag" in set(values["statistic"]):
+                parts.append({"evidence": evidence_table(own).assign(**where)})
+            parts.append({key: values[values["bin"].isin(OVERALL_BINS)].assign(**where)})
+    return combine(parts)
 
 
-def _values(
-    fields: list[ControlledField], stored: list[xr.Dataset], changed: set[str]
-) -> pd.DataFrame:
-    """The statistics that the changed settings affect, in each period."""
+def _unit(fields: list[ControlledField], stored: list[xr.Dataset], changed: set[str]) -> Unit:
+    """The fields under the changed settings, with their periods but no single intervals."""
     settings = fields[0].settings
     interval_sets = interval_sets_of([field.days for field in fields], settings)
     periods = [each for each in interval_sets if each.period in period_names(settings)]
-    correlations = list(map(partial(_correlations, changed), fields, stored))
-    return values_of(Unit(fields, correlations, periods), changed)
+    return Unit(fields, list(map(partial(_correlations, changed), fields, stored)), periods)
 
 
 def _correlations(changed: set[str], field: ControlledField, stored: xr.Dataset) -> xr.Dataset:

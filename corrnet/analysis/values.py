@@ -1,11 +1,15 @@
-"""A unit's value of every statistic in the catalog, as a table."""
+"""A unit's value of every statistic in the catalog, and its evidence for the verdict."""
 
 from collections.abc import Collection, Iterable
 
 import pandas as pd
 
 from corrnet.stats.catalog import RECORDS
+from corrnet.stats.cross_lag import weights_of
+from corrnet.stats.measures import DIRECTIONS
+from corrnet.stats.periods import period_names
 from corrnet.stats.unit import Unit, Value
+from corrnet.stats.verdict import TERMS, evidence_of
 
 
 def values_of(unit: Unit, changed: Collection[str] = ()) -> pd.DataFrame:
@@ -14,6 +18,21 @@ def values_of(unit: Unit, changed: Collection[str] = ()) -> pd.DataFrame:
         record.values for record in RECORDS if not changed or set(changed) - record.independent_of
     )
     return as_table(value for function in functions for value in function(unit))
+
+
+def evidence_table(unit: Unit) -> pd.DataFrame:
+    """What a mouse gives to each period's verdicts: a row for each direction and interval."""
+    rows = []
+    for intervals in unit.interval_sets:
+        if intervals.period in period_names(unit.settings):
+            usable = weights_of(unit.sums, intervals.members).usable
+            evidence = evidence_of(unit.sums, intervals.members)
+            rows += [
+                (intervals.period, intervals.gap, direction, interval, usable, *own[interval])
+                for direction, own in zip(DIRECTIONS, evidence, strict=True)
+                for interval in sorted({day for _, day in intervals.members})
+            ]
+    return pd.DataFrame(rows, columns=["period", "gap", "direction", "interval", "usable", *TERMS])
 
 
 def as_table(values: Iterable[Value]) -> pd.DataFrame:

@@ -1,51 +1,90 @@
 """The verdict for each direction, period, group and control, and trends that bear on it."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from corrnet.analysis.tests import UnitValues
+from corrnet.analysis.tests import Key, UnitValues
 from corrnet.settings import MIN_MICE
 from corrnet.stats.inference import t_test
-from corrnet.stats.verdict import EVIDENCE, arrow_margin, verdict_of
+from corrnet.stats.verdict import (
+    ARROWS,
+    LEADS,
+    MARGIN,
+    TERMS,
+    VERDICTS,
+    WITHOUT_MODES,
+    judge,
+)
 
+# Each has an estimate, and `_low` and `_high` for its interval.
+DECIDING = (
+    "forward",
+    *ARROWS,
+    "charged_arrow",
+    "arrow_without_one_interval",
+    *WITHOUT_MODES,
+    *LEADS,
+)
+ENDS = ("", "_low", "_high")
 COLUMNS = [
-    "direction",
-    "period",
-    "group",
-    "control",
-    "verdict",
-    "persistent",
-    "margin",
-    "n_usable",
-    "n_mice",
+    *("direction", "period", "group", "control", "verdict", "persistent", "margin"),
+    *("n_usable", "n_mice", "stopped_by", "rules_out", "level"),
+    *(name + end for name in DECIDING for end in ENDS),
 ]
 TRENDS = ("signal_strength", "n_kept")
 
 
-def verdicts(values: UnitValues, periods: list[str], leave_out: bool) -> pd.DataFrame:
-    """Given mice's values; `persistent` says whether that weight's interval is above zero."""
-    rows = []
-    for key in values.present:
-        if key.statistic == "cross_lag" and key.period in periods:
-            selections = [(group, key.control, among) for group, among in values.groups.items()]
-            if leave_out and key.control == "none":
-                selections += [("all", *each) for each in values.without_each_mouse()]
-            for group, control, among in selections:
-                *columns, persistent = (
-                    values.differences((key._replace(statistic=name), "value"), None, among)
-                    for name in (*EVIDENCE, "cross_lag_persistent")
-                )
-                where = key.direction, key.period, group, control
-                rows.append((*where, *_judge(np.transpose(columns), persistent)))
+def verdicts(
+    evidence: pd.DataFrame, values: UnitValues, periods: list[str], leave_out: bool
+) -> pd.DataFrame:
+    """From all mice's `evidence_table` and values. The intervals allow for periods and groups."""
+    # One group that holds every mouse repeats `all`, and is no further chance of a verdict.
+    n_groups = len({among.tobytes() for among in values.groups.values()})
+    rows, evidence = [], evidence[evidence["period"].isin(periods)]
+    for names, own in evidence.groupby(["control", "period", "direction"], sort=False):
+        control, period, direction = names
+        terms = np.full((len(values.mice), own["interval"].max() + 1, len(TERMS)), np.nan)
+        kept = own[own["usable"].astype(bool)]
+        terms[pd.Index(values.mice).get_indexer(kept["mouse"]), kept["interval"]] = kept[
+            list(TERMS)
+        ]
+        recorded = np.isin(values.mice, own["mouse"])
+        persistent = values.own[
+            Key("cross_lag_persistent", direction, period, "all", control), "value"
+        ]
+        selections = [(group, control, among) for group, among in values.groups.items()]
+        if leave_out and control == "none":
+            selections += [("all", *each) for each in values.without_each_mouse()]
+        for group, name, among in selections:
+            row = {"direction": direction, "period": period, "group": group, "control": name}
+            mice = among & recorded
+            rows.append(row | _judged(terms[mice], persistent[mice], len(periods) * n_groups))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _judge(mice: np.ndarray, persistent: np.ndarray) -> tuple[str, bool, float, int, int]:
-    verdict = verdict_of(mice)
-    lasting = verdict in ("coupled", "directional") and t_test(persistent, MIN_MICE).ci_low > 0
-    return verdict, bool(lasting), arrow_margin(mice), int(np.isfinite(mice[:, 0]).sum()), len(mice)
+def _judged(terms: np.ndarray, persistent: np.ndarray, n_verdicts: int) -> dict[str, Any]:
+    found = judge(terms, n_verdicts)
+    verdict, estimates = found.verdict.item(), found.estimates
+    is_linked = VERDICTS.index(verdict) > VERDICTS.index("none")
+    # Both arrows must hold, so the smaller upper end bounds the asymmetry.
+    bounds = {"none": ["forward"], "coupled": ARROWS}.get(verdict, ())
+    return {
+        "verdict": verdict,
+        "persistent": bool(is_linked and t_test(persistent, MIN_MICE).ci_low > 0),
+        "margin": MARGIN,
+        "n_usable": int(found.n_usable),
+        "n_mice": len(terms),
+        "stopped_by": found.stopped_by.item(),
+        "rules_out": min((float(estimates[name].high) for name in bounds), default=np.nan),
+        "level": found.level,
+    } | {
+        name + end: float(value)
+        for name in DECIDING
+        for end, value in zip(ENDS, estimates[name], strict=True)
+    }
 
 
 def trends(quality: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,8 @@ from corrnet.stats._means import defined_mean
 from corrnet.stats._pair_table import PairTable
 from corrnet.stats._sessions import sample_correlations
 from corrnet.stats.controls import ControlledField
-from corrnet.stats.cross_lag import field_moments, solve
+from corrnet.stats.correlogram import FieldSums
+from corrnet.stats.cross_lag import weights_of
 from corrnet.stats.measures import DIRECTIONS, MEASURES
 from corrnet.stats.published import BOTH
 
@@ -34,8 +35,8 @@ def summarize(field: ControlledField) -> dict[str, float]:
             across = row_correlations(days[:-lag, index], days[lag:, index])
             across /= ceiling[:-lag, index] * ceiling[lag:, index]
             result[f"{name} stability, lag {lag}"] = defined_mean(across, axis=0)
-    moments = field_moments(field, N_HALVINGS)
-    weights = solve({(0, day): each for day, each in enumerate(moments)})
+    once = field.with_settings(n_halvings=N_HALVINGS, max_lag=1)
+    weights = weights_of([FieldSums(once)], [(0, day) for day in range(len(days) - 1)])
     for direction, cell in zip(DIRECTIONS, [(0, 1), (1, 0)], strict=True):
         predictor, target = (days[:, index] for index in cell)
         columns = (part.ravel() for part in (predictor[:-1], target[:-1], target[1:]))

@@ -10,16 +10,15 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from corrnet.errors import InputError
+from corrnet.errors import InputError, tell
 from corrnet.io.output import file_name, write_csv, write_text
 from corrnet.io.tables.table import read_text
 from corrnet.results.correlations import as_matrices, open_stored, stored_name, write_mouse
-from corrnet.results.files import notify
 from corrnet.results.folder import Identity, ResultsFolder, files_in
-from corrnet.results.names import LONE_FIT
+from corrnet.results.names import EXPORTS, LONE_FIT
 from corrnet.results.origin import digest, fit_origin
 from corrnet.results.record import Part
-from corrnet.results.tables import EXPORTS, Tables, read_tables, write_tables
+from corrnet.results.tables import Tables, read_tables, write_tables
 from corrnet.results.unfinished import require_finished
 from corrnet.settings import Settings
 from corrnet.stats.measures import DIRECTIONS
@@ -112,11 +111,11 @@ class Analysis:
             results.put(draft, parts, remove=stale, owner=identity)
         results.finish(keep)
         if stale:
-            notify(f"{folder}: removed what belonged to an earlier analysis: {', '.join(stale)}.")
+            tell(f"{folder}: removed what belonged to an earlier analysis: {', '.join(stale)}.")
 
     def save_tables(self, folder: Path) -> None:
         """Write everything but the correlations into an empty folder."""
-        for name in EXPORTS:
+        for name in filter(self.tables.__contains__, EXPORTS):  # older results lack some
             write_csv(self.tables[name], folder / f"{name}.csv")
         write_text(json.dumps(self.provenance, indent=2) + "\n", folder / "provenance.json")
         write_tables(self.tables, folder / "analysis.json")

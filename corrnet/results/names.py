@@ -1,11 +1,20 @@
 """The names of corrnet's files in a results folder, and the parts that they form."""
 
-# Tables and figures are named in later layers; a test keeps these lists the same as theirs.
-_TABLES = ("tests", "mice", "exclusions", "verdicts", "comparisons", "quality", "drift")
-TABLE_FILES = (*(f"{name}.csv" for name in _TABLES), "provenance.json", "analysis.json")
+EXPORTS = (
+    "tests",
+    "mice",
+    "exclusions",
+    "verdicts",
+    "comparisons",
+    "quality",
+    "drift",
+    "correlogram",
+)
+TABLE_FILES = (*(f"{name}.csv" for name in EXPORTS), "provenance.json", "analysis.json")
 FIT_EXPORTS = ("ranking", "regions", "summaries")
 FIT_FILES = (*(f"{name}.csv" for name in FIT_EXPORTS), "summaries.nc", "fit.json")
 REPORT = "report.html"
+# Figures are listed in a later layer; a test keeps this list the same as theirs.
 FIGURE_NAMES = (
     *("cross_lag", "same_day_index", "same_day_stability", "same_day_volatility"),
     *("same_day_periods", "robustness", "groups", "pair_classes", "stimulus_subsets", "example"),

@@ -11,7 +11,6 @@ from corrnet.io.output import write_text
 from corrnet.io.tables.table import read_text
 
 FORMAT_VERSION = 1
-EXPORTS = ("tests", "mice", "exclusions", "verdicts", "comparisons", "quality", "drift")  # as CSV
 Tables = dict[str, pd.DataFrame]
 
 

@@ -52,14 +52,21 @@ class ControlledField:
         """One day's `values`, packed."""
         return replace(pack(values, self.settings, resampling), noise_stimuli=self.noise_stimuli)
 
-    def detrended(self, day: int) -> np.ndarray:
-        """A day without each neuron's linear trend, over `trial_time` or else over repeats."""
+    def detrended(self, day: int) -> Session:
+        """A day's session without each neuron's linear trend, over `trial_time` or else repeats."""
         values = self.responses[day]
         time = np.broadcast_to(np.arange(values.shape[2]), values.shape[1:])
         if "trial_time" in self.data.variables:
             recorded = self.data["trial_time"].values[day]
             time = recorded if np.isfinite(recorded).any() else time
-        return self._without(values, time[None])
+        if not np.isfinite(time).all():
+            values = np.where(np.isfinite(time), values, np.nan)
+        session = self.session(values)
+        # The line would give an untuned neuron its own shape, and any two a correlation of ±1.
+        if not (tuned := session.tuned())[session.neurons].all():
+            session = self.session(np.where(tuned[:, None, None], values, np.nan))
+        session.remove_trend(time)
+        return session
 
     def correlations(self, session: Session, sample: Sample) -> list[np.ndarray]:
         """Each measure within one sample, for all of the field's pairs; NaN if not allowed."""
@@ -83,6 +90,12 @@ class ControlledField:
         """The same field, design and allowed pairs, with other responses."""
         other = copy(self)
         other.responses = responses
+        return other
+
+    def with_settings(self, **changes: object) -> "ControlledField":
+        """The same responses and pairs, under changes to settings that are not controls."""
+        other = copy(self)
+        other.settings = self.settings.model_copy(update=changes)
         return other
 
     def _controlled(self, day: int) -> np.ndarray:

@@ -1,6 +1,8 @@
 """What a statistic of the catalog is given, and what it gives back."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,10 +10,12 @@ import xarray as xr
 
 from corrnet.settings import Settings
 from corrnet.stats.controls import ControlledField
+from corrnet.stats.correlogram import FieldSums
 from corrnet.stats.periods import IntervalSet
 
 
-class Unit(NamedTuple):
+@dataclass(frozen=True)
+class Unit:
     """What counts once in a test: a mouse with all of its fields or, with few mice, one field."""
 
     fields: Sequence[ControlledField]
@@ -24,6 +28,11 @@ class Unit(NamedTuple):
     def settings(self) -> Settings:
         """The settings, with those of any control that is being tried."""
         return self.fields[0].settings
+
+    @cached_property
+    def sums(self) -> list[FieldSums]:
+        """Each field's correlogram, which is computed once for all that read it."""
+        return [FieldSums(field) for field in self.fields]
 
 
 class Value(NamedTuple):

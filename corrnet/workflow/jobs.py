@@ -17,7 +17,8 @@ from corrnet.errors import InputError, tell
 from corrnet.io.output import replacing, write_text
 from corrnet.io.rows import from_row
 from corrnet.results.correlations import open_stored, stored_name, write_mouse
-from corrnet.results.tables import EXPORTS, Tables, combine, read_tables, write_tables
+from corrnet.results.names import EXPORTS
+from corrnet.results.tables import Tables, combine, read_tables, write_tables
 from corrnet.settings import Settings
 from corrnet.study import Study
 from corrnet.workflow.graph import Graph, Job

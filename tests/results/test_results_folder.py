@@ -17,7 +17,6 @@ from corrnet.plot import catalog
 from corrnet.report import page
 from corrnet.results import names, record
 from corrnet.results.folder import Identity, ResultsFolder
-from corrnet.results.tables import EXPORTS
 
 DESIGN = {"fields_per_mouse": 1, "n_neurons": 12, "n_stimuli": 8, "n_trials": 6, "days": [1, 3]}
 QUICK = {"n_resamples": 4, "n_halvings": 2, "robustness": False, "progress": False}
@@ -86,7 +85,6 @@ def set_aside(root):
 
 def test_the_names_are_those_that_are_written():
     assert tuple(entry.name for entry in catalog.FIGURES) == names.FIGURE_NAMES
-    assert names.TABLE_FILES[:-2] == tuple(f"{name}.csv" for name in EXPORTS)
 
 
 def test_importing_the_folder_loads_no_heavy_library():
