@@ -1,7 +1,7 @@
 """How often each verdict appears under a known truth: python benchmarks/calibration.py.
 
-Each row draws its studies from a pool of simulated mice, with one field each. It takes about half an
-hour of CPU time; `tests/stats/test_calibration.py` runs a small version.
+Each row draws its studies from a pool of simulated mice, with one field each. It takes about half
+an hour of CPU time; `tests/stats/test_calibration.py` runs a small version.
 """
 
 import timing  # isort: skip  # noqa: F401  (one thread for each process)
@@ -43,7 +43,7 @@ def simulate(truth: str, rng: np.random.Generator) -> xr.DataArray:
 
 
 def measure(responses: xr.DataArray) -> np.ndarray:
-    """A mouse's evidence (period, direction, interval, term); NaN outside a period or if unusable."""
+    """A mouse's evidence (period, direction, interval, term); NaN where it has none to use."""
     sums = [FieldSums(controlled_field(responses))]
     evidence = evidence_of(sums, INTERVALS)
     found = np.full((len(PERIODS), *evidence.shape), np.nan)

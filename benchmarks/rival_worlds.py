@@ -68,7 +68,7 @@ def tracking_decays(rng: Generator) -> Array:
 
 
 def habits(rng: Generator, per_day: int, size: float, evoking: float = 0.5) -> Array:
-    """New movements start every day. Sounds evoke each reliably at first, and then half the time."""
+    """New movements start every day. Sounds evoke each reliably, and then half the time."""
     responses = common_cause(rng)
     for start in np.repeat(np.arange(-1, DAYS), per_day):
         chances = np.select([start == DAY, start + 1 == DAY], [0.95, 0.5])
