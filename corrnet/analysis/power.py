@@ -15,16 +15,15 @@ from corrnet import synthetic
 from corrnet._keywords import SettingsKeywords
 from corrnet._seeds import generator
 from corrnet.analysis.preflight.survey import survey_study
-from corrnet.analysis.values import as_table
+from corrnet.analysis.values import evidence_table
 from corrnet.errors import InputError
 from corrnet.settings import MAX_NEURONS, MIN_MICE, Options, Recording, Settings
 from corrnet.stats.controls import ControlledField
-from corrnet.stats.cross_lag import cross_lag_values
 from corrnet.stats.duplicates import find_duplicates
 from corrnet.stats.measures import DIRECTIONS
 from corrnet.stats.periods import interval_sets_of, period_names
 from corrnet.stats.unit import Unit
-from corrnet.stats.verdict import EVIDENCE, VERDICTS, verdict_of
+from corrnet.stats.verdict import TERMS, VERDICTS, judge
 from corrnet.study import Study, without_duplicates
 
 
@@ -96,7 +95,7 @@ def power(
         weights = np.array([_weights(field) for field in made])
         for (index, direction), n_mice in product(enumerate(DIRECTIONS), mice):
             studies = _studies(weights[:, index], source.spread, n_mice, n_studies, rng)
-            counts = Counter(map(verdict_of, studies))
+            counts = Counter(judge(np.array(list(studies))[:, :, None]).verdict)
             rows.append(
                 (direction, n_mice, n_neurons, n_trials, *(counts[v] / n_studies for v in VERDICTS))
             )
@@ -169,16 +168,14 @@ class _Pilot:
 
 
 def _weights(field: ControlledField) -> np.ndarray:
-    """(direction, `EVIDENCE`) in the first period; NaN if the mouse is not usable."""
+    """(direction, `TERMS`) in the first period; NaN if the mouse is not usable."""
     first = period_names(field.settings)[0]
     own = [span for span in interval_sets_of([field.days], field.settings) if span.period == first]
     if not own:
-        return np.full((2, len(EVIDENCE)), np.nan)
-    table = as_table(
-        cross_lag_values(Unit([field], [], [max(own, key=lambda span: len(span.members))]))
-    )
-    rows = table[table["statistic"].isin(EVIDENCE)]
-    return rows["value"].where(rows["usable"]).to_numpy().reshape(2, len(EVIDENCE))
+        return np.full((2, len(TERMS)), np.nan)
+    rows = evidence_table(Unit([field], [], [max(own, key=lambda span: len(span.members))]))
+    means = rows.groupby("direction", sort=False)[list(TERMS)].mean().to_numpy()
+    return np.where(rows["usable"].all(), means, np.nan)
 
 
 def _studies(
@@ -186,7 +183,7 @@ def _studies(
 ) -> Iterator[np.ndarray]:
     usable = weights[np.isfinite(weights).all(axis=1)]
     if len(usable) < MIN_MICE:
-        return iter(np.full((n_studies, n_mice, len(EVIDENCE)), np.nan))
+        return iter(np.full((n_studies, n_mice, len(TERMS)), np.nan))
     studies = rng.multivariate_normal(
         usable.mean(axis=0), spread * np.cov(usable.T), (n_studies, n_mice)
     )
