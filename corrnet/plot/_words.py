@@ -69,6 +69,17 @@ def percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.1 else f"{100 * share:.2g}%"
 
 
+def confidence(level: float) -> str:
+    """The level of an interval.
+
+    Examples
+    --------
+    >>> confidence(0.95), confidence(1 - 0.05 / 6)
+    ('95%', '99.17%')
+    """
+    return f"{100 * level:.4g}%"
+
+
 def shortened(label: str, width: int = 16) -> str:
     """A user's label on one line, cut to fit a panel; the CSV keeps it whole.
 

@@ -6,16 +6,17 @@ from corrnet.analysis.control_names import (
     LEFT_OUT,
     kind_of,
 )
-from corrnet.plot._table_rows import controls, groups, unit
-from corrnet.plot._words import counted
+from corrnet.plot._table_rows import controls, groups, has_evidence, unit
+from corrnet.plot._words import confidence, counted
 from corrnet.report.answer import recordings
 from corrnet.report.blocks import Block, Paragraph
 from corrnet.report.quality import count_duplicates
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE, Settings
+from corrnet.stats._noise_modes import N_MODES
 from corrnet.stats._sessions import min_trials
 from corrnet.stats.cross_lag import MIN_AGREEMENT
-from corrnet.stats.verdict import ARROW_MARGIN
+from corrnet.stats.verdict import GROWTH_CHARGE, MARGIN
 
 OURS = "[corrnet]"
 MAX_NAMED = 40  # stimuli
@@ -131,13 +132,10 @@ def _additions(analysis: Analysis) -> Iterator[str]:
         f"days, and persistent weights took the session before as the instrument {OURS}. An "
         "animal was usable if its weights were defined and its halves' agreement (the smallest "
         f"share of variance that they had in common) was at least {MIN_AGREEMENT:g} and at least "
-        f"3/√pairs. The verdict was undetermined with under {MIN_MICE} usable mice or under half; "
-        "none if the 95% interval of the forward weight was not above 0; directional if it was, "
-        f"and that of forward less backward was above {ARROW_MARGIN:g} plus all that "
-        "trends in the signal-to-noise ratio and in the likeness of SC and NC could add; and "
-        "otherwise coupled "
-        f"{OURS}."
+        f"3/√pairs {OURS}."
     )
+    if has_evidence(analysis):
+        yield from _rule(analysis)
     names = [
         "each mouse left out" if kind_of(name) == LEFT_OUT else name for name in controls(analysis)
     ]
@@ -153,6 +151,34 @@ def _additions(analysis: Analysis) -> Iterator[str]:
             f"NC from the stimuli “{name}” ({_named(stimuli)}) was compared with NC from any "
             f"others {OURS}."
         )
+
+
+def _rule(analysis: Analysis) -> Iterator[str]:
+    levels = analysis.tables["verdicts"]["level"]
+    level = confidence(levels.max() if len(levels) else 0.95)
+    allowance = "" if level == "95%" else " (95%, Bonferroni-corrected for periods and groups)"
+    yield (
+        "The correlogram was the correlation, over pairs, of SC and NC on one day with SC and NC "
+        "on the same or a later day, freed of measurement noise by crossing the halves of each "
+        f"day's trials {OURS}. The verdicts used these correlations for successive sessions, "
+        "always with mean responses as the tuning, after each trial's z-scored residuals were "
+        "projected off its stimulus's population vector to remove a shared gain. For SC → NC, with "
+        "0 and 1 for the two sessions, let x = r(SC₀, NC₁), y = r(NC₀, SC₁), a = r(SC₀, SC₁), "
+        "b = r(NC₀, NC₁), c = r(SC, NC) in each session, and s = √(1 - c²). The link was "
+        "(x - c₀b)/s₀², the two arrows were (x - c₁a)/s₁ - (y - c₀a)/s₀ and "
+        "(x - c₀b)/s₀ - (y - c₁b)/s₁, and the leads were x - c₀ and x - c₁; NC → SC swapped the "
+        "roles. Each was averaged over a mouse's pairs of sessions, and held if its "
+        f"{level} t-interval over usable mice{allowance} was above {MARGIN:g}. The verdict was "
+        f"undetermined with under {MIN_MICE} usable mice or under half, none if the link did not "
+        "hold, and otherwise at least coupled. It was asymmetric if both arrows also held after a "
+        "charge for growth; after that charge and without any one pair of sessions, where there "
+        f"were several; and, with the link above 0, without the {N_MODES} leading modes of the "
+        f"noise of each two sessions. The charge was {GROWTH_CHARGE} times the log growth of the "
+        "noise-free SD of NC (of SC for NC → SC) between two sessions, if positive; we took the "
+        "lower end of its 95% interval over mice, or its mean where a period had one pair of "
+        f"sessions or under {MIN_MICE} mice had that pair. The verdict was directional if the "
+        f"intervals of both leads were above 0 as well {OURS}."
+    )
 
 
 def _inference(analysis: Analysis) -> Iterator[str]:

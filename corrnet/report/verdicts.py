@@ -34,6 +34,7 @@ FOUND = {
     "none": "There is no evidence that {0} bears on the next session's {1}",
     "coupled": "{0} is linked to the next session's {1} beyond measurement noise, but is not shown "
     "to lead it in time",
+    "asymmetric": "{0} is linked to the next session's {1}, and time has an arrow",
     "directional": "{0} leads {1} in time: it predicts the next session's {1}",
 }
 LIMITS = {
@@ -42,6 +43,7 @@ LIMITS = {
     "coupled": (
         "A fixed common cause gives this result too, and it does not exclude Hebbian plasticity."
     ),
+    "asymmetric": "One disturbance that fades from the two at different speeds gives this too.",
     "directional": "That is no proof of a synaptic cause.",
 }
 
