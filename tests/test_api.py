@@ -24,7 +24,7 @@ MANUAL = """
     prism.train_instructor prism.train_weights
 """
 PUBLIC = {name: attrgetter(name)(corrnet) for name in MANUAL.split()}
-STATISTICS = "correlations noise_correlation noise_floor cross_lag same_day_control drift"
+STATISTICS = "correlogram correlations noise_correlation noise_floor cross_lag same_day_control drift"
 OTHER_VALUE = {
     "resampling": "none",
     "n_resamples": 3,

@@ -29,8 +29,11 @@ def test_cross_lag_uses_the_cells_of_both_days(rng):
     days = linear(rng, 2, input_drift=0.6, hebbian_rate=0.3)
     ragged = days.copy()
     ragged[0, :7] = ragged[1, 50:] = np.nan
-    expected = corrnet.cross_lag(labelled(days[:, 7:50]))
-    xr.testing.assert_allclose(corrnet.cross_lag(labelled(ragged)), expected, atol=1e-4)
+    # A gain and the noise's modes are judged from all of a day's cells, so `evidence` differs.
+    found, expected = (
+        corrnet.cross_lag(labelled(each)).drop_vars("evidence") for each in (ragged, days[:, 7:50])
+    )
+    xr.testing.assert_allclose(found, expected, atol=2e-3)
 
 
 def test_a_trend_over_the_day_is_removed_by_trial_time(rng):
@@ -58,8 +61,8 @@ def test_no_pairs_gives_nan_and_no_verdict(values):
     assert corrnet.drift(responses).correlation.isnull().all()
 
 
-def test_hippocampus_is_coupled_with_no_arrow_of_time(real_data):
+def test_the_hippocampal_link_goes_with_the_shared_gain(real_data):
     study = corrnet.read_study(real_data / "hippocampus/fields.csv")
     mice = [corrnet.cross_lag(study[key]) for key in study]
-    assert corrnet.verdict(mice)["signal_to_noise"] == "coupled"
+    assert set(corrnet.verdict(mice).values()) == {"none"}
     assert np.mean([mouse.forward[0] for mouse in mice]) == pytest.approx(0.11, abs=0.02)
