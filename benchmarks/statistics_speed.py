@@ -14,6 +14,7 @@ from corrnet.stats.prediction import indices
 from corrnet.stats.stability import slopes
 from corrnet.study import DIMS
 
+import plain_correlogram
 import reference
 
 rng = np.random.default_rng(0)
@@ -41,16 +42,28 @@ def correlations() -> None:
         print(f"| the same with {name} | {time:.3g} s | | {time / plain:.2f} of that | {limit} |")
 
 
-def cross_lag() -> None:
-    """Four days of a paper-size field. The reference does 10 halvings, scaled to 100."""
+def across_days() -> None:
+    """Four days of a paper-size field, with 10 halvings on both sides."""
     responses = corrnet.synthetic.responses(n_neurons=228, lost=0).astype(float)
-    baseline, few, many = timing.seconds(
-        lambda: reference.cross_lag(responses.values, 10, rng),
+    values = responses.values
+
+    def plain_cross_lag() -> None:
+        reference.cross_lag(values, 10, rng)
+        for field in values, plain_correlogram.without_modes(values):
+            plain_correlogram.covariances(field, rng, n_halvings=10, without_gain=True)
+
+    one_lag, every_lag, correlogram, baseline, cross_lag = timing.seconds(
+        lambda: plain_correlogram.covariances(values, rng, n_halvings=10),
+        lambda: [
+            plain_correlogram.covariances(values, rng, lag=n, n_halvings=10) for n in (1, 2, 3)
+        ],
+        lambda: corrnet.correlogram(responses),
+        plain_cross_lag,
         lambda: corrnet.cross_lag(responses),
-        lambda: corrnet.cross_lag(responses, n_resamples=100),
     )
-    timing.show("cross-lag weights, 4 days, 10 halvings", few, baseline, "15x")
-    timing.show("the same with 100 halvings", many, 10 * baseline, "15x")
+    timing.show("the correlogram, 4 days", correlogram, every_lag, "10x")
+    timing.show("the same, against the baseline's first lag alone", correlogram, one_lag, "")
+    timing.show("cross-lag weights with the verdict's evidence", cross_lag, baseline, "")
 
 
 def pair_resampling() -> None:
@@ -103,6 +116,6 @@ def start_up() -> None:
 if __name__ == "__main__":
     print(timing.HEADER)
     correlations()
-    cross_lag()
+    across_days()
     pair_resampling()
     start_up()
