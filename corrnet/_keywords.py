@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Literal, TypedDict
 
-from corrnet.settings import Deposit, Reading, Synthetic
+from corrnet.settings import Deposit, Exposure, Reading, Synthetic
 
 
 class RecordingKeywords(TypedDict, total=False):
@@ -37,6 +37,12 @@ class SyntheticKeywords(RecordingKeywords, total=False):
     n_mice: int
     fields_per_mouse: int
     total_neurons: int | None
+
+
+class ExposureKeywords(TypedDict, total=False):
+    exposed: float | Sequence[str | float]
+    withheld: float | Sequence[str | float]
+    swapped: float | Sequence[str | float]
 
 
 class ReadingKeywords(TypedDict, total=False):
@@ -106,6 +112,7 @@ class FitKeywords(TypedDict, total=False):
     responsive_only: bool
     noise_stimuli: float | Sequence[str | float]
     stimulus_subsets: Mapping[str, float | Sequence[str | float]]
+    exposure: Exposure | ExposureKeywords
     pair_label: str | None
     pair_class: Sequence[str | float] | None
     robustness: bool

@@ -13,6 +13,7 @@ from corrnet.errors import refuse
 EDGES = (-1.0, 0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 1.0)
 RESERVED = ("zero", "label_shuffle", "trial_shuffle", "noise_to_signal")
 MIN_MICE = 3  # with fewer, tests fall back to fields
+MIN_EXPOSURE_STIMULI = 3  # in each set; over two stimuli, every signal correlation is ±1
 MAX_BINS = 64
 MAX_NEURONS = 20_000
 # The settings that the correlations themselves depend on.
@@ -137,6 +138,28 @@ class Synthetic(Recording):
     """Fields of each mouse."""
     total_neurons: int | None = Field(None, ge=1)
     """Neurons shared evenly among all fields, in place of `n_neurons`."""
+
+
+class Exposure(Options):
+    """An experiment in which some stimuli are played between the imaging days, and others not."""
+
+    exposed: tuple[str, ...] = ()
+    """The stimuli that were played between the imaging days; 3 or more."""
+    withheld: tuple[str, ...] = ()
+    """The stimuli that they are compared with, which were not played; 3 or more. Those in neither
+    list are the probes, from which the noise correlations are taken."""
+    swapped: tuple[str, ...] = ()
+    """The mice in which the two lists changed roles. Swapping them in half of the mice cancels any
+    difference between the two sets of stimuli themselves."""
+
+    def __bool__(self) -> bool:
+        """Whether there is an experiment."""
+        return bool(self.exposed or self.withheld or self.swapped)
+
+    @field_validator("exposed", "withheld", "swapped", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str | int | float) else () if value is None else value
 
 
 class Reading(Options):
@@ -335,6 +358,10 @@ class Settings(Options):
     stimulus_subsets: dict[str, tuple[str, ...]] = {}
     """Named sets of stimuli, such as `conditioned: [12]`. Each is analysed as `noise_stimuli`
     beside the main analysis, and compared with the rest."""
+    exposure: Exposure = Exposure()
+    """The exposure experiment, which tests whether noise correlations move toward the signal
+    correlations of stimuli that were played between the imaging days. A simulated study then
+    simulates it too."""
     pair_label: str | None = None
     """A label of neurons, such as `cell_type`. Each class of pairs is analysed beside the main
     analysis, and the classes are compared."""
@@ -379,7 +406,7 @@ class Settings(Options):
             return self
         return self.model_copy(update={"center": "mean" if n_flat > n_curves / 2 else "median"})
 
-    @field_validator("reading", "deposit", "synthetic", "periods", mode="before")
+    @field_validator("reading", "deposit", "synthetic", "exposure", "periods", mode="before")
     @classmethod
     def _block_with_no_lines(cls, value: Any) -> Any:
         return {} if value is None else value

@@ -2,7 +2,8 @@
 
 Each neuron has a few tuning weights, which mix stimulus patterns into a sparse tuning curve, and as
 many noise loadings, which mix factors shared by all neurons into its trial noise. Both drift. The
-only plasticity is `pull`, which draws the loadings toward the day before's tuning weights.
+only plasticity is `pull`, which draws the loadings toward the day before's tuning weights. In an
+exposure experiment, it draws them toward the tuning for the exposed stimuli alone.
 """
 
 from collections.abc import Iterator
@@ -10,18 +11,21 @@ from functools import partial
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from corrnet._keywords import RecordingKeywords, SyntheticKeywords
+from corrnet._keywords import ExposureKeywords, RecordingKeywords, SyntheticKeywords
 from corrnet._seeds import generator
-from corrnet.errors import refuse
-from corrnet.settings import Recording, Synthetic
+from corrnet.errors import InputError, refuse
+from corrnet.settings import MIN_EXPOSURE_STIMULI, Exposure, Recording, Synthetic
 from corrnet.study import DIMS, Field, Study
 
 N_FACTORS = 6
 BURN_IN = 12  # intervals before the first day, so that every day has the same statistics
 MEAN_DRIVE = 0.8  # of the positive part, under the default options
 FIELD_WIDTH, NEUROPIL_RANGE = 400, 40  # µm
+
+Experiment = Exposure | ExposureKeywords | None
 
 
 class Cells(NamedTuple):
@@ -33,13 +37,18 @@ class Cells(NamedTuple):
     position: np.ndarray
 
 
-def responses(*, seed: int = 0, **options: Unpack[RecordingKeywords]) -> xr.DataArray:
+def responses(
+    *, seed: int = 0, exposure: Experiment = None, **options: Unpack[RecordingKeywords]
+) -> xr.DataArray:
     """One simulated field, (day, neuron, stimulus, trial); cells not seen on a day are NaN.
 
     Parameters
     ----------
     seed
         The same seed gives the same field.
+    exposure
+        The stimuli that are `exposed` and `withheld` between the imaging days, numbered from 0.
+        From the first day on, the pull acts toward the tuning for the exposed ones alone.
     **options
         Those of `corrnet.settings.Recording`, such as `n_neurons`, `tuning_drift` and `pull`.
 
@@ -50,23 +59,27 @@ def responses(*, seed: int = 0, **options: Unpack[RecordingKeywords]) -> xr.Data
     """
     recording = Recording.check(options)
     refuse("synthetic.responses", _without_effect(recording))
-    return field(recording, seed).responses
+    return field(recording, seed, exposure=exposure).responses
 
 
-def study(*, seed: int = 0, **options: Unpack[SyntheticKeywords]) -> Study:
+def study(
+    *, seed: int = 0, exposure: Experiment = None, **options: Unpack[SyntheticKeywords]
+) -> Study:
     """A simulated study, by default the demo's six mice with two fields each.
 
     Parameters
     ----------
     seed
         The same seed gives the same study.
+    exposure
+        As for `responses`. Pass the same to `analyze`, to test the experiment.
     **options
         Those of `responses`, and `n_mice`, `fields_per_mouse` and `total_neurons`. The settings
         page explains each under `synthetic`.
     """
     design = Synthetic.check(options)
     refuse("synthetic.study", _without_effect(design))
-    return Study(map(from_row, rows(design, seed)), made_with=design)
+    return Study(map(from_row, rows(design, seed, exposure)), made_with=design)
 
 
 def _without_effect(design: Recording) -> Iterator[str]:
@@ -77,26 +90,45 @@ def _without_effect(design: Recording) -> Iterator[str]:
         yield "`n_neurons` and `total_neurons` both set the number of neurons. Keep one."
 
 
-def rows(design: Synthetic, seed: int) -> Iterator[dict[str, Any]]:
+def _checked(exposure: Experiment, recording: Recording) -> Exposure:
+    """The experiment, if its stimuli can be simulated. The analysis checks the rest."""
+    checked = Exposure.check(dict(exposure or {}), "exposure")
+    for name in ("exposed", "withheld") if checked else ():
+        given = getattr(checked, name)
+        numbers = set(pd.to_numeric(given, errors="coerce"))
+        if len(numbers) < MIN_EXPOSURE_STIMULI or numbers - set(range(recording.n_stimuli)):
+            raise InputError(
+                f"`exposure.{name}` names {list(given)}; expected {MIN_EXPOSURE_STIMULI} or more "
+                f"of the simulated stimuli, from 0 to {recording.n_stimuli - 1}. Correct it."
+            )
+    return checked
+
+
+def rows(design: Synthetic, seed: int, exposure: Experiment = None) -> Iterator[dict[str, Any]]:
     """Each field of a study as plain values, from which `from_row` makes it again."""
     n_fields = design.n_mice * design.fields_per_mouse
     recording = design.model_dump(mode="json", include=set(Recording.model_fields))
+    checked = _checked(exposure, design)
+    experiment = {"exposure": checked.model_dump(mode="json")} if checked else {}
     for index in range(n_fields):
         if design.total_neurons:
             size = (design.total_neurons + n_fields - 1 - index) // n_fields
             recording = recording | {"n_neurons": size}
         mouse, number = divmod(index, design.fields_per_mouse)
         names = {"mouse": f"mouse{mouse + 1:02}", "field": f"field{number + 1}"}
-        yield names | {"synthetic": recording, "seed": seed}
+        yield names | {"synthetic": recording, "seed": seed} | experiment
 
 
 def from_row(row: dict[str, Any]) -> Field:
     """The field that one of `rows` describes."""
     names = row["mouse"], row["field"]
-    return Field(*names, partial(field, Recording.check(row["synthetic"]), row["seed"], *names))
+    recording, exposure = Recording.check(row["synthetic"]), row.get("exposure")
+    return Field(*names, partial(field, recording, row["seed"], *names, exposure=exposure))
 
 
-def field(recording: Recording, seed: int, *identity: str) -> xr.Dataset:
+def field(
+    recording: Recording, seed: int, *identity: str, exposure: Experiment = None
+) -> xr.Dataset:
     """One simulated field, with `trial_time`, `running`, `position` in µm and a `cell_type`."""
     rng, n = generator(seed, "synthetic", *identity), recording.n_neurons
     patterns = rng.standard_normal((N_FACTORS, recording.n_stimuli))
@@ -107,8 +139,13 @@ def field(recording: Recording, seed: int, *identity: str) -> xr.Dataset:
         coupling=rng.lognormal(0, 0.5, (n, 1, 1)),
         position=rng.uniform(0, FIELD_WIDTH, (n, 2)),
     )
+    played = None
+    if experiment := _checked(exposure, recording):
+        is_swapped = identity and identity[0] in experiment.swapped
+        names = experiment.withheld if is_swapped else experiment.exposed
+        played = patterns[:, sorted({int(float(name)) for name in names})]
     days = []
-    for day, (weights, own, loadings) in enumerate(_latent_days(recording, rng)):
+    for day, (weights, own, loadings) in enumerate(_latent_days(recording, played, rng)):
         strength = (1 + recording.signal_growth) ** day * rng.lognormal(
             0, recording.signal_variation, (n, 1)
         )
@@ -137,18 +174,33 @@ def field(recording: Recording, seed: int, *identity: str) -> xr.Dataset:
     return xr.Dataset(variables, {"day": list(recording.days), "neuron": np.arange(n)}, label)
 
 
-def _latent_days(recording: Recording, rng: np.random.Generator) -> Iterator[tuple]:
-    """Each day's tuning weights, private tuning and noise loadings."""
+def _latent_days(
+    recording: Recording, played: np.ndarray | None, rng: np.random.Generator
+) -> Iterator[tuple]:
+    """Each day's tuning weights, private tuning and noise loadings.
+
+    `played` holds the patterns of the exposed stimuli, if there are any.
+    """
     weights, loadings = rng.standard_normal((2, recording.n_neurons, N_FACTORS))
     own = rng.standard_normal((recording.n_neurons, recording.n_stimuli))
     for step in range(BURN_IN + len(recording.days)):
         if recording.pull:
-            loadings = (1 - recording.pull) * loadings + recording.pull * weights
+            target = weights if played is None or step <= BURN_IN else weights @ _emphasis(played)
+            loadings = (1 - recording.pull) * loadings + recording.pull * target
             loadings /= np.sqrt(np.mean(loadings**2))
         loadings = _drift(loadings, recording.loading_drift, rng)
         weights, own = (_drift(part, recording.tuning_drift, rng) for part in (weights, own))
         if step >= BURN_IN:
             yield weights, own, loadings
+
+
+def _emphasis(patterns: np.ndarray) -> np.ndarray:
+    """The matrix that makes two neurons' weights as alike as their responses to these patterns.
+
+    It is the square root of the patterns' covariance, at the size of the identity matrix.
+    """
+    axes, spread, _ = np.linalg.svd(patterns - patterns.mean(1, keepdims=True), full_matrices=False)
+    return axes * (spread * np.sqrt(N_FACTORS) / np.linalg.norm(spread)) @ axes.T
 
 
 def _drift(values: np.ndarray, rate: float, rng: np.random.Generator) -> np.ndarray:

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 import corrnet
 from corrnet.models.prism.network import PrismOptions
 from corrnet.models.split.options import SplitOptions
-from corrnet.settings import Deposit, Reading, Recording, Settings, Synthetic
+from corrnet.settings import Deposit, Exposure, Reading, Recording, Settings, Synthetic
 
 ROOT = Path(__file__).parents[1]
 INTRODUCTION = """\
@@ -57,7 +57,7 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Literal, TypedDict
 
-from corrnet.settings import Deposit, Reading, Synthetic
+from corrnet.settings import Deposit, Exposure, Reading, Synthetic
 '''
 # What validators accept beside an option's own type.
 LABELS = "float | Sequence[str | float]"
@@ -67,7 +67,7 @@ AS_TYPED = {
     "match_column": "str | int | None",
     "pair_class": "Sequence[str | float] | None",
     "stimulus_subsets": f"Mapping[str, {LABELS}]",
-} | dict.fromkeys(("stimuli", "exclude_stimuli", "noise_stimuli"), LABELS)
+} | dict.fromkeys(("stimuli", "exclude_stimuli", "noise_stimuli", *Exposure.model_fields), LABELS)
 
 
 def table(model: type[BaseModel], prefix: str = "") -> str:
@@ -121,6 +121,7 @@ def keywords() -> str:
     sets = {
         "Recording": Recording.model_fields,
         "Synthetic": Synthetic.model_fields,
+        "Exposure": Exposure.model_fields,
         "Reading": Reading.model_fields,
         "Deposit": Deposit.model_fields,
         # `fit_models` has its own argument `models`.

@@ -12,7 +12,7 @@ from corrnet.settings import UNTESTED, Settings
 IRRELEVANT_TO_FIT = UNTESTED | {
     *("fields", "name", "reading", "deposit", "synthetic"),
     *("resampling", "n_resamples", "bins", "pool_gaps", "n_halvings"),
-    *("stimulus_subsets", "robustness", "robustness_distance"),
+    *("stimulus_subsets", "exposure", "robustness", "robustness_distance"),
 }
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from corrnet.stats.cross_lag import cross_lag_values
+from corrnet.stats.exposure import exposure_values
 from corrnet.stats.published import published_values
 from corrnet.stats.same_day import same_day_values
 from corrnet.stats.unit import Unit, Value
@@ -73,5 +74,12 @@ RECORDS = (
     _cross_lag("signal_shift", "Shift from a trend in the signal", is_tested=False),
     _cross_lag("alignment_shift", "Shift from a trend in alignment", is_tested=False),
     _cross_lag("half_agreement", "Agreement of halves", is_tested=False),
+    Statistic(
+        "exposure",
+        "Exposure score",
+        exposure_values,
+        independent_of=FROM_HALVES | {"bins"},
+        has_own_section=True,
+    ),
 )
 STATISTICS = {record.name: record for record in RECORDS}

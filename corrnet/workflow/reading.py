@@ -37,7 +37,8 @@ class Inputs:
     def mice(self) -> dict[str, list[Row]]:
         """Each mouse's fields, by its name in paths."""
         if self.sheet is None:
-            rows = list(synthetic.rows(self.settings.synthetic, self.settings.seed))
+            settings = self.settings
+            rows = list(synthetic.rows(settings.synthetic, settings.seed, settings.exposure))
         else:
             from corrnet.io.sheet import list_rows  # a simulated study needs no readers
 

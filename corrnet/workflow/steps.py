@@ -26,7 +26,7 @@ class Step(NamedTuple):
 ALWAYS = frozenset({"name", "fields", "reading", "deposit", "synthetic", "memory_limit"})
 OF_MODELS = {"models", "fit_effort"}
 OF_VARIANTS = {"robustness", "robustness_distance", "stimulus_subsets"}
-OF_SUMMARIES = {"bins", "min_pairs", "periods", "pool_gaps", "n_halvings", "max_lag"}
+OF_SUMMARIES = {"bins", "min_pairs", "periods", "pool_gaps", "n_halvings", "max_lag", "exposure"}
 OF_RESAMPLING = {"resampling", "n_resamples"}
 ANALYSIS = ALWAYS | OF_MODELS | {"paper_size"}
 READING = ANALYSIS | OF_VARIANTS | OF_SUMMARIES | OF_RESAMPLING | {"center", "seed"}

@@ -95,6 +95,39 @@ $defs:
         title: N Neurons
     title: Deposit
     type: object
+  Exposure:
+    additionalProperties: false
+    description: An experiment in which some stimuli are played between the imaging days, and others not.
+    properties:
+      exposed:
+        default: []
+        description: The stimuli that were played between the imaging days; 3 or more.
+        items:
+          type: string
+        title: Exposed
+        type: array
+      withheld:
+        default: []
+        description: 'The stimuli that they are compared with, which were not played; 3 or more. Those
+          in neither
+
+          list are the probes, from which the noise correlations are taken.'
+        items:
+          type: string
+        title: Withheld
+        type: array
+      swapped:
+        default: []
+        description: 'The mice in which the two lists changed roles. Swapping them in half of the mice
+          cancels any
+
+          difference between the two sets of stimuli themselves.'
+        items:
+          type: string
+        title: Swapped
+        type: array
+    title: Exposure
+    type: object
   Reading:
     additionalProperties: false
     description: How a lab's own files are read.
@@ -719,6 +752,17 @@ properties:
       beside the main analysis, and compared with the rest.'
     title: Stimulus Subsets
     type: object
+  exposure:
+    $ref: '#/$defs/Exposure'
+    default:
+      exposed: []
+      withheld: []
+      swapped: []
+    description: 'The exposure experiment, which tests whether noise correlations move toward the signal
+
+      correlations of stimuli that were played between the imaging days. A simulated study then
+
+      simulates it too.'
   pair_label:
     anyOf:
     - type: string

@@ -10,9 +10,10 @@ import numpy as np
 from corrnet.analysis.preflight.copies import copies, fingerprints
 from corrnet.errors import InputError, refuse
 from corrnet.io.labels import labels
-from corrnet.settings import Settings
+from corrnet.settings import MIN_EXPOSURE_STIMULI, Settings
 from corrnet.stats import periods
 from corrnet.stats._means import defined_mean
+from corrnet.stats.exposure_sets import design_problems, stimulus_sets
 from corrnet.study import Field, Study, two_spellings, without_duplicates
 
 MAX_LABELS = 12  # which make 78 classes of pairs
@@ -126,7 +127,27 @@ def resolve(settings: Settings, surveys: Sequence[dict[str, Any]]) -> Settings:
                 f"the imaging days are {', '.join(f'{day:g}' for day in days)}. Correct `periods`."
             )
     refuse("settings", _unknown_ids(settings, surveys))
+    refuse("settings", _exposure_problems(settings, surveys))
     return settings.with_center(flat, active)
+
+
+def _exposure_problems(settings: Settings, surveys: Sequence[dict[str, Any]]) -> Iterator[str]:
+    if not (exposure := settings.exposure):
+        return
+    mice = sorted({survey["mouse"] for survey in surveys})
+    if unknown := sorted(set(labels(np.array(exposure.swapped))) - set(labels(np.array(mice)))):
+        yield f"`exposure.swapped` names {[*map(str, unknown)]}; expected some of {mice[:40]}."
+    stimuli = np.concatenate([survey["stimuli"] for survey in surveys])
+    if problems := list(design_problems(exposure, stimuli, settings.noise_stimuli)):
+        yield from problems
+    elif not any(
+        stimulus_sets(exposure, np.array(s["stimuli"]), (), settings.noise_stimuli).are_enough
+        for s in surveys
+    ):
+        yield (
+            f"No field has {MIN_EXPOSURE_STIMULI} exposed stimuli, {MIN_EXPOSURE_STIMULI} withheld "
+            "ones and a probe. Give each stimulus one name in all fields, or correct `exposure`."
+        )
 
 
 def _unknown_ids(settings: Settings, surveys: Sequence[dict[str, Any]]) -> Iterator[str]:
