@@ -1,11 +1,13 @@
 """Tests over animals, and the published tests over resampled pairs."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
-from statsmodels.stats.meta_analysis import effectsize_smd
+from scipy import special, stats
 from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
+
+GRID_POINTS = 2**14  # which put each tail of an effect size's interval within 0.1% of its 2.5%
 
 
 class Test(NamedTuple):
@@ -44,18 +46,38 @@ def welch_test(values: np.ndarray, others: np.ndarray, min_units: int) -> Test:
 
 
 def effect_size(values: np.ndarray, others: np.ndarray | None = None) -> tuple[float, ...]:
-    """Hedges' g with its approximate 95% interval, of paired differences or of two groups."""
-    values = values[np.isfinite(values)]
-    if others is None:
-        correction = 1 - 3 / (4 * len(values) - 5)
-        size = correction * values.mean() / values.std(ddof=1)
-        variance = 1 / len(values) + size**2 / (2 * len(values))
-    else:
-        groups = values, others[np.isfinite(others)]
-        size, variance = effectsize_smd(
-            *(x for g in groups for x in (g.mean(), g.std(ddof=1), len(g)))
-        )
-    return size, *stats.norm.interval(0.95, size, np.sqrt(variance))
+    """Hedges' g with its 95% interval, of paired differences or of two groups.
+
+    The true effect is the mean over the SD; for two groups, the difference of their means over the
+    root of their variances, pooled by degrees of freedom. Those variances may differ.
+
+    The interval is that of a generalised pivot (Weerahandi 1993): each true SD is the measured one
+    over a chi variable, and each true mean the measured one plus a normal error. For paired
+    differences this is the exact interval of the noncentral t. For two groups none is exact, and
+    this one errs on the wide side.
+    """
+    groups = [each[np.isfinite(each)] for each in (values, others) if each is not None]
+    sizes = np.array([len(group) for group in groups])
+    variances = np.array([group.var(ddof=1) for group in groups])
+    difference = groups[0].mean() - sum(group.mean() for group in groups[1:])
+    freedom = (sizes - 1).sum()
+    weights = (sizes - 1) / freedom
+    size = (1 - 3 / (4 * freedom - 1)) * difference / np.sqrt(weights @ variances)
+    possible = variances[:, None] / [_variance_ratios(n - 1, axis) for axis, n in enumerate(sizes)]
+    error = special.ndtri(_grid()[-1]) * np.sqrt((1 / sizes) @ possible)
+    return size, *np.quantile((difference + error) / np.sqrt(weights @ possible), [0.025, 0.975])
+
+
+@cache
+def _grid() -> np.ndarray:
+    """Fixed points (axis, point) that fill the unit cube evenly, to integrate over."""
+    return stats.qmc.Sobol(3, scramble=False).random(GRID_POINTS).T + 0.5 / GRID_POINTS
+
+
+@cache
+def _variance_ratios(freedom: int, axis: int) -> np.ndarray:
+    """A measured variance over the true one, along one axis of the grid."""
+    return stats.chi2.ppf(_grid()[axis], freedom) / freedom
 
 
 def jackknife_test(estimate: float, left_out: np.ndarray, min_units: int) -> Test:
