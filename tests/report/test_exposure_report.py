@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import corrnet
+from corrnet.plot._style import styled
+from corrnet.plot._table_rows import where
+from corrnet.plot.exposure import draw_exposure
+from corrnet.report.answer import answer
+from corrnet.report.exposure import exposure_answer
+from corrnet.report.methods import methods
+
+LISTS = {"exposed": list(range(5)), "withheld": list(range(5, 10))}
+EXPOSURE = LISTS | {"swapped": ["mouse01", "mouse03", "mouse05"]}
+QUICK = {"n_resamples": 2, "n_halvings": 1, "progress": False}
+
+
+def text(blocks):
+    return " ".join(f"{block.lead} {block.text}" for block in blocks if hasattr(block, "text"))
+
+
+@pytest.fixture(scope="module")
+def analysis():
+    design = {"n_neurons": 50, "n_stimuli": 20, "fields_per_mouse": 1, "days": [1, 3, 5]}
+    made = corrnet.synthetic.study(pull=0.8, exposure=EXPOSURE, **design)
+    groups = {mouse: "ab"[index // 3] for index, mouse in enumerate(made.mice)}
+    study = corrnet.Study.from_responses({key: made[key] for key in made}, groups=groups)
+    periods = {"early": [1, 3], "late": [3, 5]}
+    return corrnet.analyze(study, exposure=EXPOSURE, periods=periods, **QUICK)
+
+
+def test_the_score_is_tested_by_interval_period_group_and_control(analysis):
+    tests = where(analysis.tests, statistic="exposure", direction="signal_to_noise")
+    assert {"early", "late", "day 1 to 3"} <= set(tests["period"])
+    assert {"zero", "early", "a"} == set(tests["against"])
+    assert {"none", "responsive neurons only"} <= set(tests["control"])
+
+
+def test_the_figure_shows_each_mouse_in_its_group(analysis):
+    with styled():
+        table = where(draw_exposure(analysis).table, panel="a", row="mouse", period="late")
+    mice = where(analysis.mice, statistic="exposure", group="a", period="late", control="none")
+    assert len(mice) == 3 and list(table["value"]) == list(mice["value"])
+
+
+@pytest.mark.parametrize(
+    ("estimate", "p", "test", "phrase"),
+    [
+        (0.1, 0.008, "t", ": yes (score 0.100"),
+        (-0.1, 0.008, "t", "no, it moved away"),
+        (0.1, 0.009, "t", "no movement is shown"),  # above 0.05 for six tests
+        (0.1, np.nan, "none", "could not be tested"),
+    ],
+)
+def test_the_answer_follows_the_corrected_test(analysis, estimate, p, test, phrase):
+    tests = analysis.tests.assign(estimate=estimate, p=p, test=test)
+    changed = replace(analysis, tables=analysis.tables | {"tests": tests})
+    assert text(exposure_answer(changed)).count(phrase) == 6
+
+
+def test_the_report_asks_and_describes(analysis):
+    assert "Did NC move toward" in text(answer(analysis))
+    assert "same two lists" not in text(answer(analysis))
+    assert "were withheld (the reverse in mouse01, mouse03, mouse05)" in text(methods(analysis))
+
+
+def test_one_unswapped_mouse_gets_a_figure_and_a_caution_and_no_experiment_gets_nothing():
+    study = corrnet.synthetic.study(n_mice=1, n_neurons=15, days=[1, 2])
+    done, plain = (
+        corrnet.analyze(study, exposure=x, robustness=False, **QUICK) for x in (LISTS, {})
+    )
+    assert draw_exposure(done) and "same two lists" in text(exposure_answer(done))
+    assert not draw_exposure(plain) and not text(exposure_answer(plain))
+    assert "exposure" not in set(plain.mice["statistic"])
