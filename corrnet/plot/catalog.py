@@ -21,8 +21,10 @@ from corrnet.plot.controls_and_groups import (
     draw_robustness,
     draw_stimulus_subsets,
 )
+from corrnet.plot.correlogram import draw_correlogram
 from corrnet.plot.each_animal import draw_cross_lag, draw_mice
 from corrnet.plot.example import draw_example, draw_joint
+from corrnet.plot.exposure import draw_exposure
 from corrnet.plot.model_fit import draw_ranking, draw_summaries
 from corrnet.plot.prediction_index import draw_prediction
 from corrnet.plot.quality_and_drift import draw_drift, draw_quality
@@ -30,6 +32,7 @@ from corrnet.plot.same_day_index import draw_same_day_index
 from corrnet.plot.same_day_stability import draw_same_day_periods, draw_same_day_stability
 from corrnet.plot.same_day_volatility import draw_same_day_volatility
 from corrnet.plot.stability import draw_periods, draw_stability
+from corrnet.plot.verdict import MAX_PERIODS, draw_verdict
 from corrnet.plot.volatility import draw_volatility
 from corrnet.results.analysis import Analysis
 
@@ -65,12 +68,47 @@ FOREST = (
 )
 FIGURES = (
     Entry(
+        "correlogram",
+        "The correlogram",
+        "How alike the correlations of two sessions are, over pairs of neurons and free of "
+        "measurement noise. (A) SC with the later SC and (B) NC with the later NC; a network that "
+        "never changes gives 1. (C) SC with the NC of an earlier session (left), the same session "
+        "(0) or a later one (right). Without an arrow of time this curve is symmetric; if SC leads "
+        "NC, it is higher on the right. Any groups have a row each. All mice and periods are "
+        "included, and an interval needs 3 mice. Noisy estimates can exceed 1 and leave the axes. "
+        "The curves keep any gain that all neurons share, which the verdicts remove.",
+        draw_correlogram,
+        "answer",
+    ),
+    Entry(
+        "exposure",
+        "The exposure experiment",
+        "The score is the correlation, over pairs, between the change of NC on the probe stimuli "
+        "and the earlier session's SC on the exposed stimuli less that on the withheld ones. Above "
+        "zero, NC moved toward the exposed stimuli's SC. A dot for each mouse (field with under 3 "
+        "mice). The intervals are not corrected for several periods or groups.",
+        draw_exposure,
+        "answer",
+    ),
+    Entry(
+        "verdict",
+        "The numbers that decide the verdicts",
+        "A number holds if its whole interval over usable mice is to the right of the dotted line. "
+        "“Coupled” needs the first row, “asymmetric” the first eight, and “directional” all ten. "
+        "The charge for growth allows for a pattern, such as a movement, that passes from one "
+        "correlation into the other. Rows 4 and 5 show the weakest of several cases, and have no "
+        "dots; with one pair of sessions they are the same. Noise modes are the strongest patterns "
+        "of shared noise. A lead is the match of SC and NC across sessions less that within one. "
+        f"Up to {MAX_PERIODS} periods are shown; verdicts.csv has all, and each group.",
+        draw_verdict,
+    ),
+    Entry(
         "cross_lag",
         "Cross-lag weights in each animal",
         "A dot for each usable mouse (field with under 3 mice); those whose halves of the trials "
         "agree too little are neither shown nor counted. (A) The standardised weight of one "
         "correlation on the other in the next session. (B) The days reversed. (C) Their "
-        "difference, which is zero without an arrow of time. (D) The weight with the session "
+        "difference; a trend in the recording can move it. (D) The weight with the session "
         "before as the instrument, from which artefacts of a single day drop out. Diamonds and "
         f"bars: the mean and its 95% interval. {STARS}",
         draw_cross_lag,

@@ -1,35 +1,27 @@
 """The report's opening: the verdicts, and how far they can be trusted."""
 
-import math
 from collections.abc import Iterator
 
 from corrnet.plot._table_rows import (
     controls,
     groups,
+    has_evidence,
     main_periods,
     other_gaps,
     unit,
     unit_tests,
     where,
 )
-from corrnet.plot._words import ALPHA, ARROWS, counted, in_period, listed, p_value, percent
+from corrnet.plot._words import ALPHA, ARROWS, counted, in_period, listed
 from corrnet.report.blocks import Block, Paragraph
+from corrnet.report.exposure import exposure_answer
 from corrnet.report.fit import mechanism
-from corrnet.report.verdicts import group_verdicts, stated_verdicts, with_interval
+from corrnet.report.reasons import rivals
+from corrnet.report.verdicts import group_verdicts, key_to_numbers, stated_verdicts, with_interval
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 
 CONTRASTED = {"cross_lag": "forward weight", "excess_prediction_index": "excess index"}
-TRENDS = {
-    "signal_strength": (
-        "Signal strength",
-        "That can mimic an arrow of time, so the verdict demands a larger one.",
-    ),
-    "n_kept": (
-        "The number of cells kept",
-        "It may reflect changing signal strength, which can mimic an arrow of time.",
-    ),
-}
 
 
 def answer(analysis: Analysis) -> Iterator[Block]:
@@ -48,6 +40,7 @@ def answer(analysis: Analysis) -> Iterator[Block]:
         return
     yield from stated_verdicts(analysis)
     yield from group_verdicts(analysis)
+    yield from key_to_numbers(analysis)
     if len(main_periods(analysis)) > 1 or len(groups(analysis)) > 1:
         yield Paragraph(
             "Different verdicts do not show that periods or groups differ; the comparisons in the "
@@ -55,6 +48,7 @@ def answer(analysis: Analysis) -> Iterator[Block]:
         )
     yield Paragraph(" ".join(_directions(analysis)), lead="Does SC → NC exceed NC → SC?")
     yield Paragraph(_robustness(analysis), lead="Do the controls change a verdict?")
+    yield from exposure_answer(analysis)
     yield from mechanism(analysis)
     for text in _cautions(analysis):
         yield Paragraph(text, "caution")
@@ -93,6 +87,7 @@ def _directions(analysis: Analysis) -> Iterator[str]:
                 found = f"is larger for {larger}" if clear else "shows no clear difference"
                 yield f"The {name} {found} (difference {with_interval(row)})."
     yield (
+        "The forward weight describes the link as recorded, with any gain that all neurons share. "
         "The excess index is the published index less what it gives when no time passes. "
         "A difference between the directions does not by itself show that either leads."
     )
@@ -107,6 +102,8 @@ def _robustness(analysis: Analysis) -> str:
         return "No control that could change one was run."
     both = varied.merge(where(table, control="none"), on=key, suffixes=("", "_main"))
     changed = both[both["verdict"] != both["verdict_main"]]
+    if (both[["verdict", "verdict_main"]] == "undetermined").all(axis=None):
+        return "There is none to change: no control gives a verdict either."
     if changed.empty:
         return (
             f"No: each is the same under all {counted(varied['control'].nunique(), 'control')} "
@@ -121,6 +118,8 @@ def _robustness(analysis: Analysis) -> str:
 
 
 def _cautions(analysis: Analysis) -> Iterator[str]:
+    if has_evidence(analysis):
+        yield from rivals(analysis)
     if labels := other_gaps(analysis):
         quoted = [f"“{label}”" for label in labels]
         yield (
@@ -140,14 +139,6 @@ def _cautions(analysis: Analysis) -> Iterator[str]:
             f"({listed(fields, 3)}). Either cells are mismatched or tuning remapped fully; both "
             "can hide a link across days or give a negative weight."
         )
-    for row in analysis.tables["trends"].itertuples():
-        if row.p < ALPHA:
-            name, meaning = TRENDS[row.measure]
-            change = percent(abs(math.expm1(row.estimate)))
-            yield (
-                f"{name} {'rises' if row.estimate > 0 else 'falls'} by {change} a day (p over "
-                f"mice: {p_value(row.p)}). {meaning}"
-            )
     if unit(analysis) == "field":
         yield _reach(analysis)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Paragraph(NamedTuple):
-    """Running text; the `style` `caution` or `quote` sets it apart, and a `lead` is bold."""
+    """Running text; the `style` `caution`, `quote` or `note` sets it apart; a `lead` is bold."""
 
     text: str
     style: str = "plain"

@@ -11,6 +11,7 @@ from corrnet.analysis.control_names import (
 )
 from corrnet.plot._labels import EXCESSES, NAMES, OVERALL, WEIGHTS, Names, labelled
 from corrnet.plot._table_rows import (
+    has_evidence,
     main_periods,
     other_gaps,
     overall,
@@ -77,14 +78,22 @@ def estimates(analysis: Analysis, period: str) -> Iterator[Table]:
 
 
 def evidence(analysis: Analysis) -> Iterator[Block]:
-    """What the statistics are, then the tests over animals, those behind the verdicts first."""
+    """What the statistics are, then the tests over animals, the cross-lag weights first."""
     periods = main_periods(analysis)
+    if periods and has_evidence(analysis):
+        yield Paragraph(
+            "The verdicts rest on the correlogram of successive sessions, after a gain that all "
+            "neurons share has been removed. A forward link gives “coupled”. Two arrows of time "
+            "that survive every check give “asymmetric”. If the match across sessions also exceeds "
+            "that within each session, the verdict is “directional”. verdicts.csv has every number."
+        )
     if periods:
         yield Paragraph(
-            "The verdicts rest on cross-lag weights. For SC → NC, the forward weight says how much "
-            "a pair's SC tells about its NC in the next session, beyond its present NC and free of "
-            "measurement noise. The backward weight reverses the days; only a forward weight "
-            "above it shows an arrow of time. NC → SC swaps the roles."
+            "The cross-lag weights describe successive sessions as recorded. For SC → NC, "
+            "the forward weight says how much a pair's SC tells about its NC in the next session, "
+            "beyond its present NC and free of measurement noise. The backward weight reverses the "
+            "days, and NC → SC swaps the roles. A changing signal or movement can make the two "
+            "weights differ, so their difference alone does not show that either correlation leads."
         )
         yield Paragraph(
             "The published prediction index asks whether, among pairs of similar NC, those with "

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from corrnet.plot._table_rows import (
     groups,
+    has_evidence,
     main_periods,
     sharing_a_row,
     tally,
@@ -26,31 +28,41 @@ from corrnet.plot._words import (
     verdict_name,
 )
 from corrnet.report.blocks import Paragraph, Table
+from corrnet.report.reasons import how_to_read, ruled_out, steps
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 from corrnet.stats.measures import DIRECTIONS
+from corrnet.stats.verdict import MARGIN
 
 FOUND = {
-    "none": "There is no evidence that {0} bears on the next session's {1}",
+    "none": "No link above {2:g} is shown between {0} and the next session's {1}",
     "coupled": "{0} is linked to the next session's {1} beyond measurement noise, but is not shown "
     "to lead it in time",
-    "asymmetric": "{0} is linked to the next session's {1}, and time has an arrow",
+    "asymmetric": "{0} is linked to the next session's {1}, and time has an arrow, as it would if "
+    "{0} acted on {1}; but {0} is not shown to lead",
     "directional": "{0} leads {1} in time: it predicts the next session's {1}",
 }
 LIMITS = {
     "undetermined": "Estimates can be read, but they rule nothing in or out.",
-    "none": "That is not evidence of absence.",
     "coupled": (
         "A fixed common cause gives this result too, and it does not exclude Hebbian plasticity."
     ),
-    "asymmetric": "One disturbance that fades from the two at different speeds gives this too.",
+    "asymmetric": (
+        "There is another reading: one disturbance that fades from SC and NC at different speeds."
+    ),
     "directional": "That is no proof of a synaptic cause.",
 }
+OUTDATED = (
+    "These verdicts come from the rule of corrnet 0.2.0, which has been replaced; run the analysis "
+    "again to compute them anew."
+)
 
 
 def stated_verdicts(analysis: Analysis) -> Iterator[Paragraph]:
     """A paragraph for each period and direction."""
     table = where(analysis.tables["verdicts"], group="all", control="none")
+    if not has_evidence(analysis):
+        yield Paragraph(OUTDATED, "caution")
     for period in main_periods(analysis):
         rows = [
             row for d in ARROWS for row in where(table, period=period, direction=d).itertuples()
@@ -65,26 +77,31 @@ def stated_verdicts(analysis: Analysis) -> Iterator[Paragraph]:
 
 
 def group_verdicts(analysis: Analysis) -> Iterator[Paragraph]:
-    """A paragraph for each group, with the limits of any verdict that is new to the reader."""
+    """A paragraph for each group and period, which explains a verdict that is new to the reader."""
     table = where(analysis.tables["verdicts"], control="none")
     explained = set(where(table, group="all")["verdict"])
-    for group in groups(analysis):
-        sentences, limits = [], []
-        for period in main_periods(analysis):
-            rows = list(where(table, group=group, period=period).itertuples())
-            if not rows:
-                continue
-            found = "; ".join(
-                f"{ARROWS[r.direction]} {verdict_name(r.verdict, r.persistent)}" for r in rows
-            )
-            start = "" if period == "all" else f"Period “{period}”: "
-            sentences.append(f"{start}{found} ({_usable(rows[0])}).")
-            for row in rows:
-                if row.verdict not in explained:
-                    explained.add(row.verdict)
-                    meaning = _why(row) if row.verdict == "undetermined" else f"{_found(row)}."
-                    limits.append(f"“{row.verdict.title()}” here: {meaning} {LIMITS[row.verdict]}")
-        yield Paragraph(" ".join(sentences + limits), lead=f"Group “{group}”.")
+    for group, period in product(groups(analysis), main_periods(analysis)):
+        sentences = []
+        for row in where(table, group=group, period=period).itertuples():
+            name = verdict_name(row.verdict, row.persistent)
+            sentences.append(f"{ARROWS[row.direction]}: {name} ({_usable(row)}).")
+            is_new = row.verdict not in explained
+            explained.add(row.verdict)
+            if row.verdict == "undetermined":
+                sentences += [_why(row), LIMITS[row.verdict]] if is_new else []
+            elif has_evidence(analysis):
+                sentences += [f"{_found(row)}."] if is_new else []
+                sentences += [*steps(analysis, row), *ruled_out(row)]
+                sentences += [LIMITS[row.verdict]] if is_new and row.verdict in LIMITS else []
+        if sentences:
+            yield Paragraph(" ".join(sentences), lead=f"Group “{group}”{in_period(period)}.")
+
+
+def key_to_numbers(analysis: Analysis) -> Iterator[Paragraph]:
+    """What the verdicts' numbers are, if any are given."""
+    verdicts = where(analysis.tables["verdicts"], control="none")["verdict"]
+    if has_evidence(analysis) and (verdicts != "undetermined").any():
+        yield Paragraph(how_to_read(analysis), "note", "How to read the numbers.")
 
 
 def control_verdicts(analysis: Analysis) -> Iterator[Table]:
@@ -118,10 +135,14 @@ def _sentences(analysis: Analysis, row: Any) -> Iterator[str]:
     if row.verdict == "undetermined":
         yield f"{_why(row)} {LIMITS[row.verdict]}"
         return
-    forward = tests.get("cross_lag")
-    weight = f"forward weight {with_interval(forward)}; " if forward else ""
-    yield f"{_found(row)} ({weight}{_usable(row)})."
-    yield LIMITS[row.verdict]
+    if not has_evidence(analysis):
+        yield f"({_usable(row)})"
+        return
+    yield f"{_found(row)} ({_usable(row)})."
+    yield from steps(analysis, row)
+    yield from ruled_out(row)
+    if row.verdict in LIMITS:
+        yield LIMITS[row.verdict]
     if row.verdict != "none":
         lasting = tests.get("cross_lag_persistent")
         if row.persistent:
@@ -133,12 +154,10 @@ def _sentences(analysis: Analysis, row: Any) -> Iterator[str]:
                 "Whether it is persistent is untested: that needs 3 days in a period, in "
                 f"{MIN_MICE} {plural(unit(analysis))}."
             )
-    if row.verdict == "none" and forward and forward.ci_high < 0:
-        yield "A negative weight gets no verdict: mismatched cells and fading signal produce one."
 
 
 def _found(row: Any) -> str:
-    return FOUND[row.verdict].format(*(SHORT[measure] for measure in DIRECTIONS[row.direction]))
+    return FOUND[row.verdict].format(*(SHORT[name] for name in DIRECTIONS[row.direction]), MARGIN)
 
 
 def _usable(row: Any) -> str:

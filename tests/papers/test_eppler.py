@@ -220,6 +220,21 @@ def test_data_claims_follow_the_mice_and_never_the_pairs(analysis, tables, again
         )
 
 
+@pytest.mark.parametrize(
+    ("verdict", "expected"),
+    [
+        ("undetermined", "not testable"),
+        ("coupled", "not reproduced"),
+        ("asymmetric", "not reproduced"),
+        ("directional", "reproduced"),
+    ],
+)
+def test_only_a_directional_verdict_is_prediction(analysis, tables, verdict, expected):
+    verdicts = analysis.tables["verdicts"].assign(verdict=verdict)
+    study = recorded(replace(analysis, tables=analysis.tables | {"verdicts": verdicts}))
+    assert outcome(study, tables, "SC predicts later NC") == expected
+
+
 def test_conditioning_needs_periods(analysis, tables):
     study = recorded(analysis, periods={"before": (1, 3)})
     assert outcome(study, tables, "Conditioning weakens") == "not testable"

@@ -17,8 +17,8 @@ from corrnet.plot.power import write_power
 from corrnet.report.answer import answer
 from corrnet.report.page import write_page
 
-# Those of the models need a fit, and are tested with it.
-ALL = {entry.name for entry in catalog.FIGURES if entry.section != "models"}
+# Those of the models need a fit, and `exposure` an experiment; they are tested with those.
+ALL = {entry.name for entry in catalog.FIGURES if entry.section != "models"} - {"exposure"}
 LABELS = ["007", "NA", "=A1", "<b>", "$x^{$"]
 
 
@@ -120,6 +120,7 @@ def test_evidence_gives_the_main_estimates_over_mice(labelled):
     assert "Group “_a”" in answer and "Group “&lt;b&gt;”" in answer
     for kind in ("directions", "periods", "groups", "pair classes", "stimulus subsets"):
         assert f"Comparisons between {kind}" in evidence
+    assert "figures/correlogram" in answer and "Figure 1. The correlogram" in answer
     assert "Welch" in evidence and "Verdicts by control" in evidence
     assert evidence.index("figures/cross_lag") < evidence.index("figures/same_day_index")
     assert evidence.index("figures/same_day_periods") < evidence.index("figures/mice")
@@ -145,24 +146,6 @@ def opening(analysis):
     return " ".join(f"{block.lead} {block.text}" for block in answer(analysis))
 
 
-@pytest.mark.parametrize(
-    ("verdict", "persistent", "phrases"),
-    [
-        ("directional", True, ["it predicts", "no proof of a synaptic cause", "is persistent, so"]),
-        ("coupled", False, ["fixed common cause", "does not exclude Hebbian", "is untested"]),
-        ("none", False, ["no evidence that", "not evidence of absence", "4 of 5 mice usable"]),
-        ("undetermined", False, ["too noisy", "rule nothing in or out"]),
-    ],
-)
-def test_each_verdict_says_what_it_may(labelled, verdict, persistent, phrases):
-    analysis = labelled[0]
-    table = analysis.tables["verdicts"].assign(verdict=verdict, persistent=persistent, n_usable=4)
-    text = opening(changed(analysis, verdicts=table))
-    assert all(phrase in text for phrase in phrases)
-    assert ("predict" in text) == (verdict == "directional")
-    assert "No: each is the same" in text
-
-
 def test_opening_names_a_control_that_changes_the_verdict(labelled):
     table = labelled[0].tables["verdicts"]
     table = table.assign(verdict=np.where(table["control"] == "without NA", "none", "coupled"))
@@ -186,10 +169,7 @@ def test_opening_compares_the_directions(labelled, estimate, p, phrase):
 def test_cautions_follow_the_quality_tables(labelled, doubt):
     analysis = labelled[0]
     quality = analysis.tables["quality"].assign(match_doubtful=doubt)
-    trends = analysis.tables["trends"].assign(estimate=np.log(0.8), p=0.01 if doubt else 0.5)
-    text = opening(changed(analysis, quality=quality, trends=trends))
-    for phrase in ("mismatched or tuning remapped", "falls by 20% a day", "mimic an arrow of time"):
-        assert (phrase in text) == doubt
+    assert ("tuning remapped" in opening(changed(analysis, quality=quality))) == doubt
 
 
 def test_unusable_mice_are_not_drawn(labelled):
@@ -285,6 +265,7 @@ USUAL = ALL - {
     "pair_classes",
     "stimulus_subsets",
 }
+UNJUDGED = USUAL - {"verdict"}
 CONTROLLED = {"bins": 5, "center": "mean", "regress": "population_mean"}
 
 
@@ -294,16 +275,16 @@ CONTROLLED = {"bins": 5, "center": "mean", "regress": "population_mean"}
         ({"days": [1]}, {}, ONE_DAY, "no field was recorded on two days"),
         ({"n_neurons": 1}, {}, {"quality"}, "too few pairs of neurons"),
         ({"n_neurons": 2, "lost": 0, "n_mice": 1}, {}, ONE_DAY, "too few pairs of neurons"),
-        ({"n_mice": 1}, {}, USUAL, "no interval and no p-value"),
+        ({"n_mice": 1}, {}, UNJUDGED, "no interval and no p-value"),
         (
             {"n_mice": 1, "fields_per_mouse": 2},
             {"robustness": True},
-            USUAL | {"robustness"},
+            UNJUDGED | {"robustness"},
             "no further than this animal",
         ),
         ({}, CONTROLLED, USUAL, "into 5 quantile bins [corrnet]"),
         ({"days": [1, 3, 5, 10]}, {}, USUAL, "reported apart as “all (5-day gap)”"),
-        ({"days": list(range(40)), "n_mice": 1}, {}, USUAL, "on 40 days"),
+        ({"days": list(range(40)), "n_mice": 1}, {}, UNJUDGED, "on 40 days"),
     ],
 )
 def test_unusual_studies(design, settings, names, phrase, tmp_path):

@@ -291,6 +291,13 @@ def test_an_earlier_releases_folder_is_taken_over(old, other):
     assert left == {*names.TABLE_FILES, *nested}
 
 
+def test_an_earlier_releases_folder_gains_a_correlogram_only_with_a_new_analysis(old, other):
+    Analysis.load(old).save(old)
+    assert not (old / "correlogram.csv").exists()
+    other.save(old, replace=True)
+    assert (old / "correlogram.csv").exists() and not set_aside(old)
+
+
 def test_an_earlier_releases_lone_fit_is_replaced_with_the_report_that_showed_it(
     old, fit, analysis, tmp_path, quick_report
 ):

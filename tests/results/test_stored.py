@@ -29,6 +29,8 @@ def test_results_open_whole_and_give_a_report(folder, tmp_path):
         )
     page = corrnet.write_report(analysis, tmp_path / "new", fit).read_text(encoding="utf-8")
     assert "42 neurons in 3 fields of 3 mice" in page
+    assert page.count("the rule of corrnet 0.2.0") == 1
+    assert not any(word in page.lower() for word in ("correlogram", "forward link", "two arrows"))
 
 
 def test_a_seed_gives_the_correlations_that_were_stored(folder):

@@ -107,9 +107,12 @@ def _prediction(analysis: Analysis) -> Iterator[Claim]:
         over_mice(analysis, "prediction_index", TO_NOISE, against=TO_SIGNAL),
     )
     # The index is positive even where nothing changes, so prediction itself needs the verdict.
-    claim, measure = "SC predicts later NC", "The cross-lag verdict: directional"
+    claim, measure = "SC predicts later NC", "The verdict for SC→NC: directional"
     if (verdict := analysis.verdicts[TO_NOISE]) == "undetermined":
         yield untestable(claim, measure, "the verdict is undetermined")
+    elif verdict == "asymmetric":
+        found = "asymmetric: time has an arrow, but SC is not shown to lead"
+        yield Claim(claim, measure, found, "not reproduced")
     else:
         yield Claim(
             claim, measure, verdict, "reproduced" if verdict == "directional" else "not reproduced"

@@ -1,0 +1,92 @@
+"""The numbers that decide each verdict, against the bounds that they must clear."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from corrnet.plot._panels import Drawing, legend_below, letter, new_figure
+from corrnet.plot._style import COLORS, GREY, INK
+from corrnet.plot._table_rows import has_evidence, main_periods, titled, where
+from corrnet.plot._words import ARROWS, confidence, counted
+from corrnet.results.analysis import Analysis
+from corrnet.stats.verdict import MARGIN, TERMS
+
+MAX_PERIODS = 6
+# In the rule's order: each number's label, and the bound that its interval must be above.
+STEPS = {
+    "forward": ("Forward link", MARGIN),
+    "first_arrow": ("First arrow", MARGIN),
+    "second_arrow": ("Second arrow", MARGIN),
+    "charged_arrow": ("Weaker arrow, charged for growth", MARGIN),
+    "arrow_without_one_interval": ("The same, without one pair of sessions", MARGIN),
+    "forward_without_modes": ("Forward link without noise modes", 0),
+    "first_arrow_without_modes": ("First arrow without noise modes", MARGIN),
+    "second_arrow_without_modes": ("Second arrow without noise modes", MARGIN),
+    "lead_over_first_day": ("Lead over the earlier session", 0),
+    "lead_over_later_day": ("Lead over the later session", 0),
+}
+
+
+def draw_verdict(analysis: Analysis) -> Drawing | None:
+    """A panel for each direction, in each period that has a verdict."""
+    if not has_evidence(analysis):
+        return None
+    verdicts = where(analysis.tables["verdicts"], group="all", control="none")
+    judged = set(verdicts[verdicts["verdict"] != "undetermined"]["period"])
+    if not (periods := [name for name in main_periods(analysis) if name in judged][:MAX_PERIODS]):
+        return None
+    evidence = where(analysis.tables["evidence"], control="none", usable=True)
+    figure, parts = new_figure(0.9 + 1.9 * len(periods)), []
+    panels = figure.subplots(len(periods), len(ARROWS), sharex=True, sharey=True, squeeze=False)
+    for line, period in zip(panels, periods, strict=True):
+        for axes, direction in zip(line, ARROWS, strict=True):
+            key = {"period": period, "direction": direction}
+            [row] = where(verdicts, **key).itertuples()
+            table = _numbers(row, where(evidence, **key))
+            _panel(axes, table, COLORS[direction])
+            title = f"{titled(analysis, direction, period)}: {row.verdict}"
+            axes.set_title(f"{title} ({counted(row.n_usable, 'mouse')})")
+            parts.append(table.assign(**key))
+    panels[0, 0].set_yticks(range(len(STEPS)), [label for label, _ in STEPS.values()])
+    panels[0, 0].set_ylim(len(STEPS) - 0.5, -0.5)
+    for axes in panels[-1]:
+        axes.set_xlabel("Size, in units of correlation")
+    letter(panels.ravel())
+    level = confidence(verdicts["level"].max())
+    entries = {
+        "One mouse": Line2D([], [], color=GREY, marker="o", linestyle=""),
+        f"Mean and {level} interval: holds": Line2D([], [], color=INK, marker="D"),
+        "Does not hold": Line2D([], [], color=INK, marker="D", markerfacecolor="white"),
+        f"Bound to clear ({MARGIN:g} or 0)": Line2D([], [], color=INK, linestyle=":"),
+    }
+    legend_below(figure, entries)
+    return Drawing(figure, pd.concat(parts, ignore_index=True))
+
+
+def _numbers(verdict: Any, evidence: pd.DataFrame) -> pd.DataFrame:
+    """Each mouse's mean over intervals, then the estimates over mice."""
+    each = evidence.groupby("mouse")[[name for name in STEPS if name in TERMS]].mean()
+    mice = each.reset_index().melt("mouse", var_name="term").assign(row="mouse")
+    means = pd.DataFrame(
+        [
+            (name, *(getattr(verdict, name + end) for end in ("", "_low", "_high")), bound)
+            for name, (_, bound) in STEPS.items()
+        ],
+        columns=["term", "value", "low", "high", "bound"],
+    )
+    return pd.concat([mice, means.assign(row="mean", level=verdict.level)], ignore_index=True)
+
+
+def _panel(axes: Axes, table: pd.DataFrame, color: str) -> None:
+    table = table.assign(y=table["term"].map(list(STEPS).index))
+    mice, means = where(table, row="mouse"), where(table, row="mean")
+    axes.axvline(0, color="0.85", linewidth=0.6, zorder=0)
+    edges = (means["y"].to_numpy()[:, None] + [-0.5, 0.5]).ravel()
+    axes.plot(np.repeat(means["bound"], 2), edges, ":", color=INK, linewidth=0.7)
+    axes.scatter(mice["value"], mice["y"] - 0.2, 7, color, linewidth=0, alpha=0.7)
+    axes.hlines(means["y"] + 0.1, means["low"], means["high"], color=INK)
+    fill = np.where(means["low"] > means["bound"], INK, "white").tolist()
+    axes.scatter(means["value"], means["y"] + 0.1, 10, fill, marker="D", edgecolor=INK, zorder=3)

@@ -1,0 +1,143 @@
+"""The verdicts in words and figures. All data here are simulated."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import corrnet
+from corrnet.analysis.verdicts import DECIDING
+from corrnet.plot._style import styled
+from corrnet.plot.correlogram import MAX_LAGS, draw_correlogram
+from corrnet.plot.verdict import STEPS, draw_verdict
+from corrnet.report.answer import answer
+from corrnet.report.methods import methods
+
+OTHER_READING, LOWERING, BEHAVIOUR = "different speeds", "SC lowers NC", "hardest rival"
+
+
+@pytest.fixture(scope="module")
+def analysis():
+    study = corrnet.synthetic.study(n_mice=4, fields_per_mouse=1, n_neurons=40, days=[1, 3, 5])
+    return corrnet.analyze(study, n_resamples=4, n_halvings=2, robustness=False, progress=False)
+
+
+def changed(analysis, **tables):
+    return replace(analysis, tables=analysis.tables | tables)
+
+
+def judged(analysis, verdict, stopped_by="", direction="signal_to_noise", **columns):
+    """With this verdict alone. The deciding numbers are 0.1, 0.2 and so on, each ± 0.05."""
+    numbers = {
+        name + end: (index + 1) / 10 + step
+        for index, name in enumerate(DECIDING)
+        for end, step in (("", 0), ("_low", -0.05), ("_high", 0.05))
+    }
+    table = analysis.tables["verdicts"].query("direction == @direction")
+    columns = numbers | {"rules_out": np.nan, "n_usable": 4} | columns
+    return changed(
+        analysis, verdicts=table.assign(verdict=verdict, stopped_by=stopped_by, **columns)
+    )
+
+
+def opening(analysis):
+    return " ".join(f"{block.lead} {block.text}" for block in answer(analysis))
+
+
+@pytest.mark.parametrize(
+    ("verdict", "stop", "phrases"),
+    [
+        ("undetermined", "too few usable mice", ["too noisy", "rule nothing in or out"]),
+        ("none", "forward", ["No link above 0.02", "0.100 (0.050 to 0.150), which is not"]),
+        ("coupled", "arrows", ["0.300 (0.250 to 0.350), and at least one", "fixed common cause"]),
+        ("coupled", "growth", ["spread of NC", "0.400 (0.350 to 0.450), which is not"]),
+        ("coupled", "one interval", ["left out, the weaker arrow is 0.500 (0.450 to 0.550)"]),
+        ("coupled", "noise modes", ["then 0.600", "0.700 (0.650 to 0.750) and 0.800"]),
+        ("asymmetric", "lead", ["weakest they are 0.400", "1.050); at least one is not"]),
+        ("directional", "", ["0.900 (0.850 to 0.950)", "both are clearly", "no proof"]),
+    ],
+)
+def test_each_verdict_says_what_it_may(analysis, verdict, stop, phrases):
+    text, has_arrow = opening(judged(analysis, verdict, stop)), stop in ("lead", "")
+    assert [phrase for phrase in phrases if phrase not in text] == []
+    assert ("predict" in text) == (verdict == "directional")
+    assert (OTHER_READING in text) == (verdict == "asymmetric")
+    assert (BEHAVIOUR in text) == ("The arrows hold" in text) == has_arrow
+    assert LOWERING not in text and "wider than" not in text and "0.2.0" not in text
+    assert (LOWERING in opening(judged(analysis, verdict, stop, "noise_to_signal"))) == has_arrow
+
+
+@pytest.mark.parametrize(
+    ("verdict", "stop", "bound", "phrase"),
+    [
+        ("none", "forward", 0.07, "A link above 0.070 is ruled out"),
+        ("none", "forward", -0.07, "A link above 0 is ruled out"),
+        ("coupled", "arrows", 0.07, "both arrows above 0.070 is ruled out"),
+    ],
+)
+def test_the_size_that_is_ruled_out_is_given(analysis, verdict, stop, bound, phrase):
+    assert phrase in opening(judged(analysis, verdict, stop, rules_out=bound))
+    assert "ruled out" not in opening(judged(analysis, verdict, stop))
+
+
+def test_a_wider_interval_is_named(analysis):
+    wider = judged(analysis, "none", "forward", level=0.975)
+    assert "97.5% intervals over mice, which are wider than 95%" in opening(wider)
+    assert "97.5% t-interval" in list(methods(wider))[1].text
+
+
+def test_an_only_interval_is_not_said_to_be_left_out(analysis):
+    found = judged(analysis, "directional")
+    single = changed(found, evidence=found.tables["evidence"].query("interval == 0"))
+    assert "without any one" in opening(found) and "without any one" not in opening(single)
+
+
+@pytest.mark.parametrize(
+    ("regress", "control", "phrase"),
+    [
+        (["population_mean"], "fixed bins", "No measure of movement"),
+        ([], "covariates regressed out", "See the control “covariates regressed out”"),
+        (["running"], "fixed bins", "has running regressed out"),
+    ],
+)
+def test_movement_is_asked_for_unless_it_was_regressed_out(analysis, regress, control, phrase):
+    table = judged(analysis, "directional").tables["verdicts"]
+    found = changed(analysis, verdicts=pd.concat([table, table.assign(control=control)]))
+    settings = analysis.provenance["settings"] | {"regress": regress}
+    assert phrase in opening(replace(found, provenance={"settings": settings}))
+
+
+def test_the_correlogram_shows_the_mean_and_interval_over_mice(analysis):
+    with styled():
+        figure, table = draw_correlogram(analysis)
+    mice = analysis.tables["correlogram"].query("measure == 'cross' and shift == 2")["correlation"]
+    [mean] = table.query("row == 'mean' and measure == 'cross' and shift == 2").itertuples()
+    expected = stats.ttest_1samp(mice, 0).confidence_interval()
+    assert (mean.ci_low, mean.ci_high) == pytest.approx(tuple(expected))
+    x, y = figure.axes[2].lines[-1].get_data()
+    assert list(x) == [-4, -2, 0, 2, 4] and list(y)[3] == pytest.approx(mice.mean())
+
+
+def test_mice_with_different_schedules_share_their_means_within_groups(analysis):
+    rows = [
+        (f"m{mouse}", "ab"[mouse % 2], "cross", sign * (lag + mouse / 10), mouse / 10, 100)
+        for mouse in range(6)
+        for lag in range(1, 40)
+        for sign in (-1, 1)
+    ]
+    table = pd.DataFrame(rows, columns=analysis.tables["correlogram"].columns)
+    with styled():
+        figure, table = draw_correlogram(changed(analysis, correlogram=table))
+    means = table.query("row == 'mean' and group == 'b' and abs(shift) > 5")
+    assert len(figure.axes) == 6 and 0 < len(means) <= 2 * MAX_LAGS
+    assert (means["n_mice"] == 3).all() and np.allclose(means["correlation"], 0.3)
+
+
+def test_the_dots_of_the_verdict_average_to_its_numbers(analysis):
+    with styled():
+        table = draw_verdict(analysis).table.set_index(["direction", "term"])
+    dots = table.query("row == 'mouse'").groupby(["direction", "term"])["value"].mean()
+    assert set(STEPS) == set(DECIDING) and len(dots) == 16
+    np.testing.assert_allclose(dots, table.query("row == 'mean'")["value"][dots.index])
