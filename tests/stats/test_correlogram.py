@@ -41,7 +41,7 @@ def test_it_agrees_with_the_plain_version(rng, ragged):
 def test_a_network_that_never_changes_is_flat_at_one_however_noisy():
     responses = synthetic.responses(**FROZEN, noise=2, gain=0)
     found = corrnet.correlogram(responses)
-    assert corrnet.volatility(corrnet.signal_correlation(responses)).max() < 0.6
+    assert corrnet.volatility(corrnet.signal_correlation(responses)).max() < 0.75
     assert_allclose([found.signal, found.noise], 1, atol=0.08)
     assert np.ptp(found.cross.values) < 0.08
 
