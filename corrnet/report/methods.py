@@ -10,6 +10,7 @@ from corrnet.plot._table_rows import controls, groups, has_evidence, unit
 from corrnet.plot._words import confidence, counted
 from corrnet.report.answer import recordings
 from corrnet.report.blocks import Block, Paragraph
+from corrnet.report.exposure import exposure_methods
 from corrnet.report.quality import count_duplicates
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE, Settings
@@ -93,6 +94,8 @@ def _statistics(settings: Settings) -> Iterator[str]:
         "were also computed with SC and NC swapped. As controls we permuted the predictor's bin "
         f"labels over pairs, and each neuron's trials within each stimulus (the latter {OURS})."
     )
+    if settings.exposure:
+        yield f"{exposure_methods(settings.exposure)} {OURS}."
     if settings.periods:
         ranges = (f"{name} (days {a:g} to {b:g})" for name, (a, b) in settings.periods.items())
         yield f"These periods were analysed separately: {', '.join(ranges)}."
@@ -200,7 +203,7 @@ def _inference(analysis: Analysis) -> Iterator[str]:
         )
         if len(groups(analysis)) > 1:
             yield f"Groups of mice were compared by Welch's test {OURS}."
-        yield f"Contrasts are given with Hedges' g and its approximate 95% interval {OURS}."
+        yield f"Contrasts are given with Hedges' g and its 95% interval {OURS}."
     count = analysis.settings.n_resamples
     yield (
         f"The published tests on pooled pairs ({counted(count, 'bootstrap')} against as many label "
