@@ -152,7 +152,11 @@ def _add_power(parser: argparse.ArgumentParser) -> None:
     for name in ("mice", "neurons", "trials"):
         parser.add_argument(f"--{name}", type=int, nargs="+", metavar="N", help="numbers to try")
     parser.add_argument(
-        "--simulations", type=int, dest="n_simulations", metavar="N", help="mice made at each size"
+        "--simulations",
+        type=int,
+        dest="n_simulations",
+        metavar="N",
+        help="mice simulated at each size, or cuts made of a pilot",
     )
     parser.add_argument("--configfile", type=Path, help="settings (default: config.yaml)")
     parser.add_argument("--output", type=Path, default="results/power", help="default: %(default)s")
@@ -160,7 +164,7 @@ def _add_power(parser: argparse.ArgumentParser) -> None:
 
 
 def _power(options: argparse.Namespace) -> None:
-    from corrnet.plot.power import write_power
+    from corrnet.plot.power import conclusion, write_power
 
     settings = _settings(options.configfile, options.pilot)
     sheet = options.pilot or settings.get("fields")
@@ -178,3 +182,6 @@ def _power(options: argparse.Namespace) -> None:
     )
     write_power(table, options.output)
     print(table.to_string(index=False), f"\nThe table and plot are in {options.output}/")
+    if sheet:
+        print("The pilot's effect is taken as true, so a lucky pilot promises too much.")
+    print(conclusion(table))

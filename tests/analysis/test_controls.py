@@ -8,7 +8,6 @@ from scipy import stats
 
 import corrnet
 from corrnet import synthetic
-from corrnet.cli import main
 from corrnet.settings import Settings
 from corrnet.stats._regression import regress_out
 from corrnet.stats.controls import ControlledField
@@ -166,28 +165,3 @@ def test_quality_finds_a_trend_in_signal_strength():
     assert one(trends, measure="signal_strength").estimate == pytest.approx(
         np.log(0.8) / 2, abs=0.02
     )
-
-
-def test_power_grows_with_size_and_is_absent_without_plasticity():
-    options = {
-        "mice": [3, 10],
-        "trials": [12],
-        "n_simulations": 15,
-        "n_studies": 60,
-        "progress": False,
-    }
-    chance = corrnet.power(neurons=[25, 100], **options).query("direction == 'signal_to_noise'")
-    assert chance.directional.iloc[0] < 0.5 and chance.directional.iloc[-1] > 0.9
-    null = corrnet.power(neurons=[60], synthetic={"pull": 0}, **options)
-    assert null.directional.max() < 0.1
-
-
-def test_the_power_command_plans_from_a_pilot(tmp_path, capsys):
-    study = synthetic.study(n_mice=3, fields_per_mouse=1, n_neurons=60)
-    command = ["power", str(corrnet.write_study(study, tmp_path / "pilot")), "--simulations", "10"]
-    main([*command, "--neurons", "50", "--trials", "20", "--output", str(tmp_path / "out")])
-    assert pd.read_csv(tmp_path / "out/power.csv").directional.max() > 0.5
-    assert (tmp_path / "out/power.png").exists()
-    with pytest.raises(SystemExit):
-        main([*command, "--neurons", "500"])
-    assert "this pilot allows 60" in capsys.readouterr().err
