@@ -121,9 +121,11 @@ def _tables(root: Path, prefix: str, names: tuple[str, ...], verify: bool) -> Fo
         tables = json.loads((folder / names[-1]).read_bytes())["tables"] if verify else {}
     except (OSError, ValueError, KeyError, TypeError):
         tables = {}
-    for name in found if tables else ():
+    for name in list(found) if tables else ():
         path = folder / name
-        if path.suffix == ".csv" and path.stem in tables:
+        if path.suffix == ".csv" and path.stem not in tables:
+            del found[name]  # the user's own: that release had no such table
+        elif path.suffix == ".csv":
             found[name] = _is_export(path, tables[path.stem])
         elif path.suffix == ".nc":
             found[name] = _netcdf(path)[0].keys() == {"format_version"}

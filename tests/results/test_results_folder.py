@@ -319,3 +319,9 @@ def test_files_are_recognised_again_when_the_record_is_deleted(tmp_path):
     shutil.rmtree(tmp_path / "record")
     analysis.save(tmp_path)
     assert not set_aside(tmp_path)
+
+
+def test_a_users_file_with_the_name_of_a_newer_table_is_not_lost(old, other):
+    fill(old, {"correlogram.csv": "mine"})
+    other.save(old, replace=True)
+    assert set_aside(old) == {"correlogram.csv": b"mine"}
