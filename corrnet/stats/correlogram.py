@@ -154,8 +154,22 @@ class FieldSums:
         return self._sums(self._about_means, range(1, 2), without_gain=True)
 
     @cached_property
+    def with_private_noise(self) -> dict[tuple[int, int], TwoDays]:
+        """The same, with the private noise put back that went out with the gain.
+
+        Of n neurons' noise, one direction in n lies along the population vector by chance. Losing
+        it takes about SC / n from the same day's NC.
+        """
+        sums = {}
+        for days, own in self.without_gain.items():
+            mixing = np.eye(4)
+            mixing[[1, 3], [0, 2]] = [1 / max(len(self.sessions[day].neurons), 1) for day in days]
+            sums[days] = own._replace(covariance=mixing @ own.covariance @ mixing.T)
+        return sums
+
+    @cached_property
     def without_modes(self) -> dict[tuple[int, int], TwoDays]:
-        """The same, and without the leading modes of those two days' noise."""
+        """Without the gain, and without the leading modes of those two days' noise."""
         sums = {}
         for day, both in enumerate(pairwise(self._about_means)):
             sums |= self._sums(without_modes(both), range(1, 2), without_gain=True, first=day)

@@ -82,16 +82,18 @@ def evidence_of(fields: Sequence[FieldSums], members: Sequence[tuple[int, int]])
 
     Intervals are counted from each field's first, and NaN where they are not among the `members`.
     """
-    covariances = np.full((2, max(day for _, day in members) + 1, 4, 4), np.nan)
+    kinds = "without_gain", "with_private_noise", "without_modes"
+    covariances = np.full((len(kinds), max(day for _, day in members) + 1, 4, 4), np.nan)
     for interval in {day for _, day in members}:
         own = [fields[field] for field, day in members if day == interval]
-        for index, kind in enumerate(("without_gain", "without_modes")):
+        for index, kind in enumerate(kinds):
             sums = added(getattr(each, kind)[interval, interval + 1] for each in own)
             covariances[index, interval] = sums.covariance
-    by_direction = [_terms(covariances, source) for source in range(len(DIRECTIONS))]
-    return np.array(
-        [np.c_[main, reduced[:, : len(WITHOUT_MODES)]] for main, reduced in by_direction]
-    )
+    main, restored, reduced = np.stack([_terms(covariances, source) for source in (0, 1)], axis=1)
+    # Removing the gain fakes a lead in a field of few neurons. It may add no more than the margin.
+    leads = [TERMS.index(name) for name in LEADS]
+    main[..., leads] = np.minimum(main[..., leads], restored[..., leads] + MARGIN)
+    return np.concatenate([main, reduced[..., : len(WITHOUT_MODES)]], axis=-1)
 
 
 def judge(evidence: np.ndarray, n_verdicts: int = 1) -> Judgement:

@@ -4,7 +4,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import corrnet
-from corrnet.stats.verdict import TERMS, _terms, judge
+from corrnet.stats.controls import controlled_field
+from corrnet.stats.correlogram import FieldSums
+from corrnet.stats.verdict import LEADS, MARGIN, TERMS, _terms, evidence_of, judge
 
 import plain_correlogram as plain
 import truths
@@ -96,3 +98,13 @@ def test_the_table_gives_the_deciding_numbers_and_allows_for_periods_and_groups(
     assert (row.forward_low, row.forward_high, row.rules_out) == pytest.approx((low, high, high))
     assert (row.verdict, row.stopped_by) == ("none", "forward")
     assert set(analysis.tables["correlogram"].query("group == 'b'")["mouse"]) == {"m1", "m3", "m5"}
+
+
+def test_small_fields_do_not_fake_a_lead(rng):
+    leads = []
+    for _ in range(3):
+        values = truths.drift(rng)[:, :, :8]
+        fields = [FieldSums(controlled_field(labelled(cells))) for cells in np.split(values, 6, 1)]
+        evidence = evidence_of(fields, [(field, day) for field in range(6) for day in range(3)])
+        leads.append(evidence[..., [TERMS.index(name) for name in LEADS]])
+    assert np.mean(leads) < MARGIN
