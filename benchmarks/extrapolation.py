@@ -87,6 +87,7 @@ def main() -> None:
     for world, (neurons, trials) in PILOTS.items():
         sizes = [(n * neurons, t * trials) for n, t in GROWTH]
         truth = pd.concat(true_chances(world, size, options.pool, options.seed) for size in sizes)
+        truth = truth.sort_index()
         seeds = range(options.seed, options.seed + options.pilots)
         each = [predicted_chances(world, sizes, seed, n_cuts=options.cuts) for seed in seeds]
         predicted = pd.concat(each, axis=1).loc[truth.index]

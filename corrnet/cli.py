@@ -183,5 +183,5 @@ def _power(options: argparse.Namespace) -> None:
     write_power(table, options.output)
     print(table.to_string(index=False), f"\nThe table and plot are in {options.output}/")
     if sheet:
-        print("The pilot's effect is taken as true, so a lucky pilot promises too much.")
+        print("The pilot's effect is taken as true, so a small pilot gives only a rough guide.")
     print(conclusion(table))

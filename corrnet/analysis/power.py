@@ -40,7 +40,7 @@ def power(
     mice: Sequence[int] = (3, 4, 6, 10, 15, 20),
     neurons: Sequence[int] | None = None,
     trials: Sequence[int] | None = None,
-    n_simulations: int = 200,
+    n_simulations: int = 100,
     n_studies: int = 200,
     progress: bool = True,
     **options: Unpack[SettingsKeywords],
@@ -50,7 +50,7 @@ def power(
     Studies draw their mice from a normal distribution. Without a pilot, it is that of mice
     simulated at each size. With one, random cuts of its fields show how a mouse's evidence depends
     on its neurons and trials, and that dependence is carried beyond the pilot's size. A pilot's
-    effect is taken as true, so a lucky pilot promises too much.
+    effect is taken as true, so a small pilot can promise too much or, more often, too little.
 
     Parameters
     ----------
