@@ -132,7 +132,7 @@ class Pilot:
         return Scaling.fit(changes, cuts / self.size, wholes / self.size)
 
     def _measure(self, field: PilotField, size: np.ndarray, rng: np.random.Generator) -> Mouse:
-        data = field.cut(*size, rng)
+        data = field.cut(size[0], size[1], rng)
         own = ControlledField(data, self.settings, field.mouse, field.name)
         seeded = own.with_settings(seed=int(rng.integers(2**31)))  # each cut has its own halvings
         return measure(seeded, field.intervals, self.n_intervals)
@@ -159,4 +159,4 @@ def _usable_at(mice: Sequence[Mouse], growth: np.ndarray) -> np.ndarray:
     agreement = trials * agreement / (1 + (trials - 1) * agreement)
     n_pairs = np.array([mouse.n_pairs for mouse in mice]) * neurons**2
     enough = agreement >= np.maximum(MIN_AGREEMENT, 3 / np.sqrt(n_pairs.clip(1)))
-    return enough & ([mouse.usable for mouse in mice] | (growth > 1).any(axis=1))
+    return enough & (np.array([mouse.usable for mouse in mice]) | (growth > 1).any(axis=1))
