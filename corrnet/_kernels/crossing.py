@@ -83,7 +83,7 @@ def remove_gain(tuning: np.ndarray, residuals: np.ndarray, sizes: np.ndarray) ->
 @summing
 def _centre(pairs: np.ndarray) -> None:
     """Subtract the mean. A pair that this half cannot measure gets the mean: no evidence."""
-    count, total = 0, 0.0
+    count, total = 0, np.float64(0)
     for index in range(len(pairs)):
         count += pairs[index] == pairs[index]
         total += pairs[index] if pairs[index] == pairs[index] else np.float32(0)
@@ -121,7 +121,7 @@ def masked_sums(moments: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """The sum of each row over the pairs in `mask`, in double precision."""
     sums = np.zeros(len(moments))
     for row in range(len(moments)):
-        total = 0.0
+        total = np.float64(0)
         for pair in range(len(mask)):
             total += moments[row, pair] if mask[pair] else np.float32(0)
         sums[row] = total

@@ -85,7 +85,7 @@ def conclusion(table: pd.DataFrame) -> str:
     if rows["directional"].max() < ENOUGH:
         best = max(rows["with_many_mice"], key=VERDICTS.index)
         sentences.append(
-            f"More mice cannot help with these neurons and trials, since {OBSTACLES[best]}."
+            f"More mice like these would not reach it at these sizes, since {OBSTACLES[best]}."
             if best in OBSTACLES
             else "More mice would reach it; try larger numbers with --mice."
         )

@@ -129,7 +129,7 @@ def deviations(covariance: np.ndarray) -> np.ndarray:
 
 def added(parts: Iterable[TwoDays]) -> TwoDays:
     """The sums of several fields or intervals."""
-    return TwoDays(*map(sum, zip(*parts, strict=True)))
+    return TwoDays._make(map(sum, zip(*parts, strict=True)))
 
 
 class FieldSums:
@@ -170,7 +170,7 @@ class FieldSums:
     @cached_property
     def without_modes(self) -> dict[tuple[int, int], TwoDays]:
         """Without the gain, and without the leading modes of those two days' noise."""
-        sums = {}
+        sums: dict[tuple[int, int], TwoDays] = {}
         for day, both in enumerate(pairwise(self._about_means)):
             sums |= self._sums(without_modes(both), range(1, 2), without_gain=True, first=day)
         return sums

@@ -154,7 +154,7 @@ def weights_of(fields: Sequence[FieldSums], members: Sequence[tuple[int, int]]) 
             # Fewer cells are tracked over two intervals, so each is taken as a mean over pairs.
             fewest = min(each.n_pairs for each in both)
             before += [each.covariance[:2, 2:] * fewest / max(each.n_pairs, 1) for each in both]
-    n_pairs = sum(np.mean(counts) for counts in sizes.values())
+    n_pairs = sum(sum(counts) / len(counts) for counts in sizes.values())
     shared = _divide(measured, early)
     agreement = np.linalg.eigvals(shared).real.min() if np.isfinite(shared).all() else np.nan
     forward, backward = _standard(early, across, early), _standard(late, across.T, late)
@@ -162,10 +162,15 @@ def weights_of(fields: Sequence[FieldSums], members: Sequence[tuple[int, int]]) 
         _signal_change(*fields[field].signal_to_noise[day : day + 2]) for field, day in members
     ]
     shifts = _shifts(changes, np.array([each.n_pairs for each in parts]), early, late)
-    usable = agreement >= max(MIN_AGREEMENT, 3 / np.sqrt(max(n_pairs, 1)))
+    usable = agreement >= least_agreement(n_pairs)
     usable &= np.isfinite(forward + backward).all() and np.isfinite(shifts).all()
     persistent = _standard(before[0], before[1], early)
     return Weights(forward, backward, persistent, shifts[0], shifts[1], agreement, bool(usable))
+
+
+def least_agreement(n_pairs: float | np.ndarray) -> np.ndarray:
+    """How far a mouse's halves must agree for it to be usable."""
+    return np.maximum(MIN_AGREEMENT, 3 / np.sqrt(np.maximum(n_pairs, 1)))
 
 
 def _signal_change(first: np.ndarray, later: np.ndarray) -> float:

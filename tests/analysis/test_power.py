@@ -137,8 +137,8 @@ def test_the_conclusion_names_the_smallest_sizes_or_the_obstacle():
         "or 4 mice with 100 neurons and 20 trials (extrapolated)."
     )
     weak = table.assign(directional=0.1)
-    assert "More mice would" in conclusion(weak.assign(with_many_mice="directional"))
-    assert "More mice cannot help" in conclusion(weak.assign(with_many_mice="none"))
+    assert "More mice would reach" in conclusion(weak.assign(with_many_mice="directional"))
+    assert "would not reach it" in conclusion(weak.assign(with_many_mice="none"))
 
 
 def test_the_power_command_plans_from_a_pilot(tmp_path, capsys):

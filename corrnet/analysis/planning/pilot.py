@@ -17,7 +17,7 @@ from corrnet.errors import InputError
 from corrnet.settings import MAX_NEURONS, MIN_MICE, Settings
 from corrnet.stats._means import defined_mean
 from corrnet.stats.controls import ControlledField
-from corrnet.stats.cross_lag import MIN_AGREEMENT
+from corrnet.stats.cross_lag import least_agreement
 from corrnet.study import Study
 
 REACH = 5  # times the pilot's neurons or trials
@@ -158,5 +158,5 @@ def _usable_at(mice: Sequence[Mouse], growth: np.ndarray) -> np.ndarray:
     agreement = np.clip([mouse.agreement for mouse in mice], 0, 1)
     agreement = trials * agreement / (1 + (trials - 1) * agreement)
     n_pairs = np.array([mouse.n_pairs for mouse in mice]) * neurons**2
-    enough = agreement >= np.maximum(MIN_AGREEMENT, 3 / np.sqrt(n_pairs.clip(1)))
+    enough = agreement >= least_agreement(n_pairs)
     return enough & (np.array([mouse.usable for mouse in mice]) | (growth > 1).any(axis=1))
