@@ -1,4 +1,4 @@
-"""How often each verdict appears under a known truth: python benchmarks/calibration.py.
+"""How often each verdict appears under a known truth: python benchmarks/calibration.py FOLDER.
 
 Each row draws its studies from a pool of simulated mice, with one field each. It takes about half
 an hour of CPU time; `tests/stats/test_calibration.py` runs a small version.
@@ -7,7 +7,6 @@ an hour of CPU time; `tests/stats/test_calibration.py` runs a small version.
 import timing  # isort: skip  # noqa: F401  (one thread for each process)
 
 import argparse
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from multiprocessing import Pool
@@ -103,25 +102,6 @@ def published_rate(truth: str, n_studies: int = 20, n_mice: int = 4) -> float:
     return fired / n_studies
 
 
-def with_duplicates(index: int, n_mice: int = 6) -> dict[str, str]:
-    """The SC→NC verdicts of a study without plasticity, in which 5 of 100 cells repeat others."""
-    rng, clean, twice = generator(0, "duplicates", index), {}, {}
-    for mouse in range(n_mice):
-        own = corrnet.synthetic.responses(seed=int(rng.integers(2**63)), n_neurons=95, pull=0)
-        again = own[:, :5].assign_coords(neuron=np.arange(95, 100))
-        again = again + 0.1 * rng.standard_normal(again.shape)
-        clean[str(mouse), "field"] = own
-        twice[str(mouse), "field"] = xr.concat([own, again], "neuron")
-    runs = {"no duplicates": (clean, 0.9), "kept": (twice, None), "left out": (twice, 0.9)}
-    options = {"n_resamples": 10, "robustness": False, "progress": False}
-    return {
-        name: corrnet.analyze(
-            corrnet.Study.from_responses(fields), duplicate_threshold=threshold, **options
-        ).verdicts["signal_to_noise"]
-        for name, (fields, threshold) in runs.items()
-    }
-
-
 def row(truth: str, pools: np.ndarray) -> str:
     """A truth's percentages, each for 10 mice / 4 mice. Of single intervals it gives the worst."""
     found = np.array([[verdicts(pool, n_mice) for n_mice in SIZES] for pool in pools])
@@ -179,12 +159,6 @@ def main() -> None:
         print(*_tables(pools), sep="\n", flush=True)
         for truth, rate in zip(fooled, workers.map(published_rate, fooled), strict=True):
             print(f"The published test fires on `{truth}` in {rate:.0%}.")
-        found = Counter(
-            each for own in workers.map(with_duplicates, range(20)) for each in own.items()
-        )
-    print("Of 20 studies without plasticity, with 5 of 100 cells seen twice:")
-    for (name, verdict), count in sorted(found.items()):
-        print(f"{name}: {count} `{verdict}`")
 
 
 if __name__ == "__main__":

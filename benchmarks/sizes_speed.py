@@ -105,7 +105,11 @@ def calls(responses: xr.DataArray) -> dict[str, tuple[Callable, Callable, int]]:
             lambda: plain.same_day_control(days),
             10,
         ),
-        "`cross_lag`": (lambda: corrnet.cross_lag(responses), lambda: plain.cross_lag(days, 10), 1),
+        "`cross_lag`, weights alone": (
+            lambda: corrnet.cross_lag(responses, evidence=False),
+            lambda: plain.cross_lag(days, 10),
+            1,
+        ),
         "`drift`": (lambda: corrnet.drift(responses), lambda: plain.drift(days), 10),
         "`simulate`": (
             lambda: corrnet.simulate("linear", n_days=3, **sizes, **rates),

@@ -52,7 +52,7 @@ def across_days() -> None:
         for field in values, plain_correlogram.without_modes(values):
             plain_correlogram.covariances(field, rng, n_halvings=10, without_gain=True)
 
-    one_lag, every_lag, correlogram, baseline, cross_lag = timing.seconds(
+    one_lag, every_lag, correlogram, baseline, cross_lag, plain_weights, weights = timing.seconds(
         lambda: plain_correlogram.covariances(values, rng, n_halvings=10),
         lambda: [
             plain_correlogram.covariances(values, rng, lag=n, n_halvings=10) for n in (1, 2, 3)
@@ -60,10 +60,13 @@ def across_days() -> None:
         lambda: corrnet.correlogram(responses),
         plain_cross_lag,
         lambda: corrnet.cross_lag(responses),
+        lambda: reference.cross_lag(values, 10, rng),
+        lambda: corrnet.cross_lag(responses, evidence=False),
     )
     timing.show("the correlogram, 4 days", correlogram, every_lag, "10x")
     timing.show("the same, against the baseline's first lag alone", correlogram, one_lag, "")
     timing.show("cross-lag weights with the verdict's evidence", cross_lag, baseline, "")
+    timing.show("the weights alone", weights, plain_weights, "")
 
 
 def pair_resampling() -> None:

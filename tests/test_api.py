@@ -42,6 +42,7 @@ OTHER_VALUE = {
     "pair_label": "half",
     "measures": ["signal"],
     "max_lag": 1,
+    "evidence": False,
     "bins": 3,
     "min_pairs": 60,
 }

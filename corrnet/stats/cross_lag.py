@@ -52,6 +52,7 @@ def cross_lag(
     n_halvings: int | None = None,
     n_resamples: int | None = None,
     pool_gaps: bool = False,
+    evidence: bool = True,
     center: Center = "auto",
     seed: int = 0,
     min_active_trials: int = 8,
@@ -77,6 +78,8 @@ def cross_lag(
         halving, so give either name.
     pool_gaps
         Pool intervals of different lengths.
+    evidence
+        Also compute what `verdict` needs. The weights alone take a third of the time.
     center, seed, min_active_trials
         As for `correlations`.
     regress, responsive_only, noise_stimuli, min_distance, pair_label, pair_class
@@ -98,7 +101,9 @@ def cross_lag(
     >>> bool(weights.forward > weights.backward)
     True
     """
-    field = controlled_days(**locals())
+    options = dict(locals())
+    del options["evidence"]
+    field = controlled_days(**options, max_lag=2)
     apart = gaps(field.days)
     if np.ptp(apart) and not field.settings.pool_gaps:
         raise InputError(
@@ -110,9 +115,11 @@ def cross_lag(
         name: ("direction", value[[0, 1], [1, 0]]) if np.ndim(value) else value
         for name, value in weights_of(sums, members)._asdict().items()
     }
-    variables["evidence"] = ("direction", "interval", "term"), evidence_of(sums, members)
-    intervals = [interval_name(*ends) for ends in pairwise(field.days)]
-    coords = {"direction": list(DIRECTIONS), "interval": intervals, "term": list(TERMS)}
+    coords = {"direction": list(DIRECTIONS)}
+    if evidence:
+        variables["evidence"] = ("direction", "interval", "term"), evidence_of(sums, members)
+        intervals = [interval_name(*ends) for ends in pairwise(field.days)]
+        coords |= {"interval": intervals, "term": list(TERMS)}
     return xr.Dataset(variables, coords, label_of(field.data))
 
 

@@ -68,7 +68,10 @@ def verdict(mice: Sequence[xr.Dataset]) -> dict[str, str]:
         prediction. The methods page has the rule.
     """
     if not all(isinstance(mouse, xr.Dataset) and "evidence" in mouse for mouse in mice):
-        raise InputError("mice: expected a list with each mouse's result of `corrnet.cross_lag`.")
+        raise InputError(
+            "mice: expected a list with each mouse's result of `corrnet.cross_lag`, including its "
+            "`evidence`. If a result has none, call `cross_lag` again with its defaults."
+        )
     n_intervals = max((mouse.sizes["interval"] for mouse in mice), default=1)
     evidence = np.full((len(DIRECTIONS), len(mice), n_intervals, len(TERMS)), np.nan)
     for index, mouse in enumerate(mice):
