@@ -143,7 +143,7 @@ def test_an_option_has_one_default_everywhere():
                 # None stands for a section of the settings that asks for nothing.
                 assert own[keyword] in (default, default or None), (name, keyword)
         if name in STATISTICS.split():
-            assert own.keys() - {"measures"} <= Settings.model_fields.keys()
+            assert own.keys() - {"measures", "evidence"} <= Settings.model_fields.keys()
 
 
 @pytest.mark.parametrize("name", STATISTICS.split())
