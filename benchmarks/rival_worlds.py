@@ -45,6 +45,12 @@ def threshold_rises(rng: Generator) -> Array:
     return np.maximum(common_cause(rng) - by_day(0.4 * DAY), 0)
 
 
+def sparse(rng: Generator, world: Callable[[Generator], Array], share: float = 0.2) -> Array:
+    """Another world, of which only each cell's largest responses are seen."""
+    responses = world(rng)
+    return np.maximum(responses - np.quantile(responses, 1 - share, (0, 2, 3), keepdims=True), 0)
+
+
 def indicator_slows(rng: Generator) -> Array:
     """More of each response lingers into the next trial each day, from none to 60%."""
     responses = common_cause(rng).reshape(DAYS, NEURONS, -1)
@@ -93,6 +99,7 @@ WORLDS: dict[str, Callable[[Generator], Array]] = {
     "attention wanders more each day": attention_wanders,
     "attention wanders less each day": partial(attention_wanders, sizes=(0.45, 0.3, 0.15, 0)),
     "a threshold rises": threshold_rises,
+    "shared shocks, sparse responses": partial(sparse, world=truths.shared_shocks),
     "the indicator slows": indicator_slows,
     "tracking decays and sessions shorten": tracking_decays,
     "12 movements fade": partial(

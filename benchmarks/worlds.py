@@ -60,6 +60,7 @@ PLASTIC: dict[str, World] = truths.PLASTIC | {
     "hebb 0.1, signal growing by 10%": partial(truths.hebb, trend=0.1),
     "hebb 0.1, signal fading by 10%": partial(truths.hebb, trend=-0.1),
     "hebb 0.1, daily jitter of 15%": partial(truths.hebb, jitter=0.15),
+    "hebb 0.1, sparse responses": partial(rival_worlds.sparse, world=truths.hebb),
     "the demo": synthetic(),
     "the demo, signal growing by 10%": synthetic(signal_growth=0.1),
     "the demo, signal fading by 10%": synthetic(signal_growth=-0.1),

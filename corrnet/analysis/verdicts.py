@@ -27,6 +27,7 @@ DECIDING = (
     "arrow_without_one_interval",
     *WITHOUT_MODES,
     *LEADS,
+    "reverse_lead",
 )
 ENDS = ("", "_low", "_high")
 COLUMNS = [

@@ -94,7 +94,8 @@ FIGURES = (
         "verdict",
         "The numbers that decide the verdicts",
         "A number holds if its whole interval over usable mice is to the right of the dotted line. "
-        "“Coupled” needs the first row, “asymmetric” the first eight, and “directional” all ten. "
+        "“Coupled” needs the first row, “asymmetric” the first eight, and “directional” all ten, "
+        "with the other direction's two leads below 0 on average. "
         "The charge for growth allows for a pattern, such as a movement, that passes from one "
         "correlation into the other. Rows 4 and 5 show the weakest of several cases, and have no "
         "dots; with one pair of sessions they are the same. Noise modes are the strongest patterns "

@@ -180,7 +180,8 @@ def _rule(analysis: Analysis) -> Iterator[str]:
         "noise-free SD of NC (of SC for NC → SC) between two sessions, if positive; we took the "
         "lower end of its 95% interval over mice, or its mean where a period had one pair of "
         f"sessions or under {MIN_MICE} mice had that pair. The verdict was directional if the "
-        f"intervals of both leads were above 0 as well {OURS}."
+        "intervals of both leads were above 0 as well, and the other direction's mean lead was "
+        f"below 0 {OURS}."
     )
 
 

@@ -67,8 +67,13 @@ def steps(analysis: Analysis, row: Any) -> Iterator[str]:
     yield (
         f"The match of {source} with the next session's {target}, less their match within the "
         f"earlier and the later session, is {_values(row, *LEADS)}; "
-        f"{'at least one is not' if stop else 'both are'} clearly above 0."
+        f"{'at least one is not' if stop == 'lead' else 'both are'} clearly above 0."
     )
+    if stop == "reverse lead":
+        yield (
+            f"But {target} seems to lead {source} as well, by {_values(row, 'reverse_lead')}. So "
+            "their match within a session is too low, which removing a shared gain can cause."
+        )
 
 
 def ruled_out(row: Any) -> Iterator[str]:

@@ -8,6 +8,7 @@ s = sqrt(1 - c^2). Then
     first arrow  = (x - c1 a) / s1 - (y - c0 a) / s0    no same-day leak of SC into NC moves it
     second arrow = (x - c0 b) / s0 - (y - c1 b) / s1    nor this one, a leak of NC into SC
     leads        = x - c0 and x - c1
+    reverse lead = the mean of y - c0 and y - c1
 """
 
 from collections.abc import Sequence
@@ -29,7 +30,7 @@ GROWTH_CHARGE = 2
 ARROWS = ("first_arrow", "second_arrow")
 LEADS = ("lead_over_first_day", "lead_over_later_day")
 WITHOUT_MODES = tuple(f"{name}_without_modes" for name in ("forward", *ARROWS))
-TERMS = ("forward", *ARROWS, *LEADS, "growth", *WITHOUT_MODES)
+TERMS = ("forward", *ARROWS, *LEADS, "growth", *WITHOUT_MODES, "reverse_lead")
 
 
 class Estimate(NamedTuple):
@@ -96,7 +97,8 @@ def evidence_of(fields: Sequence[FieldSums], members: Sequence[tuple[int, int]])
     # Removing the gain fakes a lead in a field of few neurons. It may add no more than the margin.
     leads = [TERMS.index(name) for name in LEADS]
     main[..., leads] = np.minimum(main[..., leads], restored[..., leads] + MARGIN)
-    return np.concatenate([main, reduced[..., : len(WITHOUT_MODES)]], axis=-1)
+    reverse = main[::-1][..., leads].mean(axis=-1, keepdims=True)
+    return np.concatenate([main, reduced[..., : len(WITHOUT_MODES)], reverse], axis=-1)
 
 
 def judge(evidence: np.ndarray, n_verdicts: int = 1) -> Judgement:
@@ -133,6 +135,8 @@ def judge(evidence: np.ndarray, n_verdicts: int = 1) -> Judgement:
         "one interval": (above(MARGIN, "arrow_without_one_interval"), "coupled"),
         "noise modes": (above(0, WITHOUT_MODES[0]) & above(MARGIN, *WITHOUT_MODES[1:]), "coupled"),
         "lead": (above(0, *LEADS), "asymmetric"),
+        # If each seems to lead the other, the same day's match is too low, and shows no lead.
+        "reverse lead": (found["reverse_lead"].mean < 0, "asymmetric"),
     }
     failed = [~holds for holds, _ in steps.values()]
     verdicts = np.select(failed, [otherwise for _, otherwise in steps.values()], "directional")

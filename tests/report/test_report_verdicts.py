@@ -56,11 +56,13 @@ def opening(analysis):
         ("coupled", "one interval", ["left out, the weaker arrow is 0.500 (0.450 to 0.550)"]),
         ("coupled", "noise modes", ["then 0.600", "0.700 (0.650 to 0.750) and 0.800"]),
         ("asymmetric", "lead", ["weakest they are 0.400", "1.050); at least one is not"]),
+        ("asymmetric", "reverse lead", ["both are clearly", "NC seems to lead SC", "by 1.100"]),
         ("directional", "", ["0.900 (0.850 to 0.950)", "both are clearly", "no proof"]),
     ],
 )
 def test_each_verdict_says_what_it_may(analysis, verdict, stop, phrases):
-    text, has_arrow = opening(judged(analysis, verdict, stop)), stop in ("lead", "")
+    text = opening(judged(analysis, verdict, stop))
+    has_arrow = stop in ("lead", "reverse lead", "")
     assert [phrase for phrase in phrases if phrase not in text] == []
     assert ("predict" in text) == (verdict == "directional")
     assert (OTHER_READING in text) == (verdict == "asymmetric")
@@ -139,5 +141,6 @@ def test_the_dots_of_the_verdict_average_to_its_numbers(analysis):
     with styled():
         table = draw_verdict(analysis).table.set_index(["direction", "term"])
     dots = table.query("row == 'mouse'").groupby(["direction", "term"])["value"].mean()
-    assert set(STEPS) == set(DECIDING) and len(dots) == 16
+    # The reverse lead is the mean of two rows in the other direction's panel.
+    assert set(STEPS) | {"reverse_lead"} == set(DECIDING) and len(dots) == 16
     np.testing.assert_allclose(dots, table.query("row == 'mean'")["value"][dots.index])

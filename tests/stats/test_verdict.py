@@ -28,7 +28,9 @@ def test_a_mouses_evidence_agrees_with_the_plain_version(rng, missing):
             *plain.evidence(main, source).values(),
             *plain.evidence(reduced, source).values(),
         ]
-        assert_allclose(found[source], expected[: len(TERMS)], atol=0.03)
+        reverse = plain.evidence(main, 1 - source)
+        expected[len(TERMS) - 1 :] = [(reverse["over_early"] + reverse["over_late"]) / 2]
+        assert_allclose(found[source], expected, atol=0.03)
 
 
 def random_covariances(rng, n_mice):
@@ -49,7 +51,8 @@ def test_the_rule_is_the_plain_versions(rng):
     for _ in range(250):
         covariances = random_covariances(rng, rng.integers(3, 11))
         terms = _terms(covariances, 0)
-        found = judge(np.concatenate([terms[:, 0], terms[:, 1, :, :3]], axis=-1))
+        reverse = np.full((*terms[:, 0].shape[:2], 1), -1)  # the plain version has no such step
+        found = judge(np.concatenate([terms[:, 0], terms[:, 1, :, :3], reverse], axis=-1))
         assert found.verdict == plain.verdict(covariances)
         seen.add(found.verdict.item())
         stops.add(found.stopped_by.item())
@@ -78,6 +81,7 @@ def test_three_mice_and_half_must_be_usable(rng, n_usable, n_mice, decided):
 def test_a_lone_interval_is_charged_its_mean_growth(rng):
     evidence = rng.normal(0.15, 0.005, (4, 1, len(TERMS)))
     evidence[:, 0, TERMS.index("growth")] = [0.01, 0.05, 0.11, 0.15]  # its lower end is negative
+    evidence[..., TERMS.index("reverse_lead")] = -0.1
     assert judge(evidence).stopped_by == "growth"
     assert judge(evidence.repeat(3, axis=1)).verdict == "directional"
 
@@ -108,3 +112,10 @@ def test_small_fields_do_not_fake_a_lead(rng):
         evidence = evidence_of(fields, [(field, day) for field in range(6) for day in range(3)])
         leads.append(evidence[..., [TERMS.index(name) for name in LEADS]])
     assert np.mean(leads) < MARGIN
+
+
+@pytest.mark.parametrize(("reverse", "expected"), [(-0.05, "directional"), (0.05, "asymmetric")])
+def test_a_lead_in_both_directions_is_none_in_either(rng, reverse, expected):
+    evidence = rng.normal(0.15, 0.005, (6, 3, len(TERMS)))
+    evidence[..., [TERMS.index("growth"), TERMS.index("reverse_lead")]] = 0, reverse
+    assert judge(evidence).verdict == expected
