@@ -100,6 +100,7 @@ WORLDS: dict[str, Callable[[Generator], Array]] = {
     "attention wanders less each day": partial(attention_wanders, sizes=(0.45, 0.3, 0.15, 0)),
     "a threshold rises": threshold_rises,
     "shared shocks, sparse responses": partial(sparse, world=truths.shared_shocks),
+    "drift, sparse responses": partial(sparse, world=truths.drift),
     "the indicator slows": indicator_slows,
     "tracking decays and sessions shorten": tracking_decays,
     "12 movements fade": partial(
