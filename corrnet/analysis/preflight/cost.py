@@ -102,7 +102,7 @@ def _summary(sizes: _Sizes, settings: Settings, varied: bool) -> tuple[float, fl
     one_day += 12 * sizes.responses.sum() + 60 * (sizes.responses / sizes.days).max()
     stored = 16 * sizes.days @ sizes.pairs
     held = 20 * sizes.responses.sum() + (stored if stored < 2 * SMALL_BYTES else 0)
-    seconds = settings.n_halvings * (1e-7 * tracked + 3 * sizes.resample_seconds)
+    seconds = settings.n_halvings * (1e-7 * tracked + 8 * sizes.resample_seconds)
     if varied:
         n_variants = 7 * settings.robustness + 2 * len(settings.stimulus_subsets)
         n_variants += 6 * bool(settings.pair_label)
