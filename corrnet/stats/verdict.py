@@ -57,7 +57,8 @@ def verdict(mice: Sequence[xr.Dataset]) -> dict[str, str]:
     Parameters
     ----------
     mice
-        One result of `cross_lag` for each mouse.
+        One result of `cross_lag` for each mouse. All are judged together, even if their days are
+        differently far apart; `analyze` keeps unequal gaps apart.
 
     Returns
     -------
@@ -68,10 +69,11 @@ def verdict(mice: Sequence[xr.Dataset]) -> dict[str, str]:
         resembles the earlier predictor more than the same day's. Only the last may be called
         prediction. The methods page has the rule.
     """
-    if not all(isinstance(mouse, xr.Dataset) and "evidence" in mouse for mouse in mice):
+    mice = list(mice)
+    if not all(map(_is_whole, mice)):
         raise InputError(
-            "mice: expected a list with each mouse's result of `corrnet.cross_lag`, including its "
-            "`evidence`. If a result has none, call `cross_lag` again with its defaults."
+            "mice: expected a list with each mouse's whole result of `corrnet.cross_lag`, with its "
+            "`evidence` and both directions. Pass the results as its defaults give them."
         )
     n_intervals = max((mouse.sizes["interval"] for mouse in mice), default=1)
     evidence = np.full((len(DIRECTIONS), len(mice), n_intervals, len(TERMS)), np.nan)
@@ -79,6 +81,15 @@ def verdict(mice: Sequence[xr.Dataset]) -> dict[str, str]:
         if mouse.usable:
             evidence[:, index, : mouse.sizes["interval"]] = mouse.evidence.values
     return dict(zip(DIRECTIONS, judge(evidence).verdict.tolist(), strict=True))
+
+
+def _is_whole(mouse: object) -> bool:
+    return (
+        isinstance(mouse, xr.Dataset)
+        and "evidence" in mouse
+        and mouse.evidence.dims == ("direction", "interval", "term")
+        and mouse.direction.values.tolist() == list(DIRECTIONS)
+    )
 
 
 def evidence_of(fields: Sequence[FieldSums], members: Sequence[tuple[int, int]]) -> np.ndarray:
@@ -114,7 +125,7 @@ def judge(evidence: np.ndarray, n_verdicts: int = 1) -> Judgement:
     # A pattern that moves from the predictor into the target makes the target's spread grow.
     growth = _over_mice(np.swapaxes(terms["growth"], -1, -2), 0.95)
     # A lone interval cannot be left out, so it is charged the growth's mean, not its lower end.
-    is_alone = np.isfinite(growth.mean).sum(axis=-1, keepdims=True) == 1
+    is_alone = np.isfinite(terms["growth"]).sum(axis=-1).max(axis=-1, initial=0)[..., None] == 1
     surest = np.where(is_alone | np.isnan(growth.low), growth.mean, growth.low)
     charge = GROWTH_CHARGE * np.fmax(surest, 0)
     charged = [terms[name] - charge[..., None, :] for name in ARROWS]

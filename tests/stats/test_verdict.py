@@ -83,6 +83,9 @@ def test_a_lone_interval_is_charged_its_mean_growth(rng):
     evidence[:, 0, TERMS.index("growth")] = [0.01, 0.05, 0.11, 0.15]  # its lower end is negative
     evidence[..., TERMS.index("reverse_lead")] = -0.1
     assert judge(evidence).stopped_by == "growth"
+    staggered = np.full((6, 2, len(TERMS)), np.nan)  # half of the mice had an earlier day
+    staggered[:3, 0], staggered[3:, 1] = evidence[[0, 2, 3], 0], evidence[1:, 0]
+    assert judge(staggered).stopped_by == "growth"
     assert judge(evidence.repeat(3, axis=1)).verdict == "directional"
 
 
@@ -119,3 +122,10 @@ def test_a_lead_in_both_directions_is_none_in_either(rng, reverse, expected):
     evidence = rng.normal(0.15, 0.005, (6, 3, len(TERMS)))
     evidence[..., [TERMS.index("growth"), TERMS.index("reverse_lead")]] = 0, reverse
     assert judge(evidence).verdict == expected
+
+
+@pytest.mark.parametrize("part", [{"direction": 0}, {"direction": [1, 0]}, {"interval": 0}])
+def test_a_part_of_a_result_is_refused(part):
+    result = corrnet.cross_lag(corrnet.synthetic.responses(n_neurons=20))
+    with pytest.raises(corrnet.InputError, match="both directions"):
+        corrnet.verdict([result.isel(part)] * 3)
