@@ -13,20 +13,27 @@ from corrnet.models.interface import Design, Scenario, UnstableError
 from corrnet.settings import Fraction, NonNegative, Options
 
 # Lower ends keep a scenario from becoming the simpler one without that mechanism.
-RANGES = {"input_drift": (0.15, 1.2), "network_drift": (0.15, 1.2), "hebbian_rate": (0.05, 0.7)}
-ALL_THREE = tuple(RANGES)
+RANGES = {
+    "input_drift": (0.15, 1.2),
+    "network_drift": (0.15, 1.2),
+    "hebbian_rate": (0.05, 0.7),
+    "strength": (0.2, 0.95),
+}
 SCENARIOS = (
-    Scenario("input drift", ["input_drift"], False),
-    Scenario("network drift", ["network_drift"], False),
-    Scenario("input and network drift", ["input_drift", "network_drift"], False),
+    Scenario("input drift", ["input_drift", "strength"], False),
+    Scenario("network drift", ["network_drift", "strength"], False),
+    Scenario("input and network drift", ["input_drift", "network_drift", "strength"], False),
     # With nothing to track, any rate has converged by the first day.
-    Scenario("Hebb alone", [], True, {"hebbian_rate": 0.3}, "frozen Hebb-shaped weights"),
-    Scenario("input drift + Hebb", ["input_drift", "hebbian_rate"], True),
+    Scenario("Hebb alone", ["strength"], True, {"hebbian_rate": 0.3}, "frozen Hebb-shaped weights"),
+    Scenario("input drift + Hebb", ["input_drift", "hebbian_rate", "strength"], True),
     Scenario(
-        "network drift + Hebb", ["network_drift", "hebbian_rate"], True, {}, "lasting fluctuation"
+        "network drift + Hebb",
+        ["network_drift", "hebbian_rate", "strength"],
+        True,
+        twin="lasting fluctuation",
     ),
-    Scenario("both drifts + Hebb", ALL_THREE, True),
-    Scenario("learning off after burn-in", ALL_THREE, False, {"learning": False}),
+    Scenario("both drifts + Hebb", list(RANGES), True),
+    Scenario("learning off after burn-in", list(RANGES), False, {"learning": False}),
 )
 
 

@@ -12,7 +12,7 @@ from corrnet.models.split.network import SplitNetwork
 from corrnet.settings import NonNegative
 
 STEPS_A_STIMULUS = 25
-SETTLING_STEPS = 12  # each shrinks the distance to the steady state about threefold
+TOLERANCE, MAX_STEPS = 1e-5, 300  # the first is a share of the largest feedback
 
 
 class SplitParameters(Learning):
@@ -20,6 +20,8 @@ class SplitParameters(Learning):
 
     learning_rate: NonNegative = 0.01
     """The decoder's rate."""
+    strength: NonNegative = 1.5
+    """The gain of the random recurrent weights."""
     n_dimensions: int = Field(10, ge=1, le=20)
     """Of the manifold; the outputs have no more."""
 
@@ -29,7 +31,8 @@ class Split:
 
     name = "split"
     parameters = {name: RANGES[name] for name in ("input_drift", "network_drift")} | {
-        "learning_rate": (0.002, 0.03)
+        "learning_rate": (0.002, 0.03),
+        "strength": (0.5, 2.5),
     }
     scenarios = learning_scenarios("SPLiT", list(parameters))
 
@@ -43,6 +46,7 @@ class Split:
             n_outputs=len(inputs),
             n_dimensions=rates.n_dimensions,
             feedback=len(inputs) ** -0.5,  # as strong as that of one output, or Oja's rule diverges
+            gain=rates.strength,
             noise=0,
             rate=rates.learning_rate,
             seed=int(rng.integers(2**63)),
@@ -62,7 +66,12 @@ def steady_outputs(network: SplitNetwork, targets: np.ndarray) -> np.ndarray:
     circuit, rule = network.circuit, network.rule
     manifold, recurrent = circuit.manifold.astype(np.float32), circuit.recurrent.astype(np.float32)
     coordinates = fed = circuit.feedback.astype(np.float32) @ targets
-    for _ in range(SETTLING_STEPS):
+    for _ in range(MAX_STEPS):
+        before = coordinates
         coordinates = recurrent @ (manifold @ np.tanh(manifold.T @ coordinates)) + fed
+        if np.abs(coordinates - before).max() <= TOLERANCE * np.abs(fed).max():
+            break
+    else:
+        raise UnstableError("The SPLiT network did not reach a steady state. Lower `strength`.")
     centred = circuit.manifold - circuit.manifold.mean(axis=1, keepdims=True)
     return (rule.weights.T @ rule.mixing @ rule.basis @ centred.T).astype(np.float32) @ coordinates
