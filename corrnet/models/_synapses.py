@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from pydantic import Field
-from scipy.linalg import eigvalsh_tridiagonal
+from scipy.linalg import blas, eigvalsh_tridiagonal
 
-from corrnet._kernels.compiling import kernel
+from corrnet._kernels.compiling import kernel, summing
 from corrnet._kernels.pairs import count_pairs, square, upper
 from corrnet.models._inputs import keep
 from corrnet.models.interface import Design, Scenario, UnstableError
@@ -87,7 +87,7 @@ def recorded_weights(
         if rates.connectivity < 1
         else slice(None)
     )
-    all_pairs = np.zeros(n_pairs, np.float32)
+    all_pairs, products = np.zeros(n_pairs, np.float32), np.empty((n, n), np.float32)
     n_synapses = len(all_pairs[synapses])
 
     def noise() -> np.ndarray:
@@ -97,19 +97,20 @@ def recorded_weights(
         all_pairs[synapses] = values / _spread(values)
         return square(all_pairs, no_self, np.empty((n, n), np.float32))
 
-    weights, fluctuation, imprint = noise(), noise(), None
+    weights, fluctuation, imprint = noise().copy(), noise().copy(), None
     # Drift alone is stationary from the start, so it needs no burn-in.
     for step in range(0 if rates.hebbian_rate else design.burn_in, len(path)):
         if step and rates.hebbian_rate and (rates.learning or step <= design.burn_in):
             if imprint is None or rates.input_drift or activity:
                 patterns = activity(matrix(weights), path[step - 1]) if activity else path[step - 1]
-                imprint = upper(patterns @ patterns.T)[synapses]
+                blas.ssyrk(1, patterns.T, 0, products.T, trans=1, lower=1, overwrite_c=True)
+                imprint = upper(products)[synapses]
             scale = rates.hebbian_rate * _spread(weights) / _spread(imprint)
-            weights = (1 - rates.hebbian_rate) * weights + scale * imprint
+            _mix(weights, 1 - rates.hebbian_rate, imprint, scale)
         if rates.network_drift:
-            weights = _step(weights, _spread(weights) * noise(), keep(rates.network_drift))
+            drift(weights, noise(), keep(rates.network_drift), _spread(weights))
         if rates.fluctuation and step > design.burn_in:
-            fluctuation = _step(fluctuation, noise(), rates.persistence)
+            drift(fluctuation, noise(), rates.persistence, 1.0)
         if step - design.burn_in in design.updates:
             yield path[step], matrix(weights + rates.fluctuation * _spread(weights) * fluctuation)
 
@@ -140,11 +141,26 @@ def _lanczos(matrix: np.ndarray, start: np.ndarray, n_steps: int) -> tuple[np.nd
     return diagonal, beside
 
 
+@summing
 def _spread(values: np.ndarray) -> float:
     """The SD, or 1 if there is none to divide by."""
+    total = squares = 0.0
+    for index in range(len(values)):
+        value = np.float64(values[index])
+        total += value
+        squares += value * value
     count = max(len(values), 1)
-    return float(np.sqrt(max(values @ values / count - (values.sum() / count) ** 2, 0))) or 1.0
+    return np.sqrt(max(squares / count - (total / count) ** 2, 0)) or 1.0
 
 
-def _step(values: np.ndarray, fresh: np.ndarray, correlation: float) -> np.ndarray:
-    return correlation * values + (1 - correlation**2) ** 0.5 * fresh
+@summing
+def _mix(values: np.ndarray, own: float, others: np.ndarray, share: float) -> None:
+    """`values = own * values + share * others`, in one pass."""
+    first, second = np.float32(own), np.float32(share)
+    for index in range(len(values)):
+        values[index] = first * values[index] + second * others[index]
+
+
+def drift(values: np.ndarray, fresh: np.ndarray, correlation: float, spread: float) -> None:
+    """Move flat `values`, whose SD is `spread`, one step in place, with standard normal noise."""
+    _mix(values, correlation, fresh, spread * (1 - correlation**2) ** 0.5)

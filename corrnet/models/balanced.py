@@ -15,7 +15,7 @@ INHIBITION = 1.2  # relative to the excitation that each unit receives
 SPREAD = 0.1  # of the nearly uniform weights to, from and among inhibitory units
 TOLERANCE = 1e-3  # the largest residual of any rate; inputs are near 1
 MAX_STEPS = 300
-MOMENTUM = 0.25  # the best for weak weights whose eigenvalues reach ±0.8
+REACH = 0.8 / 0.85  # the weak weights' eigenvalues reach about ± this times the strength
 MOMENTUM_STEPS = 40  # a network that has not settled by then goes on with plain steps
 MOMENTUM_UNITS = 100  # a tiny network can have several fixed points, and the path picks one
 
@@ -39,7 +39,8 @@ class Balanced:
         for today, latent in synapses.recorded_weights(inputs, design, rates, for_weights):
             drive = design.trials(1 + np.pad(today, ((0, total - n), (0, 0))), for_trials)
             weights = connect(latent, template, rates.strength)
-            yield steady_state(weights, drive.reshape(total, -1), n).reshape(drive.shape)[:n]
+            responses = steady_state(weights, drive.reshape(total, -1), n, rates.strength)
+            yield responses.reshape(drive.shape)[:n]
 
 
 def connect(latent: np.ndarray, template: np.ndarray, strength: float) -> np.ndarray:
@@ -49,25 +50,28 @@ def connect(latent: np.ndarray, template: np.ndarray, strength: float) -> np.nda
     centred = excitatory - excitatory.mean(axis=0)
     centred -= centred.mean(axis=1, keepdims=True)
     weights[:n, :n] = excitatory * (strength / synapses.largest_eigenvalue(centred))
-    received = np.full(len(weights), weights[:n, :n].sum(axis=1).mean())
-    received[:n] = weights[:n, :n].sum(axis=1)
+    own = weights[:n, :n].sum(axis=1)
+    received = np.append(own, np.full(len(weights) - n, own.mean()))
     weights[n:, :n] *= (received[n:] / weights[n:, :n].sum(axis=1))[:, None]
     weights[:, n:] *= (-INHIBITION * received / weights[:, n:].sum(axis=1))[:, None]
     return weights
 
 
-def steady_state(weights: np.ndarray, drive: np.ndarray, n_excitatory: int) -> np.ndarray:
+def steady_state(
+    weights: np.ndarray, drive: np.ndarray, n_excitatory: int, strength: float = 0.85
+) -> np.ndarray:
     """The rates r = [W r + u]₊ for each column u of `drive`.
 
     The strong, uniform part of W is what forces plain iteration into tiny steps. It acts through
     one number a trial, the mean excitatory rate less 1.2 times the mean inhibitory one, so each
     step solves for that number by Newton's method. The rest of W is weak enough to iterate,
-    and momentum nearly halves the number of products with it.
+    and momentum nearly halves the number of products with it. `strength` only sets the momentum.
     """
     n, received = n_excitatory, weights[:, :n_excitatory].sum(axis=1)
     readout = np.full(len(weights), 1 / n, np.float32)
     readout[n:] = -INHIBITION / (len(weights) - n)
     weak = weights - np.outer(received, readout)
+    best = 2 / (1 + np.sqrt(1 - (REACH * strength) ** 2)) - 1  # the limit of Chebyshev's method
     rates, total = np.zeros_like(drive), np.zeros_like(drive)
     latest, older = drive.copy(), drive.copy()
     uniform, actual = np.zeros((2, drive.shape[1]), np.float32)
@@ -77,7 +81,7 @@ def steady_state(weights: np.ndarray, drive: np.ndarray, n_excitatory: int) -> n
             return rates
         if not np.isfinite(residual):
             break
-        momentum = np.float32(MOMENTUM if step < MOMENTUM_STEPS and n >= MOMENTUM_UNITS else 0)
+        momentum = np.float32(best if step < MOMENTUM_STEPS and n >= MOMENTUM_UNITS else 0)
         _relax(total, older, momentum, received, readout, uniform, actual, rates)
         latest, older = older, latest
         np.matmul(weak, rates, out=total)

@@ -7,7 +7,9 @@ from scipy import stats
 
 import corrnet
 from corrnet.models import balanced, linear
+from corrnet.models._lessons import batches
 from corrnet.models._synapses import Synapses, largest_eigenvalue, recorded_weights
+from corrnet.models._tanh import tanh_in_place
 from corrnet.models.interface import Design
 
 import reference
@@ -148,14 +150,29 @@ def test_bad_parameters_are_refused_with_the_reason(model):
     )
 
 
-def test_momentum_reaches_the_same_rates_in_fewer_steps(monkeypatch):
+@pytest.mark.parametrize(("strength", "share"), [(0.4, 0.95), (0.85, 0.7), (0.95, 0.7)])
+def test_momentum_reaches_the_same_rates_in_fewer_steps(monkeypatch, strength, share):
     steps, relax = [], balanced._relax
     monkeypatch.setattr(balanced, "_relax", lambda *arrays: steps.append(relax(*arrays)))
     options = {"n_days": 1, "n_trials": 4, "input_drift": 0.5, "hebbian_rate": 0.3}
+    options["strength"] = strength
     fast, n_fast = corrnet.simulate("balanced", **options), len(steps)
-    monkeypatch.setattr(balanced, "MOMENTUM", 0)
+    monkeypatch.setattr(balanced, "REACH", 0)
     assert_allclose(fast, corrnet.simulate("balanced", **options), atol=0.01)
-    assert n_fast < 0.7 * (len(steps) - n_fast)
+    assert n_fast < share * (len(steps) - n_fast)
+
+
+def test_the_fast_tanh_is_tanh():
+    values = np.append(np.linspace(-12, 12, 9999), [np.inf, -np.inf, np.nan]).astype(np.float32)
+    assert_allclose(tanh_in_place(values.copy()), np.tanh(values), atol=1e-5)
+
+
+def test_batches_hold_every_lesson_in_order(rng):
+    lessons = rng.standard_normal((7, 30)).T[rng.integers(30, size=250)]
+    parts = list(batches(lessons))
+    assert_array_equal(np.vstack([stimuli[order] for stimuli, order in parts]), lessons)
+    assert len(parts) > 1 and all(len(stimuli) <= 30 for stimuli, _ in parts)
+    assert not list(batches(lessons[:0]))
 
 
 class Reusing(linear.Linear):

@@ -7,6 +7,7 @@ from scipy.integrate import solve_ivp
 
 import corrnet
 from corrnet import prism
+from corrnet.models.prism import recorded
 from corrnet.papers.prism import cases
 
 from lab import read
@@ -200,6 +201,26 @@ def test_the_instructor_solves_the_hold_task():
     amplitudes, losses = prism.train_instructor(network, task, allowed)
     assert_allclose(amplitudes[0], [-237.4, 365.6], atol=0.5)
     assert losses[-1] < 1e-5
+
+
+@pytest.mark.parametrize(("strength", "rate"), [(0.2, 0.1), (0.5, 0.5), (0.8, 0.9)])
+def test_a_batch_of_lessons_is_learnt_as_one_by_one(rng, strength, rate):
+    network = PrismNetwork(n_base=40, n_features=500, gain=1)
+    stimuli, order = rng.normal(0, 40**-0.5, (12, 40)), rng.integers(12, size=30)
+    projection = network.circuit.features.projection.astype(np.float32)
+    weights = np.zeros((500, 40), np.float32)
+    rates = recorded.PrismParameters(strength=strength, learning_rate=rate)
+    for _ in range(2):
+        recorded.learn(projection, weights, stimuli.astype(np.float32), order, rates)
+        for wanted in stimuli[order]:
+            x = wanted
+            for _ in range(10):
+                x = (network.weights @ network.features([x])[0] + (6 - strength) * wanted) / 6
+            network.add_supports([x], [rate * 6 * (wanted - x)])
+    drive = (1 - strength) * stimuli.astype(np.float32)
+    states = recorded.steady_state(projection, weights, drive, drive)
+    residuals = network.features(states) @ network.weights.T + drive - states
+    assert np.linalg.norm(residuals, axis=1).max() < recorded.TOLERANCE
 
 
 def test_base_units_reproduce_recorded_inputs_only_while_learning():

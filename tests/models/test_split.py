@@ -11,7 +11,7 @@ import corrnet
 from corrnet import SplitNetwork
 from corrnet.models._algebra import tanh
 from corrnet.models.split.network import RATES
-from corrnet.models.split.recorded import steady_outputs
+from corrnet.models.split.recorded import STEPS_A_STIMULUS, learn, steady_outputs
 
 from plain_split import plain_run
 
@@ -100,8 +100,29 @@ def test_freezing_copying_and_perturbing():
     assert twin.run(SINE, learn=False).mse > 100 * frozen
 
 
-def test_steady_outputs_are_where_the_dynamics_settle(rng):
-    network, targets = SplitNetwork(n_outputs=5, noise=0), rng.standard_normal((3, 5))
+@pytest.mark.parametrize(("n_outputs", "n_dimensions"), [(3, 1), (60, 10), (60, 20)])
+def test_learning_in_the_span_is_learning_step_by_step(rng, n_outputs, n_dimensions):
+    fast = SplitNetwork(
+        n_outputs=n_outputs, n_dimensions=n_dimensions, noise=0, feedback=0.2, gain=2.5, rate=0.02
+    )
+    plain = fast.copy()
+    for _ in range(3):
+        stimuli, order = rng.standard_normal((8, n_outputs)), rng.integers(8, size=20)
+        learn(fast, stimuli, order)
+        plain.run(stimuli[order], hold=STEPS_A_STIMULUS, restart=True)
+        fast.turn_manifold(20), plain.turn_manifold(20)
+    assert_allclose(fast.basis, plain.basis, atol=1e-5)
+    assert_allclose(fast.rule.weights, plain.rule.weights, rtol=1e-4, atol=1e-4)
+
+
+def test_a_decoder_that_diverges_on_recorded_inputs_is_refused():
+    with pytest.raises(corrnet.UnstableError, match="Lower `learning_rate`"):
+        corrnet.simulate("split", n_neurons=20, learning_rate=3)
+
+
+@pytest.mark.parametrize("gain", [1.5, 2.5])
+def test_steady_outputs_are_where_the_dynamics_settle(rng, gain):
+    network, targets = SplitNetwork(n_outputs=5, noise=0, gain=gain), rng.standard_normal((3, 5))
     network.run(targets, hold=25, restart=True, repeats=20)
     settled = network.run(targets, hold=2000, learn=False, record="output").output[1999::2000]
     assert_allclose(steady_outputs(network, targets.T.astype(np.float32)).T, settled, atol=1e-4)

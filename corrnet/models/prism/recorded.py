@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 from pydantic import Field
-from scipy.linalg import blas
+from scipy.linalg import blas, solve_triangular
 
 from corrnet.models._inputs import keep
-from corrnet.models._synapses import RANGES
+from corrnet.models._lessons import batches
+from corrnet.models._synapses import RANGES, drift
+from corrnet.models._tanh import tanh_in_place
 from corrnet.models.interface import Design, Learning, Parameters, UnstableError, learning_scenarios
-from corrnet.models.prism._dynamics import Features, activate, activate_rows
-from corrnet.models.prism.network import PrismNetwork
 from corrnet.settings import Fraction
 
 N_FEATURES, CLAMP = 1000, 5
@@ -43,42 +43,65 @@ class Prism:
         """Yield each recorded day, on the inputs' own scale."""
         rates, n = PrismParameters.check(dict(parameters), "prism"), len(inputs)
         for_inputs, for_trials = rng.spawn(2)
-        features = PrismNetwork(n_base=1, n_features=N_FEATURES).circuit.features
-        features = features._replace(projection=design.normal((n, N_FEATURES), rng).copy())
-        weights, scale = np.zeros((n, N_FEATURES), np.float32), np.float32(n**-0.5)  # to unit norm
-        given = scale * (1 - rates.strength)
+        projection = design.normal((n, N_FEATURES), rng).copy()
+        weights, scale = np.zeros((N_FEATURES, n), np.float32), n**-0.5  # to unit norm
         for today, lessons, recorded in rates.days(design, inputs, for_inputs):
             if rates.network_drift:
-                features.projection[:] *= (kept := keep(rates.network_drift))
-                features.projection[:] += (1 - kept**2) ** 0.5 * design.normal((n, N_FEATURES), rng)
-            _learn(features, weights, scale * lessons, rates)
+                fresh = design.normal((n, N_FEATURES), rng)
+                drift(projection.ravel(), fresh.ravel(), keep(rates.network_drift), 1.0)
+            for stimuli, order in batches(scale * lessons):
+                learn(projection, weights, stimuli, order, rates)
             if recorded:
                 drive = design.trials(today, for_trials)
-                states = steady_state(features, weights, drive.reshape(n, -1).T * given)
+                given = drive.reshape(n, -1).T * (scale * (1 - rates.strength))
+                learnt = np.repeat(today.T * (scale * rates.strength), drive.shape[2], axis=0)
+                states = steady_state(projection, weights, given, given + learnt)
                 yield states.T.reshape(drive.shape) / scale
 
 
-def _learn(
-    features: Features, weights: np.ndarray, lessons: np.ndarray, rates: PrismParameters
+def features(projection: np.ndarray, states: np.ndarray) -> np.ndarray:
+    """ψ of each row of `states`: the `rand_sig` features of a `PrismNetwork`, in float32."""
+    psi = tanh_in_place(states @ projection)
+    psi += 1
+    psi *= (2 * projection.shape[1]) ** -0.5
+    return psi
+
+
+def learn(
+    projection: np.ndarray,
+    weights: np.ndarray,
+    stimuli: np.ndarray,
+    order: np.ndarray,
+    rates: PrismParameters,
 ) -> None:
-    """Let the state come to rest while it is pulled toward a stimulus, then deliver one impulse."""
-    for wanted, psi in zip(
-        lessons, activate_rows(features, lessons @ features.projection), strict=True
-    ):
-        for _ in range(CLAMPED_STEPS):
-            x = (weights @ psi + (1 - rates.strength + CLAMP) * wanted) / (1 + CLAMP)
-            activate(features, psi := x @ features.projection)
-        blas.sger(rates.learning_rate * (1 + CLAMP), psi, wanted - x, a=weights.T, overwrite_a=True)
+    """For each of `stimuli[order]`, let the state rest under the clamp, then give one impulse.
+
+    At rest, (1 + κ)(s - x) = strength s - Wᵀψ(x), and W holds the impulses of all earlier lessons.
+    Given the features, that is one triangular system for all lessons. The clamp holds x so near
+    s that the features hardly depend on its solution, so solving it again with theirs suffices.
+    """
+    lessons, states = stimuli[order], stimuli
+    for _ in range(CLAMPED_STEPS):
+        psi = features(projection, states)
+        missing = rates.strength * lessons - (psi @ weights)[order]
+        overlaps = rates.learning_rate * (psi @ psi.T)[order][:, order]
+        errors = solve_triangular(
+            overlaps, missing, lower=True, unit_diagonal=True, check_finite=False
+        )
+        states, order = lessons - errors / (1 + CLAMP), np.arange(len(lessons))
+    blas.sgemm(rates.learning_rate, errors.T, psi.T, 1, weights.T, trans_b=True, overwrite_c=True)
 
 
-def steady_state(features: Features, weights: np.ndarray, drive: np.ndarray) -> np.ndarray:
-    """The states x = Wᵀψ(x) + u for each row u of `drive`."""
-    states, moving = drive.copy(), np.arange(len(drive))
+def steady_state(
+    projection: np.ndarray, weights: np.ndarray, drive: np.ndarray, start: np.ndarray
+) -> np.ndarray:
+    """The states x = Wᵀψ(x) + u for each row u of `drive`, iterated from the rows of `start`."""
+    states, moving = start.copy(), np.arange(len(drive))
     for _ in range(MAX_STEPS):
-        psi = activate_rows(features, states[moving] @ features.projection)
-        new = psi @ weights.T + drive[moving]
-        settled = np.linalg.norm(new - states[moving], axis=1) < TOLERANCE
-        states[moving], moving = new, moving[~settled]
+        change = features(projection, states[moving]) @ weights + drive[moving] - states[moving]
+        states[moving] += change
+        settled = np.linalg.norm(change, axis=1) < TOLERANCE
+        moving = moving[~settled]
         if not len(moving):
             return states
     raise UnstableError(

@@ -1,13 +1,20 @@
 """SPLiT as a contender in the fit: its outputs learn to reproduce the inputs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from pydantic import Field
+from scipy.linalg import helmert
 
+from corrnet._kernels.compiling import summing
 from corrnet.models._inputs import keep
+from corrnet.models._lessons import batches
 from corrnet.models._synapses import RANGES
+from corrnet.models._tanh import tanh_in_place
 from corrnet.models.interface import Design, Learning, Parameters, UnstableError, learning_scenarios
+from corrnet.models.split import _rules as rules
+from corrnet.models.split._construction import orthonormal_rows
+from corrnet.models.split._dynamics import DIVERGED, Circuit
 from corrnet.models.split.network import SplitNetwork
 from corrnet.settings import NonNegative
 
@@ -54,24 +61,73 @@ class Split:
         for today, lessons, recorded in rates.days(design, inputs, for_inputs):
             if rates.network_drift:
                 network.turn_manifold(np.degrees(np.arccos(keep(rates.network_drift))))
-            if len(lessons) and network.run(lessons, hold=STEPS_A_STIMULUS, restart=True).diverged:
-                raise UnstableError("SPLiT's decoder diverged. Lower `learning_rate`.")
+            for stimuli, order in batches(lessons):
+                learn(network, stimuli, order)
             if recorded:
                 drive = design.trials(today, for_trials)
                 yield steady_outputs(network, drive.reshape(len(drive), -1)).reshape(drive.shape)
 
 
+def learn(network: SplitNetwork, stimuli: np.ndarray, order: np.ndarray) -> None:
+    """Learn as `network.run(stimuli[order], hold=STEPS_A_STIMULUS, restart=True)` would.
+
+    Without noise, activity does not depend on learning, so all stimuli run at once. The basis then
+    moves only within the span of itself and the manifold, and the decoder within that of itself
+    and the stimuli. The rule runs in the few coordinates of those spans.
+    """
+    circuit, rule, k = network.circuit, network.rule, network.options.n_dimensions
+    fed, recurrent_input = (stimuli @ circuit.feedback.T).astype(np.float32), _input(circuit)
+    path = [fed]
+    for _ in range(STEPS_A_STIMULUS):
+        path.append(path[-1] + circuit.leak * (recurrent_input(path[-1]) + fed - path[-1]))
+    # The rule subtracts the units' mean, so the uniform pattern must be uniform in the span too.
+    spanned = np.vstack([np.ones(network.options.n_units), rule.basis, circuit.manifold])
+    span = helmert(len(spanned), full=True).T @ orthonormal_rows(spanned)
+    activity = np.stack(path[1:], axis=1) @ (circuit.manifold @ span.T)
+    outputs = np.vstack([rule.weights, stimuli])
+    small = rule._replace(
+        weights=np.eye(k, len(outputs)),
+        basis=rule.basis @ span.T,
+        vectors=np.empty((2, len(span))),
+        error=np.empty(len(outputs)),
+    )
+    _teach(small, activity, np.eye(len(outputs))[k:], order)
+    rule.weights[:], rule.basis[:] = small.weights @ outputs, small.basis @ span
+    if not np.square(rule.weights).sum() < DIVERGED:
+        raise UnstableError("SPLiT's decoder diverged. Lower `learning_rate`.")
+
+
+@summing
+def _teach(rule: rules.Split, activity: np.ndarray, targets: np.ndarray, order: np.ndarray) -> None:
+    """Step the rule through the (stimulus, step, unit) `activity`, one stimulus after another."""
+    x, target, y = np.empty(activity.shape[2]), np.empty_like(targets[0]), np.empty_like(targets[0])
+    now = rules.Signals(x, x, x, target, y, x)  # this rule reads only x and the target
+    for stimulus in order:
+        target[:] = targets[stimulus]
+        for moment in range(activity.shape[1]):
+            for unit in range(len(x)):
+                x[unit] = activity[stimulus, moment, unit]
+            rules.step(rule, now, True, None)  # type: ignore[arg-type]  # nor any noise
+
+
+def _input(circuit: Circuit) -> Callable[[np.ndarray], np.ndarray]:
+    """The recurrent input as a function of rows of activity, both in the manifold's coordinates."""
+    manifold = circuit.manifold.astype(np.float32)
+    back = (circuit.manifold.T @ circuit.recurrent.T).astype(np.float32)
+    return lambda coordinates: tanh_in_place(coordinates @ manifold) @ back
+
+
 def steady_outputs(network: SplitNetwork, targets: np.ndarray) -> np.ndarray:
     """A constrained network's outputs once it has settled under each column of `targets`."""
     circuit, rule = network.circuit, network.rule
-    manifold, recurrent = circuit.manifold.astype(np.float32), circuit.recurrent.astype(np.float32)
-    coordinates = fed = circuit.feedback.astype(np.float32) @ targets
+    coordinates = fed = targets.T @ circuit.feedback.T.astype(np.float32)
+    recurrent_input, tolerance = _input(circuit), TOLERANCE * np.abs(fed).max()
     for _ in range(MAX_STEPS):
-        before = coordinates
-        coordinates = recurrent @ (manifold @ np.tanh(manifold.T @ coordinates)) + fed
-        if np.abs(coordinates - before).max() <= TOLERANCE * np.abs(fed).max():
+        before, coordinates = coordinates, recurrent_input(coordinates) + fed
+        if np.abs(coordinates - before).max() <= tolerance:
             break
     else:
         raise UnstableError("The SPLiT network did not reach a steady state. Lower `strength`.")
     centred = circuit.manifold - circuit.manifold.mean(axis=1, keepdims=True)
-    return (rule.weights.T @ rule.mixing @ rule.basis @ centred.T).astype(np.float32) @ coordinates
+    readout = rule.weights.T @ (rule.mixing @ rule.basis @ centred.T)
+    return readout.astype(np.float32) @ coordinates.T
