@@ -17,7 +17,7 @@ from corrnet.analysis.example import example
 from corrnet.analysis.pooled import unit_of
 from corrnet.analysis.pooled_tests import by_period, curves, published_tests
 from corrnet.analysis.tests import UnitValues, animal_tests
-from corrnet.analysis.verdicts import trends, verdicts
+from corrnet.analysis.verdicts import count_verdicts, trends, verdicts
 from corrnet.results.analysis import Analysis
 from corrnet.results.tables import FORMAT_VERSION, Tables, combine
 from corrnet.settings import UNTESTED, Settings
@@ -58,7 +58,8 @@ def assemble(
     mice = UnitValues(tables["values"], pooled, "mouse", groups)
     units = mice if unit == "mouse" else UnitValues(tables["field_values"], pooled, unit, groups)
     tables |= _test_tables([*animal_tests(units, main, leave_out), *published_tests(pooled, main)])
-    tables["verdicts"] = verdicts(tables["evidence"], mice, main, leave_out)
+    n_verdicts = count_verdicts(mice.mice, groups, len(main))
+    tables["verdicts"] = verdicts(tables["evidence"], mice, main, n_verdicts, leave_out)
     tables["trends"] = trends(tables["quality"])
     values = tables.pop("values")
     values["group"] = [groups.get(mouse, "") for mouse in values["mouse"]]

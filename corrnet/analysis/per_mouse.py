@@ -17,7 +17,7 @@ from corrnet.results.tables import Tables, combine
 from corrnet.settings import Settings
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.correlations import pairs_of
-from corrnet.stats.correlogram import correlogram_table
+from corrnet.stats.correlogram import correlogram_table, day_pair_table
 from corrnet.stats.measures import MEASURES
 from corrnet.stats.periods import interval_sets_of
 from corrnet.stats.unit import Unit
@@ -46,6 +46,7 @@ def summarize_mouse(
         "values": values_of(unit).assign(control="none"),
         "evidence": evidence_table(unit).assign(control="none"),
         "correlogram": correlogram_table(unit.sums),
+        "day_pairs": day_pair_table(unit.sums),
         "volatility": _volatility(prepared, stored),
     }
     by_field = (

@@ -1,6 +1,6 @@
 """The verdict for each direction, period, group and control, and trends that bear on it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -39,19 +39,13 @@ TRENDS = ("signal_strength", "n_kept")
 
 
 def verdicts(
-    evidence: pd.DataFrame, values: UnitValues, periods: list[str], leave_out: bool
+    evidence: pd.DataFrame, values: UnitValues, periods: list[str], n_verdicts: int, leave_out: bool
 ) -> pd.DataFrame:
-    """From all mice's `evidence_table` and values. The intervals allow for periods and groups."""
-    # One group that holds every mouse repeats `all`, and is no further chance of a verdict.
-    n_groups = len({among.tobytes() for among in values.groups.values()})
+    """From all mice's `evidence_table` and values. The intervals allow for `n_verdicts`."""
     rows, evidence = [], evidence[evidence["period"].isin(periods)]
     for names, own in evidence.groupby(["control", "period", "direction"], sort=False):
         control, period, direction = names
-        terms = np.full((len(values.mice), own["interval"].max() + 1, len(TERMS)), np.nan)
-        kept = own[own["usable"].astype(bool)]
-        terms[pd.Index(values.mice).get_indexer(kept["mouse"]), kept["interval"]] = kept[
-            list(TERMS)
-        ]
+        terms = terms_of(own, values.mice)
         recorded = np.isin(values.mice, own["mouse"])
         persistent = values.own[
             Key("cross_lag_persistent", direction, period, "all", control), "value"
@@ -62,8 +56,22 @@ def verdicts(
         for group, name, among in selections:
             row = {"direction": direction, "period": period, "group": group, "control": name}
             mice = among & recorded
-            rows.append(row | _judged(terms[mice], persistent[mice], len(periods) * n_groups))
+            rows.append(row | _judged(terms[mice], persistent[mice], n_verdicts))
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def count_verdicts(mice: Collection[str], groups: dict[str, str], n_periods: int) -> int:
+    """How many chances of a verdict there are; a group that holds every mouse is no further one."""
+    members = {frozenset(m for m in mice if groups.get(m) == group) for group in groups.values()}
+    return n_periods * len(members | {frozenset(mice)})
+
+
+def terms_of(evidence: pd.DataFrame, mice: np.ndarray) -> np.ndarray:
+    """The rows of one period and direction as (mouse, interval, term), for `judge`."""
+    terms = np.full((len(mice), evidence["interval"].max() + 1, len(TERMS)), np.nan)
+    kept = evidence[evidence["usable"].astype(bool)]
+    terms[pd.Index(mice).get_indexer(kept["mouse"]), kept["interval"]] = kept[list(TERMS)]
+    return terms
 
 
 def _judged(terms: np.ndarray, persistent: np.ndarray, n_verdicts: int) -> dict[str, Any]:

@@ -13,13 +13,15 @@ from tqdm.auto import tqdm
 
 from corrnet._keywords import FitKeywords
 from corrnet.analysis.per_mouse import describe_field
-from corrnet.analysis.preflight.cost import require_room_to_fit
+from corrnet.analysis.preflight.cost import require_room
 from corrnet.analysis.preflight.survey import survey_study
 from corrnet.errors import InputError, refuse
-from corrnet.fit._search import recorded_table, search_model
-from corrnet.fit._targets import WHITENING, targets_of
-from corrnet.fit.comparison import RANKING_COLUMNS, compare, conclusion
+from corrnet.fit.background import Background
+from corrnet.fit.comparison import RANKING_COLUMNS, WORKING_COLUMNS, conclusion, ingredients, rank
+from corrnet.fit.recording import Recording, mouse_tables, recordings_of
 from corrnet.fit.saving import saving_fit
+from corrnet.fit.scenario_tables import fit_model
+from corrnet.fit.simulation import WHITENING
 from corrnet.io.netcdf import write_netcdf
 from corrnet.io.output import write_csv
 from corrnet.models.catalog import load_model
@@ -34,7 +36,8 @@ from corrnet.study import Study
 
 SAME_NAME = "Two of the `models` have the same name. Give each its own, and list it once."
 # A parameter becomes a column beside these.
-RESERVED_NAMES = (*RANKING_COLUMNS, "twin", WHITENING)
+RESERVED_NAMES = (*RANKING_COLUMNS, *WORKING_COLUMNS, *Background._fields, WHITENING)
+TABLES = (*FIT_EXPORTS, "draws", "recorded", "recorded_curves")
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,7 +47,9 @@ class Fit:
     Attributes
     ----------
     tables
-        `ranking`, `regions` and `summaries`, and each mouse's `recorded` summaries.
+        Those of the properties below. Also each scenario's fitted correlogram in `curves`, its
+        index and stability by bin in `published`, the contenders' plausible parameters in `draws`,
+        and each mouse's values in `recorded` and `recorded_curves`.
     origin
         Checksums of the data and settings, by which `Analysis.save` knows the fit as its own.
     """
@@ -59,13 +64,23 @@ class Fit:
 
     @property
     def regions(self) -> pd.DataFrame:
-        """Each parameter's best value, and its extent in the 90% plausible region."""
+        """Each parameter's best value, its extent in the 90% region, and any half-life in days."""
         return self.tables["regions"]
 
     @property
     def summaries(self) -> pd.DataFrame:
         """Each summary of each scenario at its best parameters, beside the data's."""
         return self.tables["summaries"]
+
+    @property
+    def ingredients(self) -> pd.DataFrame:
+        """Whether the data need, allow or rule out input drift, network drift and learning."""
+        return self.tables.get("ingredients", pd.DataFrame())
+
+    @property
+    def shares(self) -> pd.DataFrame:
+        """In each scenario, how much of SC and of NC is the circuit's and how much background."""
+        return self.tables.get("shares", pd.DataFrame())
 
     @property
     def conclusions(self) -> dict[str, str]:
@@ -88,7 +103,7 @@ class Fit:
 
     def write(self, folder: Path) -> None:
         """Write the files of `save` into an empty folder, with no record."""
-        for name in FIT_EXPORTS:
+        for name in filter(self.tables.__contains__, FIT_EXPORTS):  # older fits lack some
             write_csv(self.tables[name], folder / f"{name}.csv")
         axes = ["period", "model", "scenario", "summary"]
         labelled = (
@@ -130,10 +145,11 @@ def fit_models(
     progress: bool = True,
     **options: Unpack[FitKeywords],
 ) -> Fit:
-    """Rank the scenarios of circuit models by how well they reproduce a study.
+    """Rank the scenarios of circuit models by how well they reproduce a study's correlogram.
 
-    Each model runs on each field's first-day tuning, with the field's trials and days, and with
-    its measurement noise matched. Parameters are chosen without one mouse and scored on that mouse.
+    Each model runs on the fields' first-day tuning, with the study's days. Beside the circuit, each
+    may have a background that is fixed, new each day, or from outside. A period whose verdict is
+    undetermined is not ranked.
 
     Parameters
     ----------
@@ -145,7 +161,7 @@ def fit_models(
         Show a progress bar once the work has taken two seconds.
     **options
         Any of `Settings`, such as `seed`, `periods` and `fit_effort`. A whole settings file can be
-        passed, as to `analyze`; the settings of its tests, such as `bins`, do not affect a fit.
+        passed. Give the same settings as to `analyze`, since the fit uses its verdict and bins.
 
     Returns
     -------
@@ -168,47 +184,50 @@ def fit_models(
     if len({model.name for model in loaded}) < len(loaded):
         raise InputError(SAME_NAME)
     study, settings, surveys = survey_study(study, settings)
-    require_room_to_fit(surveys, settings)
-    bar = tqdm(loaded, "Models", delay=2, disable=not progress, leave=False)
-    return assemble_fit([search_study(model, study, settings) for model in bar], study, settings)
+    require_room(surveys, settings)
+    bar: dict[str, Any] = {"delay": 2, "disable": not progress, "leave": False}
+    searches = []
+    if loaded:
+        mice = (mouse_tables(own, settings) for own in tqdm(study.mice.values(), "Mice", **bar))
+        recordings = list(recordings_of(study, mice, settings))
+        searches = [
+            search_study(each, recordings, settings) for each in tqdm(loaded, "Models", **bar)
+        ]
+    return assemble_fit(searches, study, settings)
 
 
-def search_study(model: Model, study: Study, settings: Settings) -> Tables:
-    """One model's searches in every period, with the `recorded` summaries that they aimed at."""
+def search_study(model: Model, recordings: Iterable[Recording], settings: Settings) -> Tables:
+    """One model's scenarios, fitted to every period."""
     _check_scenarios(model)
-    parts = []
-    for period in period_names(settings):
-        if targets := targets_of(study, settings, period):
-            recorded = recorded_table(targets).rename_axis("mouse").reset_index()
-            tables = search_model(model, targets, settings)
-            tables["scenarios"]["fit_effort"] = settings.fit_effort
-            tables["recorded"] = recorded.melt("mouse", var_name="summary")
-            parts.append({name: table.assign(period=period) for name, table in tables.items()})
-    return combine(parts)
+    return combine(fit_model(model, recording, settings) for recording in recordings)
 
 
 def assemble_fit(searches: Iterable[Tables], study: Study, settings: Settings) -> Fit:
     """Compare the searches of all models, period by period."""
     tables = combine(searches)
-    if tables and tables["scenarios"].duplicated(["period", "model", "scenario"]).any():
+    scenarios = tables.pop("scenarios", pd.DataFrame(columns=["period", "model", "scenario"]))
+    if scenarios.duplicated(["period", "model", "scenario"]).any():
         raise InputError(SAME_NAME)
-    empty = pd.DataFrame(columns=["period"])
-    parts = [
-        {
-            "ranking": pd.DataFrame(columns=RANKING_COLUMNS),
-            "regions": empty,
-            "summaries": empty,
-            "recorded": empty,
-        }
-    ]
-    for period in period_names(settings) if tables else ():
-        own = {name: table[table["period"] == period] for name, table in tables.items()}
-        if len(long := own["recorded"].drop_duplicates(["mouse", "summary"])):
-            recorded = long.pivot(index="mouse", columns="summary", values="value")
-            result = compare(own, recorded[long["summary"].unique()]) | {"recorded": long}
-            parts.append({name: table.assign(period=period) for name, table in result.items()})
+    empty = {name: pd.DataFrame(columns=["period"]) for name in TABLES}
+    parts = [empty | {"ranking": pd.DataFrame(columns=RANKING_COLUMNS)}]
+    for period in period_names(settings):
+        if len(own := scenarios[scenarios["period"] == period]):
+            parts.append(_compared(period, rank(own), tables))
     fields = pd.concat([describe_field(field, field.load()) for field in study.fields])
     return Fit(combine(parts), fit_origin(fields, settings))
+
+
+def _compared(period: str, ranking: pd.DataFrame, searched: Tables) -> Tables:
+    """One period's tables."""
+    tables = {name: table[table["period"] == period] for name, table in searched.items()}
+    for name in {"recorded", "recorded_curves"} & set(tables):  # each model's search repeats them
+        tables[name] = tables[name].drop_duplicates()
+    if "draws" in tables:
+        contenders = ranking.loc[ranking["contender"], ["model", "scenario"]]
+        tables["draws"] = tables["draws"].merge(contenders)
+    rows = [(period, *row) for row in ingredients(ranking)]
+    tables["ingredients"] = pd.DataFrame(rows, columns=["period", "ingredient", "status"])
+    return tables | {"ranking": ranking.drop(columns=WORKING_COLUMNS)}
 
 
 def _check_scenarios(model: Model) -> None:

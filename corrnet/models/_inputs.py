@@ -13,6 +13,22 @@ def keep(drift: float) -> float:
     return float(np.exp(-(drift**2) / 2))
 
 
+def alike(normal: np.ndarray, curves: np.ndarray) -> np.ndarray:
+    """Independent values (..., stimulus), given the covariance over stimuli of centred `curves`.
+
+    Only what exceeds chance is copied. Drawing from a sample would add its chance a second time.
+    """
+    n_curves, freedom = len(curves), curves.shape[1] - 1
+    _, spreads, axes = np.linalg.svd(curves, full_matrices=False)
+    spreads, axes = spreads[:freedom], axes[:freedom]
+    variances = freedom * spreads**2 / (spreads**2).sum()
+    unevenness = (variances**2).sum() - freedom
+    share = max(1 - freedom**2 / n_curves / max(unevenness, 1e-9), 0) ** 0.5
+    kept, rows = (1 - share) ** 0.5, normal.reshape(-1, freedom + 1)
+    added = (rows @ axes.T * (np.sqrt(1 - share + share * variances) - kept)) @ axes
+    return (kept * rows + added).reshape(normal.shape).astype(normal.dtype, copy=False)
+
+
 def drifting_inputs(
     first_day: np.ndarray,
     drift: float,
@@ -25,7 +41,8 @@ def drifting_inputs(
 
     Running forward from the recording through a burn-in would erase it. The process is reversible,
     so the past is drawn backward instead. Unless inputs are `normal`, what drifts is a normal score
-    that maps through each unit's own quantiles, so that sparse curves stay sparse.
+    that maps through each unit's own quantiles, so that sparse curves stay sparse, and stimuli
+    that are alike on the first day stay so.
     """
     first_day = first_day.astype(np.float32)
     shape = n_before + 1 + n_after, *first_day.shape
@@ -39,7 +56,10 @@ def drifting_inputs(
         n_stimuli = first_day.shape[1]
         scores = ndtri((np.arange(n_stimuli) + 0.5) / n_stimuli)
         order = np.lexsort((rng.random(first_day.shape), first_day))  # ties fall at random
-        np.put_along_axis(path[n_before], order, scores[None], axis=1)
+        start = np.empty_like(first_day)
+        np.put_along_axis(start, order, scores[None], axis=1)
+        path = alike(path, start)
+        path[n_before] = start
     for later in range(n_before + 1, len(path)):
         path[later] += keep(drift) * path[later - 1]
     for earlier in reversed(range(n_before)):

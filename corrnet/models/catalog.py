@@ -12,6 +12,7 @@ from pydantic import Field
 
 from corrnet._seeds import generator
 from corrnet.errors import InputError, refuse
+from corrnet.models._inputs import alike
 from corrnet.models.interface import Design, Model
 from corrnet.settings import BUILT_IN_MODELS, MAX_NEURONS, NonNegative, Options, Settings
 from corrnet.stats import periods
@@ -175,7 +176,8 @@ def recorded_inputs(
     """A field's inputs (unit, stimulus), and the field cut to the neurons and stimuli they are of.
 
     The inputs are the first day's z-scored tuning curves; those of the recorded neurons come first,
-    and each padding unit has a recorded curve with its stimuli permuted.
+    and each padding unit has a recorded curve with its stimuli reordered. The order is that of a
+    random mixture of the curves, so that stimuli which are alike for the cells are so for it too.
     """
     session = pack(field.responses.values[0], settings, "none")
     neurons, stimuli = np.flatnonzero(session.tuned()), np.flatnonzero(session.counts)
@@ -186,7 +188,9 @@ def recorded_inputs(
     curves = session.tuning_curves(session.whole())[np.ix_(neurons, stimuli)]
     curves = np.nan_to_num(curves - defined_mean(curves, axis=1)[:, None])
     curves /= curves.std(axis=1, keepdims=True)
-    padding = rng.permuted(rng.choice(curves, n_units - len(neurons)), axis=1)
+    padding = np.sort(rng.choice(curves, n_units - len(neurons)))
+    mixtures = alike(rng.standard_normal(padding.shape), curves)
+    padding = np.take_along_axis(padding, mixtures.argsort().argsort(), axis=1)
     return np.vstack([curves, padding]), field.isel(neuron=neurons, stimulus=stimuli)
 
 

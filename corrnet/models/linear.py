@@ -1,6 +1,6 @@
 """The linear network of Eppler et al.: r = (1 - M)⁻¹(s + ξ), and its rivals without plasticity."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Literal
 
@@ -29,7 +29,10 @@ class Linear:
     scenarios = (
         *synapses.SCENARIOS,
         Scenario(
-            "daily fluctuation", ["fluctuation"], False, {"hebbian_rate": 0.3, "learning": False}
+            "daily fluctuation",
+            ["fluctuation", "strength"],
+            False,
+            {"hebbian_rate": 0.3, "learning": False},
         ),
         Scenario("daily excitability, no network", ["excitability"], False, {"strength": 0}),
     )
@@ -38,17 +41,35 @@ class Linear:
         self, inputs: np.ndarray, design: Design, parameters: Parameters, rng: np.random.Generator
     ) -> Iterator[np.ndarray]:
         """Yield each recorded day."""
-        rates = LinearParameters.check(dict(parameters), "linear")
-        rates.check_stable()
-        respond = partial(steady_state, strength=rates.strength)
-        activity = respond if rates.hebbian_source == "responses" else None
         for_trials, for_weights = rng.spawn(2)
-        for today, weights in synapses.recorded_weights(
-            inputs, design, rates, for_weights, activity
-        ):
-            if rates.excitability:
-                today = today * for_trials.lognormal(0, rates.excitability, (len(today), 1))
-            yield respond(weights, design.trials(today, for_trials))
+        for today, respond in _days(inputs, design, parameters, for_trials, for_weights):
+            yield respond(design.trials(today, for_trials))
+
+    def tuning_and_loadings(
+        self, inputs: np.ndarray, design: Design, parameters: Parameters, rng: np.random.Generator
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield each day's exact tuning, and each unit's response to each unit's input noise."""
+        for today, respond in _days(inputs, design, parameters, *rng.spawn(2)):
+            loadings = respond(np.eye(len(today), dtype=np.float32))
+            yield loadings @ today.astype(np.float32), loadings
+
+
+def _days(
+    inputs: np.ndarray,
+    design: Design,
+    parameters: Parameters,
+    for_trials: np.random.Generator,
+    for_weights: np.random.Generator,
+) -> Iterator[tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]]:
+    """Each recorded day's inputs, and the network as a function of its drive."""
+    rates = LinearParameters.check(dict(parameters), "linear")
+    rates.check_stable()
+    respond = partial(steady_state, strength=rates.strength)
+    activity = respond if rates.hebbian_source == "responses" else None
+    for today, weights in synapses.recorded_weights(inputs, design, rates, for_weights, activity):
+        if rates.excitability:
+            today = today * for_trials.lognormal(0, rates.excitability, (len(today), 1))
+        yield today, partial(respond, weights)
 
 
 def steady_state(weights: np.ndarray, drive: np.ndarray, strength: float) -> np.ndarray:

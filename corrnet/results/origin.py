@@ -11,7 +11,6 @@ from corrnet.settings import UNTESTED, Settings
 # Every other setting counts. The first five are judged by the data that they give.
 IRRELEVANT_TO_FIT = UNTESTED | {
     *("fields", "name", "reading", "deposit", "synthetic"),
-    *("resampling", "n_resamples", "bins", "pool_gaps", "n_halvings"),
     *("stimulus_subsets", "exposure", "robustness", "robustness_distance"),
 }
 

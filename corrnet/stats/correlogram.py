@@ -31,6 +31,7 @@ from corrnet.stats.periods import gaps
 from corrnet.study import label_of
 
 COLUMNS = ["measure", "shift", "correlation", "n_pairs"]
+ENTRIES = ["signal", "noise", "signal_then_noise", "noise_then_signal"]
 
 
 class TwoDays(NamedTuple):
@@ -113,6 +114,18 @@ def correlogram_table(fields: Sequence["FieldSums"]) -> pd.DataFrame:
     """The correlogram of a mouse's fields, with a row for each measure and shift."""
     rows = [(*key, *values) for key, values in sorted(_points(fields).items())]
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def day_pair_table(fields: Sequence["FieldSums"]) -> pd.DataFrame:
+    """The `ENTRIES` of the correlogram for each two days of a mouse, and for a day with itself."""
+    rows = [
+        (
+            *days,
+            *scaled(sums.covariance)[[0, 1, 0, 1], [2, 3, 3, 2] if np.ptp(days) else [0, 1, 1, 0]],
+        )
+        for days, sums in _by_days(fields).items()
+    ]
+    return pd.DataFrame(rows, columns=["day", "later_day", *ENTRIES], dtype=float)
 
 
 def scaled(covariance: np.ndarray) -> np.ndarray:
@@ -251,18 +264,21 @@ def _two_days(n_pairs: int, first: np.ndarray, later: np.ndarray, across: np.nda
     return TwoDays(n_pairs, products - centring, first[measured] - centring[:2, :2])
 
 
-def _points(fields: Sequence[FieldSums]) -> dict[tuple[str, float], tuple[float, float]]:
-    """The correlation and the number of pairs by (measure, shift), as means over pairs of days."""
-    by_days: dict[tuple[float, float], list[TwoDays]] = {}
+def _by_days(fields: Sequence[FieldSums]) -> dict[tuple[float, float], TwoDays]:
+    """The sums over a mouse's fields, for each two days that are at most `max_lag` apart."""
+    parts: dict[tuple[float, float], list[TwoDays]] = {}
     for each in fields:
+        days = each.field.days
         for (first, later), sums in each.as_recorded.items():
             if later - first <= each.field.settings.max_lag:
-                by_days.setdefault((each.field.days[first], each.field.days[later]), []).append(
-                    sums
-                )
+                parts.setdefault((days[first], days[later]), []).append(sums)
+    return {days: added(own) for days, own in parts.items()}
+
+
+def _points(fields: Sequence[FieldSums]) -> dict[tuple[str, float], tuple[float, float]]:
+    """The correlation and the number of pairs by (measure, shift), as means over pairs of days."""
     found: dict[tuple[str, float], list[tuple[float, int]]] = {}
-    for days, parts in by_days.items():
-        sums = added(parts)
+    for days, sums in _by_days(fields).items():
         for measure, shift, value in _entries(gaps(days).item(), scaled(sums.covariance)):
             own = found.setdefault((measure, shift), [])
             own += [(value, sums.n_pairs)] if np.isfinite(value) else []

@@ -59,6 +59,8 @@ class Graph:
                 return correlations
             case "run_tests":
                 return [*correlations, *self._summaries()]
+            case "simulate_model":
+                return [Job("summarize_mouse", mouse) for mouse in self.mice]
             case "rank_models":
                 return [Job("simulate_model", model) for model in self.models]
             case "report":
@@ -99,7 +101,7 @@ class Graph:
             sources["model"] = self.code.get(self.models[job.item])
         elif job.rule == "robustness":
             sources["unit"] = self.unit
-        elif job.rule == "run_tests":
+        if job.rule in ("run_tests", "simulate_model"):  # the groups bear on the verdict
             sources["columns"] = digest([field["row"]["columns"] for field in self.fields])
         return sources
 

@@ -173,10 +173,12 @@ def _run_tests(work: Work) -> None:
 
 
 def _simulate_model(work: Work) -> Tables:
+    from corrnet.fit.recording import recordings_of
     from corrnet.fit.run import search_study
     from corrnet.models.catalog import load_model
 
-    return search_study(load_model(work.graph.models[work.job.item]), work.study, work.settings)
+    recordings = recordings_of(work.study, work.tables, work.settings)
+    return search_study(load_model(work.graph.models[work.job.item]), recordings, work.settings)
 
 
 def _rank_models(work: Work) -> None:

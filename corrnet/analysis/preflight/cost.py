@@ -128,9 +128,3 @@ def require_room(surveys: Surveys, settings: Settings) -> None:
     what, needed = largest_step(surveys, settings)
     remedy = FIT_REMEDY if what == FITTING else REMEDY
     require_memory(what, needed, remedy, settings.memory_limit)
-
-
-def require_room_to_fit(surveys: Surveys, settings: Settings) -> None:
-    """`require_room` for the models alone."""
-    needed = cost("simulate_model", surveys, settings).memory
-    require_memory(FITTING, needed, FIT_REMEDY, settings.memory_limit)

@@ -1,0 +1,124 @@
+"""What a recording holds besides the circuit. It acts on the circuit's correlogram in closed form.
+
+In this order, each at unit variance and each optional:
+
+    outside   shared noise from outside the circuit is a share of NC, and drifts by itself
+    fixed     a share of SC and a share of NC never change, as anatomy and neuropil give
+    gain      NC becomes g SC + (1 - g) NC, as a gain that all neurons share makes it
+    daily     a share of SC and a share of NC are new each day
+
+Every part is reversible in time, so none can make one correlation lead the other.
+"""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+TINY = 1e-9
+
+
+class Background(NamedTuple):
+    """Numbers or arrays of one shape; a part whose numbers are zero is absent."""
+
+    outside_share: np.ndarray
+    outside_persistence: np.ndarray
+    fixed_signal_share: np.ndarray
+    fixed_noise_share: np.ndarray
+    fixed_alignment: np.ndarray
+    gain_leak: np.ndarray
+    daily_signal_share: np.ndarray
+    daily_noise_share: np.ndarray
+    daily_alignment: np.ndarray
+
+    def apply(self, circuit: np.ndarray, lags: np.ndarray) -> np.ndarray:
+        """The correlogram of a recording in which the circuit has the correlogram `circuit`."""
+        own = Background(*np.expand_dims(self, -1))
+        lasting = own._lasting(circuit, lags)
+        signal, noise = (1 / np.sqrt(np.maximum(part[..., :1], TINY)) for part in lasting[:2])
+        daily = own.daily_signal_share, own.daily_noise_share, own.daily_alignment
+        return _with_share(_mapped(lasting, signal, 0, noise), *daily, np.r_[lags == 0, 0])
+
+    def weights(self, circuit: np.ndarray, lags: np.ndarray) -> np.ndarray:
+        """The weights (measure, circuit's measure) of the circuit's SC and NC in the recorded."""
+        kept = 1 - self.fixed_signal_share, (1 - self.fixed_noise_share) * (1 - self.outside_share)
+        leak = np.array([[1, 0], [self.gain_leak, 1 - self.gain_leak]])
+        variances = np.maximum(self._lasting(circuit, lags)[:2, 0], TINY)
+        lasting = 1 - np.array([self.daily_signal_share, self.daily_noise_share])
+        return np.sqrt(lasting / variances)[:, None] * leak * np.sqrt(kept)
+
+    def shares(self, circuit: np.ndarray) -> dict[tuple[str, str], np.ndarray]:
+        """The share of each measure's variance over pairs that is due to each part.
+
+        Where the gain's part is correlated with the others, their overlap is split in proportion.
+        """
+        signal, noise = np.maximum(circuit[:2, ..., 0], 0)
+        unleaked = (1 - self.gain_leak) ** 2
+        changing = unleaked * (1 - self.fixed_noise_share)
+        variances = {
+            "signal": {
+                "circuit": signal * (1 - self.fixed_signal_share),
+                "fixed": self.fixed_signal_share,
+            },
+            "noise": {
+                "circuit": noise * changing * (1 - self.outside_share),
+                "outside": changing * self.outside_share,
+                "fixed": unleaked * self.fixed_noise_share,
+                "gain": self.gain_leak**2,
+            },
+        }
+        shares: dict[tuple[str, str], np.ndarray] = {}
+        for (measure, parts), daily in zip(
+            variances.items(), (self.daily_signal_share, self.daily_noise_share), strict=True
+        ):
+            scale = (1 - daily) / np.maximum(sum(parts.values()), TINY)
+            shares |= {(measure, part): scale * value for part, value in parts.items()}
+            shares[measure, "daily"] = daily
+        return shares
+
+    def _lasting(self, circuit: np.ndarray, lags: np.ndarray) -> np.ndarray:
+        """The covariances with every part but the daily one."""
+        always = np.r_[np.ones(len(lags)), 0]  # no part has a trend
+        fading = always * self.outside_persistence ** np.r_[lags, 0]
+        result = _with_share(circuit, 0, self.outside_share, 0, fading)
+        fixed = self.fixed_signal_share, self.fixed_noise_share, self.fixed_alignment
+        return _mapped(_with_share(result, *fixed, always), 1, self.gain_leak, 1 - self.gain_leak)
+
+
+PART_OF = np.array([name.partition("_")[0] for name in Background._fields])
+PARTS = tuple(dict.fromkeys(PART_OF.tolist()))
+# Every choice of parts, as flags (choice, parameter), with no part first.
+CHOICES = np.array(list(product([False, True], repeat=len(PARTS))))[
+    :, list(map(PARTS.index, PART_OF))
+]
+# A share stays above zero, where its square root has no slope.
+RANGES = np.array(
+    [(-1, 1) if name.endswith("alignment") else (0.001, 0.99) for name in Background._fields]
+)
+
+Number = np.ndarray | float
+
+
+def _mapped(covariances: np.ndarray, signal: Number, leak: Number, noise: Number) -> np.ndarray:
+    """Those of `signal` times SC, and of `leak` times SC plus `noise` times NC."""
+    of_signal, of_noise, ahead, behind = covariances
+    leaked = leak * of_signal
+    return np.array(
+        [
+            signal**2 * of_signal,
+            leak * (leaked + noise * (ahead + behind)) + noise**2 * of_noise,
+            signal * (leaked + noise * ahead),
+            signal * (leaked + noise * behind),
+        ]
+    )
+
+
+def _with_share(
+    covariances: np.ndarray, signal: Number, noise: Number, alignment: Number, course: np.ndarray
+) -> np.ndarray:
+    """With shares of SC and NC replaced by a part whose autocorrelation is `course`."""
+    result = _mapped(covariances, np.sqrt(1 - signal), 0, np.sqrt(1 - noise))
+    result[0] += signal * course
+    result[1] += noise * course
+    result[2:] += alignment * np.sqrt(signal * noise) * course
+    return result

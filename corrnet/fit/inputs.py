@@ -1,0 +1,119 @@
+"""A recorded field as something for a model to run on."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice, zip_longest
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from corrnet._seeds import generator
+from corrnet.fit.published import Measurement
+from corrnet.models.catalog import N_UNITS, recorded_inputs
+from corrnet.settings import Settings
+from corrnet.stats._means import defined_mean
+from corrnet.stats._sessions import pack
+from corrnet.stats.controls import ControlledField
+from corrnet.study import Field
+
+MIN_NEURONS = 10
+N_FIELDS = 24  # a search makes only a few dozen simulations of a scenario
+N_MEASURED = 6
+PAIR_RULES = {"min_distance": 0, "pair_label": None, "pair_class": None}
+RESPONSE_CONTROLS = {"regress": (), "responsive_only": False}
+
+
+class RecordedField(NamedTuple):
+    """What a search keeps of one field in one period."""
+
+    identity: tuple[str, ...]
+    modes: tuple[np.ndarray, np.ndarray, np.ndarray]  # of the inputs (unit, stimulus)
+    noise: float  # its SD over the tuning's, so that a model is driven about as hard
+    measurement: Measurement | None
+
+    def inputs(self, whitening: float) -> np.ndarray:
+        """The inputs with their spectrum moved toward that of random ones; 0 leaves them.
+
+        Tuning curves are a network's output. Fed in unchanged, their strongest modes would be
+        amplified a second time.
+        """
+        left, values, right = self.modes
+        flat = _random_spectrum(len(left), right.shape[1])
+        inputs = (left * values * (flat / values) ** whitening) @ right
+        return inputs / inputs.std(axis=1, keepdims=True)
+
+
+def fields_of(
+    mice: Sequence[list[Field]], settings: Settings, period: str, interval: float
+) -> list[RecordedField]:
+    """Fields with enough tuned neurons on a period's first day and a later one, mice taking turns.
+
+    The first few also have their measurement noise.
+    """
+    order = generator(settings.seed, "mice").permutation(len(mice))
+    turns = zip_longest(*(mice[index] for index in order))
+    usable = _usable((field for turn in turns for field in turn if field), settings, period)
+    n_measured, n_fields = (ceil(n * settings.fit_effort) for n in (N_MEASURED, N_FIELDS))
+    return [
+        RecordedField(
+            field.identity,
+            _modes(inputs),
+            _noise_ratio(field.responses[0]),
+            Measurement(field, interval) if index < n_measured else None,
+        )
+        for index, (field, inputs) in enumerate(islice(usable, n_fields))
+    ]
+
+
+def _usable(
+    fields: Iterator[Field], settings: Settings, period: str
+) -> Iterator[tuple[ControlledField, np.ndarray]]:
+    """Each field cut to the neurons that a model simulates, with its inputs."""
+    first, last = settings.periods.get(period, (-np.inf, np.inf))
+    # Pair rules wait for the sample of neurons: for a whole field they would fill a huge matrix.
+    whole, sampled = (settings.model_copy(update=off) for off in (PAIR_RULES, RESPONSE_CONTROLS))
+    for field in fields:
+        data = _without_time_courses(field.load())
+        data = data.isel(day=(first <= data["day"].values) & (data["day"].values <= last))
+        if data.sizes["day"] < 2:
+            continue
+        data = ControlledField(data, whole, field.mouse, field.name).controlled()
+        if not _has_neurons(data.responses.values[0], settings):
+            continue
+        rng = generator(settings.seed, "inputs", field.mouse, field.name)
+        inputs, data = recorded_inputs(data, settings, N_UNITS, rng)
+        if any(_has_neurons(day, settings) for day in data.responses.values[1:]):
+            yield ControlledField(data, sampled, field.mouse, field.name), inputs
+
+
+def _noise_ratio(responses: np.ndarray) -> float:
+    values = np.where(np.isfinite(responses), responses, np.nan).astype(float)
+    tuning = defined_mean(values, axis=2)
+    ratios = np.nanvar(values - tuning[..., None], axis=(1, 2)) / np.nanvar(tuning, axis=1)
+    return float(np.sqrt(np.nanmedian(ratios)).clip(0.05, 20))
+
+
+def _modes(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The singular value decomposition, without the mode that z-scoring removed."""
+    rank = min(len(inputs), inputs.shape[1] - 1)
+    left, values, right = np.linalg.svd(inputs, full_matrices=False)
+    return left[:, :rank], np.maximum(values[:rank], 1e-6 * values[0]), right[:rank]
+
+
+@lru_cache
+def _random_spectrum(n_units: int, n_stimuli: int) -> np.ndarray:
+    """The mean singular values of random z-scored inputs."""
+    random = generator(0, "spectrum").standard_normal((8, n_units, n_stimuli - 1))
+    return np.linalg.svd(random, compute_uv=False).mean(axis=0)
+
+
+def _without_time_courses(data: xr.Dataset) -> xr.Dataset:
+    """The field without whatever else is as large as its responses."""
+    large = [name for name in data.data_vars if {"neuron", "trial"} <= set(data[name].dims)]
+    return data.drop_vars([name for name in large if name != "responses"])
+
+
+def _has_neurons(responses: np.ndarray, settings: Settings) -> bool:
+    return bool(pack(responses, settings, "halves").tuned().sum() >= MIN_NEURONS)

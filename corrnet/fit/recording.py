@@ -1,0 +1,147 @@
+"""What is fitted in each period: the mice's correlograms, their verdict and their inputs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from corrnet.analysis.correlate import correlate_controlled
+from corrnet.analysis.values import as_table, evidence_table
+from corrnet.analysis.verdicts import count_verdicts, terms_of
+from corrnet.fit.inputs import RecordedField, fields_of
+from corrnet.fit.published import KEY
+from corrnet.fit.values import by_lag, fitted_values, names_of
+from corrnet.results.tables import Tables, combine
+from corrnet.settings import MIN_MICE, Settings
+from corrnet.stats._means import defined_mean
+from corrnet.stats.controls import ControlledField
+from corrnet.stats.correlogram import ENTRIES, day_pair_table
+from corrnet.stats.periods import gaps, interval_sets_of, label_periods
+from corrnet.stats.published import published_values
+from corrnet.stats.unit import Unit
+from corrnet.stats.verdict import judge
+from corrnet.study import Field, Study
+
+ALLOWANCE = 0.01  # no model is asked to match a value more closely, however many mice there are
+ROUNDING = 0.25  # the most by which a time between days may differ from a whole number of updates
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One period of a study.
+
+    Attributes
+    ----------
+    verdict
+        On whether SC predicts NC, over all mice.
+    interval
+        The days that one update of a model stands for.
+    lags
+        In updates, from 0.
+    mice, correlograms
+        The usable mice, and their correlograms (entry, mouse, row) as `values` describes them.
+    published
+        Their index and stability: a row for each statistic, direction and bin, a column a mouse.
+    """
+
+    period: str
+    verdict: str
+    interval: float
+    lags: np.ndarray
+    mice: list[str]
+    correlograms: np.ndarray
+    published: pd.DataFrame
+    fields: list[RecordedField]
+
+    @property
+    def names(self) -> list[str]:
+        """Those of the `values`."""
+        return names_of(self.lags * self.interval)
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """(mouse, value); NaN where a mouse lacks one."""
+        return fitted_values(self.correlograms)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """How many mice have each value."""
+        return np.isfinite(self.values).sum(axis=0)
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        """Of each value over mice."""
+        return np.nan_to_num(defined_mean(self.values, axis=0))
+
+    @cached_property
+    def variance(self) -> np.ndarray:
+        """Of each mean, with the `ALLOWANCE`; infinite where too few mice have the value."""
+        squares = defined_mean((self.values - self.mean) ** 2, axis=0)
+        variance = squares / np.maximum(self.counts - 1, 1) + ALLOWANCE**2
+        return np.where(self.counts >= MIN_MICE, variance, np.inf)
+
+
+def mouse_tables(fields: Sequence[Field], settings: Settings) -> Tables:
+    """Those of the tables of `summarize_mouse` that a fit reads."""
+    own = [ControlledField(field.load(), settings, field.mouse, field.name) for field in fields]
+    sets = interval_sets_of([field.days for field in own], settings)
+    periods = [each for each in sets if not each.period.startswith("day ")]
+    unit = Unit(own, [correlate_controlled(field, extras=False) for field in own], periods)
+    tables = {
+        "values": as_table(published_values(unit)),
+        "evidence": evidence_table(unit),
+        "day_pairs": day_pair_table(unit.sums),
+        "fields": pd.DataFrame({"days": [field.days.tolist() for field in own]}),
+    }
+    return {name: table.assign(mouse=fields[0].mouse) for name, table in tables.items()}
+
+
+def recordings_of(study: Study, mice: Iterable[Tables], settings: Settings) -> Iterator[Recording]:
+    """Each period in which a field has inputs for a model, given each mouse's tables."""
+    names = "values", "evidence", "day_pairs", "fields"
+    tables = combine({name: own[name] for name in names} for own in mice)
+    intervals = sorted(ends for days in tables["fields"]["days"] for ends in pairwise(days))
+    periods = label_periods(pd.DataFrame(intervals), settings).query("main")
+    n_verdicts = count_verdicts(tables["values"]["mouse"].unique(), study.groups, len(periods))
+    for period, gap in zip(periods["period"], periods["gap"], strict=True):
+        evidence, values = (
+            table[(table["period"] == period) & (table["gap"] == gap)]
+            for table in (tables["evidence"], tables["values"])
+        )
+        evidence = evidence[evidence["direction"] == "signal_to_noise"]
+        verdict = judge(terms_of(evidence, evidence["mouse"].unique()), n_verdicts).verdict.item()
+        usable = evidence["mouse"][evidence["usable"].astype(bool)].unique().tolist()
+        first, last = settings.periods.get(period, (-np.inf, np.inf))
+        within = [ends for ends in intervals if first <= ends[0] and ends[1] <= last]
+        interval = gap or float(pd.Series(gaps(within).ravel()).mode()[0])
+        pairs = tables["day_pairs"].query("@first <= day and later_day <= @last")
+        lags, correlograms = _correlograms(pairs, usable, interval, settings.max_lag)
+        published = values.pivot_table("value", KEY, "mouse", sort=False)
+        chosen = list(study.mice) if verdict == "undetermined" else usable
+        if fields := fields_of([study.mice[name] for name in chosen], settings, period, interval):
+            yield Recording(
+                period, verdict, interval, lags, usable, correlograms, published, fields
+            )
+
+
+def _correlograms(
+    pairs: pd.DataFrame, mice: list[str], interval: float, max_lag: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The shortest lags that enough mice have, and each mouse's correlogram at them."""
+    exact = (pairs["later_day"] - pairs["day"]) / interval
+    pairs = pairs.assign(lag=exact.round().astype(int), start=pairs["day"] / interval)
+    pairs = pairs[
+        pairs["mouse"].isin(mice) & (abs(exact - pairs["lag"]) <= ROUNDING * pairs["lag"])
+    ]
+    counts = pairs.dropna().groupby("lag")["mouse"].nunique()
+    lags = np.union1d([0, 1], counts.index[counts >= max(MIN_MICE, len(mice) / 2)])[: max_lag + 1]
+    correlograms = np.empty((len(ENTRIES), len(mice), len(lags) + 1))
+    for mouse, own in pairs.groupby("mouse"):
+        starts, own_lags, entries = (
+            own[name].to_numpy(float) for name in ("start", "lag", ENTRIES)
+        )
+        correlograms[:, mice.index(mouse)] = by_lag(starts, own_lags, entries, lags)
+    return lags, correlograms

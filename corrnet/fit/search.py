@@ -1,0 +1,140 @@
+"""Fitting one scenario: simulations over its whole range, and then where the data point."""
+
+from math import ceil
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.stats import qmc
+
+from corrnet._seeds import generator
+from corrnet.fit.inputs import N_FIELDS, N_MEASURED
+from corrnet.fit.objective import Objective, Solutions, count_values
+from corrnet.fit.recording import Recording
+from corrnet.fit.simulation import WHITENING, Simulation, simulate
+from corrnet.fit.surface import Surface
+from corrnet.fit.values import fitted_values
+from corrnet.models.interface import Model, Scenario, UnstableError
+from corrnet.settings import Settings
+
+WHITENING_RANGE = (0.0, 1.3)  # 1 is the spectrum of random inputs
+# Simulations for each parameter: over the whole range, and in each later round.
+WIDE_EFFORT, NEAR_EFFORT, N_ROUNDS = 4, 1.5, 2
+MOST_SIMULATIONS = 400  # the surface's cost grows with their cube, and more would not improve it
+NEAR_SPREAD = 3  # later simulations are spread this many times as widely as what is plausible
+LAST_REACH = 0.05  # of a parameter's range
+
+
+class Result(NamedTuple):
+    """The end of a search.
+
+    Attributes
+    ----------
+    found
+        The best solution for each choice of background.
+    variance
+        Of the difference between each recorded value and the model's: the mice's and the runs'.
+    misses
+        Of the published statistics, as the mean over fields of the model's less the recorded.
+    """
+
+    objective: Objective
+    found: Solutions
+    variance: np.ndarray
+    misses: pd.Series
+
+
+class Search:
+    """The simulations of one scenario. Points give each of its parameters from 0 to 1."""
+
+    def __init__(
+        self, model: Model, scenario: Scenario, recording: Recording, settings: Settings
+    ) -> None:
+        self.model, self.scenario, self.recording = model, scenario, recording
+        self.seed, self.effort = settings.seed, settings.fit_effort
+        self.names = [*scenario.free, WHITENING]
+        ranges = [*(model.parameters[name] for name in scenario.free), WHITENING_RANGE]
+        self.low, self.high = np.array(ranges, float).T
+        self.rng = generator(self.seed, "search")
+        self.points: list[np.ndarray] = []
+        self.results: list[np.ndarray] = []
+        self.n_unstable = 0
+
+    def parameters(self, points: np.ndarray) -> np.ndarray:
+        """The values at some points, in the order of `names`."""
+        return self.low + points * (self.high - self.low)
+
+    def run(self) -> Result | None:
+        """Nothing if the design cannot determine the parameters, or too few runs were stable."""
+        n_parameters = len(self.names)
+        if len(self.scenario.free) >= count_values(self.recording):
+            return None
+        spread = qmc.Halton(n_parameters, seed=0).random(self._count(WIDE_EFFORT * n_parameters))
+        # Toward the ends of each range, where a surface would otherwise have to guess.
+        self._explore((1 - np.cos(np.pi * spread)) / 2)
+        if len(self.points) <= n_parameters:
+            return None
+        objective = self._objective()
+        found = objective.search()
+        for index in range(N_ROUNDS):
+            variance = NEAR_SPREAD**2 * self.recording.variance
+            count = self._count(NEAR_EFFORT * n_parameters)
+            self._explore(objective.draws(found, variance, count).circuit)
+            objective = self._objective(None if index == N_ROUNDS - 1 else objective.surface)
+            found = objective.search(found)
+        return self._confirmed(objective, found)
+
+    def _confirmed(self, objective: Objective, found: Solutions) -> Result | None:
+        """Run the best point on several fields, so that no result rests on the surface alone."""
+        count, lags = ceil(N_MEASURED * self.effort), self.recording.lags
+        point = found.best.circuit
+        nearest = min(self.points, key=lambda other: float(np.linalg.norm(other - point)))
+        for tried in point, (point + nearest) / 2, nearest:
+            runs = {turn: run for turn in range(count) if (run := self._simulate(tried, turn))}
+            if len(runs) > 1:
+                break
+        else:
+            return None
+        found.best.circuit[:] = tried
+        objective = self._objective(objective.surface)
+        found = objective.search(found, LAST_REACH)
+        background, misses = found.best.background, []
+        for turn, run in runs.items():
+            field = self.recording.fields[turn % len(self.recording.fields)]
+            if field.measurement:
+                places = [interval.pairs for interval in field.measurement.intervals]
+                rng = generator(self.seed, "background", turn)
+                pairs = run.with_background(background, lags, places, rng)
+                misses.append(field.measurement.misses(pairs))
+        values = [fitted_values(background.apply(run.correlogram, lags)) for run in runs.values()]
+        variance = self.recording.variance + np.var(values, axis=0, ddof=1) / len(runs)
+        return Result(objective, found, variance, pd.concat(misses, axis=1).mean(axis=1))
+
+    def _count(self, usual: float) -> int:
+        return ceil(usual * min(self.effort, MOST_SIMULATIONS / WIDE_EFFORT / len(self.names)))
+
+    def _objective(self, earlier: Surface | None = None) -> Objective:
+        surface = Surface(np.array(self.points), np.array(self.results), earlier)
+        return Objective(surface, self.recording, self.rng)
+
+    def _explore(self, points: np.ndarray) -> None:
+        # In order, a field would get the same corner of the sequence again and again.
+        for point in self.rng.permutation(points):
+            self._simulate(
+                point, (len(self.points) + self.n_unstable) % ceil(N_FIELDS * self.effort)
+            )
+
+    def _simulate(self, point: np.ndarray, turn: int) -> Simulation | None:
+        """Random numbers depend on the turn alone, so scenarios share them."""
+        field = self.recording.fields[turn % len(self.recording.fields)]
+        values = dict(zip(self.names, self.parameters(point).tolist(), strict=True))
+        parameters: dict[str, Any] = {**self.scenario.fixed, **values}
+        rng = generator(self.seed, "fit", *field.identity, turn)
+        try:
+            run = simulate(self.model, field, self.recording.lags, parameters, rng)
+        except UnstableError:
+            self.n_unstable += 1
+            return None
+        self.points.append(point.copy())
+        self.results.append(np.r_[run.correlogram.ravel(), run.widening])
+        return run

@@ -1,0 +1,128 @@
+"""One run of a model on a field's inputs, and its correlogram, free of trial noise."""
+
+from collections.abc import Iterator
+from math import ceil
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import helmert
+
+from corrnet._kernels.pairs import upper
+from corrnet.fit.background import Background
+from corrnet.fit.inputs import RecordedField
+from corrnet.fit.values import by_lag
+from corrnet.models.catalog import run_model
+from corrnet.models.interface import Design, Model, UnstableError
+
+WHITENING = "input_whitening"
+N_SAMPLES = 64  # of the noise in each half of a day's trials; 31,000 pairs make up for so few
+CHANCE = 4  # standard errors by which the halves must agree for a model to have any NC
+
+
+class Simulation(NamedTuple):
+    """A circuit's correlations on each recorded day.
+
+    Attributes
+    ----------
+    pairs : (day, measure, pair)
+        Scaled so that the true values have unit variance.
+    correlogram
+        As `values` describes it. If the circuit has no NC, all of NC's entries are zero.
+    widening
+        The log of the SD of the first day's SC over that of the recorded tuning curves.
+    """
+
+    pairs: np.ndarray
+    correlogram: np.ndarray
+    widening: float
+
+    def with_background(
+        self,
+        background: Background,
+        lags: np.ndarray,
+        places: list[np.ndarray],
+        rng: np.random.Generator,
+    ) -> Iterator[np.ndarray]:
+        """The true values (S0, N0, S1 or N1; pair) of some pairs, on one interval after another."""
+        starts = np.flatnonzero(np.diff(lags) == 1)
+        weights = np.kron(np.eye(2), background.weights(self.correlogram, lags))
+        rest = _two_days(background.apply(self.correlogram, lags))
+        rest -= weights @ _two_days(self.correlogram) @ weights.T
+        variances, axes = np.linalg.eigh(rest)
+        mixing = np.hstack([weights, axes * np.sqrt(variances.clip(0))]).astype(np.float32)
+        for index, own in enumerate(places):
+            start = starts[index % len(starts)]
+            circuit = self.pairs[start : start + 2].reshape(4, -1)[:, own]
+            yield mixing @ np.vstack([circuit, rng.standard_normal(circuit.shape, np.float32)])
+
+
+def simulate(
+    model: Model,
+    field: RecordedField,
+    lags: np.ndarray,
+    parameters: dict[str, Any],
+    rng: np.random.Generator,
+) -> Simulation:
+    """Run a model with a day at each of the `lags`; `parameters` has the `WHITENING` too."""
+    parameters = dict(parameters)
+    inputs = field.inputs(parameters.pop(WHITENING))
+    days = list(_days(model, inputs, field.noise, lags.tolist(), parameters, rng))
+    pairs = np.array([[_pairs(tuning), noise] for tuning, noise, _ in days])
+    if not np.isfinite(pairs).all():
+        raise UnstableError(f"Model `{model.name}` gave responses that are not finite.")
+    pairs -= pairs.mean(axis=-1, keepdims=True)
+    rows = pairs.reshape(-1, pairs.shape[-1])
+    covariance = (rows @ rows.T).astype(float) / rows.shape[1]
+    errors = np.ravel([(0, error) for *_, error in days])
+    true = np.diag(covariance) - errors
+    # The standard error of a covariance between two halves, each with twice the error.
+    is_there = true > 1e-12 + CHANCE * 2 * errors / np.sqrt(rows.shape[1])
+    scales = np.where(is_there, true, np.inf) ** -0.5
+    correlations = (covariance - np.diag(errors)) * np.outer(scales, scales)
+    first, later = np.triu_indices(len(lags))
+    entries = correlations[2 * first[:, None] + [0, 1, 0, 1], 2 * later[:, None] + [0, 1, 1, 0]]
+    return Simulation(
+        pairs * scales.reshape(-1, 2, 1).astype(np.float32),
+        by_lag(lags[first].astype(float), lags[later] - lags[first], entries, lags),
+        np.log(max(true[0], 1e-12) / _pairs(_centred(field.inputs(0))).var()) / 2,
+    )
+
+
+def _days(
+    model: Model,
+    inputs: np.ndarray,
+    noise: float,
+    updates: list[int],
+    parameters: dict[str, Any],
+    rng: np.random.Generator,
+) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
+    """Each day's centred tuning, its NC, and the variance of the latter's sampling error."""
+    if exact := getattr(model, "tuning_and_loadings", None):
+        design = Design(updates, np.zeros(1), repeated=True)
+        for tuning, loadings in exact(inputs, design, parameters, rng):
+            yield _centred(tuning), _pairs(loadings), 0
+        return
+    n_trials = 1 + 2 * ceil(N_SAMPLES / inputs.shape[1])
+    design = Design(updates, np.r_[0, np.full(n_trials, noise)], repeated=True)
+    # Contrasts between a stimulus's trials are uncorrelated, and hold none of its mean response.
+    contrasts = np.pad(helmert(n_trials).T, ((1, 0), (0, 0))).astype(np.float32)
+    for day in run_model(model, inputs, design, parameters, rng):
+        residuals = (day.reshape(-1, 1 + n_trials) @ contrasts).reshape(len(day), -1, 2)
+        first, second = (_pairs(np.ascontiguousarray(residuals[..., half])) for half in (0, 1))
+        yield _centred(day[..., 0]), (first + second) / 2, float((first - second).var() / 4)
+
+
+def _centred(tuning: np.ndarray) -> np.ndarray:
+    return (tuning - tuning.mean(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _pairs(rows: np.ndarray) -> np.ndarray:
+    """The cosine of each pair of rows; a silent unit has 0 with every other."""
+    rows = rows / np.sqrt(np.einsum("ij,ij->i", rows, rows)).clip(1e-20)[:, None]
+    return upper(rows @ rows.T)
+
+
+def _two_days(correlogram: np.ndarray) -> np.ndarray:
+    """The correlations of S0, N0, S1 and N1."""
+    within, across = (correlogram[[0, 2, 3, 1], row].reshape(2, 2) for row in (0, 1))
+    return np.block([[within, across], [across.T, within]])
