@@ -16,6 +16,12 @@ GREY, INK = "#999999", "#222222"
 DENSITY_MAP = "mako_r"
 MARKERS = "os^Dv"
 DISTINCT = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", INK)  # Okabe-Ito
+# The best few scenarios of a fit, in colours that mean no measure.
+SCENARIO_STYLES: tuple[dict[str, Any], ...] = (
+    {"color": "#009E73", "marker": "s", "linestyle": "-"},
+    {"color": "#7B3294", "marker": "^", "linestyle": "--"},
+    {"color": "#CC79A7", "marker": "v", "linestyle": ":"},
+)
 
 SETTINGS: dict[Any, Any] = {
     "font.family": "DejaVu Sans",  # ships with matplotlib, so figures match across machines

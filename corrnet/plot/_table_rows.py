@@ -1,9 +1,8 @@
 """The rows of the saved tables that several figures and sections share."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-import numpy as np
 import pandas as pd
 
 from corrnet.analysis.control_names import (
@@ -115,21 +114,6 @@ def volatility_by_gap(analysis: Analysis) -> pd.DataFrame:
     rows = rows.assign(gap=gaps(rows[["day", "next_day"]]).ravel())
     mice = rows.groupby(["measure", "gap", "mouse"])["spearman"].mean()
     return mice.groupby(["measure", "gap"]).agg(["mean", "sem", "count"]).reset_index()
-
-
-def rankings(analysis: Analysis) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Each fitted period with its ranking, baseline first."""
-    if "fit_ranking" in analysis.tables:
-        yield from analysis.tables["fit_ranking"].groupby("period", sort=False)
-
-
-def distinct_scenarios(ranking: pd.DataFrame) -> pd.DataFrame:
-    """One row for scenarios that no data can tell apart: the one that was simulated."""
-    names = zip(ranking["class"], ranking["scenario"], strict=True)
-    own = ranking[[name.startswith(scenario) for name, scenario in names]]
-    has_rival = own["class"] != own["scenario"]
-    kind = np.where(has_rival, "Either", np.where(own["plastic"], "Plastic", "Not plastic"))
-    return own.assign(label=own["model"] + ": " + own["class"], kind=kind)
 
 
 def tally(rows: pd.DataFrame) -> str:

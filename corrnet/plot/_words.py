@@ -114,6 +114,17 @@ def listed(items: list[str], most: int = 5) -> str:
     return "; ".join(items[:most] + [f"and {len(items) - most} more"] * (len(items) > most))
 
 
+def joined(items: list[str]) -> str:
+    """Items as a sentence lists them.
+
+    Examples
+    --------
+    >>> joined(["a"]), joined(["a", "b", "c"])
+    ('a', 'a, b and c')
+    """
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
 def in_period(period: str) -> str:
     """A period's name to append to a heading, or nothing where the study names none."""
     return "" if period == "all" else f", period “{period}”"

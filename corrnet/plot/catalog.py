@@ -25,7 +25,9 @@ from corrnet.plot.correlogram import draw_correlogram
 from corrnet.plot.each_animal import draw_cross_lag, draw_mice
 from corrnet.plot.example import draw_example, draw_joint
 from corrnet.plot.exposure import draw_exposure
-from corrnet.plot.model_fit import draw_ranking, draw_summaries
+from corrnet.plot.model_fit import draw_fitted_correlogram, draw_published, draw_summaries
+from corrnet.plot.model_ranking import draw_ranking
+from corrnet.plot.model_regions import draw_regions
 from corrnet.plot.prediction_index import draw_prediction
 from corrnet.plot.quality_and_drift import draw_drift, draw_quality
 from corrnet.plot.same_day_index import draw_same_day_index
@@ -66,6 +68,7 @@ FOREST = (
     f"right. “No value” means too few pairs or no usable animal. {STARS} The published index and "
     "slope get no star."
 )
+FIRST_PERIODS = "Up to four periods are shown."
 FIGURES = (
     Entry(
         "correlogram",
@@ -262,20 +265,51 @@ FIGURES = (
         "quality",
     ),
     Entry(
+        "model_correlogram",
+        "The best models beside the recorded correlogram",
+        "Faint lines are the usable mice. Bold lines are the best few scenarios, each with its "
+        "background, and include the best without plasticity if one was ranked. If SC leads NC, "
+        "the right panel is higher on its right. The falls from lag to lag are fitted, so a curve "
+        f"can drift away from the means at long lags. {FIRST_PERIODS}",
+        draw_fitted_correlogram,
+        "models",
+    ),
+    Entry(
+        "model_regions",
+        "Plausible parameters",
+        "Drift against learning rate, in the contenders that fit. If none has both, the panels "
+        "show the two drifts, or else a scenario's first two parameters. Each dot is a fit to the "
+        "data perturbed by their errors, and the box is the extent of the 90% region. Rates are "
+        "in each model's own units, and cannot leave the range "
+        f"searched. {FIRST_PERIODS} Each has at most eight panels, best first.",
+        draw_regions,
+        "models",
+    ),
+    Entry(
         "model_ranking",
         "Which mechanism comes closest",
-        "Each simulated scenario's score, mean ± SEM over held-out mice; lower is better. “Either” "
-        "marks a plastic and a fixed mechanism that no data can tell apart.",
+        "Each scenario's score, with its standard error over mice. Contenders are shaded. They are "
+        "judged mouse by mouse, so bars that overlap do not make one. “Either” marks a plastic and "
+        "a fixed mechanism that no data can tell apart.",
         draw_ranking,
         "models",
     ),
     Entry(
         "model_summaries",
-        "The best simulations beside the data",
-        "Each fitted summary in the first period, at each scenario's best parameters. Stabilities "
-        "are freed of measurement noise, indices and slopes use quantile bins, and weights are "
-        "shown as their arctangents. The grey band is ± 2 SE.",
+        "Where the best models meet and miss the data",
+        "The values that the scenarios are scored on, at each one's best parameters. The grey band "
+        "is ± 2 standard errors, which hold an allowance for the model as well as the spread over "
+        f"mice. {FIRST_PERIODS}",
         draw_summaries,
+        "models",
+    ),
+    Entry(
+        "model_published",
+        "The published statistics, as the best models predict them",
+        "The prediction index and the stability in each bin, with the recording's own measurement "
+        "noise. No parameter was fitted to them. The overall index and the slope of stability "
+        f"count in the score, but not in whether a scenario fits. {FIRST_PERIODS}",
+        draw_published,
         "models",
     ),
 )

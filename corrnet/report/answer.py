@@ -15,7 +15,7 @@ from corrnet.plot._table_rows import (
 from corrnet.plot._words import ALPHA, ARROWS, counted, in_period, listed
 from corrnet.report.blocks import Block, Paragraph
 from corrnet.report.exposure import exposure_answer
-from corrnet.report.fit import mechanism
+from corrnet.report.fit_answer import mechanism
 from corrnet.report.reasons import rivals
 from corrnet.report.verdicts import group_verdicts, key_to_numbers, stated_verdicts, with_interval
 from corrnet.results.analysis import Analysis

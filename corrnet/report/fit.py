@@ -1,30 +1,55 @@
-"""The model fit in the report: its conclusion and its ranking."""
+"""The report's section on the fit, and its sentences in the methods."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
-from corrnet.fit.comparison import conclusion
+from corrnet.fit.background import Background
+from corrnet.fit.comparison import CLEARLY_WORSE, conclusion
+from corrnet.fit.objective import PRICE
+from corrnet.fit.recording import ALLOWANCE
 from corrnet.fit.run import Fit
-from corrnet.plot._table_rows import distinct_scenarios, rankings, where
-from corrnet.plot._words import counted, in_period, listed, number, p_value
+from corrnet.fit.scenario_tables import FIT_ALPHA, MISSED
+from corrnet.plot._fit_rows import (
+    best_of,
+    distinct_scenarios,
+    fits_correlogram,
+    fitting,
+    parameter_name,
+    rankings,
+    rows_of,
+    scored,
+    scored_periods,
+)
+from corrnet.plot._table_rows import where
+from corrnet.plot._words import MISSING, SHORT, counted, in_period, joined, listed, number, p_value
+from corrnet.report import fit_findings as findings
 from corrnet.report.blocks import Block, Paragraph, Table
+from corrnet.report.fit_answer import concluded, families, unscored, why_unscored
 from corrnet.results.analysis import Analysis
 
-CONCLUSIONS = {
-    "undetermined": "With under 3 mice, no scenario can be scored on animals held out.",
-    "no model fits": (
-        "Even the best scenario misses the data by far more than their uncertainty, so the ranking "
-        "says only which is least wrong. It is no evidence for or against plasticity."
-    ),
-    "plasticity": (
-        "Every scenario without plasticity is clearly worse. This holds among the "
-        "models tried; another mechanism could do as well."
-    ),
-    "no plasticity needed": "Every plastic scenario is clearly worse.",
-    "cannot be told apart": "Scenarios with and without plasticity fit about equally well.",
-}
+HOW_TO_READ = (
+    "A scenario is a model network with some of three ingredients: drift of its inputs, drift of "
+    "its connections (network drift), and learning. Each was fitted to the correlogram, together "
+    "with any background that helped: parts of SC and NC that are fixed, new each day, from "
+    "outside the circuit, or due to a gain that all neurons share. A scenario fits if it misses "
+    "the correlogram by no more than the uncertainty explains. Its score adds up what it misses "
+    "and a penalty for each parameter, so lower is better. A contender is not clearly worse than "
+    "the best scenario that fits, or than the closest if none does. A half-life is the time in "
+    "which drift or learning alone would halve the likeness of the inputs or connections to what "
+    "they were. No region can reach beyond the range that was searched."
+)
+STORED = (
+    "This fit was stored by corrnet 0.2.0. Each network was simulated on each field's first-day "
+    "tuning, with the field's trials, days and measurement noise, and summarised as the data were. "
+    "Stabilities were freed of measurement noise, indices and slopes used quantile bins, and "
+    "weights are shown as their arctangents. The score is the squared distance per summary, in "
+    "units of its uncertainty, for a mouse that did not choose the parameters. A misfit near 1 is "
+    "a good absolute fit. A contender is not clearly worse than the best. Fit the models again to "
+    "learn which ingredients the data need."
+)
 
 
 def with_fit(analysis: Analysis, fit: Fit | None) -> Analysis:
@@ -33,67 +58,148 @@ def with_fit(analysis: Analysis, fit: Fit | None) -> Analysis:
     return replace(analysis, tables=analysis.tables | tables)
 
 
-def mechanism(analysis: Analysis) -> Iterator[Paragraph]:
-    """What each period's fit allows to be said."""
-    for period, ranking in rankings(analysis):
-        outcome, classes = conclusion(ranking), distinct_scenarios(ranking)
-        lead = f"Which mechanism{in_period(period)}? {outcome.capitalize()}."
-        count, closest = counted(len(classes), "scenario"), classes.iloc[0]
-        if pd.isna(closest["score"]):
-            yield Paragraph(f"Of {count}, none reached a steady state to be scored.", lead=lead)
-            continue
-        sentences = [f"Of {count}, the closest is “{closest['label']}”."]
-        contenders = classes[classes["contender"].astype(bool)]
-        if outcome not in ("undetermined", "no model fits"):
-            sentences.append(_which_fits(contenders))
-        sentences.append(CONCLUSIONS[outcome])
-        if rivals := list(contenders["label"][1:]):
-            sentences.append(f"Not clearly worse: {listed(rivals, 3)}.")
-        yield Paragraph(" ".join(sentences), lead=lead)
-
-
-def _which_fits(contenders: pd.DataFrame) -> str:
-    """A conclusion needs one contender that fits, which need not be the closest."""
-    if contenders["fits"].iloc[0]:
-        return "It fits."
-    fitting = contenders[contenders["fits"].astype(bool)]["label"].iloc[0]
-    return f"It fails the absolute test, which “{fitting}” passes."
-
-
 def models(analysis: Analysis) -> Iterator[Block]:
-    """The section on the fit."""
-    for index, (period, ranking) in enumerate(rankings(analysis)):
-        if not index:
-            yield Paragraph(
-                "Each network was simulated on each field's first-day tuning, with the field's "
-                "trials, days and measurement noise, and summarised as the data were. The score is "
-                "the squared distance per summary, in units of its uncertainty, for a mouse that "
-                "did not choose the parameters. A misfit near 1 is a good absolute fit."
-            )
-        regions = where(analysis.tables["fit_regions"], period=period)
-        rows = [
-            (
-                row.label,
-                row.kind,
-                "no steady state"
-                if pd.isna(row.score)
-                else _parameters(regions, row.model, row.scenario),
-                f"{number(row.score, 2)} ± {number(row.score_se, 2)}",
-                number(row.misfit, 1),
-                p_value(row.p_fit),
-            )
-            for row in distinct_scenarios(ranking).itertuples()
-        ]
-        columns = "Scenario", "Kind", "Best parameters (90% region)", "Score", "Misfit", "p of fit"
-        caption = f"Ranking over {counted(ranking['n_mice'].iloc[0], 'mouse')}{in_period(period)}"
-        yield Table(
-            f"{caption}. A region means little where the scenario misfits", columns, rows, 3
+    """The section on the fit: each period's findings, and after the figures its tables."""
+    periods = scored_periods(analysis)
+    if periods:
+        yield Paragraph(HOW_TO_READ if fits_correlogram(analysis) else STORED)
+    for period, ranking in rankings(analysis):
+        yield from _findings(analysis, period, ranking)
+    for period, ranking in rankings(analysis):
+        if period in periods:
+            yield _ranking(analysis, period, ranking)
+            yield _parameters(analysis, period, periods[period])
+            if fits_correlogram(analysis):
+                yield from _shares(analysis, period, periods[period])
+                yield from _misses(analysis, period, periods[period])
+
+
+def _findings(analysis: Analysis, period: str, ranking: pd.DataFrame) -> Iterator[Paragraph]:
+    outcome, scenarios = conclusion(ranking), scored(ranking)
+    lead, sentences = f"Conclusion{in_period(period)}: {outcome}.", list(concluded(ranking))
+    if outcome == "undetermined" or scenarios.empty:
+        yield Paragraph(" ".join(sentences), lead=lead)
+        return
+    best, has_fit = best_of(scenarios), outcome != "no model fits"
+    if has_fit and fits_correlogram(analysis):
+        for describe in findings.ingredients, findings.rates, findings.shares:
+            sentences += describe(analysis, best)
+        sentences += findings.among_contenders(analysis, fitting(scenarios))
+    if has_fit:
+        sentences += families(scenarios)
+    yield Paragraph(" ".join([*sentences, *unscored(ranking)]), "quote", lead)
+    if fits_correlogram(analysis):
+        yield Paragraph(" ".join(_missed(analysis, scenarios)), lead="What do the models miss?")
+
+
+def _missed(analysis: Analysis, scenarios: pd.DataFrame) -> Iterator[str]:
+    best = best_of(scenarios)
+    if features := findings.missed(analysis, best):
+        how = "fits the correlogram as a whole, but misses" if best.fits else "misses"
+        yield f"“{best.label}” {how} {listed(features, 3)}."
+    else:
+        yield f"“{best.label}” misses no scored value by more than {MISSED} standard errors."
+    if best.kind == "Plastic" and len(fixed := where(scenarios, kind="Not plastic")):
+        rival = next(fixed.itertuples())
+        if features := findings.missed(analysis, rival):
+            yield f"The closest without plasticity, “{rival.label}”, misses {listed(features, 3)}."
+
+
+def _ranking(analysis: Analysis, period: str, ranking: pd.DataFrame) -> Table:
+    rows = []
+    for _, row in distinct_scenarios(ranking).iterrows():
+        if pd.isna(row["score"]):
+            rows.append((row["label"], row["kind"], why_unscored(row), *[MISSING] * 3))
+            continue
+        digits = 1 if fits_correlogram(analysis) else 2
+        error = f" ± {number(row['score_se'], digits)}" if pd.notna(row["score_se"]) else ""
+        standing = ["fits" if row["fits"] else "does not fit", *["contender"] * row["contender"]]
+        numbers = number(row["score"], digits) + error, number(row["misfit"], 1)
+        rows.append(
+            (row["label"], row["kind"], ", ".join(standing), *numbers, p_value(row["p_fit"]))
         )
+    caption = (
+        f"Ranking over {counted(ranking['n_mice'].iloc[0], 'mouse')}{in_period(period)}. The "
+        f"misfit is chi-square per degree of freedom; a scenario fits if p ≥ {FIT_ALPHA:g}"
+    )
+    return Table(caption, ("Scenario", "Kind", "Standing", "Score", "Misfit", "p of fit"), rows, 3)
 
 
-def _parameters(regions: pd.DataFrame, model: str, scenario: str) -> str:
-    rows = where(regions, model=model, scenario=scenario) if len(regions) else regions
-    return "; ".join(
-        f"{row.parameter.replace('_', ' ')} {row.best:.3g} ({row.low:.3g} to {row.high:.3g})"
-        for row in rows.itertuples()
+def _parameters(analysis: Analysis, period: str, scenarios: pd.DataFrame) -> Table:
+    rows = [
+        (row.label, "; ".join(map(_parameter, _circuit(analysis, row).itertuples())))
+        for row in scenarios.itertuples()
+    ]
+    caption = (
+        f"The circuit's best parameters, with their 90% regions{in_period(period)}. They mean "
+        "little where the scenario does not fit"
+    )
+    return Table(caption, ("Scenario", "Parameters"), rows, 2, minor=True)
+
+
+def _circuit(analysis: Analysis, scenario: Any) -> pd.DataFrame:
+    if analysis.tables["fit_regions"].empty:
+        return analysis.tables["fit_regions"]
+    rows = rows_of(analysis, "regions", scenario)
+    return rows[~rows["parameter"].isin(Background._fields)]
+
+
+def _parameter(row: Any) -> str:
+    text = f"{parameter_name(row.parameter)} {findings.with_region(row)}"
+    has_half_life = pd.notna(getattr(row, "half_life", None))
+    return f"{text}, a half-life of {findings.half_life(row)}" if has_half_life else text
+
+
+def _shares(analysis: Analysis, period: str, scenarios: pd.DataFrame) -> Iterator[Table]:
+    rows = []
+    for scenario in fitting(scenarios).itertuples():
+        for measure, name in SHORT.items():
+            own = where(rows_of(analysis, "shares", scenario), measure=measure)
+            cells = {row.part: findings.share(row) for row in own.itertuples()}
+            rows.append((scenario.label, name, *(cells.get(p, MISSING) for p in findings.PARTS)))
+    if rows:
+        caption = (
+            "Shares of the variance over pairs, with 90% intervals, in each contender that "
+            f"fits{in_period(period)}"
+        )
+        columns = "Scenario", "Measure", *(name.capitalize() for name in findings.PARTS.values())
+        yield Table(caption, columns, rows, len(columns), minor=True)
+
+
+def _misses(analysis: Analysis, period: str, scenarios: pd.DataFrame) -> Iterator[Table]:
+    missed = {row.label: findings.missed(analysis, row) for row in scenarios.itertuples()}
+    if rows := [(label, "; ".join(features)) for label, features in missed.items() if features]:
+        caption = f"What each scenario misses, worst first{in_period(period)}"
+        yield Table(caption, ("Scenario", "Features"), rows, 2, minor=True)
+
+
+def fit_methods(analysis: Analysis) -> Iterator[str]:
+    """How the models were fitted, if any was; sentences without their full stops."""
+    if not (periods := scored_periods(analysis)):
+        return
+    names = pd.concat(periods.values())["model"].unique()
+    fitted = (
+        f"We fitted scenarios of the circuit model{'s' * (len(names) > 1)} {joined(list(names))}"
+    )
+    if not fits_correlogram(analysis):
+        yield f"{fitted} to summaries of each mouse's correlations, with corrnet 0.2.0"
+        return
+    yield (
+        f"{fitted} to the usable mice's correlogram, with any shared gain kept, by weighted least "
+        "squares through a surface that stood in for simulations on the fields' first-day tuning. "
+        "We fitted the same-day correlation of SC with NC, the fall of each curve between "
+        "successive lags, and the asymmetry of the SC-NC curve. Each value's variance was its "
+        f"squared standard error over mice plus {ALLOWANCE:g}². Each scenario could add a "
+        "background that is reversible in time: fixed and daily shares of SC and NC, noise from "
+        "outside the circuit, and a shared gain"
+    )
+    yield (
+        f"The score was chi-square plus {PRICE:g} for each parameter, plus bounded losses for the "
+        "widths of the correlations and for the predicted indices and stability slopes; it also "
+        "counted any trend in the same-day correlation. A scenario fitted if its chi-square, with "
+        f"the simulations' variance added, had p ≥ {FIT_ALPHA:g}. It was clearly worse than the "
+        f"best that fitted if its score was over {CLEARLY_WORSE:g} higher and the 95% interval of "
+        "that gap over mice was above 0. The 90% regions came from fitting again to values "
+        "perturbed by their errors. We concluded plasticity only if a scenario fitted, all "
+        "without plasticity were clearly worse, and SC → NC was directional or asymmetric"
     )

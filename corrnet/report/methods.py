@@ -11,6 +11,7 @@ from corrnet.plot._words import confidence, counted
 from corrnet.report.answer import recordings
 from corrnet.report.blocks import Block, Paragraph
 from corrnet.report.exposure import exposure_methods
+from corrnet.report.fit import fit_methods
 from corrnet.report.quality import count_duplicates
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE, Settings
@@ -41,6 +42,8 @@ def methods(analysis: Analysis) -> Iterator[Block]:
     if not analysis.tests.empty:
         sentences += [*_statistics(settings), *_additions(analysis), *_inference(analysis)]
     yield Paragraph(" ".join(sentences), "quote")
+    if fitted := [f"{text} {OURS}." for text in fit_methods(analysis)]:
+        yield Paragraph(" ".join(fitted), "quote")
 
 
 def _correlations(settings: Settings) -> Iterator[str]:

@@ -20,7 +20,8 @@ FIGURE_NAMES = (
     *("cross_lag", "same_day_index", "same_day_stability", "same_day_volatility"),
     *("same_day_periods", "robustness", "groups", "pair_classes", "stimulus_subsets", "example"),
     *("signal_and_noise", "volatility", "mice", "prediction_index", "stability", "periods"),
-    *("quality", "drift", "model_ranking", "model_summaries"),
+    *("quality", "drift", "model_correlogram", "model_regions", "model_ranking"),
+    *("model_summaries", "model_published"),
 )
 SUFFIXES = (".png", ".pdf", ".csv")  # of each figure
 FIXED_NAMES = (

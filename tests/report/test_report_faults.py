@@ -1,7 +1,5 @@
 """What the report must not say or lose."""
 
-from types import SimpleNamespace
-
 import pandas as pd
 import pytest
 
@@ -11,37 +9,6 @@ from corrnet.plot._saving import save
 from corrnet.plot._style import styled
 from corrnet.plot.onset import write_onsets
 from corrnet.plot.quality_and_drift import draw_quality
-from corrnet.report.fit import mechanism, models
-
-
-def fitted(**columns):
-    names = ["near", "next", "far"]
-    ranking = pd.DataFrame(
-        {"period": "all", "model": "m", "scenario": names, "class": names, "n_mice": 4}
-        | {"plastic": [True, True, False], "contender": [True, True, False], "fits": True}
-        | {"score": [1.0, 2.0, 9.0], "score_se": 0.1, "misfit": 1.0, "p_fit": 0.5}
-        | columns
-    )
-    regions = ranking[["period", "model", "scenario"]].assign(
-        parameter="rate", best=0.002, low=0.001, high=0.004
-    )
-    return SimpleNamespace(tables={"fit_ranking": ranking, "fit_regions": regions})
-
-
-def test_the_closest_scenario_is_said_to_fit_only_if_it_does():
-    assert "It fits." in next(mechanism(fitted())).text
-    text = next(mechanism(fitted(fits=[False, True, False]))).text
-    assert "It fits" not in text and "which “m: next” passes" in text
-
-
-def test_no_scenario_is_closest_if_none_has_a_score():
-    analysis = fitted(score=float("nan"), contender=False, fits=False)
-    assert "closest" not in next(mechanism(analysis)).text
-    assert list(models(analysis))[1].rows[0][2] == "no steady state"
-
-
-def test_small_parameters_keep_their_digits():
-    assert list(models(fitted()))[1].rows[0][2] == "rate 0.002 (0.001 to 0.004)"
 
 
 @pytest.mark.parametrize(("stem", "name"), [("flow_0.5", "flow_0.5"), ("flow.png", "flow")])

@@ -1,0 +1,74 @@
+"""The rows of a fit's tables that its figures and sentences share."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrnet.plot._table_rows import where
+from corrnet.results.analysis import Analysis
+
+N_SHOWN = 3
+PARAMETER_NAMES = {"hebbian_rate": "Hebbian rate", "strength": "coupling strength"}
+LEARNING_RATES = ("hebbian_rate", "learning_rate")
+
+
+def rankings(analysis: Analysis) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each fitted period with its ranking, baseline first."""
+    if "fit_ranking" in analysis.tables:
+        yield from analysis.tables["fit_ranking"].groupby("period", sort=False)
+
+
+def fits_correlogram(analysis: Analysis) -> bool:
+    """Whether the fit is of the correlogram; those that 0.2.0 stored are of other summaries."""
+    return "verdict" in analysis.tables.get("fit_ranking", ())
+
+
+def distinct_scenarios(ranking: pd.DataFrame) -> pd.DataFrame:
+    """One row for scenarios that no data can tell apart: the one that was simulated."""
+    names = zip(ranking["class"], ranking["scenario"], strict=True)
+    own = ranking[[name.startswith(scenario) for name, scenario in names]]
+    has_rival = own["class"] != own["scenario"]
+    kind = np.where(has_rival, "Either", np.where(own["plastic"], "Plastic", "Not plastic"))
+    flags = own[["contender", "fits"]].eq(True)
+    return own.assign(label=own["model"] + ": " + own["class"], kind=kind, **flags)
+
+
+def scored(ranking: pd.DataFrame) -> pd.DataFrame:
+    """The `distinct_scenarios` that have a score, best first."""
+    return distinct_scenarios(ranking).dropna(subset="score")
+
+
+def scored_periods(analysis: Analysis) -> dict[str, pd.DataFrame]:
+    """The `scored` scenarios of each period that has any."""
+    periods = {period: scored(ranking) for period, ranking in rankings(analysis)}
+    return {period: rows for period, rows in periods.items() if len(rows)}
+
+
+def fitting(scenarios: pd.DataFrame) -> pd.DataFrame:
+    """The contenders that pass the test of fit."""
+    return where(scenarios, contender=True, fits=True)
+
+
+def best_of(scenarios: pd.DataFrame) -> Any:
+    """The best scenario that fits, or the closest if none does."""
+    return next(pd.concat([fitting(scenarios), scenarios]).itertuples())
+
+
+def shown_scenarios(scenarios: pd.DataFrame) -> pd.DataFrame:
+    """The best few, which always include the best that fits and the best without plasticity."""
+    first = [fitting(scenarios)[:1], where(scenarios, kind="Not plastic")[:1], scenarios]
+    labels = pd.concat(first)["label"].unique()[:N_SHOWN]
+    return scenarios[scenarios["label"].isin(labels)]
+
+
+def rows_of(analysis: Analysis, table: str, scenario: Any) -> pd.DataFrame:
+    """One scenario's rows of one of the fit's tables, given its row of the ranking."""
+    names = {name: getattr(scenario, name) for name in ("period", "model", "scenario")}
+    return where(analysis.tables[f"fit_{table}"], **names)
+
+
+def parameter_name(name: str) -> str:
+    """A parameter in words."""
+    return PARAMETER_NAMES.get(name, name.replace("_", " "))
