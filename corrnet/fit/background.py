@@ -99,6 +99,18 @@ RANGES = np.array(
 Number = np.ndarray | float
 
 
+def with_leak(correlogram: np.ndarray, leak: float) -> np.ndarray:
+    """As it is measured, where NC has this known weight in SC.
+
+    A tuning curve from a few trials holds their mean noise, which two cells share as they do all
+    noise. Every half of the trials has that same leak, so comparing halves does not remove it.
+    """
+    alike = correlogram[2, ..., :1]
+    kept = np.sqrt(np.maximum(1 - leak**2 * (1 - alike**2), TINY)) - leak * alike
+    swapped = [1, 0, 3, 2]
+    return _mapped(correlogram[swapped], 1, leak, kept)[swapped]
+
+
 def _mapped(covariances: np.ndarray, signal: Number, leak: Number, noise: Number) -> np.ndarray:
     """Those of `signal` times SC, and of `leak` times SC plus `noise` times NC."""
     of_signal, of_noise, ahead, behind = covariances

@@ -37,19 +37,20 @@ def rank(scenarios: pd.DataFrame) -> pd.DataFrame:
 def conclusion(ranking: pd.DataFrame) -> str:
     """What one period's ranking allows to be said.
 
-    `plasticity` needs a scenario that fits, every scenario without plasticity to be clearly worse,
+    `plasticity` needs a scenario that fits, rivals without plasticity that are all clearly worse,
     and a verdict that finds an arrow of time.
     """
     if ranking.empty or ranking["n_mice"].iloc[0] < MIN_MICE:
         return "undetermined"
     # Stored fits of the first release have no verdict.
     verdict = ranking["verdict"].iloc[0] if "verdict" in ranking else LEADING[0]
-    if verdict == "undetermined":
+    scored = ranking[ranking["score"].notna()]
+    if verdict == "undetermined" or (scored.empty and not ranking["n_unstable"].any()):
         return "undetermined"
     contenders = ranking[ranking["contender"].astype(bool)]
     if not contenders["fits"].any():
         return "no model fits"
-    if contenders["plastic"].all() and verdict in LEADING:
+    if contenders["plastic"].all() and not scored["plastic"].all() and verdict in LEADING:
         return "plasticity"
     return "cannot be told apart" if contenders["plastic"].any() else "no plasticity needed"
 

@@ -19,7 +19,7 @@ from corrnet.stats.controls import ControlledField
 from corrnet.study import Field
 
 MIN_NEURONS = 10
-N_FIELDS = 24  # a search makes only a few dozen simulations of a scenario
+N_FIELDS = 12  # a search makes only a few dozen simulations of a scenario
 N_MEASURED = 6
 PAIR_RULES = {"min_distance": 0, "pair_label": None, "pair_class": None}
 RESPONSE_CONTROLS = {"regress": (), "responsive_only": False}

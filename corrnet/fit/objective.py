@@ -5,22 +5,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corrnet.fit.background import CHOICES, RANGES, Background
+from corrnet.fit.background import CHOICES, RANGES, TINY, Background
 from corrnet.fit.least_squares import solve
 from corrnet.fit.recording import Recording
+from corrnet.fit.simulation import Simulation
 from corrnet.fit.surface import Surface
 from corrnet.fit.values import fitted_values
 
 PRICE = 2.5  # of a parameter, in units of chi-square
-WIDENING_TOLERANCE = 0.05
 MOST_LOSS = 4  # of a value that ranks scenarios, and that no model is required to match
+WIDTH_TOLERANCE = 0.05  # of the log of an SD
+# Private noise only narrows NC, so it is one more parameter. A circuit that is too weak to give its
+# share of the recorded NC has no such excuse.
+TOO_WIDE, TOO_NARROW = PRICE, 16
+WIDTH_SCALE = 0.25  # makes the log widths' errors as large as the correlogram's, for the surface
 N_STARTS = 3  # for each choice of background, in the first search
 UNIFORM_SD = 12**-0.5
 
 
-def bounded(residuals: np.ndarray) -> np.ndarray:
-    """Residuals whose squares level off at `MOST_LOSS`."""
-    return residuals / np.sqrt(1 + residuals**2 / MOST_LOSS)
+def bounded(residuals: np.ndarray, most: np.ndarray | float = MOST_LOSS) -> np.ndarray:
+    """Residuals whose squares level off at `most`."""
+    return residuals / np.sqrt(1 + residuals**2 / most)
+
+
+def flattened(run: Simulation) -> np.ndarray:
+    """What a surface is drawn through."""
+    return np.r_[run.correlogram.ravel(), WIDTH_SCALE * run.log_widths]
 
 
 def count_values(recording: Recording) -> int:
@@ -60,8 +70,8 @@ class Solutions(NamedTuple):
 class Objective:
     """A scenario's misfit to a recording, plus the price of its parameters.
 
-    The surface gives a flattened correlogram and then the widening. The whitening, which is the
-    last of the circuit's parameters, is set by the widening, and so pays no price.
+    The widths of SC and NC count too, since they tell the strength of a circuit. The whitening,
+    which is the last of the circuit's parameters, is set by SC's width, and so pays no price.
     """
 
     def __init__(self, surface: Surface, recording: Recording, rng: np.random.Generator) -> None:
@@ -72,9 +82,9 @@ class Objective:
         """How many parameters pay the price."""
         return self.n_circuit - 1 + present.sum(axis=-1)
 
-    def circuit(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The circuit's own correlogram and its widening, at points (..., parameter)."""
-        return _split(self.surface.at(points))
+    def circuit(self, points: np.ndarray) -> np.ndarray:
+        """The circuit's own correlogram, at points (..., parameter)."""
+        return _split(self.surface.at(points))[0]
 
     def search(self, earlier: Solutions | None = None, reach: float = 1) -> Solutions:
         """The best solution for each choice of background that leaves a value to test it on.
@@ -100,13 +110,18 @@ class Objective:
         winners = costs.reshape(len(starts), -1).argmin(axis=0)
         return found.take(winners * len(choices) + np.arange(len(choices)))
 
-    def draws(self, found: Solutions, variance: np.ndarray, count: int) -> Solutions:
+    def draws(
+        self, found: Solutions, variance: np.ndarray, count: int, spread: float = 1
+    ) -> Solutions:
         """Plausible solutions: the best for the recorded values plus errors of this `variance`.
 
         Each draws its choice of background by how well that scores. Each is also pulled weakly
         toward a random point, so that what the data leave open spreads over its whole range.
+        A `spread` multiplies the errors.
         """
-        weights = np.exp((found.scores.min() - found.scores) / 2)
+        prices, variance = PRICE * self.n_parameters(found.present), variance * spread**2
+        scores = (found.scores - prices) / spread**2 + prices
+        weights = np.exp((scores.min() - scores) / 2)
         starts = found.take(self.rng.choice(len(weights), count, p=weights / weights.sum()))
         errors = self.rng.standard_normal((count, 1, len(variance)))
         wanted = self.recording.mean + errors * np.sqrt(np.nan_to_num(variance, posinf=0))
@@ -127,16 +142,18 @@ class Objective:
 
         def residuals(points: np.ndarray) -> np.ndarray:
             own = Solutions(points, present[:, None], np.zeros(()))
-            circuit, widening = _split(
-                self.surface.at(own.circuit[:, : 1 + self.n_circuit])[:, same]
-            )
-            values = fitted_values(own.background.apply(circuit, self.recording.lags))
-            widening = bounded(widening / WIDENING_TOLERANCE)
-            return np.concatenate([(values - wanted) / np.sqrt(variance), widening[..., None]], -1)
+            nudged = self.surface.at(own.circuit[:, : 1 + self.n_circuit])
+            (circuit, widths), background = _split(nudged[:, same]), own.background
+            values = fitted_values(self.recording.predicted(circuit, background))
+            share = background.shares(circuit)["noise", "circuit"].clip(TINY)
+            widths[..., 1] -= np.log(self.recording.noise_sd * np.sqrt(share))
+            most = np.where(widths > 0, [MOST_LOSS, TOO_WIDE], [MOST_LOSS, TOO_NARROW])
+            widths = bounded(widths / WIDTH_TOLERANCE, most)
+            return np.concatenate([(values - wanted) / np.sqrt(variance), widths], axis=-1)
 
         return residuals
 
 
 def _split(results: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    correlograms = results[..., :-1].reshape(*results.shape[:-1], 4, -1)
-    return np.moveaxis(correlograms, -2, 0), results[..., -1]
+    correlograms = results[..., :-2].reshape(*results.shape[:-1], 4, -1)
+    return np.moveaxis(correlograms, -2, 0), results[..., -2:] / WIDTH_SCALE

@@ -11,8 +11,10 @@ import numpy as np
 import pandas as pd
 
 from corrnet._kernels.bins import bin_names
+from corrnet._kernels.columns import column_variances
 from corrnet.analysis.correlate import correlate_controlled
 from corrnet.models.catalog import N_UNITS
+from corrnet.stats._means import defined_mean
 from corrnet.stats._pair_table import PairTable
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.correlations import pairs_of
@@ -34,7 +36,10 @@ class Interval(NamedTuple):
 
 
 class Measurement:
-    """How the pairs of a field of at most `N_UNITS` cells were measured on its first intervals."""
+    """How the pairs of a field of at most `N_UNITS` cells were measured on its first intervals.
+
+    `leaks` has the weight of NC in the correlogram's SC on each day.
+    """
 
     def __init__(self, field: ControlledField, interval: float) -> None:
         self.settings, self.intervals = field.settings, []
@@ -44,7 +49,8 @@ class Measurement:
         stored = correlate_controlled(field, extras=False)
         first, second = np.triu_indices(field.data.sizes["neuron"], 1)
         places = first * (2 * N_UNITS - first - 3) // 2 + second - 1
-        halves, recorded = [_halves(field, day) for day in range(len(days))], []
+        measured, recorded = [_halves(field, day) for day in range(len(days))], []
+        halves, self.leaks = [each for each, _ in measured], [leak for _, leak in measured]
         for start in np.searchsorted(days, starts).tolist():
             ends = start, start + 1
             values = np.array([pairs_of(stored, name, day) for day in ends for name in MEASURES])
@@ -80,11 +86,21 @@ class Measurement:
                 yield (name, direction, label), value
 
 
-def _halves(field: ControlledField, day: int) -> np.ndarray:
-    """One halving's (half, measure, pair)."""
+def _halves(field: ControlledField, day: int) -> tuple[np.ndarray, float]:
+    """One halving's (half, measure, pair), and the standardised weight of its NC in its SC."""
     session = field.session(field.responses[day])
     halves = next(session.halves(1, field.generator("fit", day)))
-    return np.array([field.correlations(session, half) for half in halves])
+    pairs = np.array([field.correlations(session, half) for half in halves])
+    centred = pairs - defined_mean(pairs, axis=-1)[..., None]
+    signal, noise = defined_mean(centred[0] * centred[1], axis=-1)
+    if not (signal > 0 and noise > 0):
+        return pairs, np.nan
+    tuning, residuals = (column_variances(part)[: len(session.neurons)] for part in halves[0])
+    sizes = session.counts[session.counts > 0] // 2
+    ratios = (
+        residuals[tuning > 0] / tuning[tuning > 0] * np.mean(1 / sizes) / np.mean(1 - 1 / sizes)
+    )
+    return pairs, float(np.sqrt(ratios.clip(max=1)).mean() ** 2 * np.sqrt(noise / signal))
 
 
 def _parts(

@@ -11,6 +11,7 @@ import pandas as pd
 from corrnet.analysis.correlate import correlate_controlled
 from corrnet.analysis.values import as_table, evidence_table
 from corrnet.analysis.verdicts import count_verdicts, terms_of
+from corrnet.fit.background import Background, with_leak
 from corrnet.fit.inputs import RecordedField, fields_of
 from corrnet.fit.published import KEY
 from corrnet.fit.values import by_lag, fitted_values, names_of
@@ -26,6 +27,7 @@ from corrnet.stats.verdict import judge
 from corrnet.study import Field, Study
 
 ALLOWANCE = 0.01  # no model is asked to match a value more closely, however many mice there are
+MOST_LEAK = 0.9  # an estimate can exceed 1 where tuning is mostly noise
 ROUNDING = 0.25  # the most by which a time between days may differ from a whole number of updates
 
 
@@ -43,6 +45,8 @@ class Recording:
         In updates, from 0.
     mice, correlograms
         The usable mice, and their correlograms (entry, mouse, row) as `values` describes them.
+    noise_sd
+        Of their NC over pairs, free of measurement noise.
     published
         Their index and stability: a row for each statistic, direction and bin, a column a mouse.
     """
@@ -53,6 +57,7 @@ class Recording:
     lags: np.ndarray
     mice: list[str]
     correlograms: np.ndarray
+    noise_sd: float
     published: pd.DataFrame
     fields: list[RecordedField]
 
@@ -60,6 +65,16 @@ class Recording:
     def names(self) -> list[str]:
         """Those of the `values`."""
         return names_of(self.lags * self.interval)
+
+    def predicted(self, circuit: np.ndarray, background: Background) -> np.ndarray:
+        """The correlogram that this recording would have, given its circuit's."""
+        return with_leak(background.apply(circuit, self.lags), self.leak)
+
+    @cached_property
+    def leak(self) -> float:
+        """The weight of NC in the measured SC."""
+        leaks = [x for field in self.fields if field.measurement for x in field.measurement.leaks]
+        return float(np.nan_to_num(defined_mean(np.array(leaks), axis=0)).clip(max=MOST_LEAK))
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -119,11 +134,12 @@ def recordings_of(study: Study, mice: Iterable[Tables], settings: Settings) -> I
         interval = gap or float(pd.Series(gaps(within).ravel()).mode()[0])
         pairs = tables["day_pairs"].query("@first <= day and later_day <= @last")
         lags, correlograms = _correlograms(pairs, usable, interval, settings.max_lag)
+        noise_sd = pairs.query("day == later_day and mouse in @usable")["noise_sd"].mean()
         published = values.pivot_table("value", KEY, "mouse", sort=False)
         chosen = list(study.mice) if verdict == "undetermined" else usable
         if fields := fields_of([study.mice[name] for name in chosen], settings, period, interval):
             yield Recording(
-                period, verdict, interval, lags, usable, correlograms, published, fields
+                period, verdict, interval, lags, usable, correlograms, noise_sd, published, fields
             )
 
 

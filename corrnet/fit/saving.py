@@ -45,7 +45,9 @@ def fit_digest(tables: Tables) -> str:
 
 def _shows_another_fit(results: ResultsFolder, tables: Tables) -> bool:
     report = results.contents().get("report")
-    if not report or "figures/model_ranking.png" not in report.files:
+    if not report or not (
+        report.source("fit_digest") or "figures/model_ranking.png" in report.files
+    ):
         return False
     # A report that does not say which fit it shows was made from the one beside it.
     shown, stored = report.source("fit_digest"), results.root / "fit/fit.json"

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from corrnet.fit.background import PART_OF, Background
+from corrnet.fit.comparison import DRIFTS
 from corrnet.fit.objective import Solutions, bounded, count_values
 from corrnet.fit.published import KEY
 from corrnet.fit.recording import Recording
@@ -22,6 +23,7 @@ from corrnet.stats.measures import DIRECTIONS
 FIT_ALPHA = 0.01
 COVERAGE = 0.9
 N_DRAWS = 150
+AT_LIMIT = 0.02  # of a parameter's range
 MISSED = 3  # standard errors
 # The published statistics that count in the score, each with its short name and its allowance.
 RANKED = {"prediction_index": ("index", 0.025), "stability_slope": ("slope", 0.1)}
@@ -80,8 +82,8 @@ def _recorded(recording: Recording) -> Tables:
 
 def _described(search: Search, result: Result) -> tuple[dict[str, Any], Tables]:
     """A scenario's columns of the ranking, and its rows of the other tables."""
-    recording, objective, best = search.recording, result.objective, result.found.best
-    correlogram = best.background.apply(objective.circuit(best.circuit)[0], recording.lags)
+    recording, objective, best = search.recording, result.objective, result.best
+    correlogram = recording.predicted(objective.circuit(best.circuit), best.background)
     values = fitted_values(correlogram)
     n_parameters = int(objective.n_parameters(best.present))
     freedom = count_values(recording) - n_parameters
@@ -156,12 +158,16 @@ def _regions(search: Search, best: Solutions, draws: Solutions) -> pd.DataFrame:
     ends = _region(circuit, circuit[:, :-1])
     rows: list[tuple] = list(zip(search.names, search.parameters(best.circuit), *ends, strict=True))
     for index in np.flatnonzero(best.present).tolist():
-        drawn = draws.background[index][draws.present[:, index]]
+        drawn = np.r_[best.background[index], draws.background[index][draws.present[:, index]]]
         rows.append((Background._fields[index], best.background[index], *_interval(drawn)))
     table = _around_best(pd.DataFrame(rows, columns=["parameter", "best", "low", "high"]))
+    # Where a region reaches the end of the searched range, the data set no limit on that side.
+    near, own = AT_LIMIT * (search.high - search.low), table[: len(search.names)]
+    table["open_low"] = (own["low"] <= search.low + near).reindex(table.index, fill_value=False)
+    table["open_high"] = (own["high"] >= search.high - near).reindex(table.index, fill_value=False)
     half_lives = np.full((len(table), 3), np.nan)
     for index, name in enumerate(search.names):
-        if name in FORGETTING:
+        if name in FORGETTING and (search.scenario.plastic or name in DRIFTS.values()):
             with np.errstate(divide="ignore", invalid="ignore"):  # a user's range may reach 0 or 1
                 rates = FORGETTING[name](table.loc[index, ["best", "high", "low"]].to_numpy(float))
                 half_lives[index] = np.log(2) / rates * search.recording.interval
@@ -190,8 +196,8 @@ def _around_best(table: pd.DataFrame) -> pd.DataFrame:
 
 def _shares(result: Result, draws: Solutions) -> pd.DataFrame:
     best, drawn = (
-        each.background.shares(result.objective.circuit(each.circuit)[0])
-        for each in (result.found.best, draws)
+        each.background.shares(result.objective.circuit(each.circuit))
+        for each in (result.best, draws)
     )
     rows = [(*names, float(share), *_interval(drawn[names])) for names, share in best.items()]
     return _around_best(pd.DataFrame(rows, columns=["measure", "part", "best", "low", "high"]))

@@ -9,7 +9,7 @@ from scipy.stats import qmc
 
 from corrnet._seeds import generator
 from corrnet.fit.inputs import N_FIELDS, N_MEASURED
-from corrnet.fit.objective import Objective, Solutions, count_values
+from corrnet.fit.objective import Objective, Solutions, count_values, flattened
 from corrnet.fit.recording import Recording
 from corrnet.fit.simulation import WHITENING, Simulation, simulate
 from corrnet.fit.surface import Surface
@@ -19,9 +19,9 @@ from corrnet.settings import Settings
 
 WHITENING_RANGE = (0.0, 1.3)  # 1 is the spectrum of random inputs
 # Simulations for each parameter: over the whole range, and in each later round.
-WIDE_EFFORT, NEAR_EFFORT, N_ROUNDS = 4, 1.5, 2
+WIDE_EFFORT, NEAR_EFFORT, N_ROUNDS = 4, 1.5, 3
 MOST_SIMULATIONS = 400  # the surface's cost grows with their cube, and more would not improve it
-NEAR_SPREAD = 3  # later simulations are spread this many times as widely as what is plausible
+HOPELESS = 10  # a score of so many times the number of values is not worth refining
 LAST_REACH = 0.05  # of a parameter's range
 
 
@@ -30,6 +30,8 @@ class Result(NamedTuple):
 
     Attributes
     ----------
+    best
+        The solution at which the model was run last.
     found
         The best solution for each choice of background.
     variance
@@ -39,6 +41,7 @@ class Result(NamedTuple):
     """
 
     objective: Objective
+    best: Solutions
     found: Solutions
     variance: np.ndarray
     misses: pd.Series
@@ -62,7 +65,12 @@ class Search:
 
     def parameters(self, points: np.ndarray) -> np.ndarray:
         """The values at some points, in the order of `names`."""
-        return self.low + points * (self.high - self.low)
+        values = self.low + points * (self.high - self.low)
+        if "strength" in self.names and self.high[index := self.names.index("strength")] < 1:
+            # A network amplifies by 1 / (1 - strength), so all that happens is close to 1.
+            most, least = 1 - self.low[index], 1 - self.high[index]
+            values[..., index] = 1 - most * (least / most) ** points[..., index]
+        return values
 
     def run(self) -> Result | None:
         """Nothing if the design cannot determine the parameters, or too few runs were stable."""
@@ -76,12 +84,13 @@ class Search:
             return None
         objective = self._objective()
         found = objective.search()
-        for index in range(N_ROUNDS):
-            variance = NEAR_SPREAD**2 * self.recording.variance
+        for widening in range(N_ROUNDS, 0, -1):  # of what is plausible, while the surface is rough
             count = self._count(NEAR_EFFORT * n_parameters)
-            self._explore(objective.draws(found, variance, count).circuit)
-            objective = self._objective(None if index == N_ROUNDS - 1 else objective.surface)
+            self._explore(objective.draws(found, self.recording.variance, count, widening).circuit)
+            objective = self._objective(objective.surface if widening > 1 else None)
             found = objective.search(found)
+            if found.best.scores > HOPELESS * count_values(self.recording):
+                break
         return self._confirmed(objective, found)
 
     def _confirmed(self, objective: Objective, found: Solutions) -> Result | None:
@@ -97,8 +106,8 @@ class Search:
             return None
         found.best.circuit[:] = tried
         objective = self._objective(objective.surface)
-        found = objective.search(found, LAST_REACH)
-        background, misses = found.best.background, []
+        best = objective.search(found, LAST_REACH).best
+        background, misses = best.background, []
         for turn, run in runs.items():
             field = self.recording.fields[turn % len(self.recording.fields)]
             if field.measurement:
@@ -106,9 +115,13 @@ class Search:
                 rng = generator(self.seed, "background", turn)
                 pairs = run.with_background(background, lags, places, rng)
                 misses.append(field.measurement.misses(pairs))
-        values = [fitted_values(background.apply(run.correlogram, lags)) for run in runs.values()]
+        values = [
+            fitted_values(self.recording.predicted(run.correlogram, background))
+            for run in runs.values()
+        ]
         variance = self.recording.variance + np.var(values, axis=0, ddof=1) / len(runs)
-        return Result(objective, found, variance, pd.concat(misses, axis=1).mean(axis=1))
+        mean_misses = pd.concat(misses, axis=1).mean(axis=1)
+        return Result(objective, best, objective.search(found), variance, mean_misses)
 
     def _count(self, usual: float) -> int:
         return ceil(usual * min(self.effort, MOST_SIMULATIONS / WIDE_EFFORT / len(self.names)))
@@ -136,5 +149,5 @@ class Search:
             self.n_unstable += 1
             return None
         self.points.append(point.copy())
-        self.results.append(np.r_[run.correlogram.ravel(), run.widening])
+        self.results.append(flattened(run))
         return run

@@ -16,6 +16,7 @@ from corrnet.models.interface import Design, Model, UnstableError
 
 WHITENING = "input_whitening"
 N_SAMPLES = 64  # of the noise in each half of a day's trials; 31,000 pairs make up for so few
+LEAST_VARIANCE = 1e-5  # keeps the log of a width finite
 CHANCE = 4  # standard errors by which the halves must agree for a model to have any NC
 
 
@@ -28,13 +29,14 @@ class Simulation(NamedTuple):
         Scaled so that the true values have unit variance.
     correlogram
         As `values` describes it. If the circuit has no NC, all of NC's entries are zero.
-    widening
-        The log of the SD of the first day's SC over that of the recorded tuning curves.
+    log_widths
+        The log of the SD of the first day's SC over that of the recorded tuning curves, and the log
+        of the SD of NC.
     """
 
     pairs: np.ndarray
     correlogram: np.ndarray
-    widening: float
+    log_widths: np.ndarray
 
     def with_background(
         self,
@@ -81,10 +83,11 @@ def simulate(
     correlations = (covariance - np.diag(errors)) * np.outer(scales, scales)
     first, later = np.triu_indices(len(lags))
     entries = correlations[2 * first[:, None] + [0, 1, 0, 1], 2 * later[:, None] + [0, 1, 1, 0]]
+    recorded = _pairs(_centred(field.inputs(0)))
     return Simulation(
         pairs * scales.reshape(-1, 2, 1).astype(np.float32),
         by_lag(lags[first].astype(float), lags[later] - lags[first], entries, lags),
-        np.log(max(true[0], 1e-12) / _pairs(_centred(field.inputs(0))).var()) / 2,
+        np.log(np.maximum([true[0] / recorded.var(), true[1::2].mean()], LEAST_VARIANCE)) / 2,
     )
 
 

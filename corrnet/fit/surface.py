@@ -25,7 +25,7 @@ class Surface:
         if earlier:
             process = GaussianProcessRegressor(earlier.kernel, optimizer=None)
         else:
-            smooth = ConstantKernel(0.05, (1e-5, 10)) * RBF(np.ones(points.shape[1]), (0.2, 10))
+            smooth = ConstantKernel(0.05, (1e-5, 10)) * RBF(np.ones(points.shape[1]), (0.2, 5))
             process = GaussianProcessRegressor(smooth + WhiteKernel(1e-3, (1e-5, 1)))
         with warnings.catch_warnings():
             # A parameter without effect ends at the longest scale, which is no fault.

@@ -117,15 +117,16 @@ def correlogram_table(fields: Sequence["FieldSums"]) -> pd.DataFrame:
 
 
 def day_pair_table(fields: Sequence["FieldSums"]) -> pd.DataFrame:
-    """The `ENTRIES` of the correlogram for each two days of a mouse, and for a day with itself."""
-    rows = [
-        (
-            *days,
-            *scaled(sums.covariance)[[0, 1, 0, 1], [2, 3, 3, 2] if np.ptp(days) else [0, 1, 1, 0]],
-        )
-        for days, sums in _by_days(fields).items()
-    ]
-    return pd.DataFrame(rows, columns=["day", "later_day", *ENTRIES], dtype=float)
+    """The `ENTRIES` of the correlogram for each two days of a mouse, and for a day with itself.
+
+    `noise_sd` is the SD of the first day's NC over pairs, also free of measurement noise.
+    """
+    rows = []
+    for (day, later), sums in _by_days(fields).items():
+        columns = [2, 3, 3, 2] if later > day else [0, 1, 1, 0]
+        spread = deviations(sums.covariance / max(sums.n_pairs, 1))[1]
+        rows.append((day, later, *scaled(sums.covariance)[[0, 1, 0, 1], columns], spread))
+    return pd.DataFrame(rows, columns=["day", "later_day", *ENTRIES, "noise_sd"], dtype=float)
 
 
 def scaled(covariance: np.ndarray) -> np.ndarray:
