@@ -21,7 +21,7 @@ WHITENING_RANGE = (0.0, 1.3)  # 1 is the spectrum of random inputs
 # Simulations for each parameter: over the whole range, and in each later round.
 WIDE_EFFORT, NEAR_EFFORT, N_ROUNDS = 4, 1.5, 3
 MOST_SIMULATIONS = 400  # the surface's cost grows with their cube, and more would not improve it
-HOPELESS = 10  # a score of so many times the number of values is not worth refining
+HOPELESS = 7  # a score of so many for each value, times the widening, is not worth refining
 LAST_REACH = 0.05  # of a parameter's range
 
 
@@ -85,12 +85,12 @@ class Search:
         objective = self._objective()
         found = objective.search()
         for widening in range(N_ROUNDS, 0, -1):  # of what is plausible, while the surface is rough
+            if found.best.scores > HOPELESS * widening * count_values(self.recording):
+                break
             count = self._count(NEAR_EFFORT * n_parameters)
             self._explore(objective.draws(found, self.recording.variance, count, widening).circuit)
             objective = self._objective(objective.surface if widening > 1 else None)
             found = objective.search(found)
-            if found.best.scores > HOPELESS * count_values(self.recording):
-                break
         return self._confirmed(objective, found)
 
     def _confirmed(self, objective: Objective, found: Solutions) -> Result | None:

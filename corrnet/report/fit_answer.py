@@ -36,7 +36,7 @@ def concluded(ranking: pd.DataFrame) -> Iterator[str]:
     """The best scenario of one period, and what follows for plasticity."""
     outcome, scenarios = conclusion(ranking), scored(ranking)
     if outcome == "undetermined":
-        yield _undetermined(ranking)
+        yield from _undetermined(ranking)
         return
     if scenarios.empty:
         yield from unscored(ranking)
@@ -75,10 +75,13 @@ def why_unscored(row: pd.Series) -> str:
     return TOO_FEW_RUNS if row["n_simulations"] else TOO_MANY_PARAMETERS
 
 
-def _undetermined(ranking: pd.DataFrame) -> str:
+def _undetermined(ranking: pd.DataFrame) -> Iterator[str]:
     if "verdict" not in ranking:
-        return f"With under {MIN_MICE} mice, no scenario can be scored on animals held out."
-    return "The verdict on SC → NC is undetermined, so no scenario was ranked."
+        yield f"With under {MIN_MICE} mice, no scenario can be scored on animals held out."
+    elif ranking["verdict"].iloc[0] == "undetermined":
+        yield "The verdict on SC → NC is undetermined, so no scenario was ranked."
+    else:
+        yield from unscored(ranking)
 
 
 def _plasticity(ranking: pd.DataFrame, outcome: str) -> Iterator[str]:

@@ -124,6 +124,8 @@ def half_life(row: Any) -> str:
         for days in (row.half_life, row.half_life_low, row.half_life_high)
     )
     unit = " days" if math.isfinite(row.half_life) else ""
+    # A rate at the end of the searched range may lie beyond it.
+    low, high = low + " or less" * row.open_high, high + " or more" * row.open_low
     return f"{best}{unit} ({low} to {high})"
 
 

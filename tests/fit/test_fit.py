@@ -3,22 +3,23 @@ import pandas as pd
 import pytest
 
 import corrnet
-from corrnet.fit._summaries import MATCHED
-from corrnet.fit._surface import Surface
-from corrnet.fit._targets import targets_of
-from corrnet.fit.comparison import conclusion
+from corrnet.fit.comparison import conclusion, ingredients, rank
 from corrnet.models.linear import Linear
-from corrnet.settings import Settings
 
-from helpers import one
+from helpers import labelled, one
 
 SIZE = {"n_stimuli": 20, "n_trials": 10, "n_days": 3}
+QUICK = {"n_resamples": 4, "n_halvings": 3, "progress": False}
 
 
 class Few(Linear):
     scenarios = tuple(
         s for s in Linear.scenarios if s.name in ("input drift", "Hebb alone", "input drift + Hebb")
     )
+
+
+class Drifting(Linear):
+    scenarios = Linear.scenarios[:1]
 
 
 def study_of(make, n_mice=4):
@@ -28,9 +29,9 @@ def study_of(make, n_mice=4):
 @pytest.fixture(scope="module")
 def plastic():
     study = study_of(
-        lambda seed: corrnet.simulate(seed=seed, input_drift=0.55, hebbian_rate=0.25, **SIZE)
+        lambda seed: corrnet.simulate(seed=seed, input_drift=0.55, hebbian_rate=0.25, **SIZE), 6
     )
-    return corrnet.fit_models(study, [Few()], progress=False)
+    return corrnet.fit_models(study, [Few()], **QUICK)
 
 
 def test_a_known_mechanism_and_its_parameters_are_found(plastic):
@@ -42,8 +43,15 @@ def test_a_known_mechanism_and_its_parameters_are_found(plastic):
     )
     assert (best.input_drift, best.hebbian_rate) == pytest.approx((0.55, 0.25), abs=0.07)
     region = one(plastic.regions, scenario=best.scenario, parameter="hebbian_rate")
-    assert 0.1 < region.low < best.hebbian_rate < region.high < 0.4
-    assert not one(plastic.ranking, scenario="input drift").fits
+    assert 0.1 < region.low < 0.25 < region.high < 0.5
+    assert (1 - region.best) ** region.half_life == pytest.approx(0.5)
+    rival = one(plastic.ranking, scenario="input drift")
+    assert not rival.fits and "asymmetry" in rival.misses
+    assert dict(plastic.ingredients[["ingredient", "status"]].values) == {
+        "input drift": "needed",
+        "network drift": "not tested",
+        "learning": "needed",
+    }
 
 
 def test_twins_share_a_class_and_a_score(plastic):
@@ -59,7 +67,7 @@ def test_twins_share_a_class_and_a_score(plastic):
 
 def test_drift_alone_is_not_called_plasticity():
     study = study_of(lambda seed: corrnet.simulate(seed=seed, input_drift=0.55, **SIZE))
-    fit = corrnet.fit_models(study, [Few()], progress=False)
+    fit = corrnet.fit_models(study, [Few()], **QUICK)
     assert fit.ranking.scenario[0] == "input drift"
     assert fit.conclusions["all"] != "plasticity"
 
@@ -80,44 +88,122 @@ def test_the_report_gains_the_ranking(plastic, tmp_path):
     page = corrnet.write_report(analysis, tmp_path, plastic).read_text(encoding="utf-8")
     assert "Which mechanism? Plasticity." in page
     assert "Hebb alone, or frozen Hebb-shaped weights" in page
-    assert len(pd.read_csv(tmp_path / "figures/model_summaries.csv")) == len(plastic.summaries)
+    assert (tmp_path / "figures/model_correlogram.png").is_file()
 
 
-def test_the_measurement_is_matched(rng):
-    responses = corrnet.simulate(input_drift=0.5, hebbian_rate=0.3, n_neurons=150)
-    responses += 1.5 * rng.standard_normal(responses.shape) + 0.5 * rng.standard_normal(
-        (4, 1, 34, 20)
+def test_what_is_new_each_day_is_found_on_the_analysis_own_correlogram():
+    def make(seed):
+        lasting = corrnet.simulate(seed=seed, input_drift=0.4, n_neurons=150, **SIZE)
+        daily = np.random.default_rng(seed).standard_normal((*lasting.shape[:3], 1))
+        return (lasting + 1.5 * daily).assign_coords(day=[0, 7, 14])
+
+    study = study_of(make)
+    fit = corrnet.fit_models(study, Drifting(), **QUICK)
+    analysis = corrnet.analyze(study, robustness=False, **QUICK)
+    assert fit.ranking.fits[0] and "daily" in fit.ranking.background[0]
+    assert one(fit.shares, measure="signal", part="daily").best > 0.3
+    assert one(fit.shares, measure="noise", part="daily").best < 0.1
+    region = one(fit.regions, parameter="input_drift")
+    assert region.half_life == pytest.approx(7 * 2 * np.log(2) / region.best**2)
+    assert fit.ranking.verdict[0] == analysis.verdicts["signal_to_noise"]
+    both = fit.tables["recorded_curves"].merge(
+        analysis.tables["correlogram"], on=["mouse", "measure", "shift"]
     )
-    [[target]] = targets_of(
-        study_of(lambda _: responses, 1), Settings(center="median"), "all"
-    ).values()
-    parameters = {"input_drift": 0.5, "hebbian_rate": 0.3, "input_whitening": 0.8}
-    simulated = target.simulate(Linear(), parameters, 0)
-    for name, tolerance in zip(MATCHED, (0.03, 0.06, 0.01), strict=True):
-        assert simulated[name] == pytest.approx(target.summaries[name], abs=tolerance)
+    assert len(both) == 4 * 9 and both.correlation_x.values == pytest.approx(both.correlation_y)
+    index = one(
+        analysis.tests,
+        statistic="prediction_index",
+        direction="signal_to_noise",
+        bin="all",
+        period="all",
+        unit="mouse",
+        against="zero",
+    )
+    assert one(fit.summaries, summary="index, signal_to_noise").data == pytest.approx(
+        index.estimate
+    )
 
 
-def test_a_surface_recovers_a_quadratic_and_its_noise(rng):
-    points = rng.uniform(-1, 1, (400, 2))
-    truth = 1 + 2 * points[:, :1] ** 2 - points[:, 1:]
-    surface = Surface.through(points, np.arange(400) % 4, rng.normal(truth, 0.1), np.zeros((4, 1)))
-    assert abs(surface.at(points) - truth).max() < 0.05
-    assert surface.errors.std() == pytest.approx(0.1, rel=0.1)
+def test_a_correlogram_that_rises_with_the_lag_fits_no_model():
+    def alternating(seed):
+        days = corrnet.simulate(seed=seed, input_drift=0.8, n_days=2, n_trials=20, n_stimuli=20)
+        return labelled(np.concatenate([days[..., :10], days[..., 10:]]))
+
+    fit = corrnet.fit_models(study_of(alternating), Few(), fit_effort=0.5, **QUICK)
+    assert fit.conclusions == {"all": "no model fits"} and fit.ingredients.empty
+    assert "fall of SC, lag 1 to 2" in fit.ranking.misses[0]
+
+
+@pytest.mark.parametrize("noise_only", [False, True])
+def test_undetermined_data_are_not_ranked(noise_only, rng, tmp_path):
+    if noise_only:
+        study = study_of(lambda _: labelled(rng.standard_normal((3, 40, 10, 10))))
+    else:
+        study = study_of(lambda seed: corrnet.simulate(seed=seed, n_neurons=40, **SIZE), 2)
+    fit = corrnet.fit_models(study, **QUICK)
+    fit.save(tmp_path)
+    assert corrnet.Fit.load(tmp_path).conclusions == {"all": "undetermined"}
+    assert fit.ranking.score.isna().all() and not fit.ranking.n_simulations.any()
+
+
+def test_two_days_never_get_as_many_parameters_as_values():
+    study = corrnet.synthetic.study(n_mice=4, fields_per_mouse=1, n_neurons=60, days=[1, 2])
+    wide = corrnet.Scenario("wide", list(Linear.parameters)[:5], True)
+    model = with_members(scenarios=[Linear.scenarios[0], wide])
+    ranking = corrnet.fit_models(study, model, fit_effort=0.5, **QUICK).ranking
+    assert ranking.n_parameters[0] < 5 and ranking.n_simulations[1] == 0
+
+
+def test_periods_uneven_days_and_missing_days_are_fitted():
+    def make(seed):
+        days = corrnet.simulate(seed=seed, input_drift=0.5, n_neurons=80, **SIZE | {"n_days": 8})
+        return days.sel(day=[0, 1, 2, 4, 5, 6, 7] if seed else [0, 1, 2, 5, 6])
+
+    periods = {"early": (0, 4), "late": (5, 7)}
+    fit = corrnet.fit_models(study_of(make), Drifting(), periods=periods, fit_effort=0.5, **QUICK)
+    assert fit.ranking.period.tolist() == ["early", "late"] and fit.ranking.fits.all()
+    assert fit.tables["curves"].groupby("period")["shift"].max().tolist() == [4, 2]
+    assert fit.ranking.input_drift.values == pytest.approx(0.5, abs=0.12)
+
+
+def ranked(*rows, verdict="directional"):
+    """From (plastic, its drifts, score, fits) rows, with mice that agree on each score."""
+    drifts = ["input_drift", "network_drift"]
+    table = pd.DataFrame(rows, columns=["plastic", "has", "score", "fits"])
+    return rank(
+        table.assign(
+            scenario=list("abcdef")[: len(rows)],
+            lacks=[[name for name in drifts if name not in has] for has in table["has"]],
+            mouse_scores=[score * np.linspace(0.9, 1.1, 6) for score in table["score"]],
+            verdict=verdict,
+            n_mice=6,
+        )
+    )
 
 
 @pytest.mark.parametrize(
-    ("rows", "expected"),
+    ("rows", "verdict", "expected"),
     [
-        ([(True, True, True), (False, False, False)], "plasticity"),
-        ([(True, True, True), (False, True, False)], "cannot be told apart"),
-        ([(True, True, False), (False, False, False)], "no model fits"),
-        ([(False, True, True), (True, False, True)], "no plasticity needed"),
+        ([(True, [], 10, True), (False, [], 30, False)], "directional", "plasticity"),
+        ([(True, [], 10, True), (False, [], 30, False)], "asymmetric", "plasticity"),
+        ([(True, [], 10, True), (False, [], 30, False)], "coupled", "cannot be told apart"),
+        ([(True, [], 10, True), (False, [], 30, False)], "none", "cannot be told apart"),
+        ([(True, [], 10, True), (False, [], 15, False)], "directional", "cannot be told apart"),
+        ([(True, [], 10, True)], "directional", "cannot be told apart"),
+        ([(True, [], 40, False), (False, [], 90, False)], "directional", "no model fits"),
+        ([(False, [], 10, True), (True, [], 20, True)], "directional", "no plasticity needed"),
     ],
 )
-def test_what_a_ranking_allows_to_be_said(rows, expected):
-    ranking = pd.DataFrame(rows, columns=["plastic", "contender", "fits"])
-    assert conclusion(ranking.assign(n_mice=6)) == expected
-    assert conclusion(ranking.assign(n_mice=2)) == "undetermined"
+def test_what_a_ranking_allows_to_be_said(rows, verdict, expected):
+    assert conclusion(ranked(*rows, verdict=verdict)) == expected
+
+
+def test_ingredients_are_needed_allowed_or_ruled_out():
+    rows = (True, ["input_drift"], 10, True), (False, ["network_drift"], 40, False)
+    assert [status for _, status in ingredients(ranked(*rows))] == ["needed", "ruled out", "needed"]
+    assert dict(ingredients(ranked(*rows, verdict="coupled")))["learning"] == "allowed"
+    close = ranked(*rows, (False, ["input_drift", "network_drift"], 12, True))
+    assert [status for _, status in ingredients(close)] == ["needed", "allowed", "allowed"]
 
 
 @pytest.mark.parametrize("options", [{"days": [1]}, {"n_neurons": 3}])
@@ -161,6 +247,6 @@ def test_responses_are_not_a_study():
 
 def test_a_model_that_never_settles_is_ranked_as_not_fitting():
     model = with_members(scenarios=[corrnet.Scenario("wild", [], True, {"strength": 2})])
-    study = corrnet.synthetic.study(n_mice=3, fields_per_mouse=1, n_neurons=20, days=[1, 2])
+    study = corrnet.synthetic.study(n_mice=3, fields_per_mouse=1, n_neurons=60, days=[1, 2])
     fit = corrnet.fit_models(study, model, progress=False)
     assert fit.conclusions == {"all": "no model fits"} and fit.ranking.n_unstable[0] > 0

@@ -85,8 +85,8 @@ def test_drift_keeps_the_inputs_distribution_and_the_first_day(rng):
 
 
 def test_a_recording_sets_the_first_inputs_the_ids_and_the_design():
-    recording = corrnet.synthetic.responses(n_neurons=40, days=[1, 3, 9], lost=0)
-    recording = recording.assign_coords(neuron=[f"c{index}" for index in range(40)])
+    recording = corrnet.synthetic.responses(n_neurons=240, days=[1, 3, 9], lost=0)
+    recording = recording.assign_coords(neuron=[f"c{index}" for index in range(240)])
     recording[0, 5], recording[1, :, 2, 15:] = 0, np.nan
     result = corrnet.simulate(inputs=recording, strength=0, noise=0, input_drift=0.5)
     tuning = stats.zscore(recording[0].drop_sel(neuron="c5").median("trial").values, axis=1)
@@ -99,6 +99,18 @@ def test_a_recording_sets_the_first_inputs_the_ids_and_the_design():
         for day in (0, 1)
     ]
     assert steps[1] == pytest.approx(steps[0] ** 3, abs=0.08)
+
+
+@pytest.mark.parametrize("rank", [3, 34])
+def test_drifting_inputs_keep_the_width_of_their_signal_correlations(rank, rng):
+    curves = rng.standard_normal((250, 34))
+    curves[:, rank:] *= 0.2
+    curves = stats.zscore(curves @ stats.ortho_group.rvs(34, random_state=rng), axis=1)
+    path = corrnet.Design([0, 5], np.ones(1)).inputs(curves, 1.0, rng)
+    past, first, later = (
+        np.corrcoef(path[day])[np.triu_indices(250, 1)].std() for day in (0, 20, 25)
+    )
+    assert (past, later) == pytest.approx((first, first), rel=0.2)  # independent drift halves it
 
 
 def test_only_existing_synapses_change_and_learning_can_stop(rng):

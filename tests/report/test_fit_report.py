@@ -36,7 +36,8 @@ def fitted(periods=("all",), circuit_share=0.8, **columns):
     correlogram = curves(np.linspace(0.9, 0.1, 16).reshape(4, 4), DAYS)
     each = {
         "regions": {"parameter": FREE, "best": 0.002, "low": 0.001, "high": 0.004}
-        | {"half_life": [4.26, 58.3, 7], "half_life_low": 2, "half_life_high": [6, np.inf, 9]},
+        | {"half_life": [4.26, 58.3, 7], "half_life_low": 2, "half_life_high": [6, np.inf, 9]}
+        | {"open_low": [False, False, True], "open_high": False},
         "shares": {"measure": ["signal", "noise", "noise"], "part": ["circuit"] * 2 + ["daily"]}
         | dict.fromkeys(["best", "low", "high"], (1, circuit_share, 1 - circuit_share)),
         "summaries": {"summary": SUMMARIES, "data": 0.3, "simulated_value": 0.1, "se": 0.02},

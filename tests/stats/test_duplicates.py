@@ -14,11 +14,16 @@ import corrnet
 from corrnet import InputError, Settings, Study, synthetic
 from corrnet.analysis.preflight.check import check_study
 from corrnet.analysis.preflight.survey import survey_study
-from corrnet.fit._targets import targets_of
+from corrnet.models.linear import Linear
 from corrnet.report.methods import methods
 from corrnet.report.quality import quality
 from corrnet.stats import duplicates
 from corrnet.study import DIMS
+
+
+class Drifting(Linear):
+    scenarios = Linear.scenarios[:1]
+
 
 QUICK = {"n_resamples": 4, "n_halvings": 2, "robustness": False, "progress": False}
 
@@ -147,10 +152,8 @@ def test_every_result_is_that_of_the_clean_study(studies):
     assert "('Neurons', 'duplicate', '6'" in str(list(quality(twice)))
     sizes = {"neurons": [30], "trials": [20], "n_simulations": 10}
     pd.testing.assert_frame_equal(*(corrnet.power(study, **sizes) for study in studies))
-    targets = [targets_of(*survey_study(study, Settings())[:2], "all") for study in studies]
-    assert targets[0]["m0"][0].summaries == pytest.approx(
-        targets[1]["m0"][0].summaries, nan_ok=True
-    )
+    fits = [corrnet.fit_models(study, Drifting(), fit_effort=0.5, **QUICK) for study in studies]
+    assert fits[0].ranking.score[0] == pytest.approx(fits[1].ranking.score[0], rel=1e-3)
 
 
 @pytest.mark.parametrize("threshold", [1, None])
