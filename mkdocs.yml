@@ -45,6 +45,7 @@ nav:
       - Methods: methods.md
       - Calibration: calibration.md
       - Models, and adding one: models.md
+      - The fit: fit.md
       - Recovery: recovery.md
   - Papers:
       - Eppler et al.: eppler.md

@@ -29,7 +29,7 @@ from corrnet.study import DIMS
 
 import truths
 
-N_EACH, N_MICE = 10, 6
+N_EACH, N_MICE = {"worlds": 10, "linear": 10, "families": 5}, 6
 FAMILIES = ("linear", "balanced", "split", "prism")
 RANGES = {
     "input_drift": (0.2, 0.8),
@@ -132,7 +132,7 @@ def markdown(table: pd.DataFrame) -> str:
 def main(study: str, folder: Path, seed: int) -> None:
     """Print what came first, the conclusions, and each further count or error."""
     names = list(STUDIES[study][1])
-    jobs = [(truth, index) for index in range(N_EACH) for truth in names]
+    jobs = [(truth, index) for index in range(N_EACH[study]) for truth in names]
     with Pool() as workers:
         results = pd.DataFrame(workers.imap(partial(result, study, folder, seed), jobs))
     for column in results.columns.intersection(["first", "verdict", "conclusion"]):

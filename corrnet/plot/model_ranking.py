@@ -37,8 +37,8 @@ def _panel(axes: Axes, rows: pd.DataFrame) -> None:
     axes.set_yticks(range(len(rows)), [shortened(label, 64) for label in rows["label"]])
     for y, (row, label) in enumerate(zip(rows.itertuples(), axes.get_yticklabels(), strict=True)):
         color = INK if row.contender else GREY
-        look = {"marker": KINDS[row.kind], "mfc": color if row.fits else "white", "ms": 4}
-        axes.errorbar(row.score, y, xerr=row.score_se, color=color, **look)
+        marker, face = KINDS[row.kind], color if row.fits else "white"
+        axes.errorbar(row.score, y, xerr=row.score_se, color=color, marker=marker, mfc=face, ms=4)
         if row.contender:
             axes.axhspan(y - 0.5, y + 0.5, color=BAND, linewidth=0, zorder=0)
             label.set_fontweight("bold")

@@ -50,7 +50,7 @@ def draw_regions(analysis: Analysis) -> Drawing | None:
 def _planes(analysis: Analysis, scenarios: pd.DataFrame) -> list[Plane]:
     free = [(row, _free(analysis, row)) for row in fitting(scenarios).itertuples()]
     for pairs in _drift_and_learning, _two_drifts, _first_two:
-        planes = ((row, *pair) for row, names in free for pair in pairs(row, names))
+        planes = ((row, x, y) for row, names in free for x, y in pairs(row, names))
         if found := list(islice(planes, MAX_PANELS)):
             return found
     return []
@@ -83,10 +83,10 @@ def _part(analysis: Analysis, part: SubFigure, scenarios: pd.DataFrame) -> pd.Da
     columns = min(max(len(planes), 2), N_COLUMNS)
     grid = part.add_gridspec(ceil(len(planes) / columns), columns)
     scales: dict[tuple[str, str, str], Axes] = {}
-    for place, (row, x, y) in zip(grid, planes, strict=False):
+    for index, (row, x, y) in enumerate(planes):
         # A rate means the same only within one model.
         keys = (row.model, "x", x), (row.model, "y", y)
-        axes = part.add_subplot(place, sharex=scales.get(keys[0]), sharey=scales.get(keys[1]))
+        axes = part.add_subplot(grid[index], sharex=scales.get(keys[0]), sharey=scales.get(keys[1]))
         scales |= dict.fromkeys(keys, axes)
         _panel(axes, analysis, row, x, y)
     key = {"Plausible values": DRAW, "Best value": BEST, "90% region": REGION}

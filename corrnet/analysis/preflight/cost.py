@@ -13,6 +13,7 @@ import numpy as np
 
 from corrnet._memory import GIB, SMALL_BYTES, require_memory
 from corrnet.settings import Settings
+from corrnet.stats.periods import period_names
 
 MIB = 2**20
 START_BYTES, START_SECONDS = 500 * MIB, 60  # the libraries, and compiling on first use
@@ -37,8 +38,10 @@ class _Sizes:
     """Arrays with an entry for each field."""
 
     def __init__(self, surveys: Surveys) -> None:
-        self.days, self.neurons, stimuli, trials = np.array([s["shape"] for s in surveys], float).T
-        self.trials, self.pairs = stimuli * trials, self.neurons**2 / 2
+        self.days, self.neurons, self.stimuli, trials = np.array(
+            [s["shape"] for s in surveys], float
+        ).T
+        self.trials, self.pairs = self.stimuli * trials, self.neurons**2 / 2
         self.responses = self.days * self.neurons * self.trials
         tracked = [np.square(survey["tracked"], dtype=float) / 2 for survey in surveys]
         self.most_tracked = np.array([each.max(initial=0) for each in tracked])
@@ -81,10 +84,10 @@ def cost(step: str, surveys: Surveys, settings: Settings) -> Cost:
         memory = 112 * sizes.most_tracked.sum() + 20 * sizes.pairs.max() + MIB * len(surveys)
         seconds = 2e-8 * (settings.n_resamples + 50) * sizes.all_tracked.sum()
     elif step == "simulate_model":
-        # A model has 250 units whatever the field's size.
-        simulated = 250 * sizes.days * sizes.trials
-        memory = 512 * MIB + 45 * simulated.max() + simulated.sum() / 8 + 16 * sizes.responses.max()
-        seconds = settings.fit_effort * 2e-4 * simulated.mean() * (1 + len(surveys) / 100)
+        # A model has 250 units and a few trials, whatever the field's size.
+        simulated = 250 * np.minimum(sizes.days, settings.max_lag + 1) * (4 * sizes.stimuli + 128)
+        memory = 512 * MIB + 45 * simulated.max() + 40 * sizes.responses.max()
+        seconds = settings.fit_effort * 1e-4 * simulated.max() * len(period_names(settings))
     else:  # the rest work on the steps' tables
         memory, seconds = 0.3 * MIB * sizes.days.sum(), 30 + 0.05 * sizes.days.sum()
         if step in ("run_tests", "paper"):  # and on an example field
