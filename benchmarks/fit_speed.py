@@ -12,7 +12,7 @@ import sys
 
 FIT = """
 import sys, time, corrnet
-small = corrnet.synthetic.study(n_mice=3, fields_per_mouse=1, n_neurons=60, n_stimuli=8, days=[1, 2])
+small = corrnet.synthetic.study(n_mice=3, fields_per_mouse=1, n_neurons=60, days=[1, 2])
 corrnet.fit_models(small, fit_effort=0.5, progress=False)
 study = corrnet.read_study(sys.argv[1]) if sys.argv[1:] else corrnet.synthetic.study()
 start = time.process_time()

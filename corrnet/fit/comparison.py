@@ -15,7 +15,7 @@ DRIFTS = {"input drift": "input_drift", "network drift": "network_drift"}
 RANKING_COLUMNS = [
     *("period", "model", "scenario", "class", "plastic"),
     *("score", "score_se", "gap_low", "gap_high", "contender"),
-    *("misfit", "p_fit", "fits", "misses", "background", "n_parameters", "verdict"),
+    *("misfit", "p_fit", "fits", "misses", "background_parts", "n_parameters", "verdict"),
     *("n_mice", "n_simulations", "n_unstable", "fit_effort"),
 ]
 WORKING_COLUMNS = ["twin", "has", "lacks", "mouse_scores"]
@@ -26,7 +26,9 @@ def rank(scenarios: pd.DataFrame) -> pd.DataFrame:
     columns = dict.fromkeys([*RANKING_COLUMNS, *WORKING_COLUMNS, *scenarios.columns])
     table = scenarios.reindex(columns=list(columns)).assign(contender=False)
     table["fits"] = table["fits"].eq(True)
-    table[["misses", "background"]] = table[["misses", "background"]].astype(object).fillna("")
+    table[["misses", "background_parts"]] = (
+        table[["misses", "background_parts"]].astype(object).fillna("")
+    )
     rows = table.sort_values(["score", "plastic"], kind="stable").to_dict("records")
     scored = [row for row in rows if np.isfinite(row["score"])]
     for row in scored:

@@ -50,21 +50,21 @@ def fields_of(
 ) -> list[RecordedField]:
     """Fields with enough tuned neurons on a period's first day and a later one, mice taking turns.
 
-    The first few also have their measurement noise.
+    A few that have the usual interval come first, with their measurement noise.
     """
     order = generator(settings.seed, "mice").permutation(len(mice))
     turns = zip_longest(*(mice[index] for index in order))
     usable = _usable((field for turn in turns for field in turn if field), settings, period)
     n_measured, n_fields = (ceil(n * settings.fit_effort) for n in (N_MEASURED, N_FIELDS))
-    return [
-        RecordedField(
-            field.identity,
-            _modes(inputs),
-            _noise_ratio(field.responses[0]),
-            Measurement(field, interval) if index < n_measured else None,
+    measured: list[RecordedField] = []
+    others: list[RecordedField] = []
+    for field, inputs in islice(usable, n_fields):
+        own = Measurement(field, interval) if len(measured) < n_measured else None
+        recorded = RecordedField(
+            field.identity, _modes(inputs), _noise_ratio(field.responses[0]), own
         )
-        for index, (field, inputs) in enumerate(islice(usable, n_fields))
-    ]
+        (measured if own and own.intervals else others).append(recorded)
+    return measured + others
 
 
 def _usable(

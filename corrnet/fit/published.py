@@ -43,7 +43,9 @@ class Measurement:
 
     def __init__(self, field: ControlledField, interval: float) -> None:
         self.settings, self.intervals = field.settings, []
-        starts = np.flatnonzero(gaps(field.days) == interval)[:N_INTERVALS]
+        starts = np.flatnonzero((gaps(field.days) == interval) | field.settings.pool_gaps)[
+            :N_INTERVALS
+        ]
         days = np.union1d(starts, starts + 1)
         field = ControlledField(field.data.isel(day=days), field.settings, *field.identity)
         stored = correlate_controlled(field, extras=False)

@@ -131,9 +131,9 @@ def recordings_of(study: Study, mice: Iterable[Tables], settings: Settings) -> I
         usable = evidence["mouse"][evidence["usable"].astype(bool)].unique().tolist()
         first, last = settings.periods.get(period, (-np.inf, np.inf))
         within = [ends for ends in intervals if first <= ends[0] and ends[1] <= last]
-        interval = gap or float(pd.Series(gaps(within).ravel()).mode()[0])
+        interval = gap or float(np.median(gaps(within)))
         pairs = tables["day_pairs"].query("@first <= day and later_day <= @last")
-        lags, correlograms = _correlograms(pairs, usable, interval, settings.max_lag)
+        lags, correlograms = _correlograms(pairs, usable, interval, settings)
         noise_sd = pairs.query("day == later_day and mouse in @usable")["noise_sd"].mean()
         published = values.pivot_table("value", KEY, "mouse", sort=False)
         chosen = list(study.mice) if verdict == "undetermined" else usable
@@ -144,16 +144,23 @@ def recordings_of(study: Study, mice: Iterable[Tables], settings: Settings) -> I
 
 
 def _correlograms(
-    pairs: pd.DataFrame, mice: list[str], interval: float, max_lag: int
+    pairs: pd.DataFrame, mice: list[str], interval: float, settings: Settings
 ) -> tuple[np.ndarray, np.ndarray]:
     """The shortest lags that enough mice have, and each mouse's correlogram at them."""
-    exact = (pairs["later_day"] - pairs["day"]) / interval
-    pairs = pairs.assign(lag=exact.round().astype(int), start=pairs["day"] / interval)
+    if settings.pool_gaps:  # each session is then one update, whatever its day
+        sessions = pairs.groupby("mouse")[["day", "later_day"]].rank(method="dense")
+        start, end = sessions["day"], sessions["later_day"]
+    else:
+        start, end = pairs["day"] / interval, pairs["later_day"] / interval
+    exact = end - start
+    pairs = pairs.assign(lag=exact.round().astype(int), start=start)
     pairs = pairs[
         pairs["mouse"].isin(mice) & (abs(exact - pairs["lag"]) <= ROUNDING * pairs["lag"])
     ]
     counts = pairs.dropna().groupby("lag")["mouse"].nunique()
-    lags = np.union1d([0, 1], counts.index[counts >= max(MIN_MICE, len(mice) / 2)])[: max_lag + 1]
+    lags = np.union1d([0, 1], counts.index[counts >= max(MIN_MICE, len(mice) / 2)])[
+        : settings.max_lag + 1
+    ]
     correlograms = np.empty((len(ENTRIES), len(mice), len(lags) + 1))
     for mouse, own in pairs.groupby("mouse"):
         starts, own_lags, entries = (

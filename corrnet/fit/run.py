@@ -166,7 +166,8 @@ def fit_models(
     Returns
     -------
     Fit
-        Its tables are empty if no field has ten tuned neurons on two days of a period.
+        Its tables are empty if no field has ten tuned neurons on a period's first day and on a
+        later one.
     """
     if not isinstance(study, Study):
         raise InputError(

@@ -42,19 +42,22 @@ def fit_model(model: Model, recording: Recording, settings: Settings) -> Tables:
         search = Search(model, scenario, recording, settings)
         result = search.run() if recording.verdict != "undetermined" else None
         columns, tables = _described(search, result) if result else ({}, {})
-        present = [*scenario.free, *(name for name, value in scenario.fixed.items() if value)]
+        fixed = {**scenario.fixed, **search.pinned}
+        absent = [
+            name for name in model.parameters if not np.any(fixed.get(name, name in scenario.free))
+        ]
         row = {
             "plastic": scenario.plastic,
             "twin": scenario.twin,
-            "has": present,
-            "lacks": [name for name in model.parameters if name not in present],
+            "has": [name for name in model.parameters if name not in absent],
+            "lacks": absent,
             "verdict": recording.verdict,
             "n_mice": len(recording.mice),
             "n_simulations": len(search.points),
             "n_unstable": search.n_unstable,
             "fit_effort": settings.fit_effort,
         }
-        tables["scenarios"] = pd.DataFrame([row | columns])
+        tables["scenarios"] = pd.DataFrame([row | search.pinned | columns])
         names = {"model": model.name, "scenario": scenario.name}
         parts.append({name: _with_first(table, names) for name, table in tables.items()})
     parts.append(_recorded(recording) if recording.verdict != "undetermined" else {})
@@ -103,7 +106,7 @@ def _described(search: Search, result: Result) -> tuple[dict[str, Any], Tables]:
         "p_fit": p_fit,
         "fits": bool(p_fit >= FIT_ALPHA),
         "misses": _misses(summaries, p_fit < FIT_ALPHA),
-        "background": " + ".join(dict.fromkeys(PART_OF[best.present])) or "none",
+        "background_parts": " + ".join(dict.fromkeys(PART_OF[best.present])) or "none",
         "n_parameters": n_parameters,
     } | dict(zip(search.names, search.parameters(best.circuit).tolist(), strict=True))
     # A scenario that misfits knows its parameters less well than the errors suggest.

@@ -55,9 +55,12 @@ class Search:
     ) -> None:
         self.model, self.scenario, self.recording = model, scenario, recording
         self.seed, self.effort = settings.seed, settings.fit_effort
-        self.names = [*scenario.free, WHITENING]
-        ranges = [*(model.parameters[name] for name in scenario.free), WHITENING_RANGE]
-        self.low, self.high = np.array(ranges, float).T
+        ranges = {name: model.parameters[name] for name in scenario.free} | {
+            WHITENING: WHITENING_RANGE
+        }
+        self.pinned = {name: low for name, (low, high) in ranges.items() if low == high}
+        self.names = [name for name in ranges if name not in self.pinned]
+        self.low, self.high = np.array([ranges[name] for name in self.names], float).T
         self.rng = generator(self.seed, "search")
         self.points: list[np.ndarray] = []
         self.results: list[np.ndarray] = []
@@ -75,7 +78,7 @@ class Search:
     def run(self) -> Result | None:
         """Nothing if the design cannot determine the parameters, or too few runs were stable."""
         n_parameters = len(self.names)
-        if len(self.scenario.free) >= count_values(self.recording):
+        if n_parameters > count_values(self.recording):
             return None
         spread = qmc.Halton(n_parameters, seed=0).random(self._count(WIDE_EFFORT * n_parameters))
         # Toward the ends of each range, where a surface would otherwise have to guess.
@@ -141,7 +144,7 @@ class Search:
         """Random numbers depend on the turn alone, so scenarios share them."""
         field = self.recording.fields[turn % len(self.recording.fields)]
         values = dict(zip(self.names, self.parameters(point).tolist(), strict=True))
-        parameters: dict[str, Any] = {**self.scenario.fixed, **values}
+        parameters: dict[str, Any] = {**self.scenario.fixed, **self.pinned, **values}
         rng = generator(self.seed, "fit", *field.identity, turn)
         try:
             run = simulate(self.model, field, self.recording.lags, parameters, rng)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import helmert
 
 from corrnet._kernels.pairs import upper
+from corrnet.errors import InputError
 from corrnet.fit.background import Background
 from corrnet.fit.inputs import RecordedField
 from corrnet.fit.values import by_lag
@@ -17,6 +18,7 @@ from corrnet.models.interface import Design, Model, UnstableError
 WHITENING = "input_whitening"
 N_SAMPLES = 64  # of the noise in each half of a day's trials; 31,000 pairs make up for so few
 LEAST_VARIANCE = 1e-5  # keeps the log of a width finite
+LARGEST = 1e15  # the squares of larger responses would overflow
 CHANCE = 4  # standard errors by which the halves must agree for a model to have any NC
 
 
@@ -70,8 +72,6 @@ def simulate(
     inputs = field.inputs(parameters.pop(WHITENING))
     days = list(_days(model, inputs, field.noise, lags.tolist(), parameters, rng))
     pairs = np.array([[_pairs(tuning), noise] for tuning, noise, _ in days])
-    if not np.isfinite(pairs).all():
-        raise UnstableError(f"Model `{model.name}` gave responses that are not finite.")
     pairs -= pairs.mean(axis=-1, keepdims=True)
     rows = pairs.reshape(-1, pairs.shape[-1])
     covariance = (rows @ rows.T).astype(float) / rows.shape[1]
@@ -100,19 +100,40 @@ def _days(
     rng: np.random.Generator,
 ) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
     """Each day's centred tuning, its NC, and the variance of the latter's sampling error."""
-    if exact := getattr(model, "tuning_and_loadings", None):
+    if _is_exact(model):
         design = Design(updates, np.zeros(1), repeated=True)
-        for tuning, loadings in exact(inputs, design, parameters, rng):
-            yield _centred(tuning), _pairs(loadings), 0
+        days = list(model.tuning_and_loadings(inputs, design, parameters, rng))  # type: ignore[attr-defined]
+        shapes = [(np.shape(tuning), np.shape(loadings)[:-1]) for tuning, loadings in days]
+        if shapes != [(inputs.shape, inputs.shape[:1])] * len(updates):
+            raise InputError(
+                f"Model `{model.name}`: `tuning_and_loadings` gave {len(days)} days; expected "
+                f"{len(updates)}, each a tuning {inputs.shape} and a matrix with as many rows."
+            )
+        for tuning, loadings in days:
+            yield _centred(_finite(tuning)), _pairs(_finite(loadings)), 0
         return
     n_trials = 1 + 2 * ceil(N_SAMPLES / inputs.shape[1])
     design = Design(updates, np.r_[0, np.full(n_trials, noise)], repeated=True)
     # Contrasts between a stimulus's trials are uncorrelated, and hold none of its mean response.
     contrasts = np.pad(helmert(n_trials).T, ((1, 0), (0, 0))).astype(np.float32)
-    for day in run_model(model, inputs, design, parameters, rng):
+    for day in _finite(run_model(model, inputs, design, parameters, rng)):
         residuals = (day.reshape(-1, 1 + n_trials) @ contrasts).reshape(len(day), -1, 2)
         first, second = (_pairs(np.ascontiguousarray(residuals[..., half])) for half in (0, 1))
         yield _centred(day[..., 0]), (first + second) / 2, float((first - second).var() / 4)
+
+
+def _is_exact(model: Model) -> bool:
+    """A subclass with a `simulate` of its own is no longer what an inherited shortcut describes."""
+    for members in map(vars, type(model).__mro__):
+        if members.keys() & {"simulate", "tuning_and_loadings"}:
+            return "tuning_and_loadings" in members
+    return False
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    if not (abs(values) < LARGEST).all():
+        raise UnstableError("The model's responses are not finite.")
+    return values
 
 
 def _centred(tuning: np.ndarray) -> np.ndarray:

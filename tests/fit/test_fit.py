@@ -100,7 +100,7 @@ def test_what_is_new_each_day_is_found_on_the_analysis_own_correlogram():
     study = study_of(make)
     fit = corrnet.fit_models(study, Drifting(), **QUICK)
     analysis = corrnet.analyze(study, robustness=False, **QUICK)
-    assert fit.ranking.fits[0] and "daily" in fit.ranking.background[0]
+    assert fit.ranking.fits[0] and "daily" in fit.ranking.background_parts[0]
     assert one(fit.shares, measure="signal", part="daily").best > 0.3
     assert one(fit.shares, measure="noise", part="daily").best < 0.1
     region = one(fit.regions, parameter="input_drift")
@@ -164,6 +164,23 @@ def test_periods_uneven_days_and_missing_days_are_fitted():
     assert fit.ranking.period.tolist() == ["early", "late"] and fit.ranking.fits.all()
     assert fit.tables["curves"].groupby("period")["shift"].max().tolist() == [4, 2]
     assert fit.ranking.input_drift.values == pytest.approx(0.5, abs=0.12)
+
+
+def test_pooled_gaps_count_each_session_as_one_update():
+    def make(seed):
+        days = corrnet.simulate(seed=seed, input_drift=0.5, n_neurons=80, **SIZE)
+        return days.assign_coords(day=[0, 2 + seed, 5 + 3 * seed])
+
+    free = ["input_drift", "strength"]
+    model = with_members(
+        parameters=Linear.parameters | {"strength": (0.85, 0.85)},
+        scenarios=[corrnet.Scenario("pinned", free, False)],
+    )
+    fit = corrnet.fit_models(study_of(make), model, pool_gaps=True, fit_effort=0.5, **QUICK)
+    best = fit.ranking.iloc[0]
+    assert (best.input_drift, best.strength) == (pytest.approx(0.5, abs=0.12), 0.85)
+    assert "strength" not in set(fit.regions.parameter)
+    assert "index, signal_to_noise" in set(fit.summaries.summary)
 
 
 def ranked(*rows, verdict="directional"):

@@ -95,7 +95,8 @@ def test_a_surface_sees_through_noise(rng):
 
 
 class Sampled(Linear):
-    tuning_and_loadings = None
+    def simulate(self, *arguments):
+        return super().simulate(*arguments)
 
 
 @pytest.mark.parametrize("strength", [0.85, 0])
@@ -109,6 +110,7 @@ def test_a_model_run_on_trials_gives_the_exact_correlogram(strength, rng):
     )
     assert sampled.correlogram == pytest.approx(exact.correlogram, abs=0.04)
     if strength:
+        assert not np.array_equal(sampled.correlogram, exact.correlogram)
         assert exact.correlogram[2, 1] > exact.correlogram[3, 1] + 0.1
         assert sampled.log_widths == pytest.approx(exact.log_widths, abs=0.1)
     else:
