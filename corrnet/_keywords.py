@@ -111,6 +111,9 @@ class FitKeywords(TypedDict, total=False):
     min_distance: float
     responsive_only: bool
     noise_stimuli: float | Sequence[str | float]
+    zscore_noise: bool
+    compare: Sequence[str]
+    trial_classes: Mapping[str, str]
     stimulus_subsets: Mapping[str, float | Sequence[str | float]]
     exposure: Exposure | ExposureKeywords
     pair_label: str | None

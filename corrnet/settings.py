@@ -25,6 +25,7 @@ CONTROLS = {
     "noise_stimuli",
     "pair_label",
     "pair_class",
+    "zscore_noise",
 }
 # The settings that no statistical test depends on.
 UNTESTED = {"models", "fit_effort", "paper_size", "memory_limit"}
@@ -355,6 +356,15 @@ class Settings(Options):
     a day's trials, and analyse the other trials."""
     noise_stimuli: tuple[str, ...] = ()
     """Take noise correlations from these stimuli alone. Signal correlations always use all."""
+    zscore_noise: bool = False
+    """Z-score each neuron's responses within each stimulus before noise correlations are taken, so
+    that every stimulus counts equally. The correlogram and the verdict do not use this."""
+    compare: tuple[str, ...] = ()
+    """Columns of the sheet that vary within a mouse, such as `area` or `condition`. Each value is
+    analysed apart, and they are compared within mice."""
+    trial_classes: dict[str, str] = {}
+    """Named kinds of trial, each a condition on a covariate, such as `running: speed > 2`. Each
+    kind is analysed apart, on equally many trials, and they are compared within mice."""
     stimulus_subsets: dict[str, tuple[str, ...]] = {}
     """Named sets of stimuli, such as `conditioned: [12]`. Each is analysed as `noise_stimuli`
     beside the main analysis, and compared with the rest."""
@@ -406,7 +416,9 @@ class Settings(Options):
             return self
         return self.model_copy(update={"center": "mean" if n_flat > n_curves / 2 else "median"})
 
-    @field_validator("reading", "deposit", "synthetic", "exposure", "periods", mode="before")
+    @field_validator(
+        "reading", "deposit", "synthetic", "exposure", "periods", "trial_classes", mode="before"
+    )
     @classmethod
     def _block_with_no_lines(cls, value: Any) -> Any:
         return {} if value is None else value
@@ -416,7 +428,7 @@ class Settings(Options):
     def _any_case(cls, value: Any) -> Any:
         return value.lower() if isinstance(value, str) else value
 
-    @field_validator("regress", "noise_stimuli", "models", mode="before")
+    @field_validator("regress", "noise_stimuli", "models", "compare", mode="before")
     @classmethod
     def _one_or_several(cls, value: Any) -> Any:
         return [value] if isinstance(value, str | int | float) else value
@@ -461,8 +473,8 @@ class Settings(Options):
     @classmethod
     def _baseline_first(cls, periods: dict[str, tuple[float, float]]) -> dict[str, Any]:
         for name, (first, last) in periods.items():
-            if first >= last:
-                raise ValueError(f"period `{name}` must run from one day to a later one")
+            if first > last:
+                raise ValueError(f"period `{name}` ends before it begins")
             if not name.strip() or name.startswith("day ") or name in RESERVED:
                 raise ValueError(f"rename period `{name}`: the tables use such names themselves")
         return dict(sorted(periods.items(), key=lambda period: period[1]))

@@ -3,6 +3,7 @@
 import json
 import platform
 from collections.abc import Callable, Iterable
+from functools import partial
 from importlib.metadata import version
 from itertools import pairwise
 from typing import Any
@@ -23,7 +24,7 @@ from corrnet.results.tables import FORMAT_VERSION, Tables, combine
 from corrnet.settings import UNTESTED, Settings
 from corrnet.stats.correlogram import COLUMNS as CORRELOGRAM_COLUMNS
 from corrnet.stats.measures import OVERALL_BINS
-from corrnet.stats.periods import label_periods
+from corrnet.stats.periods import NO_GAP, label_periods, period_names
 from corrnet.study import Study
 
 TEST_COLUMNS = [
@@ -52,12 +53,14 @@ def assemble(
     if unit == "field":
         tables["field_values"] = _with_only_fields(tables, study)
     for name in {"values", "field_values", "evidence"} & set(tables):
-        tables[name] = _labelled(tables[name], periods)
+        tables[name] = _labelled(tables[name], periods, settings)
     pooled = by_period(tables.pop("replicates"), periods, settings)
     groups, leave_out = study.groups, settings.robustness
     mice = UnitValues(tables["values"], pooled, "mouse", groups)
     units = mice if unit == "mouse" else UnitValues(tables["field_values"], pooled, unit, groups)
-    tables |= _test_tables([*animal_tests(units, main, leave_out), *published_tests(pooled, main)])
+    tables |= _test_tables(
+        [*animal_tests(units, period_names(settings), leave_out), *published_tests(pooled, main)]
+    )
     n_verdicts = count_verdicts(mice.mice, groups, len(main))
     tables["verdicts"] = verdicts(tables["evidence"], mice, main, n_verdicts, leave_out)
     tables["trends"] = trends(tables["quality"])
@@ -85,17 +88,24 @@ def _with_only_fields(tables: Tables, study: Study) -> pd.DataFrame:
     return values.sort_values("mouse", kind="stable", ignore_index=True)
 
 
-def _labelled(values: pd.DataFrame, periods: pd.DataFrame) -> pd.DataFrame:
+def _labelled(values: pd.DataFrame, periods: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     """With each (period, gap) replaced by its label, in order, and controls last."""
-    position = {
-        key: index for index, key in enumerate(zip(periods["period"], periods["gap"], strict=True))
-    }
-    order = np.array(
-        [position[key] for key in zip(values["period"], values["gap"], strict=True)], int
+    labels = dict(
+        zip(zip(periods["period"], periods["gap"], strict=True), periods["label"], strict=True)
     )
-    labelled = values.assign(period=periods["label"].to_numpy()[order]).drop(columns="gap")
+    keys = list(zip(values["period"], values["gap"], strict=True))
+    days = {key for key in keys if key[1] == NO_GAP}
+    labels |= {key: key[0] for key in sorted(days, key=partial(_place, period_names(settings)))}
+    position = {key: index for index, key in enumerate(labels)}
+    order = np.array([position[key] for key in keys], int)
+    labelled = values.assign(period=[labels[key] for key in keys]).drop(columns="gap")
     varied = (values["control"] != "none").to_numpy(bool)
     return labelled.iloc[np.lexsort((order, varied))].reset_index(drop=True)
+
+
+def _place(periods: list[str], key: tuple[str, float]) -> tuple[int, float]:
+    """Periods in their order, and then single days in theirs."""
+    return (0, periods.index(key[0])) if key[0] in periods else (1, float(key[0].split()[1]))
 
 
 def _test_tables(rows: list[dict[str, Any]]) -> Tables:

@@ -11,7 +11,7 @@ from corrnet.settings import UNTESTED, Settings
 # Every other setting counts. The first five are judged by the data that they give.
 IRRELEVANT_TO_FIT = UNTESTED | {
     *("fields", "name", "reading", "deposit", "synthetic"),
-    *("stimulus_subsets", "exposure", "robustness", "robustness_distance"),
+    *("stimulus_subsets", "exposure", "robustness", "robustness_distance", "trial_classes"),
 }
 
 

@@ -6,6 +6,7 @@ To add one, write its function in a file of its own, and give it a record here.
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from corrnet.settings import CONTROLS
 from corrnet.stats.cross_lag import cross_lag_values
 from corrnet.stats.exposure import exposure_values
 from corrnet.stats.published import published_values
@@ -32,6 +33,8 @@ PUBLISHED = {
     "stability_spearman": "Stability",
 }
 FROM_HALVES = frozenset({"resampling"})
+# For a statistic that is repeated only where the study is split, by `compare` or `trial_classes`.
+ANY_CONTROL = frozenset({"resampling", "bins", *CONTROLS})
 
 
 def _published(name: str, label: str) -> Statistic:

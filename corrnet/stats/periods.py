@@ -11,10 +11,14 @@ from numpy.typing import ArrayLike
 from corrnet.settings import Settings
 
 MIXED_GAPS = 0.0  # the `gap` of a period under `pool_gaps`
+NO_GAP = -1.0  # the `gap` of a set of days
 
 
 class IntervalSet(NamedTuple):
-    """One interval, or a period's intervals of one length, as (field, first day) indices."""
+    """One interval, or a period's intervals of one length, as (field, first day) indices.
+
+    With `NO_GAP` it is one day, or all of a period's days, as (field, day) indices.
+    """
 
     period: str
     gap: float
@@ -60,6 +64,18 @@ def interval_sets_of(days: Sequence[np.ndarray], settings: Settings) -> list[Int
             for key in periods_of(day, next_day, settings):
                 members.setdefault(key, []).append((field, index))
     return [IntervalSet(*key, tuple(indices)) for key, indices in members.items()]
+
+
+def day_sets_of(days: Sequence[np.ndarray], settings: Settings) -> list[IntervalSet]:
+    """The days of each period of some fields, and then each single day."""
+    every = [(field, index, day) for field, own in enumerate(days) for index, day in enumerate(own)]
+    spans = settings.periods or {"all": (-np.inf, np.inf)}
+    spans = spans | {f"day {day:.12g}": (day, day) for day in np.unique(np.concatenate(days))}
+    sets = (
+        IntervalSet(name, NO_GAP, tuple(each[:2] for each in every if first <= each[2] <= last))
+        for name, (first, last) in spans.items()
+    )
+    return [each for each in sets if each.members]
 
 
 def label_periods(intervals: pd.DataFrame, settings: Settings) -> pd.DataFrame:

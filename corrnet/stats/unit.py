@@ -11,7 +11,7 @@ import xarray as xr
 from corrnet.settings import Settings
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.correlogram import FieldSums
-from corrnet.stats.periods import IntervalSet
+from corrnet.stats.periods import IntervalSet, day_sets_of, period_names
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,20 @@ class Unit:
     def settings(self) -> Settings:
         """The settings, with those of any control that is being tried."""
         return self.fields[0].settings
+
+    @cached_property
+    def period_days(self) -> list[IntervalSet]:
+        """All days of each period, whatever their gaps."""
+        return [each for each in self._day_sets if each.period in period_names(self.settings)]
+
+    @property
+    def day_sets(self) -> list[IntervalSet]:
+        """The `period_days`, and in the main analysis each single day too."""
+        return self._day_sets if self.identity else self.period_days
+
+    @cached_property
+    def _day_sets(self) -> list[IntervalSet]:
+        return day_sets_of([field.days for field in self.fields], self.settings)
 
     @cached_property
     def sums(self) -> list[FieldSums]:

@@ -25,7 +25,7 @@ class Step(NamedTuple):
 # A study's origin reaches each job through the state of its own rows.
 ALWAYS = frozenset({"name", "fields", "reading", "deposit", "synthetic", "memory_limit"})
 OF_MODELS = {"models", "fit_effort"}
-OF_VARIANTS = {"robustness", "robustness_distance", "stimulus_subsets"}
+OF_VARIANTS = {"robustness", "robustness_distance", "stimulus_subsets", "trial_classes"}
 OF_SUMMARIES = {"bins", "min_pairs", "periods", "pool_gaps", "n_halvings", "max_lag", "exposure"}
 OF_RESAMPLING = {"resampling", "n_resamples"}
 ANALYSIS = ALWAYS | OF_MODELS | {"paper_size"}

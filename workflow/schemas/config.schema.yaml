@@ -741,6 +741,34 @@ properties:
       type: string
     title: Noise Stimuli
     type: array
+  zscore_noise:
+    default: false
+    description: 'Z-score each neuron''s responses within each stimulus before noise correlations are
+      taken, so
+
+      that every stimulus counts equally. The correlogram and the verdict do not use this.'
+    title: Zscore Noise
+    type: boolean
+  compare:
+    default: []
+    description: 'Columns of the sheet that vary within a mouse, such as `area` or `condition`. Each value
+      is
+
+      analysed apart, and they are compared within mice.'
+    items:
+      type: string
+    title: Compare
+    type: array
+  trial_classes:
+    additionalProperties:
+      type: string
+    default: {}
+    description: 'Named kinds of trial, each a condition on a covariate, such as `running: speed > 2`.
+      Each
+
+      kind is analysed apart, on equally many trials, and they are compared within mice.'
+    title: Trial Classes
+    type: object
   stimulus_subsets:
     additionalProperties:
       items:

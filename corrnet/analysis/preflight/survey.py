@@ -120,10 +120,13 @@ def resolve(settings: Settings, surveys: Sequence[dict[str, Any]]) -> Settings:
             "commonest value. Check the responses, or lower `min_active_trials`."
         )
     for name, (first, last) in settings.periods.items():
-        if not any(sum(first <= day <= last for day in s["days"]) > 1 for s in surveys):
+        if not any(
+            sum(first <= day <= last for day in s["days"]) > (first < last) for s in surveys
+        ):
             days = sorted({day for survey in surveys for day in survey["days"]})
             raise InputError(
-                f"Period `{name}` runs from day {first:g} to {last:g}, which holds no interval; "
+                f"Period `{name}` runs from day {first:g} to {last:g}, which holds no "
+                f"{'interval' if first < last else 'session'}; "
                 f"the imaging days are {', '.join(f'{day:g}' for day in days)}. Correct `periods`."
             )
     refuse("settings", _unknown_ids(settings, surveys))
