@@ -37,6 +37,7 @@ OTHER_VALUE = {
     "regress": ["running"],
     "responsive_only": True,
     "noise_stimuli": ["0", "1", "2", "3"],
+    "zscore_noise": True,
     "min_distance": 100,
     "pair_class": ("E", "E"),
     "pair_label": "half",

@@ -42,6 +42,8 @@ class Session:
         A response is `baseline + (offset + value) / scale`.
     noise_stimuli : bool (stimulus,) or None
         The stimuli whose residuals a sample keeps, if not all.
+    zscored : bool
+        Whether a sample's residuals are z-scored within each stimulus.
     seen : bool
         For each neuron of the day's array, whether it has any response.
     present : bool (stimulus, trial)
@@ -58,6 +60,7 @@ class Session:
     present: np.ndarray
     median: bool
     noise_stimuli: np.ndarray | None = None
+    zscored: bool = False
 
     @classmethod
     def pack(
@@ -76,6 +79,8 @@ class Session:
     def sample(self, trials: np.ndarray, start: np.ndarray, stop: np.ndarray) -> Sample:
         """The sample made of `trials[s, start[s]:stop[s]]` for each stimulus `s`."""
         tuning, residuals = draw_sample(self.values, self.offsets, trials, start, stop, self.median)
+        if self.zscored:
+            _zscore(residuals.reshape(len(residuals), self.offsets[0].size), stop - start)
         if self.noise_stimuli is not None:
             residuals = residuals[np.repeat(self.noise_stimuli, stop - start)]
         return Sample(tuning, residuals)
@@ -135,6 +140,28 @@ class Session:
         for _ in range(n_resamples):
             trials = (rng.random(self.values.shape[:2]) * self.counts[:, None]).astype(np.int64)
             yield self.sample(trials, start, self.counts)
+
+
+@kernel
+def _zscore(residuals: np.ndarray, sizes: np.ndarray) -> None:
+    """In place, within each run of `sizes` rows. A neuron that does not vary in one gives zeros."""
+    start, width = 0, residuals.shape[1]
+    for size in sizes:
+        rows, start = residuals[start : start + size], start + size
+        count, total, squares = np.zeros((3, width))
+        for row in rows:
+            for lane in range(width):
+                known = np.isfinite(row[lane])
+                value = np.float64(row[lane]) if known else 0.0
+                count[lane] += known
+                total[lane] += value
+                squares[lane] += value * value
+        mean = total / count
+        variance = squares / count - mean**2
+        scale = np.where(variance > 1e-12 * mean**2, 1 / np.sqrt(variance), 0)
+        for row in rows:
+            for lane in range(width):
+                row[lane] = (row[lane] - mean[lane]) * scale[lane]
 
 
 def shuffle_trials(responses: np.ndarray, rng: np.random.Generator) -> np.ndarray:

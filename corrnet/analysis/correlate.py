@@ -30,6 +30,9 @@ def correlate_controlled(field: ControlledField, *, extras: bool = True) -> xr.D
             if key not in variables:
                 variables[key] = ("day", dim), np.empty((len(days), len(values)), np.float32)
             variables[key][1][day] = values
+    if "position" in data.variables:
+        positions = data["position"].values.reshape(data.sizes["neuron"], -1).astype(float)
+        variables["position"] = ("neuron", "space"), positions
     attrs = {
         "format_version": FORMAT_VERSION,
         "mouse": field.identity[0],

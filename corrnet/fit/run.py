@@ -135,7 +135,16 @@ class Fit:
         return cls(tables, None if origin is None else json.loads(origin["json"][0]))
 
     def __repr__(self) -> str:
-        return f"Fit({self.conclusions})"
+        return "\n".join(self._lines()) or "Fit: there was nothing to fit."
+
+    def _lines(self) -> Iterator[str]:
+        for period, rows in self.ranking.groupby("period", sort=False):
+            yield f"Fit{'' if period == 'all' else f' of period {period}'}: {conclusion(rows)}."
+            for row in rows[rows["fits"].astype(bool)][:1].itertuples():
+                yield f"  Best scenario that fits: {row.model}, {row.scenario}"
+            for row in self.ingredients.itertuples():
+                if row.period == period:
+                    yield f"  {row.ingredient.capitalize()}: {row.status}"
 
 
 def fit_models(

@@ -28,6 +28,7 @@ from corrnet.plot.exposure import draw_exposure
 from corrnet.plot.model_fit import draw_fitted_correlogram, draw_published, draw_summaries
 from corrnet.plot.model_ranking import draw_ranking
 from corrnet.plot.model_regions import draw_regions
+from corrnet.plot.one_day import draw_one_day
 from corrnet.plot.prediction_index import draw_prediction
 from corrnet.plot.quality_and_drift import draw_drift, draw_quality
 from corrnet.plot.same_day_index import draw_same_day_index
@@ -92,6 +93,14 @@ FIGURES = (
         "mice). The intervals are not corrected for several periods or groups.",
         draw_exposure,
         "answer",
+    ),
+    Entry(
+        "one_day",
+        "Correlations on one day",
+        "The mean SC and NC over pairs on each day, and the mean NC of pairs in bins of their SC "
+        "and, if there are positions, of their distance. Grey lines are single animals, and colour "
+        "is their mean ± SEM.",
+        draw_one_day,
     ),
     Entry(
         "verdict",

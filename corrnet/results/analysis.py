@@ -13,8 +13,15 @@ import xarray as xr
 from corrnet.errors import InputError, tell
 from corrnet.io.output import file_name, write_csv, write_text
 from corrnet.io.tables.table import read_text
-from corrnet.results.correlations import as_matrices, open_stored, stored_name, write_mouse
+from corrnet.results.correlations import (
+    as_matrices,
+    as_pairs,
+    open_stored,
+    stored_name,
+    write_mouse,
+)
 from corrnet.results.folder import Identity, ResultsFolder, files_in
+from corrnet.results.headlines import headlines
 from corrnet.results.names import EXPORTS, LONE_FIT
 from corrnet.results.origin import digest, fit_origin
 from corrnet.results.record import Part
@@ -78,8 +85,23 @@ class Analysis:
 
     def correlations(self, mouse: str, field: str) -> xr.Dataset:
         """One field's `signal` and `noise` matrices, (day, neuron_i, neuron_j)."""
-        with self.stored(mouse, field) as stored:
+        with self._opened(mouse, field) as stored:
             return as_matrices(stored)
+
+    def pairs(self, mouse: str, field: str) -> pd.DataFrame:
+        """One field's pairs of neurons, with a row for each pair and day that has a correlation.
+
+        The columns are `day`, `neuron_i`, `neuron_j`, `signal`, `noise` and `distance`. The last is
+        in the unit of the positions, and NaN if there are none.
+        """
+        with self._opened(mouse, field) as stored:
+            return as_pairs(stored)
+
+    def _opened(self, mouse: str, field: str) -> xr.Dataset:
+        known = list(self.tables["fields"][["mouse", "field"]].itertuples(False, None))
+        if (str(mouse), str(field)) not in known:
+            raise InputError(f"Found no field {(mouse, field)}; expected one of {known[:20]}.")
+        return self.stored(str(mouse), str(field))
 
     def save(self, folder: str | Path, *, replace: bool = False) -> None:
         """Write the tables and correlations, as the workflow does.
@@ -134,7 +156,7 @@ class Analysis:
         return cls(tables, json.loads(read_text(root / "provenance.json")), reader(root))
 
     def __repr__(self) -> str:
-        return f"Analysis(fields={len(self.tables['fields'])}, tests={len(self.tests)})"
+        return "\n".join(headlines(self.tables, period_names(self.settings)))
 
 
 def identity_of(analysis: Analysis) -> Identity:

@@ -4,13 +4,16 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from corrnet._kernels.pairs import MATRIX_DIMS, square
-from corrnet._memory import SMALL_BYTES
+from corrnet._memory import SMALL_BYTES, require_memory
 from corrnet.io.netcdf import open_plain, write_netcdf
 from corrnet.io.output import file_name, replacing
 from corrnet.results.tables import check_version
+from corrnet.stats.measures import MEASURES
+from corrnet.stats.one_day import pair_distances
 
 
 def stored_name(mouse: str, field: str) -> Path:
@@ -64,4 +67,20 @@ def as_matrices(stored: xr.Dataset) -> xr.Dataset:
             variables[name] = MATRIX_DIMS, matrices, stored.attrs
     return xr.Dataset(
         variables, dict(zip(MATRIX_DIMS, (days, ids, ids), strict=True)), stored.attrs
+    )
+
+
+def as_pairs(stored: xr.Dataset) -> pd.DataFrame:
+    """Stored triangles as a row for each pair and day."""
+    days, ids = stored["day"].values, stored["neuron"].values
+    what = f"Listing the pairs of {len(ids):,} neurons on {len(days)} days"
+    require_memory(what, 100 * stored["signal"].size, "Use `correlations` for so large a field.")
+    values = {name: stored[name].values for name in MEASURES}
+    day, pair = np.nonzero(np.isfinite(values["signal"]) | np.isfinite(values["noise"]))
+    first, second = np.triu_indices(len(ids), 1)
+    apart = pair_distances(stored)
+    return pd.DataFrame(
+        {"day": days[day], "neuron_i": ids[first[pair]], "neuron_j": ids[second[pair]]}
+        | {name: own[day, pair] for name, own in values.items()}
+        | {"distance": apart[pair] if len(apart) else np.float32(np.nan)}
     )

@@ -16,7 +16,7 @@ FIT_FILES = (*(f"{name}.csv" for name in FIT_EXPORTS), "summaries.nc", "fit.json
 REPORT = "report.html"
 # Figures are listed in a later layer; a test keeps this list the same as theirs.
 FIGURE_NAMES = (
-    *("correlogram", "exposure", "verdict"),
+    *("correlogram", "exposure", "one_day", "verdict"),
     *("cross_lag", "same_day_index", "same_day_stability", "same_day_volatility"),
     *("same_day_periods", "robustness", "groups", "pair_classes", "stimulus_subsets", "example"),
     *("signal_and_noise", "volatility", "mice", "prediction_index", "stability", "periods"),

@@ -4,11 +4,12 @@ To add one, write its function in a file of its own, and give it a record here.
 """
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from corrnet.settings import CONTROLS
 from corrnet.stats.cross_lag import cross_lag_values
 from corrnet.stats.exposure import exposure_values
+from corrnet.stats.one_day import one_day_values
 from corrnet.stats.published import published_values
 from corrnet.stats.same_day import same_day_values
 from corrnet.stats.unit import Unit, Value
@@ -25,6 +26,7 @@ class Statistic(NamedTuple):
     is_evidence: bool = True  # zero if there is no effect, so a significant test earns a star
     independent_of: frozenset[str] = frozenset()  # a control that changes only these skips it
     has_own_section: bool = False  # otherwise the report lists it under further statistics
+    is_headline: bool = False  # shown when an analysis is printed
 
 
 PUBLISHED = {
@@ -56,7 +58,20 @@ def _cross_lag(name: str, label: str, *, is_tested: bool = True) -> Statistic:
     )
 
 
+def _one_day(name: str, label: str, **options: Any) -> Statistic:
+    ignored = frozenset({"bins"})
+    return Statistic(name, label, one_day_values, independent_of=ignored, **options)
+
+
 RECORDS = (
+    _one_day("mean_signal_correlation", "Mean signal correlation (SC)", is_headline=True),
+    _one_day("mean_noise_correlation", "Mean noise correlation (NC)", is_headline=True),
+    _one_day("signal_noise_correlation", "Correlation of SC with NC", is_headline=True),
+    _one_day("noise_distance_slope", "Slope of NC against distance"),
+    _one_day("noise_by_signal", "Mean NC in a bin of SC", is_tested=False),
+    _one_day("signal_in_bin", "Mean SC in that bin", is_tested=False),
+    _one_day("noise_by_distance", "Mean NC in a bin of distance", is_tested=False),
+    _one_day("distance_in_bin", "Mean distance in that bin", is_tested=False),
     *(_published(name, label) for name, label in PUBLISHED.items()),
     Statistic(
         "predictor_mean", "Mean predictor", published_values, is_tested=False, has_own_section=True

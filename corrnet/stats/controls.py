@@ -50,7 +50,10 @@ class ControlledField:
 
     def session(self, values: np.ndarray, resampling: str | None = "halves") -> Session:
         """One day's `values`, packed."""
-        return replace(pack(values, self.settings, resampling), noise_stimuli=self.noise_stimuli)
+        session = pack(values, self.settings, resampling)
+        return replace(
+            session, noise_stimuli=self.noise_stimuli, zscored=self.settings.zscore_noise
+        )
 
     def detrended(self, day: int) -> Session:
         """A day's session without each neuron's linear trend, over `trial_time` or else repeats."""
@@ -66,7 +69,7 @@ class ControlledField:
         if not (tuned := session.tuned())[session.neurons].all():
             session = self.session(np.where(tuned[:, None, None], values, np.nan))
         session.remove_trend(time)
-        return session
+        return replace(session, zscored=False)  # a shared gain is known only in the raw residuals
 
     def correlations(self, session: Session, sample: Sample) -> list[np.ndarray]:
         """Each measure within one sample, for all of the field's pairs; NaN if not allowed."""

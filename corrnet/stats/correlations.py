@@ -43,6 +43,7 @@ def correlations(
     regress: Sequence[str] = (),
     responsive_only: bool = False,
     noise_stimuli: Sequence[str] = (),
+    zscore_noise: bool = False,
     min_distance: float = 0,
     pair_label: str | None = None,
     pair_class: tuple[str, str] | None = None,
@@ -74,6 +75,8 @@ def correlations(
         Keep the neurons whose responses differ between stimuli, judged on a quarter of the trials.
     noise_stimuli
         Take the noise correlation from these stimuli alone.
+    zscore_noise
+        Z-score each neuron's residuals within each stimulus, so that every stimulus counts equally.
     min_distance, pair_label, pair_class
         Keep only the pairs that are this far apart, or whose neurons have these two values of a
         label such as `cell_type`. The others are NaN.
@@ -121,6 +124,7 @@ def signal_correlation(
     regress: Sequence[str] = (),
     responsive_only: bool = False,
     noise_stimuli: Sequence[str] = (),
+    zscore_noise: bool = False,
     min_distance: float = 0,
     pair_label: str | None = None,
     pair_class: tuple[str, str] | None = None,
@@ -135,8 +139,8 @@ def signal_correlation(
         How trials are resampled and turned into tuning curves; see `correlations`.
     min_active_trials, responsive_only, min_distance, pair_label, pair_class
         Which neurons and pairs are kept; see `correlations`.
-    regress, noise_stimuli
-        Controls, as in `correlations`. `noise_stimuli` is allowed so that one set of options
+    regress, noise_stimuli, zscore_noise
+        Controls, as in `correlations`. The last two are allowed so that one set of options
         serves both measures; signal correlations always use every stimulus.
 
     Returns
@@ -158,6 +162,7 @@ def noise_correlation(
     regress: Sequence[str] = (),
     responsive_only: bool = False,
     noise_stimuli: Sequence[str] = (),
+    zscore_noise: bool = False,
     min_distance: float = 0,
     pair_label: str | None = None,
     pair_class: tuple[str, str] | None = None,
@@ -172,7 +177,7 @@ def noise_correlation(
         How trials are resampled and turned into tuning curves; see `correlations`.
     min_active_trials, responsive_only, min_distance, pair_label, pair_class
         Which neurons and pairs are kept; see `correlations`.
-    regress, noise_stimuli
+    regress, noise_stimuli, zscore_noise
         Controls, as in `correlations`.
 
     Returns
