@@ -180,9 +180,24 @@ class Reading(Options):
     a column's name or `rate` shows that it is in milliseconds."""
     trials: str | None = None
     """The table of trials, or the name of an NWB file's intervals."""
+    frames: str | None = None
+    """A table with a row for each frame: its stimulus or position, its trial or lap, and
+    covariates. Beside `trials`, it gives only covariates."""
     stimulus: tuple[str, ...] = ()
-    """The column of `trials`, or an array in the same file, that names each trial's stimulus. With
-    several, each combination of their values is a stimulus."""
+    """The column of `trials` or `frames`, or an array in the same file, that names each trial's
+    stimulus. With several, each combination of their values is a stimulus."""
+    stimulus_bins: tuple[float, ...] = ()
+    """For a continuous stimulus in `frames`, such as a position: the number of equal bins within
+    `stimulus_range`, or the bins' edges."""
+    stimulus_range: tuple[float, float] | None = None
+    """The two ends of the track or movie, between which the bins lie."""
+    repeat_column: str | None = None
+    """The column of `frames` that counts laps, repeats or trials, if its name is unusual."""
+    by_direction: bool = False
+    """Take each bin of a track as two stimuli, one for each running direction."""
+    min_speed: NonNegative = 0
+    """Leave out the frames in which the animal is slower than this, by the column `speed` of
+    `frames`, or else in units of position a second."""
     stimuli: tuple[str, ...] = ()
     """Keep only the trials with these stimuli, as in a log that holds other events too."""
     exclude_stimuli: tuple[str, ...] = ()
@@ -193,7 +208,7 @@ class Reading(Options):
     onset: str | None = None
     """The column of `trials` with each trial's start, if its name is unusual."""
     covariates: tuple[str, ...] = ()
-    """Columns of `trials`, or arrays in the same file, to pass on to the controls."""
+    """Columns of `trials` or `frames`, or arrays in the same file, to pass on to the controls."""
     unit: Literal["frames", "seconds", "milliseconds"] | None = None
     """The unit of `trials`, unless a column's name says it, as `start_frame` does."""
     first_frame: int | None = Field(None, ge=0, le=1)
@@ -252,9 +267,13 @@ class Reading(Options):
         names = value.removeprefix("[").removesuffix("]") if value.startswith("[") else value
         return [name.strip() for name in names.split(";" if ";" in names else ",") if name.strip()]
 
-    @field_validator("axes", "days", "window", "baseline", mode="before")
+    @field_validator(
+        "axes", "days", "window", "baseline", "stimulus_bins", "stimulus_range", mode="before"
+    )
     @classmethod
-    def _list_in_a_cell(cls, value: Any) -> Any:
+    def _list_in_a_cell(cls, value: Any, info: ValidationInfo) -> Any:
+        if info.field_name == "stimulus_bins" and isinstance(value, int | float):
+            return [value]
         if not isinstance(value, str):
             return value
         # Between spaces, a comma within a number is a decimal comma.
@@ -262,7 +281,7 @@ class Reading(Options):
         text = re.sub(r"(?<=\d),(?=\d)", ".", text) if re.search("[ ;:]", text) else text
         return [word for word in re.split(r"[\s,;:]+", text) if word != "to"]
 
-    @field_validator("rate", "neuropil", "match_threshold", mode="before")
+    @field_validator("rate", "neuropil", "match_threshold", "min_speed", mode="before")
     @classmethod
     def _decimal_comma(cls, value: Any) -> Any:
         return value.replace(",", ".") if isinstance(value, str) else value
@@ -274,7 +293,16 @@ class Reading(Options):
             raise ValueError("expected `neuron` among them, and each axis once")
         return axes
 
-    @field_validator("window", "baseline")
+    @field_validator("stimulus_bins")
+    @classmethod
+    def _count_or_edges(cls, bins: tuple[float, ...]) -> tuple[float, ...]:
+        is_count = len(bins) == 1 and bins[0] % 1 == 0 and 2 <= bins[0] <= 10_000
+        are_edges = len(bins) > 2 and all(low < high for low, high in pairwise(bins))
+        if bins and not (is_count or are_edges):
+            raise ValueError("expected 2 to 10,000 bins: their number, or their rising edges")
+        return bins
+
+    @field_validator("window", "baseline", "stimulus_range")
     @classmethod
     def _runs_forward(cls, window: Any) -> Any:
         if window and window[0] >= window[1]:

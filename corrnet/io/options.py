@@ -12,16 +12,21 @@ from corrnet.io.recording import Day
 from corrnet.settings import Reading
 
 KNOWN_COLUMNS = (*Reading.model_fields, "day", "group", "simulated")
-WORDS_OF_THEIR_OWN = ("stimulated",)  # near an option's name, and meant as they are
+WORDS_OF_THEIR_OWN = ("stimulated", "mean_speed")  # near an option's name, and meant as they are
 # What people add to an option's name, as in `rate_hz` or `baseline_window`.
 ADDITIONS = re.compile(r"^(frame|response)_?|_(hz|s|sec|seconds|frames|window|file|path|table)$")
 # These describe a field's one match table, so any of its rows may give them for all.
 OF_THE_FIELD = ("match", "match_base", "match_among", "match_variable", "match_threshold")
+# These say how a table of frames becomes trials.
+OF_FRAMES = frozenset(
+    {"stimulus_bins", "stimulus_range", "repeat_column", "by_direction", "min_speed"}
+)
 # Days that differ in these would show a change that the neurons never made.
 CUT_ALIKE = {
     "signal": "variable",
     **{name: name for name in ("window", "baseline", "dff", "neuropil", "covariates")},
     **{name: name for name in ("stimuli", "exclude_stimuli")},
+    **{name: name for name in ("stimulus_bins", "by_direction", "min_speed")},
 }
 SAME_DURATION = 0.1  # windows may differ by this share, since frames come in whole numbers
 
@@ -48,6 +53,7 @@ def unusable(names: Collection[str], options: Reading, user: str) -> Iterator[st
         value = options.model_dump(mode="json")[name]
         cause = "`match`" if name.startswith("match_") else "`path` and `axes`"
         cause = "`neuropil_variable`" if name == "neuropil" else cause
+        cause = "`frames`" if name in OF_FRAMES else cause
         yield f"`{name}` is {value!r}, which {user} cannot use. Unset it, or check {cause}."
 
 
@@ -126,7 +132,7 @@ def _suits(option: str, cell: str) -> bool:
     """Whether a cell could be that option's value; a `time` of 14:30 names no file of `times`."""
     if not cell or option not in Reading.model_fields:
         return bool(cell)
-    if option in ("trials", "match"):
+    if option in ("trials", "frames", "match"):
         return cell.lower() == "aligned" or bool(re.search(r"[^\W\d]", cell) and len(cell) > 5)
     if option in ("times", "positions", "onset", "variable") and not re.search(r"[^\W\d]", cell):
         return False

@@ -16,9 +16,8 @@ from corrnet.io.matching.cells import MISSING, match_cells
 from corrnet.io.options import cut_differently
 from corrnet.io.readers.format import Format
 from corrnet.io.recording import Day, Source, Traces
-from corrnet.io.trials.alignment import align
+from corrnet.io.trials.cutting import cut
 from corrnet.io.trials.selection import select
-from corrnet.io.trials.table import read_trials
 from corrnet.study import DIMS, size_problems, spelling
 
 
@@ -58,8 +57,7 @@ def read_sessions(
 
 def _days_of(content: Traces | Iterator[Day], source: Source, with_onset: bool) -> Iterator[Day]:
     if isinstance(content, Traces):
-        trials = read_trials(source, timed=True, intervals=content.read_intervals)
-        yield align(content, trials, source, with_onset=with_onset)
+        yield cut(content, source, with_onset=with_onset)
         return
     for day in content:
         # An array pads its shorter days with trials that have neither label nor response.

@@ -26,6 +26,8 @@ reading:
   dff: false             # true also divides by the baseline
   # variable: spks       # in place of F less its neuropil
   # covariates: [running]
+  # stimulus_bins: 20    # for a track or movie: give the sheet `frames` in place of `trials`,
+  # stimulus_range: [0, 200]  # a table with each frame's `position` or `movie_frame`
   # match_base: 0        # for a plain match table: whether it counts ROIs from 0 or 1,
   # match_among: all     # and among all of them or only those `accepted` as cells
 

@@ -12,7 +12,7 @@ from corrnet.io.recording import Day, Source, Traces
 SELECTING = frozenset({"stimuli", "exclude_stimuli"})
 CUTTING = SELECTING | {
     *("trials", "stimulus", "onset", "covariates", "unit", "first_frame", "rate", "times"),
-    *("window", "baseline", "window_unit", "dff"),
+    *("window", "baseline", "window_unit", "dff", "frames"),
 }
 
 

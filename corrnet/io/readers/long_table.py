@@ -27,7 +27,7 @@ def _recognises(source: Source) -> bool:
     if not is_table(path):
         return "axes" not in source.typed and has_header(path, _is_long)
     # A table of which nothing is known gets this reader's message.
-    could_be_traces = source.options.axes or source.options.trials
+    could_be_traces = source.options.axes or source.options.trials or source.options.frames
     return has_header(path, _is_long) or not (could_be_traces or is_known_export(path))
 
 

@@ -67,7 +67,7 @@ def read_table(
     tables = [(name, _as_text(table) if as_text else table) for name, table, _ in parts]
     table = tables[0][1] if len(tables) == 1 else _stacked(tables)
     notes = [note for _, _, own in parts for note in own]
-    table.attrs = {"path": path, "separator": separator, "notes": notes}
+    table.attrs |= {"path": path, "separator": separator, "notes": notes}
     if len(tables) == 1 and tables[0][0]:
         table.attrs["worksheet"] = tables[0][0]
     return table
@@ -157,6 +157,7 @@ def _grid_part(grid: Grid, start: int) -> Part:
     ]
     notes += unused("row", f"not used: above the header in {file}", above, len(grid.cells.lines))
     table, more = _frame(header, cells, grid.place, file)
+    table.attrs["header_line"] = grid.head[start][0]
     return grid.name, table, notes + more
 
 

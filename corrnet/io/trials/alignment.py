@@ -6,32 +6,44 @@ from pathlib import Path
 import numpy as np
 
 from corrnet.errors import InputError
+from corrnet.io.containers import StoredArray
 from corrnet.io.recording import Day, Note, Plane, Source, Traces
-from corrnet.io.trials.clock import Clock, clocks_of
+from corrnet.io.trials.clock import Clock
 from corrnet.io.trials.table import Trials
 from corrnet.settings import Reading
 
 ONSET_TRIALS, ONSET_STEPS = 100, 40
 
 
-def align(traces: Traces, trials: Trials, source: Source, *, with_onset: bool = False) -> Day:
-    """Each ROI's mean in each trial's window, less neuropil and baseline as the options ask."""
+def align(
+    traces: Traces,
+    trials: Trials,
+    clocks: list[Clock],
+    source: Source,
+    with_onset: bool = False,
+    by_frame: dict[str, np.ndarray] | None = None,
+) -> Day:
+    """Each ROI's mean in each trial's window, less neuropil and baseline as the options ask.
+
+    `by_frame` has covariates with a value for each of the clocks' frames, which are averaged alike.
+    """
     from corrnet.io.trials.window_means import window_means  # the compiler is slow to import
 
-    options, clocks = source.options, clocks_of(traces, trials, source)
+    options = source.options
     spans = [options.window, *([options.baseline] if options.baseline else [])]
     # (plane, response or baseline, first frame or the one after the last, trial)
     windows = np.array([[clock.window(trials, span) for span in spans] for clock in clocks])
     kept, notes = _usable_trials(windows, clocks, traces, trials, source.path)
     windows, lines = windows[..., kept], trials.lines[kept]
+    pieces = [_pieces(own, trials, kept, clocks[0]) for own in windows]
     has_neuropil = all(plane.neuropil is not None for plane in traces.planes)
     share = neuropil_share(has_neuropil, traces.neuropil_share, source)
 
     def means(attribute: str) -> np.ndarray:
         """(mean or whether frames were NaN, response or baseline, ROI, trial)."""
         planes = [
-            window_means(getattr(plane, attribute), *np.hstack(own))
-            for plane, own in zip(traces.planes, windows, strict=True)
+            window_means(getattr(plane, attribute), *own)
+            for plane, own in zip(traces.planes, pieces, strict=True)
         ]
         return np.hstack(planes).reshape(2, -1, len(spans), len(kept)).swapaxes(1, 2)
 
@@ -49,6 +61,11 @@ def align(traces: Traces, trials: Trials, source: Source, *, with_onset: bool = 
     assert trials.start is not None
     numbers = trials.covariates | {"trial_time": trials.start}
     by_trial = {name: each[kept] for name, each in numbers.items()}
+    for name, each in (by_frame or {}).items():
+        first, stop, trial = pieces[0][:, pieces[0][2] < len(kept)]
+        padded = np.pad(each, (clocks[0].first, 1), constant_values=np.nan)
+        by_trial[name] = window_means(StoredArray.of(padded[None]), first, stop, trial)[0][0]
+        notes += _without_covariate(name, np.isnan(by_trial[name]), lines, options)
     day = Day(source.day, values, trials.stimuli[kept], traces.rois, by_trial, frames=windows[0, 0])
     day.notes = traces.notes + trials.notes + corrections + notes
     day.applied = traces.applied | trials.applied | clocks[0].applied | {"dff": options.dff}
@@ -107,6 +124,30 @@ def corrected(
         responses[~dead] /= values[1][~dead]
     responses[dead] = np.nan
     return responses, notes
+
+
+def _pieces(windows: np.ndarray, trials: Trials, kept: np.ndarray, clock: Clock) -> np.ndarray:
+    """Each stretch's first frame, the one after its last, and the mean that it is part of."""
+    whole = np.vstack([np.hstack(list(windows)), np.arange(len(windows) * len(kept))])
+    if trials.pieces is None or clock.options.window:
+        return whole
+    place = np.full(len(trials.lines), -1)
+    place[kept] = np.arange(len(kept))
+    pieces = np.vstack([trials.pieces[:2] + clock.origin, place[trials.pieces[2]]])
+    pieces = pieces[:, pieces[2].argsort(kind="stable")]
+    return np.ascontiguousarray(np.hstack([pieces[:, pieces[2] >= 0], whole[:, len(kept) :]]))
+
+
+def _without_covariate(
+    name: str, is_missing: np.ndarray, lines: np.ndarray, options: Reading
+) -> list[Note]:
+    if is_missing.mean() > 0.5:
+        raise InputError(
+            f"{options.frames}: has no `{name}` for {is_missing.sum()} of {len(lines)} trials. "
+            "Check that its frames or times are those of the recording."
+        )
+    reason = f"kept, but most of its frames have no `{name}` (lines of the table)"
+    return Note.listing("trial", reason, is_missing, lines)
 
 
 def _usable_trials(

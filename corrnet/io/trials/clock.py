@@ -72,7 +72,7 @@ class Clock:
                 "`window_unit`."
             )
         if unit != trials.unit:
-            start = self.onsets(trials) - self.origin if unit == "frames" else self._seconds(start)
+            start = self.onsets(trials) - self.origin if unit == "frames" else self.seconds(start)
         return self.frames(start + np.array(offsets)[:, None], unit)
 
     def _in_seconds(self, times: np.ndarray) -> np.ndarray:
@@ -104,7 +104,8 @@ class Clock:
             f"seconds. Set `rate` to say which: {1000 * stated:.4g} or {stated:.4g}."
         )
 
-    def _seconds(self, frames: np.ndarray) -> np.ndarray:
+    def seconds(self, frames: np.ndarray) -> np.ndarray:
+        """The times of frames that are counted from `origin`."""
         if self.times is None:
             return self.start + frames / self._required_rate
         return np.interp(frames, *self._extended[::-1])

@@ -29,9 +29,9 @@ def frame_times(arrays: dict[str, StoredArray], source: Source) -> np.ndarray:
         cells = found[0].frame().stack().droplevel(1).to_frame("time")
         cells.attrs = found[0].frame().attrs
         return numbers(cells, "time")
-    table = read_table(file, ["time"], lambda header: any(map(_is_time, header)))
+    table = read_table(file, ["time"], lambda header: any(map(is_time, header)))
     table = own_rows(table, source)
-    names = ["time"] if "time" in table else list(filter(_is_time, table))
+    names = ["time"] if "time" in table else list(filter(is_time, table))
     if len(names) != 1:
         raise InputError(f"{file}: any of {names} could be the frames' times. Name one `time`.")
     return _scaled(numbers(table, names[0]), names[0], file)
@@ -43,7 +43,7 @@ def _is_a_list(grid: Grid) -> bool:
     return 1 in (len(grid.head), len(first)) and all(map(is_number, first))
 
 
-def _is_time(column: str) -> bool:
+def is_time(column: str) -> bool:
     """`frame_time` is a time, and `frame` is a count."""
     return column != "frame" and (without_unit(column) in NAMES or column in SECONDS)
 

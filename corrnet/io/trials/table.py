@@ -35,20 +35,29 @@ class Trials(NamedTuple):
     start: np.ndarray | None = None
     stop: np.ndarray | None = None
     unit: str | None = None
+    # If trials have gaps: each unbroken piece's first frame, the one after its last, and its trial.
+    pieces: np.ndarray | None = None
 
 
-def read_trials(source: Source, *, timed: bool, intervals: ReadIntervals | None = None) -> Trials:
+def read_trials(
+    source: Source,
+    *,
+    timed: bool,
+    intervals: ReadIntervals | None = None,
+    elsewhere: Sequence[str] = (),
+) -> Trials:
     """The trials of a sheet's row, from its table or else from the recording's own `intervals`.
 
-    Without `timed`, every row is returned, with only its stimulus and covariates.
+    Without `timed`, every row is returned, with only its stimulus and covariates. The table may
+    lack the covariates that are columns `elsewhere`.
     """
     options, table = source.options, own_rows(_table(source, intervals), source)
     path, notes = table.attrs["path"], list(table.attrs.get("notes", []))
     if table.empty:
         raise InputError(f"{path}: has a header and no trials.")
-    named = [_one_of(table, [name], "stimulus") for name in columns_named(options.stimulus, table)]
+    named = [one_of(table, [name], "stimulus") for name in columns_named(options.stimulus, table)]
     named = named or [
-        _one_of(table, STIMULUS_NAMES[: 1 if "stimulus" in table else None], "stimulus")
+        one_of(table, STIMULUS_NAMES[: 1 if "stimulus" in table else None], "stimulus")
     ]
     stimuli = combined([table[name].to_numpy() for name in named])
     applied: dict[str, Any] = {"trials": Path(options.trials or path).name, "stimulus": named}
@@ -57,8 +66,9 @@ def read_trials(source: Source, *, timed: bool, intervals: ReadIntervals | None 
         table, stimuli = table[selection.kept], stimuli[selection.kept]
         notes, applied = notes + selection.notes, applied | selection.applied
     covariates = {
-        name: numbers(table, _one_of(table, [column_name(name)], "covariates"))
+        name: numbers(table, one_of(table, [column_name(name)], "covariates"))
         for name in options.covariates
+        if column_name(name) in table or column_name(name) not in elsewhere
     }
     applied |= {"covariates": list(covariates)} if covariates else {}
     trials = Trials(table.index.to_numpy(), stimuli, covariates, notes, applied)
@@ -79,7 +89,8 @@ def _table(source: Source, intervals: ReadIntervals | None) -> pd.DataFrame:
     if intervals:
         return intervals(options.trials)
     raise InputError(
-        f"{source.path}: nothing says which stimulus was shown when. Give a table as `trials`."
+        f"{source.path}: nothing says which stimulus was shown when. Give a table as `trials`, "
+        "or one with a row for each frame as `frames`."
     )
 
 
@@ -97,7 +108,7 @@ def _with_times(trials: Trials, table: pd.DataFrame, options: Reading) -> Trials
     onset = [column_name(options.onset)] if options.onset else called(STARTS, options.unit)
     if onset == ["start_seconds"] and onset[0] not in table and table.attrs.get("unit"):
         onset = ["start_time"]  # NWB's own name for it
-    columns = [_one_of(table, onset, "onset")]
+    columns = [one_of(table, onset, "onset")]
     if (unit := unit_of(columns[0]) or options.unit) is None or options.unit not in (None, unit):
         raise InputError(
             f"{path}: `{columns[0]}` and `unit` must say, alike, whether times are frames or "
@@ -105,7 +116,7 @@ def _with_times(trials: Trials, table: pd.DataFrame, options: Reading) -> Trials
         )
     if not options.window:
         own = [name for name in _stops_of(columns[0]) if name in table]
-        columns.append(_one_of(table, own or called(STOPS, unit), "window"))
+        columns.append(one_of(table, own or called(STOPS, unit), "window"))
         if unit_of(columns[1]) not in (None, unit):
             raise InputError(
                 f"{path}: `{columns[0]}` is in {unit}, and `{columns[1]}` in "
@@ -131,7 +142,8 @@ def _stops_of(onset: str) -> list[str]:
     return [name for name in names if name != onset]
 
 
-def _one_of(table: pd.DataFrame, names: Sequence[str], option: str) -> str:
+def one_of(table: pd.DataFrame, names: Sequence[str], option: str) -> str:
+    """The one of these columns that the table has; `option` is how a user would name it."""
     if len(found := [name for name in names if name in table]) != 1:
         raise InputError(
             f"{table.attrs['path']}: has the columns {list(table)}; expected just one of "

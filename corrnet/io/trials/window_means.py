@@ -7,11 +7,12 @@ from corrnet.io.containers import StoredArray
 
 
 def window_means(
-    traces: StoredArray, starts: np.ndarray, stops: np.ndarray
+    traces: StoredArray, starts: np.ndarray, stops: np.ndarray, groups: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The means of (ROI, frame) traces over half-open windows, and where frames were NaN.
 
-    Both are (ROI, window). A mean is of the other frames, or NaN if they are under half.
+    Both are (ROI, window). A mean is of the other frames, or NaN if they are under half. With
+    `groups`, which rise from 0 with no gap, the windows of each group count as one.
     """
     shape = traces.shape[0], len(starts)
     sums, counts = np.zeros((2, *(shape[::-1] if traces.reversed else shape)))
@@ -25,4 +26,7 @@ def window_means(
     if traces.reversed:
         sums, counts = sums.T, counts.T
     lengths = stops - starts
+    if groups is not None and len(groups) > groups[-1] + 1:
+        firsts = np.flatnonzero(np.diff(groups, prepend=-1))
+        sums, counts, lengths = (np.add.reduceat(x, firsts, -1) for x in (sums, counts, lengths))
     return sums / np.where(2 * counts >= lengths, counts, np.nan), counts < lengths
