@@ -6,7 +6,7 @@ from pathlib import Path
 
 from corrnet.errors import InputError
 from corrnet.io.matching.formats import usable_options
-from corrnet.io.options import unusable
+from corrnet.io.options import OF_FRAMES, unusable
 from corrnet.io.readers.formats import format_of
 from corrnet.io.readers.long_table import LONG_TABLE
 from corrnet.io.readers.ready import READY
@@ -50,7 +50,7 @@ def counted_twice(rows: Sequence[Row]) -> Iterator[str]:
     for row in rows:
         for session in (each for each in row["sessions"] if each["format"] != LONG_TABLE.name):
             key = session["file"], session.get("own_part")
-            key += tuple(map(session["options"].get, ("variable", "trials", "part")))
+            key += tuple(map(session["options"].get, ("variable", "trials", "frames", "part")))
             other, line = first.setdefault(key, (row, session["line"]))
             if other is not row:
                 yield f"{line} and {session['line']} name the same file, so it would count twice."
@@ -74,6 +74,7 @@ def simplified(row: Row) -> Row:
 def _identify(session: Row, source: Source, folder: Path) -> list[str]:
     found, options = format_of(source), session["options"]
     usable = found.options | (frozenset() if found is LONG_TABLE else {"match"})
+    usable |= OF_FRAMES if "frames" in usable and "frames" in options else frozenset()
     has_neuropil = "neuropil_variable" in options or found.name in WITH_NEUROPIL
     if options.get("neuropil") and not has_neuropil:
         usable -= {"neuropil"}
@@ -91,7 +92,9 @@ def _identify(session: Row, source: Source, folder: Path) -> list[str]:
 def _missing_files(options: dict, usable: frozenset[str], kind: str, folder: Path) -> Iterator[str]:
     # `times`, and an NWB file's `trials`, may name something inside the recording's file.
     for name in (
-        {"match", "trials"} & usable & set(options) - ({"trials"} if kind == "NWB" else set())
+        {"match", "trials", "frames"}
+        & usable
+        & set(options) - ({"trials"} if kind == "NWB" else set())
     ):
         found = locate(options[name], folder)
         if name == "trials" and found.is_dir():

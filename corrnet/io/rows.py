@@ -17,7 +17,7 @@ from corrnet.io.recording import Owner, Source
 from corrnet.settings import Reading
 from corrnet.study import Field
 
-FILE_OPTIONS = ("trials", "match", "times")
+FILE_OPTIONS = ("trials", "frames", "match", "times")
 
 Row = dict[str, Any]
 
