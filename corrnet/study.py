@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,7 @@ class Field:
     read: Callable[[], xr.DataArray | xr.Dataset]
     files: tuple[Path, ...] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
+    mixed_columns: tuple[str, ...] = ()  # those in which its rows of the sheet differ
 
     def load(self) -> xr.Dataset:
         """The checked field: `responses` (day, neuron, stimulus, trial), with days in order."""
@@ -62,6 +64,8 @@ class Study:
         What error messages call the study, such as the path of its sheet.
     made_with
         The options with which its files are read, or with which it is simulated.
+    compare
+        The columns that an analysis compares, unless it names its own.
 
     Examples
     --------
@@ -75,32 +79,35 @@ class Study:
         fields: Iterable[Field],
         source: object = "study",
         made_with: Reading | Synthetic | None = None,
+        compare: Sequence[str] = (),
     ) -> None:
-        self.made_with = made_with
+        self.made_with, self.compare = made_with, tuple(compare)
         self.fields = sorted(fields, key=lambda field: (field.mouse, field.name))
         refuse(source, _naming_problems(self.fields))
 
     @classmethod
     def from_responses(
         cls,
-        responses: Mapping[tuple[str, str], xr.DataArray | xr.Dataset],
+        responses: Mapping[Any, xr.DataArray | xr.Dataset],
         *,
         groups: Mapping[str, str | None] | None = None,
+        compare: str | Sequence[str] = (),
     ) -> "Study":
         """A study of arrays in memory, keyed by (mouse, field).
 
-        `groups` maps every mouse to its group, or to None if it is in none.
+        `groups` maps every mouse to its group, or to None if it is in none. `compare` names
+        columns that vary within a mouse. Each key then ends with its value of each, as in
+        `("m1", "f1", "before")` with `compare="condition"`.
         """
-        fields = []
-        for key, data in responses.items():
-            if not isinstance(key, tuple) or len(key) != 2:
-                raise InputError(f"Found the key {key!r}; expected a (mouse, field) pair.")
-            checked = check_field(data, f"mouse {key[0]}, field {key[1]}")
-            fields.append(Field(str(key[0]), str(key[1]), partial(xr.Dataset.copy, checked)))
+        compare, fields = Settings.check({"compare": compare}, "options").compare, []
+        named_fields = _named_by_keys(list(responses), compare)
+        for (mouse, name, level), data in zip(named_fields, responses.values(), strict=True):
+            checked = check_field(data, f"mouse {mouse}, field {name}")
+            fields.append(Field(mouse, name, partial(xr.Dataset.copy, checked), (), level))
         if groups is not None and len(groups):
             named = _groups_of([each.mouse for each in fields], groups)
-            fields = [replace(each, columns={"group": named[each.mouse]}) for each in fields]
-        return cls(fields)
+            fields = [replace(f, columns={**f.columns, "group": named[f.mouse]}) for f in fields]
+        return cls(fields, compare=compare)
 
     def require_made_with(self, settings: Settings) -> None:
         """Refuse `reading` or `synthetic` settings that come too late to change this study."""
@@ -208,6 +215,38 @@ def spelling(name: str) -> str:
     return re.sub(r"^(-?\d+\.\d*?)0+$", r"\1", text).rstrip(".")
 
 
+def spellings_of(names: Iterable[str]) -> dict[str, str]:
+    """For each name, the commonest of those with its `spelling`, whatever their order."""
+    counts = Counter(names)
+    ordered = sorted(counts, key=lambda name: (-counts[name], len(name), name), reverse=True)
+    chosen = {spelling(name): name for name in ordered}
+    return {name: chosen[spelling(name)] for name in ordered}
+
+
+def level_name(level: Mapping[str, str]) -> str:
+    """The name of some values of the compared columns, such as `area: V1, condition: drug`."""
+    return ", ".join(f"{column}: {value}" for column, value in sorted(level.items()))
+
+
+def split_names(keys: Sequence[tuple[str, str]], levels: Sequence[Mapping[str, str]]) -> list[str]:
+    """Each (mouse, field)'s name, with its level added where the field has several.
+
+    Examples
+    --------
+    >>> names = split_names([("m1", "f1")] * 2, [{"drug": "no"}, {"drug": "yes"}])
+    >>> names, site_of(names[0])
+    (['f1 [drug: no]', 'f1 [drug: yes]'], 'f1')
+    """
+    named = list(zip(keys, map(level_name, levels), strict=True))
+    counts = Counter(key for key, _ in set(named))
+    return [f"{key[1]} [{level}]" if counts[key] > 1 else key[1] for key, level in named]
+
+
+def site_of(name: str) -> str:
+    """The field of view of a field that `split_names` named. One site has one set of neurons."""
+    return re.sub(r"(?s) \[[^:\]]+: .*\]$", "", name)
+
+
 def two_spellings(kind: str, names: Iterable[str]) -> Iterator[str]:
     """A problem for each name that is an earlier one, spelled another way."""
     spellings: dict[str, str] = {}
@@ -281,6 +320,25 @@ def _field_problems(data: xr.Dataset) -> Iterator[str]:
         if dim in data.indexes and not (ids := data.indexes[dim]).is_unique:
             yield f"{dim} {ids[ids.duplicated()].tolist()[0]!r} occurs twice; give each its own id."
     yield from two_spellings("stimuli", map(str, data["stimulus"].values))
+
+
+def _named_by_keys(keys: list, compare: Sequence[str]) -> list[tuple[str, str, dict[str, str]]]:
+    """The mouse, the field's name and the level of each key of `from_responses`."""
+    columns = [name for name in compare if name != "field"]
+    for key in keys:
+        if not isinstance(key, tuple) or len(key) != 2 + len(columns):
+            expected = f"(mouse, field, {', '.join(columns)})" if columns else "(mouse, field) pair"
+            raise InputError(
+                f"Found the key {key!r}; expected a {expected}. A key has one more entry for each "
+                "column that `compare` names."
+            )
+    texts = [
+        ["" if pd.isna(value) is True else str(value).strip() for value in key[2:]] for key in keys
+    ]
+    chosen = [spellings_of(cells) for cells in zip(*texts, strict=True)]
+    levels = [{name: chosen[i][own[i]] for i, name in enumerate(columns)} for own in texts]
+    pairs = [(str(key[0]), str(key[1])) for key in keys]
+    return list(zip((mouse for mouse, _ in pairs), split_names(pairs, levels), levels, strict=True))
 
 
 def _groups_of(mice: list[str], groups: Mapping[str, str | None]) -> dict[str, str]:

@@ -1,7 +1,6 @@
-"""The headline statistics again: under each control, by class of pair and by stimulus subset."""
+"""The headline statistics again: under each control, and in each part of the data."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -15,6 +14,8 @@ from corrnet.analysis.control_names import (
     control_name,
 )
 from corrnet.analysis.correlate import correlate_controlled
+from corrnet.analysis.splits import Split, only_trials, splits, trial_counts
+from corrnet.analysis.trial_classes import recorded_trials
 from corrnet.analysis.values import as_table, evidence_table, values_of
 from corrnet.io.labels import labels
 from corrnet.results.correlations import in_memory_if_small
@@ -78,6 +79,15 @@ def robustness_values(
             )
         }
     ]
+
+    def add(name: str, own: Unit, changed: Collection[str], first: Field) -> None:
+        values, where = values_of(own, changed), {"control": name, "mouse": mouse}
+        if unit == "field":
+            where["field"] = first.name
+        elif "cross_lag" in set(values["statistic"]):
+            parts.append({"evidence": evidence_table(own).assign(**where)})
+        parts.append({key: values[values["bin"].isin(OVERALL_BINS)].assign(**where)})
+
     for name, changes in variants(data, settings):
         # Only the correlogram's table looks further than the persistent weight does.
         varied = settings.model_copy(update=changes | {"max_lag": 1})
@@ -85,22 +95,39 @@ def robustness_values(
             prepared = [
                 ControlledField(data[index], varied, mouse, fields[index].name) for index in indices
             ]
-            own = _unit(prepared, [stored[index] for index in indices], set(changes))
-            values, where = values_of(own, changes), {"control": name, "mouse": mouse}
-            if unit == "field":
-                where["field"] = fields[indices[0]].name
-            elif "cross_lag" in set(values["statistic"]):
-                parts.append({"evidence": evidence_table(own).assign(**where)})
-            parts.append({key: values[values["bin"].isin(OVERALL_BINS)].assign(**where)})
+            own = [
+                _correlations(set(changes), field, stored[index])
+                for field, index in zip(prepared, indices, strict=True)
+            ]
+            add(name, _unit(prepared, own), changes, fields[indices[0]])
+    for split in splits(fields, data, settings):
+        parts.append({"trial_counts": trial_counts(split, fields, data)})
+        for indices in members:
+            if chosen := [index for index in indices if index in split.trials]:
+                pairs = [_part(split, i, fields[i], data[i], stored[i], settings) for i in chosen]
+                add(
+                    split.name, _unit(*zip(*pairs, strict=True)), {split.setting}, fields[chosen[0]]
+                )
     return combine(parts)
 
 
-def _unit(fields: list[ControlledField], stored: list[xr.Dataset], changed: set[str]) -> Unit:
+def _part(
+    split: Split, index: int, field: Field, data: xr.Dataset, stored: xr.Dataset, settings: Settings
+) -> tuple[ControlledField, xr.Dataset]:
+    """A field with only the trials that a split uses, and its correlations."""
+    used = split.trials[index].used
+    if np.array_equal(used, recorded_trials(data)):
+        return ControlledField(data, settings, field.mouse, field.name), stored
+    part = ControlledField(only_trials(data, used), settings, field.mouse, field.name)
+    return part, correlate_controlled(part, extras=False)
+
+
+def _unit(fields: Sequence[ControlledField], correlations: Sequence[xr.Dataset]) -> Unit:
     """The fields under the changed settings, with their periods but no single intervals."""
     settings = fields[0].settings
     interval_sets = interval_sets_of([field.days for field in fields], settings)
     periods = [each for each in interval_sets if each.period in period_names(settings)]
-    return Unit(fields, list(map(partial(_correlations, changed), fields, stored)), periods)
+    return Unit(fields, correlations, periods)
 
 
 def _correlations(changed: set[str], field: ControlledField, stored: xr.Dataset) -> xr.Dataset:

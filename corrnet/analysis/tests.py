@@ -6,13 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from statsmodels.regression.linear_model import OLS
 
 from corrnet.analysis.control_names import (
     LEFT_OUT,
+    LEVELS,
     PAIR_CLASSES,
+    SPLITS,
     STIMULUS_SUBSETS,
     complement_of,
     control_name,
+    in_order,
     kind_of,
     subject_of,
 )
@@ -22,6 +26,7 @@ from corrnet.stats._means import defined_mean
 from corrnet.stats.catalog import STATISTICS
 from corrnet.stats.inference import Test, effect_size, jackknife_test, t_test, welch_test
 from corrnet.stats.measures import OVERALL_BINS
+from corrnet.study import site_of
 
 SHUFFLES = ("label_shuffle", "trial_shuffle")
 
@@ -47,6 +52,11 @@ class UnitValues:
     ) -> None:
         self.pooled, self.unit = pooled, unit
         self.min_units = MIN_MICE if unit == "mouse" else 2
+        self.has_split_fields = False
+        if unit == "field":  # a field's conditions hold the same neurons, so they are one unit
+            sites = values["field"].map({name: site_of(name) for name in set(values["field"])})
+            self.has_split_fields = bool((sites != values["field"]).any())
+            values = values.assign(field=sites)
         by_unit = values.groupby(["mouse", "field"] if unit == "field" else ["mouse"])
         units, self.mice = by_unit.ngroup().to_numpy(), by_unit["mouse"].first().to_numpy()
         self.groups = {"all": np.ones(len(self.mice), bool)} | {
@@ -62,8 +72,7 @@ class UnitValues:
             key = Key(*names)
             self.present[key] = np.isin(np.arange(len(self.mice)), units[rows])
             for name, column in columns.items():
-                self.own[key, name] = np.full(len(self.mice), np.nan)
-                self.own[key, name][units[rows]] = column[rows]
+                self.own[key, name] = _unit_means(column[rows], units[rows], len(self.mice))
 
     def differences(self, term: Term, other: Term | None, among: np.ndarray) -> np.ndarray:
         """The value, less `other`, of the units `among` that were recorded for both."""
@@ -76,11 +85,22 @@ class UnitValues:
         Where most units have too few pairs for a value of their own, pool them and jackknife.
         """
         values = self.differences(term, other, among)
+        if (
+            other
+            and self.unit == "field"
+            and kind_of(other[0].control) == LEVELS
+            and not len(values)
+        ):
+            return _within_mice(self.own[term][among], self.own[other][among], self.mice[among])
         own = t_test(values, self.min_units, "paired t" if other else "t")
         if own.n >= len(values) / 2 and own.n >= min(self.min_units, len(values)):
             return own
         keys = [each[0] for each in (term, other) if each]
-        if not among.all() or any(k.control != "none" or k[:4] not in self.pooled for k in keys):
+        if (
+            self.has_split_fields
+            or not among.all()
+            or any(k.control != "none" or k[:4] not in self.pooled for k in keys)
+        ):
             return Test(own.n, own.estimate)
         estimate, left_out = self._pooled(term)
         baseline, baseline_left_out = self._pooled(other)
@@ -100,6 +120,33 @@ class UnitValues:
         if self.unit == "mouse" and len(self.mice) > MIN_MICE:
             for mouse in self.mice:
                 yield control_name(LEFT_OUT, mouse), self.mice != mouse
+
+
+def _unit_means(values: np.ndarray, units: np.ndarray, n_units: int) -> np.ndarray:
+    """The mean of each unit's values. It has several only if it is a field with conditions."""
+    known = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.bincount(units[known], values[known], n_units) / np.bincount(
+            units[known], minlength=n_units
+        )
+
+
+def _within_mice(values: np.ndarray, others: np.ndarray, mice: np.ndarray) -> Test:
+    """Two levels that lie in different fields, compared with an offset for each mouse.
+
+    With one field of each level in each mouse, this is the paired t test over mice.
+    """
+    has, has_other = np.isfinite(values), np.isfinite(others)
+    both = np.intersect1d(mice[has], mice[has_other])
+    kept = (has | has_other) & np.isin(mice, both)
+    if not kept.any():
+        return Test(0, np.nan)
+    design = np.c_[has[kept], mice[kept, None] == both].astype(float)
+    fit = OLS(np.where(has, values, others)[kept], design).fit()
+    if not fit.df_resid or np.allclose(fit.resid, 0, atol=1e-12):
+        return Test(len(design), fit.params[0])
+    low, high = fit.conf_int()[0]
+    return Test(len(design), fit.params[0], low, high, "t within mice", fit.pvalues[0])
 
 
 def animal_tests(
@@ -145,6 +192,10 @@ def _comparisons(
     if key.period in periods:
         for earlier in periods[: periods.index(key.period)]:
             yield earlier, "periods", (key._replace(period=earlier), "value")
+    if (kind := kind_of(key.control)) in SPLITS:
+        peers = in_order(control for control in controls if kind_of(control) == kind)
+        for control in peers[: peers.index(key.control)]:
+            yield control, kind, (key._replace(control=control), "value")
     for control in controls:
         classes = kind_of(key.control) == kind_of(control) == PAIR_CLASSES
         if classes and control < key.control:

@@ -1,7 +1,9 @@
 """Each row's format, from a look at its files, and the options that this format can use."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from copy import deepcopy
+from itertools import combinations
 from pathlib import Path
 
 from corrnet.errors import InputError
@@ -13,7 +15,9 @@ from corrnet.io.readers.ready import READY
 from corrnet.io.readers.trace_table import TRACE_TABLE, own_part
 from corrnet.io.recording import Source
 from corrnet.io.rows import Row, locate, sources_of
+from corrnet.io.tables.table import read_table
 from corrnet.settings import Reading
+from corrnet.study import site_of, spelling
 
 WITH_NEUROPIL = ("Suite2p", "NWB")  # the formats that can have one with no `neuropil_variable`
 
@@ -54,6 +58,48 @@ def counted_twice(rows: Sequence[Row]) -> Iterator[str]:
             other, line = first.setdefault(key, (row, session["line"]))
             if other is not row:
                 yield f"{line} and {session['line']} name the same file, so it would count twice."
+    yield from _not_told_apart(rows)
+
+
+def _not_told_apart(rows: Sequence[Row]) -> Iterator[str]:
+    """Two conditions of one field and day in a file from which each would not get its own part."""
+    sessions: dict[tuple, list[tuple[Row, Row]]] = {}
+    for row in rows:
+        for session in row["sessions"]:
+            key = row["mouse"], site_of(row["field"]), session["day"]
+            sessions.setdefault(key, []).append((row, session))
+    for (row, one), (other_row, other) in (
+        pair for same_day in sessions.values() for pair in combinations(same_day, 2)
+    ):
+        both, options = f"{one['line']} and {other['line']}", (one["options"], other["options"])
+        if one["file"] == other["file"] and len({each.get("variable") for each in options}) == 1:
+            if one["format"] == LONG_TABLE.name:
+                yield f"{both} name the same table. Save each condition in a file of its own."
+            elif one["format"] == "Suite2p" and not all("part" in each for each in options):
+                yield (
+                    f"{both} name the same Suite2p run. Say which of its recordings each is, as "
+                    "`part`; it is 1 for both if Suite2p was given one folder."
+                )
+        columns = row["columns"].items()
+        differing = [name for name, cell in columns if cell != other_row["columns"][name]]
+        for option in "trials", "frames":
+            path, other_path = (Path(each.get(option, "")) for each in options)
+            is_shared = path == other_path and path.is_file()
+            if is_shared and (name := _column_with_both(path, differing, row, other_row)):
+                yield (
+                    f"{both} name the same `{option}`, whose `{name}` holds both of their "
+                    "conditions. Save each condition's rows in a file of its own."
+                )
+
+
+def _column_with_both(path: Path, names: Sequence[str], *rows: Row) -> str | None:
+    """The first of these columns in which a table has the value of each of the rows."""
+    for name in names:
+        with suppress(InputError):  # it has no such column
+            found = set(map(spelling, read_table(path, [name], as_text=True)[name]))
+            if all(spelling(row["columns"][name]) in found for row in rows):
+                return name
+    return None
 
 
 def simplified(row: Row) -> Row:

@@ -15,7 +15,7 @@ from corrnet.io.readers.formats import FORMATS
 from corrnet.io.readers.ready import READY
 from corrnet.io.recording import Owner, Source
 from corrnet.settings import Reading
-from corrnet.study import Field
+from corrnet.study import Field, site_of
 
 FILE_OPTIONS = ("trials", "frames", "match", "times")
 
@@ -29,13 +29,14 @@ def from_row(row: Row, *, with_onset: bool = False) -> Field:
     read: Callable[[], xr.Dataset] = partial(_read, row, with_onset)
     if "sessions" in row:  # traces are slow to read, and the responses are small enough to keep
         read = partial(_copy_of, cache(read))
-    return Field(row["mouse"], row["field"], read, tuple(files_of(row)), row.get("columns", {}))
+    columns, mixed = row.get("columns", {}), tuple(row.get("mixed_columns", ()))
+    return Field(row["mouse"], row["field"], read, tuple(files_of(row)), columns, mixed)
 
 
 def sources_of(row: Row) -> list[Source]:
     """What a reader is told of each of a field's lines in the sheet."""
-    sessions = row["sessions"]
-    owners = [Owner(row["mouse"], row["field"], each["day"], each["date"]) for each in sessions]
+    sessions, site = row["sessions"], site_of(row["field"])
+    owners = [Owner(row["mouse"], site, each["day"], each["date"]) for each in sessions]
     return [
         Source(
             Path(session["file"]),

@@ -1,6 +1,6 @@
 """The sheet that lists a study's fields."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -11,20 +11,23 @@ from corrnet._keywords import ReadingKeywords
 from corrnet.errors import InputError, refuse
 from corrnet.io.days import parse_dates, parse_days
 from corrnet.io.identification import counted_twice, identify, simplified, unused_settings
+from corrnet.io.levels import compared, unified, unknown_columns
 from corrnet.io.netcdf import write_netcdf
 from corrnet.io.options import misspelt_columns, of_the_field
 from corrnet.io.output import file_name, replacing
 from corrnet.io.readers.format import SELECTING
 from corrnet.io.rows import FILE_OPTIONS, Row, from_row, locate
 from corrnet.io.tables.table import read_table
-from corrnet.settings import Reading
-from corrnet.study import Study
+from corrnet.settings import Reading, Settings
+from corrnet.study import Study, site_of, spelling, split_names
 
 COLUMNS = ("mouse", "field", "path")
 NO = ("", "no", "n", "false", "0")  # under `simulated`; anything else is a yes
 
 
-def read_study(path: str | Path, **reading: Unpack[ReadingKeywords]) -> Study:
+def read_study(
+    path: str | Path, *, compare: str | Sequence[str] = (), **reading: Unpack[ReadingKeywords]
+) -> Study:
     """Read a sheet with the columns `mouse`, `field` and `path`; fields load when they are used.
 
     Paths are relative to the sheet, every cell is text, and other columns are kept. A field with a
@@ -34,12 +37,16 @@ def read_study(path: str | Path, **reading: Unpack[ReadingKeywords]) -> Study:
     ----------
     path
         The sheet: text, a workbook, Parquet or MATLAB.
+    compare
+        Columns that vary within a mouse, such as `area` or `condition`. Rows of one field that
+        differ in them are read as fields of their own, and `analyze` compares them within mice.
     **reading
         Options of `corrnet.settings.Reading`, such as `rate` and `window`. A column of the same
         name overrides each. One that no row can use is an error.
     """
     options = Reading.check(reading, "options")
-    return Study(map(from_row, read_rows(Path(path), options)), path, made_with=options)
+    columns = Settings.check({"compare": compare}, "options").compare
+    return Study(map(from_row, read_rows(Path(path), options, columns)), path, options, columns)
 
 
 def write_study(study: Study, folder: str | Path) -> Path:
@@ -56,26 +63,33 @@ def write_study(study: Study, folder: str | Path) -> Path:
     return folder / "fields.csv"
 
 
-def read_rows(path: Path, defaults: Reading) -> list[Row]:
+def read_rows(path: Path, defaults: Reading, compare: Sequence[str] = ()) -> list[Row]:
     """Each field as plain values, from which `from_row` makes it."""
-    rows, problems = sort_rows(path, defaults)
+    rows, problems = sort_rows(path, defaults, compare)
     refuse(path, problems)
     return rows
 
 
-def sort_rows(path: Path, defaults: Reading) -> tuple[list[Row], list[str]]:
+def sort_rows(
+    path: Path, defaults: Reading, compare: Sequence[str] = ()
+) -> tuple[list[Row], list[str]]:
     """The fields whose lines of the sheet are in order, and the problems of the others."""
-    listed, problems = list_rows(path, defaults)
+    listed, problems = list_rows(path, defaults, compare)
     rows, more = identify(listed, path.parent)
     problems += more
     problems += [] if problems else unused_settings(rows, defaults)
     return list(map(simplified, rows)), [*problems, *counted_twice(rows)]
 
 
-def list_rows(path: Path, defaults: Reading) -> tuple[list[Row], list[str]]:
+def list_rows(
+    path: Path, defaults: Reading, compare: Sequence[str] = ()
+) -> tuple[list[Row], list[str]]:
     """`sort_rows` as far as the sheet alone can tell; no other file is opened."""
     table = read_table(path, COLUMNS, as_text=True)
-    fields, problems = _fields(table, path)
+    own = [name for name in table if name not in Reading.model_fields]
+    if problems := list(unknown_columns(compare, own)):
+        return [], problems
+    fields, problems = _fields(table, path, [name for name in compared(compare) if name != "field"])
     _mark_sharing(fields)
     for_all, rows = _located(defaults.model_dump(exclude_defaults=True), path.parent), []
     for row in fields:
@@ -88,10 +102,17 @@ def list_rows(path: Path, defaults: Reading) -> tuple[list[Row], list[str]]:
     return rows, [*problems, *misspelt_columns(table.to_dict("list"))]
 
 
-def _fields(table: pd.DataFrame, path: Path) -> tuple[list[Row], list[str]]:
+def _fields(table: pd.DataFrame, path: Path, compare: list[str]) -> tuple[list[Row], list[str]]:
     """The lines of each field as its `sessions`, with the options that are typed in them."""
     for name in {"mouse", "field", "group"} & set(table):  # accents as macOS and Windows store them
         table[name] = table[name].str.normalize("NFC")
+    for name in compare:
+        table[name] = unified(table[name].tolist())
+    lines = table.to_dict("records")
+    names = split_names(
+        [(cells["mouse"], cells["field"]) for cells in lines],
+        [{name: cells[name] for name in compare} for cells in lines],
+    )
     days = dates = np.full(len(table), np.nan)
     if "day" in table:
         days, found = (
@@ -101,16 +122,14 @@ def _fields(table: pd.DataFrame, path: Path) -> tuple[list[Row], list[str]]:
         dates = dates if found is None else found
     fields: dict[tuple[str, str], Row] = {}
     problems, faulty = [], set()
-    for line, cells, day, date in zip(
-        table.index, table.to_dict("records"), days, dates, strict=True
-    ):
+    for line, cells, field, day, date in zip(table.index, lines, names, days, dates, strict=True):
         where = f"line {line}" + (f" of {cells['worksheet']!r}" if cells.get("worksheet") else "")
-        key = cells["mouse"], cells["field"]
+        key = cells["mouse"], field
         row = fields.setdefault(
             key, {"mouse": key[0], "field": key[1], "sessions": [], "columns": {}}
         )
         try:
-            session = _session(cells, path.parent, where)
+            session = _session(cells, path.parent, where, compare)
             session["day"] = None if np.isnan(day) else float(day)
             session["date"] = None if np.isnan(date) else int(date)
             refuse(where, _conflicts(row, session, cells))
@@ -126,14 +145,16 @@ def _fields(table: pd.DataFrame, path: Path) -> tuple[list[Row], list[str]]:
             for name, cell in cells.items()
             if name not in ("mouse", "field", "day", *Reading.model_fields)
         }
+        if mixed := _differing(row["columns"], own):
+            row["mixed_columns"] = sorted({*row.get("mixed_columns", ()), *mixed})
         row["columns"] = own | {name: cell for name, cell in row["columns"].items() if cell}
     for row in fields.values():
         row["sessions"].sort(key=lambda session: session["day"] or 0)
     return [row for key, row in fields.items() if key not in faulty], problems
 
 
-def _session(cells: dict[str, str], folder: Path, line: str) -> Row:
-    if empty := [name for name in COLUMNS if not cells[name]]:
+def _session(cells: dict[str, str], folder: Path, line: str, compare: list[str]) -> Row:
+    if empty := [name for name in (*COLUMNS, *compare) if not cells[name]]:
         raise InputError(f"{line} has no {' or '.join(empty)}; fill it in, or delete the line.")
     if not (file := locate(cells["path"], folder)).exists():
         raise InputError(f"{line} names {cells['path']!r}, but there is no {file}.")
@@ -145,13 +166,21 @@ def _session(cells: dict[str, str], folder: Path, line: str) -> Row:
 def _conflicts(row: Row, session: Row, cells: dict[str, str]) -> Iterator[str]:
     if any(each["day"] == session["day"] for each in row["sessions"]):
         when = "" if session["day"] is None else f" on day {session['day']:g}"
+        differing = " or ".join(f"`{name}`" for name in _differing(row["columns"], cells))
         yield (
             f"mouse {row['mouse']!r} has the field {row['field']!r} 2 times{when}; give each row "
-            "its own `day`."
+            "its own `day`. If they are two conditions, name the column that tells them apart "
+            f"under `compare`{f', here {differing}' if differing else ''}."
         )
     earlier, group = row["columns"].get("group"), cells.get("group")
     if earlier and group and earlier.casefold() != group.casefold():
         yield f"mouse {row['mouse']!r} is in two groups; choose one."
+
+
+def _differing(earlier: dict[str, str], cells: dict[str, str]) -> list[str]:
+    """The sheet's own columns in which a line differs from its field's earlier ones."""
+    own = (name for name in earlier if name not in (*COLUMNS, "worksheet"))
+    return [name for name in own if spelling(earlier[name]) != spelling(cells[name])]
 
 
 def _mark_sharing(rows: list[Row]) -> None:
@@ -159,11 +188,12 @@ def _mark_sharing(rows: list[Row]) -> None:
     users: dict[tuple, list[tuple[list, Row]]] = {}
     for row in sorted(rows, key=lambda row: (row["mouse"], row["field"])):
         for session in row["sessions"]:
-            owner = [row["mouse"], row["field"], session["day"], session["date"]]
+            owner = [row["mouse"], site_of(row["field"]), session["day"], session["date"]]
             key = session["file"], session["options"].get("variable")
             users.setdefault(key, []).append((owner, session))
     for sharing in users.values():
-        owners = [owner for owner, _ in sharing]
+        # In order of days, also where a field's days are split between conditions.
+        owners = sorted((owner for owner, _ in sharing), key=lambda o: (*o[:2], o[2] or 0))
         for _, session in sharing:
             session["sharing"] = owners
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from corrnet.analysis.preflight.survey import resolve
+from corrnet.io.levels import compared
 from corrnet.io.output import file_name
 from corrnet.papers.catalog import N_PARTS
 from corrnet.results.folder import ResultsFolder
@@ -101,6 +102,13 @@ class Graph:
             sources["model"] = self.code.get(self.models[job.item])
         elif job.rule == "robustness":
             sources["unit"] = self.unit
+            if self.settings.compare or self.settings.trial_classes:
+                rows, names = (
+                    [f["row"] for f in self.fields_of(job)],
+                    compared(self.settings.compare),
+                )
+                sources["levels"] = [[row["columns"].get(name) for name in names] for row in rows]
+                sources["max_lag"] = self.settings.max_lag  # which controls do not use
         if job.rule in ("run_tests", "simulate_model"):  # the groups bear on the verdict
             sources["columns"] = digest([field["row"]["columns"] for field in self.fields])
         return sources
@@ -117,6 +125,7 @@ class Graph:
         for mouse, fields in self.mice.items():
             if self.unit == "field" and len(fields) > 1:
                 yield Job("summarize_fields", mouse)
-        if settings.robustness or settings.pair_label or settings.stimulus_subsets:
+        splits = settings.compare or settings.trial_classes
+        if settings.robustness or settings.pair_label or settings.stimulus_subsets or splits:
             yield from (Job("robustness", mouse) for mouse in self.mice)
         yield from (Job("pool_pairs", direction) for direction in DIRECTIONS)

@@ -7,10 +7,11 @@ from typing import Any
 
 from corrnet import synthetic
 from corrnet.errors import InputError, refuse
+from corrnet.io.levels import level_problems
 from corrnet.io.netcdf import write_netcdf
 from corrnet.io.output import checksum, file_name, write_text
 from corrnet.settings import Settings
-from corrnet.study import Field, Study
+from corrnet.study import Field, Study, site_of
 from corrnet.workflow.location import WHOLE_STUDY, digest, output_of, results_folder
 from corrnet.workflow.steps import relevant
 
@@ -42,13 +43,14 @@ class Inputs:
         else:
             from corrnet.io.sheet import list_rows  # a simulated study needs no readers
 
-            rows, problems = list_rows(self.sheet, self.settings.reading)
+            rows, problems = list_rows(self.sheet, self.settings.reading, self.settings.compare)
             refuse(self.sheet, problems)
-        named = (
+        named = [
             Field(row["mouse"], row["field"], NotImplemented, (), row.get("columns", {}))
             for row in rows
-        )
+        ]
         Study(named, self.sheet)  # which checks their names
+        refuse(self.sheet or "The simulated study", level_problems(named, self.settings.compare))
         mice: dict[str, list[Row]] = {}
         for row in sorted(rows, key=lambda row: (row["mouse"], row["field"])):
             mice.setdefault(file_name(row["mouse"]), []).append(row)
@@ -61,7 +63,7 @@ class Inputs:
 
     def state(self, mouse: str) -> str:
         """One of `states`. Editing a note, or moving a line, changes nothing."""
-        rows = [_without(row, "columns") for row in self.mice[mouse]]
+        rows = [_without(row, "columns", "mixed_columns") for row in self.mice[mouse]]
         for row in rows:
             row["sessions"] = [_without(each, "line") for each in row.get("sessions", ())]
         files = [(path, path.stat()) for path in self.files(mouse)]
@@ -113,11 +115,15 @@ class Inputs:
         rows, problems, fields = self.mice[mouse], list[str](), []
         if self.sheet:
             rows, problems = identify(rows, self.sheet.parent)
-        for listed in rows:
-            row = simplified(listed) if self.sheet else listed
+        own = [simplified(listed) if self.sheet else listed for listed in rows]
+        # A field's conditions are surveyed together, and kept so that each is read once.
+        split = {
+            row["field"]: from_row(row) for row in own if site_of(row["field"]) != row["field"]
+        }
+        for listed, row in zip(rows, own, strict=True):
             try:
-                field = from_row(row)
-                survey = survey_field(field, self.settings)
+                field = split.get(row["field"]) or from_row(row)
+                survey = survey_field(field, self.settings, list(split.values()))
                 sha256 = checksum(field.files or field.load().responses.values)
                 if "sessions" in row:
                     name = f"{file_name(row['field'])}.nc"
@@ -175,5 +181,5 @@ def read_run(folder: Path) -> tuple[Settings, dict[str, str]]:
     return Settings.check(given), code
 
 
-def _without(row: Row, name: str) -> Row:
-    return {key: value for key, value in row.items() if key != name}
+def _without(row: Row, *names: str) -> Row:
+    return {key: value for key, value in row.items() if key not in names}

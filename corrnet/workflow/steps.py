@@ -25,7 +25,8 @@ class Step(NamedTuple):
 # A study's origin reaches each job through the state of its own rows.
 ALWAYS = frozenset({"name", "fields", "reading", "deposit", "synthetic", "memory_limit"})
 OF_MODELS = {"models", "fit_effort"}
-OF_VARIANTS = {"robustness", "robustness_distance", "stimulus_subsets", "trial_classes"}
+# Where `compare` splits a field's rows, it reaches each job through the state of those rows.
+OF_VARIANTS = {"robustness", "robustness_distance", "stimulus_subsets", "compare", "trial_classes"}
 OF_SUMMARIES = {"bins", "min_pairs", "periods", "pool_gaps", "n_halvings", "max_lag", "exposure"}
 OF_RESAMPLING = {"resampling", "n_resamples"}
 ANALYSIS = ALWAYS | OF_MODELS | {"paper_size"}
@@ -33,8 +34,8 @@ READING = ANALYSIS | OF_VARIANTS | OF_SUMMARIES | OF_RESAMPLING | {"center", "se
 DRAWING = ("plot", "report", "papers")
 STEPS = {
     **dict.fromkeys(("fetch", "unpack", "layout"), Step(READING - {"reading", "deposit"})),
-    "read": Step(READING),
-    "survey": Step(READING - {"reading", "deposit"}),
+    "read": Step(READING - {"trial_classes"}),
+    "survey": Step(READING - {"reading", "deposit", "trial_classes"}),
     "correlate": Step(ANALYSIS | OF_VARIANTS | OF_SUMMARIES),
     "summarize_mouse": Step(ANALYSIS | OF_VARIANTS),
     "summarize_fields": Step(ANALYSIS | OF_VARIANTS | {"max_lag"}),

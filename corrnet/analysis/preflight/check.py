@@ -16,6 +16,7 @@ from corrnet.analysis.preflight.copies import copies
 from corrnet.analysis.preflight.cost import largest_step, require_room, stored_bytes
 from corrnet.analysis.preflight.survey import doubts, resolve, survey_field
 from corrnet.errors import InputError, refuse
+from corrnet.io.levels import level_problems
 from corrnet.io.rows import from_row
 from corrnet.io.sheet import sort_rows
 from corrnet.settings import Settings
@@ -34,7 +35,7 @@ class Check(NamedTuple):
 
 def check_study(sheet: Path, settings: Settings) -> Check:
     """Read every field of a sheet, going on after each problem."""
-    rows, problems = sort_rows(sheet, settings.reading)
+    rows, problems = sort_rows(sheet, settings.reading, settings.compare)
     problems = [f"{sheet}: {problem}" for problem in problems]
     fields = [from_row(row, with_onset=True) for row in rows]
     warnings: list[str] = []
@@ -42,7 +43,7 @@ def check_study(sheet: Path, settings: Settings) -> Check:
     for field in tqdm(fields, "Fields", delay=2, leave=False):
         names = {"mouse": field.mouse, "field": field.name}
         try:
-            survey = survey_field(field, settings)
+            survey = survey_field(field, settings, fields)
             data = field.without(survey["duplicates"]).load()
         except InputError as error:
             problems.append(str(error))
@@ -60,6 +61,7 @@ def check_study(sheet: Path, settings: Settings) -> Check:
         if fields or not problems:
             Study(fields, sheet)
         if not problems:
+            refuse(sheet, level_problems(fields, settings.compare))
             resolve(settings, surveys)
             refuse("The study", copies(surveys))
             surveys.sort(key=lambda survey: survey["mouse"])

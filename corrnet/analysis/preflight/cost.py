@@ -109,6 +109,12 @@ def _summary(sizes: _Sizes, settings: Settings, varied: bool) -> tuple[float, fl
     if varied:
         n_variants = 7 * settings.robustness + 2 * len(settings.stimulus_subsets)
         n_variants += 6 * bool(settings.pair_label)
+        n_variants += (
+            bool(settings.compare)
+            + len(settings.trial_classes)
+            + (len(settings.trial_classes) == 1)
+        )
+        held += 8 * sizes.responses.sum() * bool(settings.compare or settings.trial_classes)
         seconds = n_variants * (seconds + settings.n_resamples * sizes.resample_seconds)
     else:
         seconds = 2 * seconds + 2e-6 * tracked

@@ -2,20 +2,25 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from corrnet.analysis.preflight.copies import copies, fingerprints
+from corrnet.analysis.trial_classes import class_members, shared_counts
 from corrnet.errors import InputError, refuse
 from corrnet.io.labels import labels
+from corrnet.io.levels import level_problems, with_unified_levels
 from corrnet.settings import MIN_EXPOSURE_STIMULI, Settings
 from corrnet.stats import periods
 from corrnet.stats._means import defined_mean
 from corrnet.stats.exposure_sets import design_problems, stimulus_sets
-from corrnet.study import Field, Study, two_spellings, without_duplicates
+from corrnet.study import Field, Study, site_of, two_spellings, without_duplicates
 
+MIN_CLASS_TRIALS = 4  # two in each half
 MAX_LABELS = 12  # which make 78 classes of pairs
 
 
@@ -25,18 +30,23 @@ def survey_study(study: Study, settings: Settings) -> tuple[Study, Settings, lis
         f.files for f in study.fields
     ):
         raise InputError("options: `reading` is set, but this study has no files. Remove it.")
-    surveys = [survey_field(field, settings) for field in study.fields]
+    settings = settings.model_copy(update={"compare": settings.compare or study.compare})
+    refuse("The study", level_problems(study.fields, settings.compare))
+    study = Study(with_unified_levels(study.fields, settings.compare))
+    surveys = [survey_field(field, settings, study.fields) for field in study.fields]
     refuse("The study", copies(surveys))
     fields = (f.without(s["duplicates"]) for f, s in zip(study.fields, surveys, strict=True))
     return Study(fields), resolve(settings, surveys), surveys
 
 
-def survey_field(field: Field, settings: Settings) -> dict[str, Any]:
-    """Check a field, find its duplicate cells, and count and describe the others."""
+def survey_field(field: Field, settings: Settings, others: Sequence[Field] = ()) -> dict[str, Any]:
+    """Check a field, find its duplicate cells, and count and describe the rest.
+
+    Among the study's `others` may be the same field of view in other conditions.
+    """
     # Imported here, because a run with nothing to do needs no compiler.
     from corrnet.stats._sessions import count_flat
     from corrnet.stats.controls import unmet_controls
-    from corrnet.stats.duplicates import find_duplicates
     from corrnet.stats.quality import match_check
 
     data = field.load()
@@ -48,9 +58,7 @@ def survey_field(field: Field, settings: Settings) -> dict[str, Any]:
             "value. Name it, or remove its trials."
         )
     marks = [fingerprints(day) for day in data.responses.values]
-    duplicates = find_duplicates(
-        data.responses.values, settings.duplicate_threshold, settings.min_active_trials
-    )
+    duplicates = _duplicates(field, data, others, settings)
     data = without_duplicates(data, duplicates)
     flat, active = count_flat(data.responses.values, settings.min_active_trials)
     days = data["day"].values.astype(float).tolist()
@@ -84,7 +92,39 @@ def survey_field(field: Field, settings: Settings) -> dict[str, Any]:
         if (label := settings.pair_label)
         else [],
         "shape": list(data.responses.shape),
+        "class_stimuli": _class_stimuli(field, data, settings),
     }
+
+
+def _duplicates(
+    field: Field, data: xr.Dataset, others: Sequence[Field], settings: Settings
+) -> list[list[int]]:
+    """A field's duplicate cells, judged over all conditions that have its neurons.
+
+    Otherwise a drug that raises correlations would lose its most correlated cells.
+    """
+    from corrnet.stats.duplicates import find_duplicates
+
+    days: Any = []
+    site = field.mouse, site_of(field.name)
+    same = {each.name: each for each in others if (each.mouse, site_of(each.name)) == site}
+    for name in sorted({*same, field.name}):
+        with suppress(InputError):  # its own survey says what is wrong with it
+            own = data if name == field.name else same[name].load()
+            if own.indexes["neuron"].equals(data.indexes["neuron"]):
+                days += list(own.responses.values)
+    return find_duplicates(days, settings.duplicate_threshold, settings.min_active_trials)
+
+
+def _class_stimuli(field: Field, data: xr.Dataset, settings: Settings) -> list[int]:
+    """For each day, the stimuli that have enough trials of every one of `trial_classes`."""
+    if not settings.trial_classes:
+        return []
+    try:
+        counts = shared_counts(class_members(data, settings.trial_classes))
+    except InputError as error:
+        raise InputError(f"{field}: {error}") from None
+    return (counts >= MIN_CLASS_TRIALS).sum(axis=1).tolist()
 
 
 def doubts(survey: dict[str, Any]) -> Iterator[str]:
@@ -96,6 +136,12 @@ def doubts(survey: dict[str, Any]) -> Iterator[str]:
             "cells. Check the match table, unless tuning remapped fully."
         )
     yield from (f"{name}, {conflict}." for conflict in survey["rates"])
+    for day, count in zip(survey["days"], survey["class_stimuli"], strict=False):
+        if count < survey["shape"][2] / 2:
+            yield (
+                f"{name}, day {day:g}: only {count} of {survey['shape'][2]} stimuli have "
+                f"{MIN_CLASS_TRIALS} trials in every one of `trial_classes`."
+            )
     if len(survey["duplicates"]) > survey["shape"][1] / 4:
         yield (
             f"{name}: {len(survey['duplicates']):,} cells are left out as duplicates, and "
@@ -129,6 +175,11 @@ def resolve(settings: Settings, surveys: Sequence[dict[str, Any]]) -> Settings:
                 f"{'interval' if first < last else 'session'}; "
                 f"the imaging days are {', '.join(f'{day:g}' for day in days)}. Correct `periods`."
             )
+    if settings.trial_classes and not any(any(survey["class_stimuli"]) for survey in surveys):
+        raise InputError(
+            f"No stimulus has {MIN_CLASS_TRIALS} trials on one day in every one of "
+            f"`trial_classes`, {settings.trial_classes}. Check the covariate's unit, or widen them."
+        )
     refuse("settings", _unknown_ids(settings, surveys))
     refuse("settings", _exposure_problems(settings, surveys))
     return settings.with_center(flat, active)
