@@ -85,6 +85,14 @@ def test_a_lap_count_that_rests_at_zero(cut):
     assert_means(cut({"position": position, "lap": lap}, **TRACK), bins(position), lap, lap > 0)
 
 
+def test_positions_outside_the_bins_are_listed_and_make_no_lap(cut):
+    position = np.tile(LAP, 4)
+    position[[20, 21, 22, 130]] = -100
+    field = cut({"position": position}, stimulus_bins=[0, 20, 40, 60, 80])
+    assert_means(field, bins(position), np.arange(200) // 50, (position > 0) & (position < 80))
+    assert listed(field, "outside the bins") == 44
+
+
 def test_a_window_and_baseline_count_from_each_onset(cut):
     field = cut({"stimulus": BLOCKS, "x": 0}, window=(1, 3), baseline=(-2, 0))
     values = traces(100)
@@ -189,6 +197,7 @@ def test_one_part_of_a_joined_run(tmp_path, rows):
         ({"frame": np.arange(5, 55), "stimulus": BLOCKS[:50]}, {}, "Set `first_frame`"),
         ({"time": np.arange(50) * 200, "stimulus": BLOCKS[:50]}, {"rate": 10}, "`time_ms`"),
         ({"stimulus": BLOCKS, "speed": 0}, {"min_speed": 1}, "no frame is left"),
+        ({"time": np.arange(100)[::-1], "stimulus": BLOCKS}, {}, "Sort them"),
         ({"speed": np.ones(100)}, {}, "found no header"),
     ],
 )

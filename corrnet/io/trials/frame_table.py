@@ -92,6 +92,8 @@ class FrameTable:
         if times and is_timed and not (frame and unit in (None, "frames")):
             return self._by_time(times)
         frames = self._by_number(frame) if frame else self._by_order()
+        if times and not frame:
+            self._require_order(times[0])
         if frames.max() > self.n_frames:  # they count through all that a tool joined
             frames = frames - self.clock.first
         rows = np.full(self.n_frames, NO_ROW)
@@ -121,6 +123,15 @@ class FrameTable:
                 "recording's clock, that says where each row belongs."
             )
         return frames
+
+    def _require_order(self, column: str) -> None:
+        """Times that start again in each trial repeat; those of a table sorted otherwise do not."""
+        times = pd.to_numeric(self.table[column], errors="coerce").dropna()
+        if times.is_unique and not times.is_monotonic_increasing:
+            raise InputError(
+                f"{self.path}: `{column}` does not rise, so its rows may not be in the order of "
+                "the frames. Sort them, or add a column `frame`."
+            )
 
     def _by_number(self, column: str) -> np.ndarray:
         values, total = self._complete(column), self.clock.plane.values.shape[1]

@@ -73,10 +73,9 @@ class _Cutter:
         codes = [codes for codes, _ in self.parts.values()]
         if self.continuous:
             self._drop(f"it has no `{self.continuous}`", np.isnan(self.position))
+            self._drop("it lies outside the bins", self.parts[self.continuous][0] < 0)
         self._drop("it has no stimulus", np.max(codes, axis=0) < 0)
         repeat = self._repeats()
-        if self.continuous:
-            self._drop("it lies outside the bins", self.parts[self.continuous][0] < 0)
         self._drop_still()
         at = np.flatnonzero(self.used)
         stimulus = _combinations([codes[at] for codes, _ in self.parts.values()])
@@ -160,7 +159,7 @@ class _Cutter:
             )
         self.applied["stimulus_bins"] = edges.tolist()
         codes = np.where(inside, np.searchsorted(edges[1:-1], values + slack, "right"), -1)
-        # Far outside, a value such as -999 stands for none, and would look like a lap.
+        # Far outside, a value such as -999 stands for none, and would look like speed.
         self.position = np.where(abs(values - edges.mean()) > 2.5 * np.ptp(edges), np.nan, values)
         return codes, np.arange(1, len(edges)).astype(str)
 
