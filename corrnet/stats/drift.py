@@ -5,6 +5,8 @@ neuron's tuning curve, of each stimulus's population vector, or of the similarit
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import xarray as xr
@@ -18,6 +20,7 @@ from corrnet.stats.periods import lagged_days
 from corrnet.study import label_of
 
 MIN_NEURONS = 3
+HALVINGS = 4  # in an analysis, where each value is already a mean over many neurons
 
 
 def drift(
@@ -105,6 +108,37 @@ def drift_measures(curves: list[np.ndarray], max_lag: int) -> Iterator[tuple]:
     The correlation is between a half of each day, and the ceiling between the halves of one day,
     averaged over the two days. Both use the neurons and stimuli of both days.
     """
+    return (each.row for each in _similarities_of(curves, max_lag))
+
+
+class Similarity(NamedTuple):
+    """One measure between two days, given by their indices, and within each of them."""
+
+    measure: str
+    first: int
+    second: int
+    correlation: float
+    ceilings: tuple[float, float]
+    n_values: int  # that were correlated
+
+    @property
+    def row(self) -> tuple:
+        """As `drift_measures` gives it."""
+        return *self[:4], sum(self.ceilings) / 2
+
+
+_KNOWN: WeakKeyDictionary[ControlledField, list[Similarity]] = WeakKeyDictionary()
+
+
+def similarities(field: ControlledField) -> list[Similarity]:
+    """Every measure of a field in an analysis, computed once for the table and for the rates."""
+    if field not in _KNOWN:
+        curves = [half_curves(field, day, HALVINGS) for day in range(len(field.days))]
+        _KNOWN[field] = list(_similarities_of(curves, field.settings.max_lag))
+    return _KNOWN[field]
+
+
+def _similarities_of(curves: list[np.ndarray], max_lag: int) -> Iterator[Similarity]:
     for first, second in lagged_days(len(curves), max_lag):
         a, b = curves[first], curves[second]
         shared = np.isfinite(a[0, 0] + b[0, 0])
@@ -115,9 +149,10 @@ def drift_measures(curves: list[np.ndarray], max_lag: int) -> Iterator[tuple]:
             for half in (0, 1)
         ]
         for measure, rows_of in DRIFT_MEASURES.items():
-            values = np.full(4, np.nan)
+            values, n_values = np.full(4, np.nan), 0
             if neurons.sum() >= MIN_NEURONS:
                 rows = [rows_of(half) for half in halves]
+                n_values = rows[0].size // len(a)
                 for index, (left, right) in enumerate([(0, 3), (1, 2), (0, 1), (2, 3)]):
                     values[index] = defined_mean(row_correlations(rows[left], rows[right]), axis=0)
-            yield measure, first, second, values[:2].mean(), values[2:].mean()
+            yield Similarity(measure, first, second, values[:2].mean(), tuple(values[2:]), n_values)

@@ -1,0 +1,141 @@
+"""The trials that a decoder is given, and the decoder: linear discriminant analysis.
+
+It predicts what scikit-learn's `LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.5)` does on
+scaled responses. But a day's covariance is estimated once, and serves the cells that this day
+shares with each other day, so the matrix of days does not need a fit for each entry.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from corrnet._kernels.session import shuffle_trials
+from corrnet.stats._retest import MIN_TRIALS, spread_trials, uncontrolled
+from corrnet.stats.controls import ControlledField
+
+N_FOLDS = 5
+SHRINKAGE = 0.5
+MAX_CELLS = 1000  # on one day; the work grows with their cube
+MAX_TESTED = 250  # trials of a day in one fold; the work grows with the square of the stimuli
+SCARCE = 0.25  # of the usual trials or cells: such a day or stimulus would starve all the others
+
+
+class Trials(NamedTuple):
+    """Equal trials of the same stimuli, for each day that can be decoded, by the day's index."""
+
+    values: dict[int, np.ndarray]  # float32 (stimulus, trial, cell)
+    seen: dict[int, np.ndarray]  # bool (cell,), with the cells seen on the most days first
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of each day's values."""
+        return next(iter(self.values.values())).shape
+
+    def shuffled(self, field: ControlledField) -> "Trials":
+        """With each cell's trials of each stimulus in an order of their own."""
+        values = {
+            day: shuffle_trials(own.transpose(2, 0, 1), field.generator("decoding shuffle", day))
+            for day, own in self.values.items()
+        }
+        return self._replace(values={day: _cells_last(own) for day, own in values.items()})
+
+    def shuffled_together(self, field: ControlledField) -> "Trials":
+        """With one new order for all cells. As in `shuffled`, a slow change then costs nothing."""
+        values = {}
+        for day, own in self.values.items():
+            order = field.generator("decoding order", day).random(own.shape[:2]).argsort(axis=1)
+            values[day] = own[np.arange(len(own))[:, None], order]
+        return self._replace(values=values)
+
+    def folds(self, field: ControlledField) -> Iterator[tuple[np.ndarray, tuple[np.ndarray, ...]]]:
+        """The training trials of each fold, and the (stimulus, trial) indices of its test.
+
+        A fold is a run of successive repeats, so a lap's trials stay on the same side.
+        """
+        from sklearn.model_selection import KFold  # slow to import
+
+        n_stimuli, n_trials, _ = self.shape
+        rng = field.generator("decoding test", 0)
+        for train, test in KFold(min(N_FOLDS, n_trials)).split(np.arange(n_trials)):
+            chosen = rng.permutation(n_stimuli * len(test))[:MAX_TESTED]
+            yield train, (chosen % n_stimuli, test[chosen // n_stimuli])
+
+
+def equal_trials(field: ControlledField) -> Trials | None:
+    """None without two stimuli that have enough trials. No choice here depends on any tuning."""
+    responses = uncontrolled(field)
+    finite = np.isfinite(responses)
+    present = finite.any(axis=1)
+    counts = present.sum(axis=2)
+    seen = 2 * finite.sum(axis=(2, 3)) > counts.sum(axis=1, keepdims=True)
+    if not seen.any():
+        return None
+    enough = counts >= max(MIN_TRIALS, SCARCE * np.median(counts[counts > 0]))
+    n_cells, n_stimuli = seen.sum(axis=1), enough.sum(axis=1)
+    usable = n_cells >= SCARCE * np.median(n_cells[n_cells > 0])
+    days = np.flatnonzero(usable & (n_stimuli >= max(2, np.median(n_stimuli) / 2)))
+    stimuli = enough[days].all(axis=0)
+    if not len(days) or stimuli.sum() < 2:
+        return None
+    ties = field.generator("decoding cells", 0).random(seen.shape[1])
+    cells = np.lexsort((ties, -seen[days].sum(axis=0)))[: seen[days].any(axis=0).sum()]
+    cells = cells[seen[days][:, cells].cumsum(axis=1).max(axis=0) <= MAX_CELLS]
+    wanted = np.full(stimuli.sum(), counts[days][:, stimuli].min())
+    values = np.array(
+        [
+            spread_trials(responses[day][cells][:, stimuli], present[day, stimuli], wanted)
+            for day in days
+        ],
+        float,
+    )
+    values[np.isinf(values)] = np.nan
+    if not (values < 0).any():
+        np.sqrt(values, out=values)  # the noise of events and spikes grows with their mean
+    # One offset for each cell and one scale, which change no prediction, so that float32 will do.
+    values -= np.fmin.reduce(values, axis=(0, 2, 3))[:, None, None]
+    values /= np.fmax.reduce(values, axis=None) or 1
+    indices = days.tolist()
+    return Trials(
+        dict(zip(indices, map(_cells_last, values), strict=True)),
+        dict(zip(indices, seen[days][:, cells], strict=True)),
+    )
+
+
+def _cells_last(values: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(values.transpose(1, 2, 0), np.float32)
+
+
+class Decoder:
+    """What some (stimulus, trial, cell) training values teach, for any of the cells `seen`."""
+
+    def __init__(self, values: np.ndarray, seen: np.ndarray) -> None:
+        from sklearn.covariance import empirical_covariance  # slow to import
+
+        self.seen, values = seen, values.compress(seen, axis=2)
+        finite = np.isfinite(values)
+        self.center = np.where(finite, values, 0).sum(axis=(0, 1))
+        self.center /= finite.sum(axis=(0, 1)).clip(1)
+        values = np.where(finite, values - self.center, 0)
+        means = values.mean(axis=1)
+        residuals = (values - means[:, None]).reshape(-1, values.shape[2])
+        covariance = empirical_covariance(residuals, assume_centered=True)
+        # A bright cell is scaled down, but a nearly silent one is not scaled up.
+        variances = covariance.diagonal()
+        typical = np.median(variances[variances > 0]) if variances.any() else 1
+        self.scale = np.sqrt(variances + typical)
+        self.means, self.covariance = means / self.scale, covariance / np.outer(*[self.scale] * 2)
+
+    def n_correct(self, cells: np.ndarray, tests: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
+        """How many of each day's (day, trial, cell) `tests` these `cells` assign correctly."""
+        own = np.flatnonzero(cells[self.seen])
+        covariance, means = self.covariance.take(own, 0).take(own, 1), self.means.take(own, 1)
+        ridge = SHRINKAGE / (1 - SHRINKAGE) * covariance.diagonal().mean()
+        covariance.flat[:: len(own) + 1] += ridge or 1
+        factor = cho_factor(covariance.T, lower=True, overwrite_a=True, check_finite=False)
+        weights = cho_solve(factor, means.T, check_finite=False)
+        values = (tests.compress(cells, axis=2) - self.center[own]) / self.scale[own]
+        values[np.isnan(values)] = 0  # a missing response counts as the cell's mean in training
+        scores = values @ weights - np.einsum("sc,cs->s", means, weights) / 2
+        return (scores.argmax(axis=2) == stimuli).sum(axis=1)
