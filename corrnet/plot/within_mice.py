@@ -18,7 +18,8 @@ from corrnet.study import site_of
 
 SHOWN = (
     *("mean_signal_correlation", "mean_noise_correlation", "signal_noise_correlation"),
-    *("noise_distance_slope", "decoding_accuracy", "decoding_decay", "cross_lag"),
+    *("noise_distance_slope", "decoding_accuracy", "decoding_decay"),
+    *("drift_rate_tuning_curve", "drift_rate_population_vector", "cross_lag"),
 )
 PANELS_IN_A_ROW = 4
 
@@ -69,8 +70,9 @@ def _panel(axes: Axes, values: pd.DataFrame, names: list[str], color: str) -> No
         axes.plot(np.flatnonzero(~np.isnan(row)), row[~np.isnan(row)], "o-", color=GREY, lw=0.5)
     axes.plot(units.mean().to_numpy(), "_", color=color, markersize=14, markeredgewidth=1.5)
     zero_line(axes)
-    bin_axis(axes, told_apart([subject_of(name) for name in names], 24), "")
-    axes.set_xticks(range(len(names)), told_apart([subject_of(name) for name in names], 24))
+    labels = told_apart([subject_of(name) for name in names], 24)
+    bin_axis(axes, labels, "")
+    axes.set_xticks(range(len(labels)), labels)  # every one, where bins would be thinned
 
 
 def _stars(axes: Axes, contrasts: pd.DataFrame, names: list[str]) -> None:
