@@ -35,6 +35,8 @@ nav:
   - Use:
       - Tutorial: tutorial.md
       - Your data: data.md
+      - Movies, tracks and running speed: frames.md
+      - Areas, conditions and kinds of trial: comparisons.md
       - File formats: formats.md
       - Matching cells: matching.md
       - Reading the results: results.md

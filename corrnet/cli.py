@@ -170,13 +170,13 @@ def _power(options: argparse.Namespace) -> None:
     sheet = options.pilot or settings.get("fields")
     _need_sheet(sheet, settings.get("deposit"))
     corrnet.Settings.check(settings).require_one_study(sheet)
-    reading = settings.get("reading") or {}
+    reading, compare = settings.get("reading") or {}, settings.get("compare") or ()
     sizes = {
         name: getattr(options, name) for name in ("mice", "neurons", "trials", "n_simulations")
     }
     chosen = {name: value for name, value in sizes.items() if value is not None}
     table = corrnet.power(
-        corrnet.read_study(Path(sheet).expanduser(), **reading) if sheet else None,
+        corrnet.read_study(Path(sheet).expanduser(), compare=compare, **reading) if sheet else None,
         **chosen,
         **settings,
     )

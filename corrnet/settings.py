@@ -389,10 +389,12 @@ class Settings(Options):
     that every stimulus counts equally. The correlogram and the verdict do not use this."""
     compare: tuple[str, ...] = ()
     """Columns of the sheet that vary within a mouse, such as `area` or `condition`. Each value is
-    analysed apart, and they are compared within mice."""
+    analysed apart, and they are compared within mice. Rows of one field that differ in them become
+    fields of their own. In Python, pass it to `read_study`."""
     trial_classes: dict[str, str] = {}
     """Named kinds of trial, each a condition on a covariate, such as `running: speed > 2`. Each
-    kind is analysed apart, on equally many trials, and they are compared within mice."""
+    kind is analysed apart, on equally many trials, and they are compared within mice. A single
+    kind is compared with its opposite."""
     stimulus_subsets: dict[str, tuple[str, ...]] = {}
     """Named sets of stimuli, such as `conditioned: [12]`. Each is analysed as `noise_stimuli`
     beside the main analysis, and compared with the rest."""

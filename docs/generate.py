@@ -63,6 +63,7 @@ from corrnet.settings import Deposit, Exposure, Reading, Synthetic
 LABELS = "float | Sequence[str | float]"
 AS_TYPED = {
     "fields": "str | PathLike[str] | None",
+    "stimulus_bins": "int | Sequence[float]",
     "axes": "Sequence[str]",
     "match_column": "str | int | None",
     "pair_class": "Sequence[str | float] | None",

@@ -14,6 +14,7 @@ import xarray as xr
 from statsmodels.stats.multitest import multipletests
 
 from corrnet.analysis import histograms
+from corrnet.analysis.control_names import SUBSETS
 from corrnet.analysis.example import example
 from corrnet.analysis.pooled import unit_of
 from corrnet.analysis.pooled_tests import by_period, curves, published_tests
@@ -129,9 +130,7 @@ def _family(row: dict[str, Any]) -> str:
         f"between {row['kind']}" if row["kind"] else f"against {row['against']}",
         None if row["kind"] == "periods" else f"period {row['period']}",
         None if row["kind"] == "groups" or row["group"] == "all" else f"group {row['group']}",
-        None
-        if row["kind"] in ("pair classes", "stimulus subsets") or row["control"] == "none"
-        else row["control"],
+        None if row["kind"] in SUBSETS or row["control"] == "none" else row["control"],
         f"by {row['unit']}",
     ]
     return "; ".join(filter(None, parts))

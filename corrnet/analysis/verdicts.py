@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from corrnet.analysis.control_names import chances_of
 from corrnet.analysis.tests import Key, UnitValues
 from corrnet.settings import MIN_MICE
 from corrnet.stats.inference import t_test
@@ -50,13 +51,14 @@ def verdicts(
         persistent = values.own[
             Key("cross_lag_persistent", direction, period, "all", control), "value"
         ]
+        chances = n_verdicts * chances_of(control, evidence["control"].unique())
         selections = [(group, control, among) for group, among in values.groups.items()]
         if leave_out and control == "none":
             selections += [("all", *each) for each in values.without_each_mouse()]
         for group, name, among in selections:
             row = {"direction": direction, "period": period, "group": group, "control": name}
             mice = among & recorded
-            rows.append(row | _judged(terms[mice], persistent[mice], n_verdicts))
+            rows.append(row | _judged(terms[mice], persistent[mice], chances))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 

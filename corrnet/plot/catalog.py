@@ -37,6 +37,7 @@ from corrnet.plot.same_day_volatility import draw_same_day_volatility
 from corrnet.plot.stability import draw_periods, draw_stability
 from corrnet.plot.verdict import MAX_PERIODS, draw_verdict
 from corrnet.plot.volatility import draw_volatility
+from corrnet.plot.within_mice import draw_levels, draw_trial_classes
 from corrnet.results.analysis import Analysis
 
 
@@ -68,6 +69,11 @@ FOREST = (
     "Estimates and 95% intervals over mice (fields with under 3 mice), with the verdict at the "
     f"right. “No value” means too few pairs or no usable animal. {STARS} The published index and "
     "slope get no star."
+)
+PAIRED = (
+    "Each grey line is one mouse, or one field with under three mice, and the bar is their mean. "
+    "All parts use equally many trials. A star marks a difference from the first part (corrected "
+    "p < 0.05)."
 )
 FIRST_PERIODS = "Up to four periods are shown."
 FIGURES = (
@@ -172,6 +178,8 @@ FIGURES = (
         f"the span of all their intervals, and has no star. {FOREST}",
         draw_robustness,
     ),
+    Entry("levels", "Areas and conditions within mice", PAIRED, draw_levels),
+    Entry("trial_classes", "Classes of trial", PAIRED, draw_trial_classes),
     Entry("groups", "Groups of mice", FOREST, draw_groups),
     Entry("pair_classes", "Classes of pairs", FOREST, draw_pair_classes),
     Entry(

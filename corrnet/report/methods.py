@@ -160,7 +160,7 @@ def _additions(analysis: Analysis) -> Iterator[str]:
 
 
 def _rule(analysis: Analysis) -> Iterator[str]:
-    levels = analysis.tables["verdicts"]["level"]
+    levels = analysis.tables["verdicts"].query("control == 'none'")["level"]
     level = confidence(levels.max() if len(levels) else 0.95)
     allowance = "" if level == "95%" else " (95%, Bonferroni-corrected for periods and groups)"
     yield (

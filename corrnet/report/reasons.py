@@ -19,7 +19,7 @@ MODES = f"the {N_MODES} strongest patterns of shared noise"
 
 def how_to_read(analysis: Analysis) -> str:
     """What the numbers of the verdicts are, and the level of their intervals."""
-    level = confidence(analysis.tables["verdicts"]["level"].max())
+    level = confidence(analysis.tables["verdicts"].query("control == 'none'")["level"].max())
     several = {"periods": len(main_periods(analysis)) > 1, "groups": _has_subgroup(analysis)}
     tested = " and ".join(name for name, found in several.items() if found)
     wider = f", which are wider than 95% to allow for testing several {tested}"

@@ -18,7 +18,16 @@ REPORT = "report.html"
 FIGURE_NAMES = (
     *("correlogram", "exposure", "one_day", "verdict"),
     *("cross_lag", "same_day_index", "same_day_stability", "same_day_volatility"),
-    *("same_day_periods", "robustness", "groups", "pair_classes", "stimulus_subsets", "example"),
+    *(
+        "same_day_periods",
+        "robustness",
+        "levels",
+        "trial_classes",
+        "groups",
+        "pair_classes",
+        "stimulus_subsets",
+        "example",
+    ),
     *("signal_and_noise", "volatility", "mice", "prediction_index", "stability", "periods"),
     *("quality", "drift", "model_correlogram", "model_regions", "model_ranking"),
     *("model_summaries", "model_published"),
