@@ -8,6 +8,7 @@ from drift_nulls import unit_of
 
 import corrnet
 from corrnet.stats.changed_pairs import changed_pairs_values
+from corrnet.stats.decoding import decode
 from corrnet.stats.drift_rate import drift_rate_values
 from corrnet.stats.turnover import turnover_values
 
@@ -30,7 +31,7 @@ def compare(size: str) -> None:
 
     works = {
         "decode; it shuffles too, and the loop of fits does not": (
-            lambda: corrnet.decode(responses),
+            lambda: decode(responses),
             lambda: plain_decoding.accuracy(values),
         ),
         "turnover": (lambda: list(turnover_values(unit)), lambda: plain_decoding.turnover(values)),

@@ -55,8 +55,8 @@ def decode(responses: Responses, *, max_lag: int | None = None, seed: int = 0) -
     xarray.Dataset
         `accuracy` (train_day, test_day) is the share of test trials named correctly, and `chance`
         is one over the number of stimuli. `shuffled` is the accuracy without noise correlations:
-        each cell's trials of each stimulus are shuffled, for training and test. That also hides
-        any slow change within a day, so compare it with `shuffled_together`, where all cells get
+        each cell's trials of each stimulus are shuffled, for training and test. That also mixes
+        early and late trials, so compare it with `shuffled_together`, where all cells get
         the same new order. `n_neurons` counts the cells used. Where it varies, compare `accuracy`
         with `ceiling`, which is the accuracy of the same decoder and cells on the training day.
         `n_trials` is the number for each stimulus and day.

@@ -20,6 +20,7 @@ from corrnet.stats.periods import lagged_days
 from corrnet.study import label_of
 
 MIN_NEURONS = 3
+FEW_STIMULI = 100  # up to here, one product for all halvings is quicker than the kernel
 HALVINGS = 4  # in an analysis, where each value is already a mean over many neurons
 
 
@@ -91,7 +92,16 @@ def _by_stimulus(curves: np.ndarray) -> np.ndarray:
 
 
 def _similarities(curves: np.ndarray) -> np.ndarray:
-    return np.array([column_correlations(halving) for halving in curves])
+    n_stimuli = curves.shape[-1]
+    if n_stimuli > FEW_STIMULI or not np.isfinite(curves).all():
+        return np.array([column_correlations(halving) for halving in curves])
+    curves = curves - curves[:, :1]  # so that a flat vector is all zero
+    sums = np.ones(curves.shape[1]) @ curves
+    products = curves.swapaxes(1, 2) @ curves - sums[..., None] * sums[:, None] / curves.shape[1]
+    squares = products.diagonal(axis1=1, axis2=2)
+    norms = np.sqrt(np.where(squares > 0, squares, np.nan))
+    products = (products / norms[..., None] / norms[:, None]).reshape(len(curves), -1)
+    return products.compress(~np.tri(n_stimuli, dtype=bool).ravel(), axis=1)
 
 
 # Each measure turns (halving, neuron, stimulus) curves into the rows that are correlated.
@@ -153,6 +163,7 @@ def _similarities_of(curves: list[np.ndarray], max_lag: int) -> Iterator[Similar
             if neurons.sum() >= MIN_NEURONS:
                 rows = [rows_of(half) for half in halves]
                 n_values = rows[0].size // len(a)
-                for index, (left, right) in enumerate([(0, 3), (1, 2), (0, 1), (2, 3)]):
-                    values[index] = defined_mean(row_correlations(rows[left], rows[right]), axis=0)
+                compared = [(0, 3), (1, 2), (0, 1), (2, 3)]
+                found = [row_correlations(rows[left], rows[right]) for left, right in compared]
+                values = defined_mean(np.array(found), axis=1)
             yield Similarity(measure, first, second, values[:2].mean(), tuple(values[2:]), n_values)
