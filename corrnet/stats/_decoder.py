@@ -42,7 +42,7 @@ class Trials(NamedTuple):
         return self._replace(values={day: _cells_last(own) for day, own in values.items()})
 
     def shuffled_together(self, field: ControlledField) -> "Trials":
-        """With one new order for all cells, which mixes early and late trials as `shuffled` does."""
+        """With one new order for all cells, which mixes early and late trials too."""
         values = {}
         for day, own in self.values.items():
             order = field.generator("decoding order", day).random(own.shape[:2]).argsort(axis=1)

@@ -75,8 +75,8 @@ def test_silent_cells_give_chance_and_the_unit_does_not_matter():
     np.testing.assert_allclose(decode(1e-30 * responses).accuracy, decode(responses).accuracy)
 
 
-def test_a_new_order_alone_helps_where_tuning_changes_slowly(rng):
-    slow = 0.5 * rng.normal(size=(4, 60, 8, 20)).cumsum(axis=3)  # each cell's own
-    responses = labelled(slow + 0.3 * rng.normal(size=(60, 8, 1)) + 2 * rng.normal(size=slow.shape))
-    result = decode(responses, max_lag=1)
-    assert np.diag(result.shuffled_together - result.accuracy).mean() > 0.02
+def test_neighbouring_repeats_do_not_leak_until_the_order_is_shuffled(rng):
+    passing = rng.normal(size=(60, 8, 5)).repeat(4, axis=2)  # no tuning outlasts four repeats
+    result = decode(labelled(passing + rng.normal(size=passing.shape)))
+    assert result.accuracy < 0.25
+    assert result.shuffled_together > 0.5
