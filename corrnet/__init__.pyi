@@ -26,6 +26,7 @@ from .stats.correlations import noise_correlation as noise_correlation
 from .stats.correlations import signal_correlation as signal_correlation
 from .stats.correlogram import correlogram as correlogram
 from .stats.cross_lag import cross_lag as cross_lag
+from .stats.decoding import decode as decode
 from .stats.drift import drift as drift
 from .stats.prediction import prediction_index as prediction_index
 from .stats.prediction import resampled_prediction_index as resampled_prediction_index

@@ -52,7 +52,13 @@ class ReadingKeywords(TypedDict, total=False):
     rate: float | None
     times: str | None
     trials: str | None
+    frames: str | None
     stimulus: Sequence[str]
+    stimulus_bins: int | Sequence[float]
+    stimulus_range: Sequence[float] | None
+    repeat_column: str | None
+    by_direction: bool
+    min_speed: float
     stimuli: float | Sequence[str | float]
     exclude_stimuli: float | Sequence[str | float]
     part: int | None

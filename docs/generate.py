@@ -40,7 +40,7 @@ API = {
     "Correlations": ["correlations", "signal_correlation", "noise_correlation", "noise_floor"],
     "Across days": [
         *("correlogram", "cross_lag", "verdict", "same_day_control", "prediction_index"),
-        *("resampled_prediction_index", "stability", "volatility", "drift"),
+        *("resampled_prediction_index", "stability", "volatility", "drift", "decode"),
     ],
     "Models": ["simulate", "fit_models", "Fit", "Design", "Scenario", "UnstableError"],
     "SPLiT and PRISM": [

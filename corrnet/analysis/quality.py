@@ -8,11 +8,10 @@ import pandas as pd
 from corrnet.results.tables import Tables
 from corrnet.stats._means import defined_mean
 from corrnet.stats.controls import ControlledField
-from corrnet.stats.drift import drift_measures, half_curves
+from corrnet.stats.drift import HALVINGS, half_curves, similarities
 from corrnet.stats.quality import match_check, reliability, signal_strength
 from corrnet.stats.volatility import half_agreement
 
-HALVINGS = 4  # each figure here is already a mean over many neurons
 DRIFT_COLUMNS = ["measure", "day", "next_day", "gap", "correlation", "ceiling"]
 
 
@@ -22,7 +21,7 @@ def tuning_tables(field: ControlledField) -> Tables:
     curves = [half_curves(field, day, HALVINGS) for day in range(len(days))]
     drift = [
         (measure, days[first], days[second], days[second] - days[first], *values)
-        for measure, first, second, *values in drift_measures(curves, field.settings.max_lag)
+        for measure, first, second, *values in (each.row for each in similarities(field))
     ]
     tables = {
         "quality": pd.DataFrame([_of_day(field, curves, day) for day in range(len(days))]),

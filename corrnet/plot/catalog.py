@@ -22,6 +22,8 @@ from corrnet.plot.controls_and_groups import (
     draw_stimulus_subsets,
 )
 from corrnet.plot.correlogram import draw_correlogram
+from corrnet.plot.decoding import draw_decoding
+from corrnet.plot.drift_rate import draw_drift_rate, draw_turnover
 from corrnet.plot.each_animal import draw_cross_lag, draw_mice
 from corrnet.plot.example import draw_example, draw_joint
 from corrnet.plot.exposure import draw_exposure
@@ -107,6 +109,30 @@ FIGURES = (
         "and, if there are positions, of their distance. Grey lines are single animals, and colour "
         "is their mean ± SEM.",
         draw_one_day,
+    ),
+    Entry(
+        "drift_rate",
+        "The rate of drift",
+        "How much of its same-day ceiling each measure retains, against the days between two "
+        "sessions. The ceiling is the agreement between halves of one day's trials. Thin lines are "
+        "mice, and bars are 95% intervals. Titles give the share lost each day and the half-life.",
+        draw_drift_rate,
+    ),
+    Entry(
+        "turnover",
+        "Turnover of cells and pairs",
+        "(A) The share of tuned cells that are no longer tuned in a retest on the same day, and in "
+        "the next session. (B) Their difference, the turnover. (C) The share of pairs whose SC or "
+        "NC changes by more than noise, less the 5% expected by chance. Grey dots are mice.",
+        draw_turnover,
+    ),
+    Entry(
+        "decoding",
+        "Decoding the stimulus",
+        "(A) The accuracy of a decoder trained on one day and tested on another, and that of the "
+        "same decoder and cells on the training day. (B) Accuracy above chance when it is "
+        "retrained each day. (C) The change in accuracy when noise correlations are shuffled away.",
+        draw_decoding,
     ),
     Entry(
         "verdict",

@@ -16,7 +16,7 @@ FIT_FILES = (*(f"{name}.csv" for name in FIT_EXPORTS), "summaries.nc", "fit.json
 REPORT = "report.html"
 # Figures are listed in a later layer; a test keeps this list the same as theirs.
 FIGURE_NAMES = (
-    *("correlogram", "exposure", "one_day", "verdict"),
+    *("correlogram", "exposure", "one_day", "drift_rate", "turnover", "decoding", "verdict"),
     *("cross_lag", "same_day_index", "same_day_stability", "same_day_volatility"),
     *(
         "same_day_periods",

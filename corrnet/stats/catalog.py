@@ -7,12 +7,18 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from corrnet.settings import CONTROLS
+from corrnet.stats.changed_pairs import changed_pairs_values
 from corrnet.stats.cross_lag import cross_lag_values
+from corrnet.stats.decoding import decoding_values
+from corrnet.stats.drift_rate import DRIFTING, drift_rate_values
 from corrnet.stats.exposure import exposure_values
 from corrnet.stats.one_day import one_day_values
 from corrnet.stats.published import published_values
 from corrnet.stats.same_day import same_day_values
+from corrnet.stats.turnover import turnover_values
 from corrnet.stats.unit import Unit, Value
+
+Values = Callable[[Unit], Iterable[Value]]
 
 
 class Statistic(NamedTuple):
@@ -20,7 +26,7 @@ class Statistic(NamedTuple):
 
     name: str  # as in the column `statistic` of the tables
     label: str  # as the report calls it
-    values: Callable[[Unit], Iterable[Value]]  # one function may give several statistics
+    values: Values  # one function may give several statistics
     is_tested: bool = True  # against zero, and between periods, directions and groups
     has_shuffles: bool = False  # tested against its label and trial shuffles too
     is_evidence: bool = True  # zero if there is no effect, so a significant test earns a star
@@ -34,6 +40,7 @@ PUBLISHED = {
     "stability_slope": "Stability slope",
     "stability_spearman": "Stability",
 }
+HEADLINES = {"drift_rate_population_vector", "decoding_accuracy"}
 FROM_HALVES = frozenset({"resampling"})
 # For a statistic that is repeated only where the study is split, by `compare` or `trial_classes`.
 ANY_CONTROL = frozenset({"resampling", "bins", *CONTROLS})
@@ -63,6 +70,34 @@ def _one_day(name: str, label: str, **options: Any) -> Statistic:
     return Statistic(name, label, one_day_values, independent_of=ignored, **options)
 
 
+def _once(values: Values, tested: dict[str, str], described: dict[str, str]) -> list[Statistic]:
+    """Records that no robustness control repeats, by their names and labels."""
+    return [
+        Statistic(
+            name,
+            label,
+            values,
+            name in tested,
+            independent_of=ANY_CONTROL,
+            is_headline=name in HEADLINES,
+        )
+        for name, label in (tested | described).items()
+    ]
+
+
+def _decay(values: Values, name: str, words: str, rate: str) -> list[Statistic]:
+    tested = {
+        rate: f"Decay of {words} (share of the ceiling a day)",
+        f"session_loss_{name}": f"Loss of {words} in one interval (share of the ceiling)",
+    }
+    described = {
+        f"retained_{name}": f"Share of the ceiling retained, {words}",
+        f"decay_constant_{name}": f"Decay constant of {words} (per day)",
+        f"half_life_{name}": f"Half-life of {words} (days)",
+    }
+    return _once(values, tested, described)
+
+
 RECORDS = (
     _one_day("mean_signal_correlation", "Mean signal correlation (SC)", is_headline=True),
     _one_day("mean_noise_correlation", "Mean noise correlation (NC)", is_headline=True),
@@ -72,6 +107,41 @@ RECORDS = (
     _one_day("signal_in_bin", "Mean SC in that bin", is_tested=False),
     _one_day("noise_by_distance", "Mean NC in a bin of distance", is_tested=False),
     _one_day("distance_in_bin", "Mean distance in that bin", is_tested=False),
+    *(
+        record
+        for name, words in DRIFTING.items()
+        for record in _decay(drift_rate_values, name, words, f"drift_rate_{name}")
+    ),
+    *_once(
+        turnover_values,
+        {"turnover": "Turnover of tuned cells, beyond a retest"},
+        {
+            "turnover_across_days": "Tuned cells lost by the next session",
+            "turnover_same_day": "Tuned cells lost in a retest",
+            "tuned_share": "Share of cells that are tuned",
+        },
+    ),
+    *_once(
+        changed_pairs_values,
+        {
+            "changed_pairs_signal": "Pairs whose SC changed, beyond noise",
+            "changed_pairs_noise": "Pairs whose NC changed, beyond noise",
+        },
+        {},
+    ),
+    *_once(
+        decoding_values,
+        {
+            "decoding_accuracy": "Decoding accuracy above chance, retrained each day",
+            "decoding_shuffle_gain": "Accuracy gained by shuffling noise correlations away",
+        },
+        {
+            "decoding_chance": "Accuracy by chance",
+            "decoding_by_gap": "Accuracy across days",
+            "decoding_ceiling": "Accuracy of the same cells on the training day",
+        },
+    ),
+    *_decay(decoding_values, "decoding", "decoding accuracy", "decoding_decay"),
     *(_published(name, label) for name, label in PUBLISHED.items()),
     Statistic(
         "predictor_mean", "Mean predictor", published_values, is_tested=False, has_own_section=True

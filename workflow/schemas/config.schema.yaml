@@ -187,16 +187,68 @@ $defs:
         default: null
         description: The table of trials, or the name of an NWB file's intervals.
         title: Trials
+      frames:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: 'A table with a row for each frame: its stimulus or position, its trial or lap, and
+
+          covariates. Beside `trials`, it gives only covariates.'
+        title: Frames
       stimulus:
         default: []
-        description: 'The column of `trials`, or an array in the same file, that names each trial''s stimulus.
-          With
+        description: 'The column of `trials` or `frames`, or an array in the same file, that names each
+          trial''s
 
-          several, each combination of their values is a stimulus.'
+          stimulus. With several, each combination of their values is a stimulus.'
         items:
           type: string
         title: Stimulus
         type: array
+      stimulus_bins:
+        default: []
+        description: 'For a continuous stimulus in `frames`, such as a position: the number of equal bins
+          within
+
+          `stimulus_range`, or the bins'' edges.'
+        items:
+          type: number
+        title: Stimulus Bins
+        type: array
+      stimulus_range:
+        anyOf:
+        - maxItems: 2
+          minItems: 2
+          prefixItems:
+          - type: number
+          - type: number
+          type: array
+        - type: 'null'
+        default: null
+        description: The two ends of the track or movie, between which the bins lie.
+        title: Stimulus Range
+      repeat_column:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The column of `frames` that counts laps, repeats or trials, if its name is unusual.
+        title: Repeat Column
+      by_direction:
+        default: false
+        description: Take each bin of a track as two stimuli, one for each running direction.
+        title: By Direction
+        type: boolean
+      min_speed:
+        default: 0
+        description: 'Leave out the frames in which the animal is slower than this, by the column `speed`
+          of
+
+          `frames`, or else in units of position a second.'
+        minimum: 0
+        title: Min Speed
+        type: number
       stimuli:
         default: []
         description: Keep only the trials with these stimuli, as in a log that holds other events too.
@@ -231,7 +283,7 @@ $defs:
         title: Onset
       covariates:
         default: []
-        description: Columns of `trials`, or arrays in the same file, to pass on to the controls.
+        description: Columns of `trials` or `frames`, or arrays in the same file, to pass on to the controls.
         items:
           type: string
         title: Covariates
@@ -754,7 +806,9 @@ properties:
     description: 'Columns of the sheet that vary within a mouse, such as `area` or `condition`. Each value
       is
 
-      analysed apart, and they are compared within mice.'
+      analysed apart, and they are compared within mice. Rows of one field that differ in them become
+
+      fields of their own. In Python, pass it to `read_study`.'
     items:
       type: string
     title: Compare
@@ -766,7 +820,9 @@ properties:
     description: 'Named kinds of trial, each a condition on a covariate, such as `running: speed > 2`.
       Each
 
-      kind is analysed apart, on equally many trials, and they are compared within mice.'
+      kind is analysed apart, on equally many trials, and they are compared within mice. A single
+
+      kind is compared with its opposite.'
     title: Trial Classes
     type: object
   stimulus_subsets:
@@ -871,7 +927,13 @@ properties:
       rate: null
       times: null
       trials: null
+      frames: null
       stimulus: []
+      stimulus_bins: []
+      stimulus_range: null
+      repeat_column: null
+      by_direction: false
+      min_speed: 0.0
       stimuli: []
       exclude_stimuli: []
       part: null
