@@ -97,8 +97,9 @@ def _labelled(values: pd.DataFrame, periods: pd.DataFrame, settings: Settings) -
     keys = list(zip(values["period"], values["gap"], strict=True))
     days = {key for key in keys if key[1] == NO_GAP}
     labels |= {key: key[0] for key in sorted(days, key=partial(_place, period_names(settings)))}
-    position = {key: index for index, key in enumerate(labels)}
-    order = np.array([position[key] for key in keys], int)
+    names = dict.fromkeys([*period_names(settings), *labels.values()])
+    position = {name: index for index, name in enumerate(names)}
+    order = np.array([position[labels[key]] for key in keys], int)
     labelled = values.assign(period=[labels[key] for key in keys]).drop(columns="gap")
     varied = (values["control"] != "none").to_numpy(bool)
     return labelled.iloc[np.lexsort((order, varied))].reset_index(drop=True)
