@@ -51,9 +51,14 @@ class Entry(NamedTuple):
 
     name: str
     title: str
-    caption: str
+    text: str
     draw: Callable[[Analysis], Drawing | None]
-    section: str = "evidence"
+    section: str = "lead"
+    folded: bool = False
+
+    def caption(self, analysis: Analysis) -> str:
+        """The caption for this study."""
+        return self.text
 
 
 POOLED = (
@@ -100,7 +105,7 @@ FIGURES = (
         "zero, NC moved toward the exposed stimuli's SC. A dot for each mouse (field with under 3 "
         "mice). The intervals are not corrected for several periods or groups.",
         draw_exposure,
-        "answer",
+        "lead",
     ),
     Entry(
         "one_day",
@@ -109,6 +114,7 @@ FIGURES = (
         "and, if there are positions, of their distance. Grey lines are single animals, and colour "
         "is their mean ± SEM.",
         draw_one_day,
+        "one_day",
     ),
     Entry(
         "drift_rate",
@@ -117,6 +123,7 @@ FIGURES = (
         "sessions. The ceiling is the agreement between halves of one day's trials. Thin lines are "
         "mice, and bars are 95% intervals. Titles give the share lost each day and the half-life.",
         draw_drift_rate,
+        "drift",
     ),
     Entry(
         "turnover",
@@ -125,6 +132,8 @@ FIGURES = (
         "the next session. (B) Their difference, the turnover. (C) The share of pairs whose SC or "
         "NC changes by more than noise, less the 5% expected by chance. Grey dots are mice.",
         draw_turnover,
+        "drift",
+        folded=True,
     ),
     Entry(
         "decoding",
@@ -133,6 +142,7 @@ FIGURES = (
         "same decoder and cells on the training day. (B) Accuracy above chance when it is "
         "retrained each day. (C) The change in accuracy when noise correlations are shuffled away.",
         draw_decoding,
+        "drift",
     ),
     Entry(
         "verdict",
@@ -146,6 +156,7 @@ FIGURES = (
         "of shared noise. A lead is the match of SC and NC across sessions less that within one. "
         f"Up to {MAX_PERIODS} periods are shown; verdicts.csv has all, and each group.",
         draw_verdict,
+        "lead",
     ),
     Entry(
         "cross_lag",
@@ -157,6 +168,8 @@ FIGURES = (
         "before as the instrument, from which artefacts of a single day drop out. Diamonds and "
         f"bars: the mean and its 95% interval. {STARS}",
         draw_cross_lag,
+        "lead",
+        folded=True,
     ),
     Entry(
         "same_day_index",
@@ -167,6 +180,7 @@ FIGURES = (
         "each bin and over all, in the first period. (C) Its excess. (D-F) The roles swapped. "
         f"{SAME_DAY} The twin of Fig. 3 of Eppler et al.",
         draw_same_day_index,
+        "published",
     ),
     Entry(
         "same_day_stability",
@@ -177,6 +191,7 @@ FIGURES = (
         f"first period. (C) Its excess. (D) Its slope. (E-H) The roles swapped. {SAME_DAY} "
         "The twin of Fig. 4 of Eppler et al.",
         draw_same_day_stability,
+        "published",
     ),
     Entry(
         "same_day_volatility",
@@ -187,6 +202,8 @@ FIGURES = (
         "mean ± SEM over pairs. (D) Next day less same day; it describes the pooled pairs and is "
         "no test. (E-H) The same for NC. The twin of Fig. 2 of Eppler et al.",
         draw_same_day_volatility,
+        "published",
+        folded=True,
     ),
     Entry(
         "same_day_periods",
@@ -195,6 +212,8 @@ FIGURES = (
         f"(B, C) Its slope. (D) The prediction index. (E-H) The roles swapped. {SAME_DAY} "
         "Stars test each excess against zero. The twin of Fig. 5 of Eppler et al.",
         draw_same_day_periods,
+        "published",
+        folded=True,
     ),
     Entry(
         "robustness",
@@ -203,16 +222,22 @@ FIGURES = (
         "cannot affect the statistic. With many mice, one row shows the estimate without each and "
         f"the span of all their intervals, and has no star. {FOREST}",
         draw_robustness,
+        "controls",
+        folded=True,
     ),
-    Entry("levels", "Areas and conditions within mice", PAIRED, draw_levels),
-    Entry("trial_classes", "Classes of trial", PAIRED, draw_trial_classes),
-    Entry("groups", "Groups of mice", FOREST, draw_groups),
-    Entry("pair_classes", "Classes of pairs", FOREST, draw_pair_classes),
+    Entry("levels", "Areas and conditions within mice", PAIRED, draw_levels, "comparisons"),
+    Entry("trial_classes", "Classes of trial", PAIRED, draw_trial_classes, "comparisons"),
+    Entry("groups", "Groups of mice", FOREST, draw_groups, "comparisons"),
+    Entry(
+        "pair_classes", "Classes of pairs", FOREST, draw_pair_classes, "comparisons", folded=True
+    ),
     Entry(
         "stimulus_subsets",
         "Subsets of stimuli",
         f"NC comes from the named stimuli, and SC always from all. {FOREST}",
         draw_stimulus_subsets,
+        "comparisons",
+        folded=True,
     ),
     Entry(
         "example",
@@ -225,12 +250,16 @@ FIGURES = (
         "similarity of tuning. (F) Their SC and NC; grey is undefined. "
         "Compare Fig. 1 of Eppler et al.",
         draw_example,
+        "recorded",
+        folded=True,
     ),
     Entry(
         "signal_and_noise",
         "Signal against noise correlation on one day",
         "Pairs of all fields, each field on its first day. The dotted line is equality.",
         draw_joint,
+        "one_day",
+        folded=True,
     ),
     Entry(
         "volatility",
@@ -243,6 +272,8 @@ FIGURES = (
         "in each estimate, it understates what an unchanged network would give. (I, J) The same "
         "for NC. Bins with too few pairs are left out. Compare Fig. 2 of Eppler et al.",
         draw_volatility,
+        "published",
+        folded=True,
     ),
     Entry(
         "mice",
@@ -253,6 +284,8 @@ FIGURES = (
         "their own, the estimate is pooled and its interval is a jackknife. Values above zero "
         "also arise when nothing changes.",
         draw_mice,
+        "published",
+        folded=True,
     ),
     Entry(
         "prediction_index",
@@ -263,6 +296,7 @@ FIGURES = (
         f"{POOLED} Compare Fig. 3 of Eppler et al.",
         draw_prediction,
         "published",
+        folded=True,
     ),
     Entry(
         "stability",
@@ -273,6 +307,7 @@ FIGURES = (
         "Compare Fig. 4 of Eppler et al.",
         draw_stability,
         "published",
+        folded=True,
     ),
     Entry(
         "periods",
@@ -283,6 +318,7 @@ FIGURES = (
         "it is a reproduction and supports no conclusion. Compare Fig. 5 of Eppler et al.",
         draw_periods,
         "published",
+        folded=True,
     ),
     Entry(
         "quality",
@@ -296,6 +332,7 @@ FIGURES = (
         "mismatched or tuning remapped fully.",
         draw_quality,
         "quality",
+        folded=True,
     ),
     Entry(
         "drift",
@@ -305,7 +342,8 @@ FIGURES = (
         "same between the halves of one day, with the same cells; drift is the gap below it. Mean "
         "± SEM over mice; different gaps may come from different mice.",
         draw_drift,
-        "quality",
+        "drift",
+        folded=True,
     ),
     Entry(
         "model_correlogram",
@@ -327,6 +365,7 @@ FIGURES = (
         f"searched. {FIRST_PERIODS} Each has at most eight panels, best first.",
         draw_regions,
         "models",
+        folded=True,
     ),
     Entry(
         "model_ranking",
@@ -345,6 +384,7 @@ FIGURES = (
         f"mice. {FIRST_PERIODS}",
         draw_summaries,
         "models",
+        folded=True,
     ),
     Entry(
         "model_published",
@@ -354,6 +394,7 @@ FIGURES = (
         f"count in the score, but not in whether a scenario fits. {FIRST_PERIODS}",
         draw_published,
         "models",
+        folded=True,
     ),
 )
 
