@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 
 import corrnet
-from corrnet.plot._style import styled
 from corrnet.plot._table_rows import where
-from corrnet.plot.exposure import draw_exposure
 from corrnet.report.answer import answer
 from corrnet.report.exposure import exposure_answer
 from corrnet.report.methods import methods
@@ -37,13 +35,6 @@ def test_the_score_is_tested_by_interval_period_group_and_control(analysis):
     assert {"none", "responsive neurons only"} <= set(tests["control"])
 
 
-def test_the_figure_shows_each_mouse_in_its_group(analysis):
-    with styled():
-        table = where(draw_exposure(analysis).table, panel="a", row="mouse", period="late")
-    mice = where(analysis.mice, statistic="exposure", group="a", period="late", control="none")
-    assert len(mice) == 3 and list(table["value"]) == list(mice["value"])
-
-
 @pytest.mark.parametrize(
     ("estimate", "p", "test", "phrase"),
     [
@@ -65,11 +56,11 @@ def test_the_report_asks_and_describes(analysis):
     assert "were withheld (the reverse in mouse01, mouse03, mouse05)" in text(methods(analysis))
 
 
-def test_one_unswapped_mouse_gets_a_figure_and_a_caution_and_no_experiment_gets_nothing():
+def test_one_unswapped_mouse_gets_a_caution_and_no_experiment_gets_nothing():
     study = corrnet.synthetic.study(n_mice=1, n_neurons=15, days=[1, 2])
     done, plain = (
         corrnet.analyze(study, exposure=x, robustness=False, **QUICK) for x in (LISTS, {})
     )
-    assert draw_exposure(done) and "same two lists" in text(exposure_answer(done))
-    assert not draw_exposure(plain) and not text(exposure_answer(plain))
+    assert "same two lists" in text(exposure_answer(done))
+    assert not text(exposure_answer(plain))
     assert "exposure" not in set(plain.mice["statistic"])

@@ -1,72 +1,12 @@
 """What the report says and draws of a fit, from tables made by hand."""
 
-from types import SimpleNamespace
-
 import numpy as np
-import pandas as pd
 import pytest
-from matplotlib.text import Text
+from fit_tables import SUMMARIES, UNSCORED, fitted, stored
 
-from corrnet.fit.comparison import ingredients
-from corrnet.fit.values import curves, names_of
-from corrnet.plot._saving import save
-from corrnet.plot._style import styled
-from corrnet.plot.catalog import FIGURES
 from corrnet.report.blocks import Paragraph
 from corrnet.report.fit import fit_methods, models
 from corrnet.report.fit_answer import mechanism
-from corrnet.settings import Settings
-
-NAMES = ["near", "next", "third", "far"]
-DAYS = np.array([0, 1, 2])
-SUMMARIES = [*names_of(DAYS), "index, signal_to_noise", "slope, noise_to_signal"]
-FREE = ["input_drift", "network_drift", "hebbian_rate"]
-UNSCORED = {"score": np.nan, "contender": False, "fits": False}
-
-
-def fitted(periods=("all",), circuit_share=0.8, **columns):
-    """By default two plastic scenarios contend, and the last one is not plastic."""
-    ranking = pd.DataFrame(
-        {"model": "m", "scenario": NAMES, "class": NAMES, "n_mice": 4, "verdict": "directional"}
-        | {"plastic": [True, True, True, False], "contender": [True, True, False, False]}
-        | {"score": [1.0, 2.0, 9.0, 20.0], "score_se": 0.1, "misfit": 1.0, "p_fit": 0.5}
-        | {"fits": True, "misses": "", "n_simulations": 9, "n_unstable": 0}
-        | columns
-    )
-    correlogram = curves(np.linspace(0.9, 0.1, 16).reshape(4, 4), DAYS)
-    each = {
-        "regions": {"parameter": FREE, "best": 0.002, "low": 0.001, "high": 0.004}
-        | {"half_life": [4.26, 58.3, 7], "half_life_low": 2, "half_life_high": [6, np.inf, 9]}
-        | {"open_low": [False, False, True], "open_high": False},
-        "shares": {"measure": ["signal", "noise", "noise"], "part": ["circuit"] * 2 + ["daily"]}
-        | dict.fromkeys(["best", "low", "high"], (1, circuit_share, 1 - circuit_share)),
-        "summaries": {"summary": SUMMARIES, "data": 0.3, "simulated_value": 0.1, "se": 0.02},
-        "published": {"statistic": "prediction_index", "direction": "signal_to_noise"}
-        | {"bin": ["[0, 0.1)", "[-1, 0)", "all"], "data": 0.1, "simulated_value": 0.2, "se": 0.01},
-        "curves": correlogram,
-        "draws": dict.fromkeys(FREE, (0.001, 0.003)),
-    }
-    keys = ranking[["model", "scenario"]]
-    tables = {name: keys.merge(pd.DataFrame(own), how="cross") for name, own in each.items()}
-    tables["recorded_curves"] = pd.DataFrame({"mouse": list("abcd")}).merge(correlogram, "cross")
-    known = ranking.assign(has=[FREE] * 3 + [FREE[1:]], lacks=[[]] * 3 + [FREE[:1]])
-    tables["ingredients"] = pd.DataFrame(ingredients(known), columns=["ingredient", "status"])
-    tables["ranking"] = ranking
-    labels = pd.DataFrame({"period": periods})
-    tables = {f"fit_{name}": labels.merge(table, how="cross") for name, table in tables.items()}
-    return SimpleNamespace(tables=tables, settings=Settings())
-
-
-def stored(**columns):
-    """With only the tables and columns that 0.2.0 had."""
-    tables = fitted(**columns).tables
-    return SimpleNamespace(
-        tables={
-            "fit_ranking": tables["fit_ranking"].drop(columns=["verdict", "misses"]),
-            "fit_regions": tables["fit_regions"].filter(regex="^(?!half_life)"),
-            "fit_summaries": tables["fit_summaries"],
-        }
-    )
 
 
 def opening(analysis):
@@ -82,16 +22,6 @@ def section(analysis):
 
 def tables(analysis):
     return [block for block in models(analysis) if not isinstance(block, Paragraph)]
-
-
-def drawn(analysis):
-    with styled():
-        made = {each.name: each.draw(analysis) for each in FIGURES if each.section == "models"}
-    return {name: drawing for name, drawing in made.items() if drawing}
-
-
-def texts(drawing):
-    return {text.get_text() for text in drawing.figure.findobj(Text)}
 
 
 @pytest.mark.parametrize("verdict", ["directional", "asymmetric", "coupled", "none"])
@@ -128,7 +58,6 @@ def test_where_no_model_fits_only_the_misses_are_given():
     text = section(analysis)
     assert "misses how far SC leads NC (at a lag of 1 day, 0.10 against the recorded 0.30)." in text
     assert not any(word in text for word in ("half-life", "variance", "told apart", "need"))
-    assert "model_regions" not in drawn(analysis)
 
 
 @pytest.mark.parametrize("name", SUMMARIES)
@@ -141,7 +70,7 @@ def test_an_undetermined_period_is_one_line():
     analysis = fitted(verdict="undetermined", n_simulations=0, **UNSCORED)
     assert "no scenario was ranked" in opening(analysis)
     assert len(list(models(analysis))) == 1
-    assert not drawn(analysis) and not list(fit_methods(analysis))
+    assert not list(fit_methods(analysis))
 
 
 @pytest.mark.parametrize(
@@ -185,25 +114,3 @@ def test_a_stored_fit_is_described_as_it_was_made():
     assert not any(word in words for word in ("correlogram", "half-life", "background"))
     assert "ignores the verdict" in opening(analysis)
     assert "under 3 mice" in opening(stored(n_mice=2))
-    assert set(drawn(analysis)) == {"model_ranking", "model_summaries"}
-
-
-def test_the_curves_include_the_best_without_plasticity():
-    table = drawn(fitted())["model_correlogram"].table
-    assert list(table["scenario"].dropna().unique()) == ["near", "next", "far"]
-
-
-def test_regions_are_of_the_contenders_and_of_learning_only_where_they_learn():
-    learning, drifting = (drawn(fitted(plastic=each))["model_regions"] for each in (True, False))
-    assert set(learning.table["scenario"]) == {"near", "next"}
-    assert "Hebbian rate" in texts(learning) and "Hebbian rate" not in texts(drifting)
-    assert {"Input drift", "Network drift"} <= texts(drifting)
-
-
-def test_every_figure_shows_each_period(tmp_path):
-    drawings = drawn(fitted(periods=["before", "$after"]))
-    assert len(drawings) == 5
-    for name, drawing in drawings.items():
-        assert set(drawing.table["period"]) == {"before", "$after"}
-        with styled():
-            save(drawing, tmp_path / name, simulated=True)

@@ -2,18 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import pytest
-import xarray as xr
-from matplotlib.text import Text
 
 import corrnet
-from corrnet.plot import flow, onset
-from corrnet.plot._panels import new_figure, period_axis
-from corrnet.plot._style import styled
-from corrnet.plot.example import EXAMPLE_STIMULI, draw_example
-from corrnet.plot.quality_and_drift import draw_quality
 from corrnet.report.blocks import Table
 from corrnet.report.estimates import evidence
 from corrnet.report.methods import methods
@@ -41,21 +33,6 @@ def repeated(analysis, times, *names):
     return replace(analysis, tables=analysis.tables | tables)
 
 
-def caught(module, monkeypatch):
-    drawings = []
-    monkeypatch.setattr(module, "save", lambda drawing, *_, **__: drawings.append(drawing))
-    return drawings
-
-
-def test_many_fields_add_no_artists(analysis):
-    with styled():
-        few, many = (draw_quality(repeated(analysis, n, "quality")).figure for n in (1, 50))
-    for small, large in zip(few.axes, many.axes, strict=True):
-        assert len(small.get_children()) == len(large.get_children())
-    lines = many.axes[0].collections[0]
-    assert len(lines.get_segments()) == 150 and lines.get_alpha() < 0.5
-
-
 def test_only_long_tables_are_folded(analysis, tmp_path):
     for times, n_folded in ((1, 0), (50, 2)):
         write_page(repeated(analysis, times, "quality", "fields"), tmp_path, tmp_path / "page.html")
@@ -76,28 +53,10 @@ def test_many_mice_left_out_share_a_row_of_verdicts(analysis):
     ]
 
 
-def test_the_example_shows_some_stimuli_but_correlates_all(analysis):
-    with styled():
-        panels = draw_example(analysis).figure.axes
-    assert len(panels[0].lines[0].get_xdata()) == EXAMPLE_STIMULI * 8
-    assert f"first {EXAMPLE_STIMULI} of 100" in panels[1].get_xlabel()
-    assert [len(axes.collections[0].get_offsets()) for axes in panels[3:5]] == [100, 800]
-
-
 def test_methods_count_a_long_list_of_stimuli(analysis):
     settings = analysis.provenance["settings"] | {"noise_stimuli": [str(n) for n in range(90)]}
     blocks = methods(replace(analysis, provenance=analysis.provenance | {"settings": settings}))
     assert "90 stimuli, listed in provenance.json" in list(blocks)[1].text
-
-
-def test_the_onset_figure_says_when_it_leaves_fields_out(monkeypatch, tmp_path):
-    drawings = caught(onset, monkeypatch)
-    monkeypatch.setattr(onset, "MAX_PANELS", 2)
-    shared = {"mouse": "m", "day": 1, "frames": [0, 1], "mean": [0.0, 1.0], "windows": [[0, 1]]}
-    onset.write_onsets([shared | {"field": name} for name in "abc"], tmp_path)
-    [(figure, table)] = drawings
-    assert any("First 2 of 3 fields" in text.get_text() for text in figure.findobj(Text))
-    assert set(table["field"]) == set("abc")
 
 
 def test_an_irregular_schedule_folds_the_tables_that_no_verdict_uses(tmp_path):
@@ -110,32 +69,3 @@ def test_an_irregular_schedule_folds_the_tables_that_no_verdict_uses(tmp_path):
         (True, True),
         (False, False),
     }
-
-
-@pytest.mark.parametrize(("count", "rotation"), [(3, 40), (10, 90)])
-def test_many_periods_are_named_upright(count, rotation):
-    axes = new_figure(2).subplots()
-    period_axis(axes, [f"week {n}" for n in range(count)])
-    assert {label.get_rotation() for label in axes.get_xticklabels()} == {rotation}
-
-
-def flows(n_days):
-    rng = np.random.default_rng(0)
-    sizes = {"day": n_days, "other_day": n_days, "point": 9, "stimulus": 2, "time": 5}
-    sizes |= {"component": 2, "system": 2}
-    axes = {
-        "points": ("point", "component"),
-        "flow": ("day", "point", "component"),
-        "trajectories": ("day", "stimulus", "time", "component"),
-        "score": ("day", "system"),
-        "similarity": ("day", "other_day"),
-    }
-    variables = {name: (dims, rng.random([sizes[d] for d in dims])) for name, dims in axes.items()}
-    return xr.Dataset(variables, {"day": np.arange(1, n_days + 1)})
-
-
-def test_forty_days_of_flow_fit_a_page(monkeypatch):
-    drawings = caught(flow, monkeypatch)
-    flow.write_flow(flows(40), "flow")
-    [(figure, table)] = drawings
-    assert figure.get_figheight() < 10 and table["day"].nunique() == 40

@@ -5,13 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 import corrnet
 from corrnet.analysis.verdicts import DECIDING
-from corrnet.plot._style import styled
-from corrnet.plot.correlogram import MAX_LAGS, draw_correlogram
-from corrnet.plot.verdict import STEPS, draw_verdict
 from corrnet.report.answer import answer
 from corrnet.report.methods import methods
 
@@ -109,38 +105,3 @@ def test_movement_is_asked_for_unless_it_was_regressed_out(analysis, regress, co
     found = changed(analysis, verdicts=pd.concat([table, table.assign(control=control)]))
     settings = analysis.provenance["settings"] | {"regress": regress}
     assert phrase in opening(replace(found, provenance={"settings": settings}))
-
-
-def test_the_correlogram_shows_the_mean_and_interval_over_mice(analysis):
-    with styled():
-        figure, table = draw_correlogram(analysis)
-    mice = analysis.tables["correlogram"].query("measure == 'cross' and shift == 2")["correlation"]
-    [mean] = table.query("row == 'mean' and measure == 'cross' and shift == 2").itertuples()
-    expected = stats.ttest_1samp(mice, 0).confidence_interval()
-    assert (mean.ci_low, mean.ci_high) == pytest.approx(tuple(expected))
-    x, y = figure.axes[2].lines[-1].get_data()
-    assert list(x) == [-4, -2, 0, 2, 4] and list(y)[3] == pytest.approx(mice.mean())
-
-
-def test_mice_with_different_schedules_share_their_means_within_groups(analysis):
-    rows = [
-        (f"m{mouse}", "ab"[mouse % 2], "cross", sign * (lag + mouse / 10), mouse / 10, 100)
-        for mouse in range(6)
-        for lag in range(1, 40)
-        for sign in (-1, 1)
-    ]
-    table = pd.DataFrame(rows, columns=analysis.tables["correlogram"].columns)
-    with styled():
-        figure, table = draw_correlogram(changed(analysis, correlogram=table))
-    means = table.query("row == 'mean' and group == 'b' and abs(shift) > 5")
-    assert len(figure.axes) == 6 and 0 < len(means) <= 2 * MAX_LAGS
-    assert (means["n_mice"] == 3).all() and np.allclose(means["correlation"], 0.3)
-
-
-def test_the_dots_of_the_verdict_average_to_its_numbers(analysis):
-    with styled():
-        table = draw_verdict(analysis).table.set_index(["direction", "term"])
-    dots = table.query("row == 'mouse'").groupby(["direction", "term"])["value"].mean()
-    # The reverse lead is the mean of two rows in the other direction's panel.
-    assert set(STEPS) | {"reverse_lead"} == set(DECIDING) and len(dots) == 16
-    np.testing.assert_allclose(dots, table.query("row == 'mean'")["value"][dots.index])
