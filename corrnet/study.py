@@ -95,9 +95,15 @@ class Study:
     ) -> "Study":
         """A study of arrays in memory, keyed by (mouse, field).
 
-        `groups` maps every mouse to its group, or to None if it is in none. `compare` names
-        columns that vary within a mouse. Each key then ends with its value of each, as in
-        `("m1", "f1", "before")` with `compare="condition"`.
+        Parameters
+        ----------
+        responses
+            Each field's responses, or a Dataset that holds them.
+        groups
+            Maps every mouse to its group, or to None if it is in none.
+        compare
+            Names of columns that vary within a mouse. Each key then ends with its value of each, as
+            in `("m1", "f1", "before")` with `compare="condition"`.
         """
         compare, fields = Settings.check({"compare": compare}, "options").compare, []
         named_fields = _named_by_keys(list(responses), compare)

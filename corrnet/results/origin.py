@@ -13,11 +13,14 @@ IRRELEVANT_TO_FIT = UNTESTED | {
     *("fields", "name", "reading", "deposit", "synthetic"),
     *("stimulus_subsets", "exposure", "robustness", "robustness_distance", "trial_classes"),
 }
+# A fit holds its own recorded values, so it stays beside an analysis that differs only in these.
+OF_RECORDED_VALUES = {"resampling", "n_resamples", "bins", "n_halvings"}
 
 
 def fit_origin(fields: pd.DataFrame, settings: Settings) -> dict[str, Any]:
     """The data and settings that a fit must share with the analysis beside it."""
-    unused = IRRELEVANT_TO_FIT | (set() if settings.pair_class else {"pair_label"})
+    unused = IRRELEVANT_TO_FIT | OF_RECORDED_VALUES
+    unused |= set() if settings.pair_class else {"pair_label"}
     inputs = [
         [row["mouse"], row["field"], row["sha256"], list(row["days"]), row.get("reading", "[]")]
         for row in fields.to_dict("records")

@@ -156,10 +156,10 @@ def test_exclusions_are_listed_with_ids():
 
 
 @pytest.mark.parametrize("options", [{"days": [1]}, {"n_neurons": 1}])
-def test_one_day_or_one_neuron_gives_correlations_and_no_tests(options, tmp_path):
+def test_one_day_or_one_neuron_gives_correlations_and_no_test_of_prediction(options, tmp_path):
     analyze(small(n_mice=1, lost=0, **options)).save(tmp_path)
     analysis = corrnet.Analysis.load(tmp_path)
-    assert analysis.tests.empty
+    assert set(analysis.tests.direction) == {"none"}
     assert np.allclose(np.diag(analysis.correlations("mouse01", "field1").noise[0]), 1)
 
 
@@ -199,7 +199,7 @@ def test_a_study_that_cannot_fit_is_refused_before_any_work(monkeypatch):
         corrnet.InputError, match=r"mouse01 needs about 1.\d GiB.*limit` is 1.0 GiB"
     ):
         corrnet.analyze(study, memory_limit=1)
-    with pytest.raises(corrnet.InputError, match=r"Fitting the models needs about 1.0 GiB"):
+    with pytest.raises(corrnet.InputError, match=r"mouse01 needs about 1.\d GiB"):
         corrnet.fit_models(study, memory_limit=1)
     monkeypatch.setattr("corrnet._memory.machine_memory", lambda: 2**28)
     with pytest.raises(corrnet.InputError, match=r"3,000 neurons on 4 days needs about 0.4 GiB"):
