@@ -125,6 +125,22 @@ def joined(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def quoted(labels: Iterable[str]) -> list[str]:
+    """Users' labels in quotation marks."""
+    return [f"“{label}”" for label in labels]
+
+
+def in_days(days: float) -> str:
+    """A time in days.
+
+    Examples
+    --------
+    >>> in_days(1.0), in_days(2.5)
+    ('1 day', '2.5 days')
+    """
+    return f"{days:g} day{'' if days == 1 else 's'}"
+
+
 def in_period(period: str) -> str:
     """A period's name to append to a heading, or nothing where the study names none."""
     return "" if period == "all" else f", period “{period}”"

@@ -1,15 +1,19 @@
 """What a section of the report is made of. All of it is plain text, which the template escapes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 
 class Paragraph(NamedTuple):
-    """Running text; the `style` `caution`, `quote` or `note` sets it apart; a `lead` is bold."""
+    """Running text, with a bold `lead`. The `style` `caution` or `note` sets it apart.
+
+    A `minor` paragraph starts folded.
+    """
 
     text: str
     style: str = "plain"
     lead: str = ""
+    minor: bool = False
 
 
 class Table(NamedTuple):
@@ -26,3 +30,8 @@ class Table(NamedTuple):
 
 
 Block = Paragraph | Table
+
+
+def folded(blocks: Iterable[Block], when: bool = True) -> Iterator[Block]:
+    """The blocks, marked to start folded."""
+    return (block._replace(minor=True) if when else block for block in blocks)

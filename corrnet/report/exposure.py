@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from corrnet.plot._table_rows import unit
-from corrnet.plot._words import ALPHA, counted, in_period, p_value
+from corrnet.plot._words import ALPHA, counted, in_period, interval, number, p_value
 from corrnet.plot.exposure import exposure_tests
 from corrnet.report.blocks import Paragraph
-from corrnet.report.verdicts import with_interval
 from corrnet.results.analysis import Analysis
 from corrnet.settings import Exposure
 
@@ -46,9 +45,10 @@ def exposure_answer(analysis: Analysis) -> Iterator[Paragraph]:
 
 def _finding(row: Any, n_tests: int, name: str) -> str:
     mice = "All mice" if row.group == "all" else f"Group “{row.group}”"
-    numbers = f"score {with_interval(row)}; {counted(int(row.n), name)}"
+    score, sample = f"score {number(row.estimate)}", counted(int(row.n), name)
     if row.test == "none":
-        return f"{mice}{in_period(row.period)}: this could not be tested ({numbers})."
+        return f"{mice}{in_period(row.period)}: this could not be tested ({score}; {sample})."
+    numbers = f"{score}, 95% interval {interval(row.ci_low, row.ci_high)}; {sample}"
     p = min(row.p * n_tests, 1)
     moved = "yes" if row.estimate > 0 else "no, it moved away"
     found = moved if p < ALPHA else "no movement is shown"

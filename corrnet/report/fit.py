@@ -27,19 +27,23 @@ from corrnet.plot._table_rows import where
 from corrnet.plot._words import MISSING, SHORT, counted, in_period, joined, listed, number, p_value
 from corrnet.report import fit_findings as findings
 from corrnet.report.blocks import Block, Paragraph, Table
-from corrnet.report.fit_answer import concluded, families, unscored, why_unscored
+from corrnet.report.fit_answer import concluded, families, unscored, why_unscored, without_ranking
 from corrnet.results.analysis import Analysis
 
+INTRODUCTION = (
+    "Simulated circuits, called scenarios, were fitted to the correlogram: the curves of how alike "
+    "SC and NC stay over days. A scenario may have random drift of its inputs, random drift of its "
+    "connections (network drift), and plasticity such as Hebbian learning (“Hebb”), which "
+    "strengthens connections between neurons that are active together. A contender is a scenario "
+    "that is not clearly worse than the best."
+)
 HOW_TO_READ = (
-    "A scenario is a model network with some of three ingredients: drift of its inputs, drift of "
-    "its connections (network drift), and learning. Each was fitted to the correlogram, together "
-    "with any background that helped: parts of SC and NC that are fixed, new each day, from "
+    "Each scenario may add a background: parts of SC and NC that are fixed, new each day, from "
     "outside the circuit, or due to a gain that all neurons share. A scenario fits if it misses "
-    "the correlogram by no more than the uncertainty explains. Its score adds up what it misses "
-    "and a penalty for each parameter, so lower is better. A contender is not clearly worse than "
-    "the best scenario that fits, or than the closest if none does. A half-life is the time in "
-    "which drift or learning alone would halve the likeness of the inputs or connections to what "
-    "they were. No region can reach beyond the range that was searched."
+    "the correlogram by no more than the uncertainty explains. Its score adds up what it misses, "
+    "and extra parameters are penalised, so lower is better. A half-life here is the time in which "
+    "drift or learning alone would halve the likeness of the inputs or connections to what they "
+    "were. A 90% region holds the plausible values, within the range that was searched."
 )
 STORED = (
     "This fit was stored by corrnet 0.2.0. Each network was simulated on each field's first-day "
@@ -61,8 +65,13 @@ def with_fit(analysis: Analysis, fit: Fit | None) -> Analysis:
 def models(analysis: Analysis) -> Iterator[Block]:
     """The section on the fit: each period's findings, and after the figures its tables."""
     periods = scored_periods(analysis)
-    if periods:
-        yield Paragraph(HOW_TO_READ if fits_correlogram(analysis) else STORED)
+    if not list(rankings(analysis)):
+        yield Paragraph(without_ranking(analysis))
+    elif periods and fits_correlogram(analysis):
+        yield Paragraph(INTRODUCTION)
+        yield Paragraph(HOW_TO_READ, minor=True)
+    elif periods:
+        yield Paragraph(STORED)
     for period, ranking in rankings(analysis):
         yield from _findings(analysis, period, ranking)
     for period, ranking in rankings(analysis):
@@ -81,15 +90,20 @@ def _findings(analysis: Analysis, period: str, ranking: pd.DataFrame) -> Iterato
         yield Paragraph(" ".join(sentences), lead=lead)
         return
     best, has_fit = best_of(scenarios), outcome != "no model fits"
+    details = []
     if has_fit and fits_correlogram(analysis):
-        for describe in findings.ingredients, findings.rates, findings.shares:
+        for describe in findings.ingredients, findings.rates, findings.small_share:
             sentences += describe(analysis, best)
         sentences += findings.among_contenders(analysis, fitting(scenarios))
+        details += findings.shares(analysis, best)
     if has_fit:
-        sentences += families(scenarios)
-    yield Paragraph(" ".join([*sentences, *unscored(ranking)]), "quote", lead)
+        details += families(scenarios)
+    yield Paragraph(" ".join(sentences), lead=lead)
+    if details := [*details, *unscored(ranking)]:
+        yield Paragraph(" ".join(details), lead=f"In detail{in_period(period)}.", minor=True)
     if fits_correlogram(analysis):
-        yield Paragraph(" ".join(_missed(analysis, scenarios)), lead="What do the models miss?")
+        lead = f"What do the models miss{in_period(period)}?"
+        yield Paragraph(" ".join(_missed(analysis, scenarios)), lead=lead, minor=has_fit)
 
 
 def _missed(analysis: Analysis, scenarios: pd.DataFrame) -> Iterator[str]:
@@ -122,7 +136,8 @@ def _ranking(analysis: Analysis, period: str, ranking: pd.DataFrame) -> Table:
         f"Ranking over {counted(ranking['n_mice'].iloc[0], 'mouse')}{in_period(period)}. The "
         f"misfit is chi-square per degree of freedom; a scenario fits if p ≥ {FIT_ALPHA:g}"
     )
-    return Table(caption, ("Scenario", "Kind", "Standing", "Score", "Misfit", "p of fit"), rows, 3)
+    columns = "Scenario", "Kind", "Standing", "Score", "Misfit", "p of fit"
+    return Table(caption, columns, rows, 3, minor=True)
 
 
 def _parameters(analysis: Analysis, period: str, scenarios: pd.DataFrame) -> Table:

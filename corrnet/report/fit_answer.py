@@ -7,7 +7,7 @@ import pandas as pd
 from corrnet.fit.comparison import LEADING, conclusion
 from corrnet.plot._fit_rows import best_of, distinct_scenarios, fitting, rankings, scored
 from corrnet.plot._table_rows import where
-from corrnet.plot._words import counted, in_period, joined
+from corrnet.plot._words import counted, in_period, joined, quoted
 from corrnet.report.blocks import Paragraph
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
@@ -23,13 +23,54 @@ OTHER_READING = (
     "The verdict is only asymmetric, so there is another reading: one shock moves tuning and noise "
     "together, and tuning forgets it faster."
 )
+LIMITS = {
+    "directional": "An untried mechanism could do as well.",
+    "asymmetric": OTHER_READING,
+    None: "This older fit ignores the verdict, and shows plasticity only if SC → NC is "
+    "directional or asymmetric. Trends, movements or a shock that moves tuning and noise "
+    "together can also make a Hebbian scenario fit.",
+}
+MEANINGS = {
+    "undetermined": "no simulated circuit could be ranked",
+    "no model fits": "no simulated circuit fits, which is no evidence for or against plasticity",
+    "plasticity": "a simulated circuit with plasticity fits, and all without it are clearly worse",
+    "no plasticity needed": "a simulated circuit without plasticity fits, and no plastic one "
+    "comes close",
+    "cannot be told apart": "a simulated circuit fits, but the data neither show nor exclude "
+    "plasticity",
+}
 
 
 def mechanism(analysis: Analysis) -> Iterator[Paragraph]:
     """Each period's conclusion, for the report's opening."""
-    for period, ranking in rankings(analysis):
+    periods = dict(rankings(analysis))
+    if len(periods) > 1:
+        yield Paragraph(" ".join(_by_conclusion(periods)), lead="Which mechanism?")
+        return
+    for period, ranking in periods.items():
         lead = f"Which mechanism{in_period(period)}? {conclusion(ranking).capitalize()}."
         yield Paragraph(" ".join(concluded(ranking)), lead=lead)
+
+
+def without_ranking(analysis: Analysis) -> str:
+    """Why the report has no ranking of models, and what would help."""
+    rows = where(analysis.tables["verdicts"], group="all", control="none")
+    if (where(rows, direction="signal_to_noise")["verdict"] == "undetermined").all():
+        return (
+            f"Circuit models cannot be ranked without a verdict, which needs {MIN_MICE} usable "
+            "mice with the same cells on two days."
+        )
+    return "No circuit model was fitted for this report; see the setting models, or fit_models."
+
+
+def _by_conclusion(periods: dict[str, pd.DataFrame]) -> Iterator[str]:
+    outcomes = {period: conclusion(ranking) for period, ranking in periods.items()}
+    for outcome in dict.fromkeys(outcomes.values()):
+        own = [period for period in periods if outcomes[period] == outcome]
+        yield f"In {joined(quoted(own))}, {MEANINGS[outcome]}."
+        verdicts = {v for period in own for v in periods[period].get("verdict", [None])}
+        if outcome == "plasticity":
+            yield from (text for verdict, text in LIMITS.items() if verdict in verdicts)
 
 
 def concluded(ranking: pd.DataFrame) -> Iterator[str]:
@@ -43,7 +84,7 @@ def concluded(ranking: pd.DataFrame) -> Iterator[str]:
         yield "This is no evidence for or against plasticity."
         return
     closest, best = scenarios["label"].iloc[0], best_of(scenarios).label
-    among = f"Of {counted(len(scenarios), 'scenario')} ranked"
+    among = f"Of {counted(len(scenarios), 'simulated circuit')}"
     if outcome == "no model fits":
         yield f"{among}, the closest is “{closest}”, and it does not fit."
         yield "The ranking says only which is least wrong."
@@ -91,28 +132,24 @@ def _plasticity(ranking: pd.DataFrame, outcome: str) -> Iterator[str]:
     verdict = ranking["verdict"].iloc[0] if "verdict" in ranking else None
     if not plastic[contends].any():
         yield (
-            "Every plastic scenario that was ranked is clearly worse."
+            "All with plasticity are clearly worse."
             if plastic.any()
             else "No plastic scenario was ranked against it."
         )
     elif not plastic[contends].all():
         yield _both_kinds(scored(ranking))
+        yield "So plasticity is neither shown nor excluded."
     elif plastic.all():
         yield "No scenario without plasticity was ranked, so this does not show that it is needed."
     else:
-        yield "Every scenario without plasticity that was ranked is clearly worse."
+        yield "All without plasticity are clearly worse."
     if verdict and verdict not in LEADING and plastic[contends].all():
         yield (
             f"But the verdict on SC → NC is “{verdict}”. Trends or movements can make a Hebbian "
             "scenario fit, so the data do not show plasticity."
         )
     elif outcome == "plasticity":
-        yield {
-            "asymmetric": OTHER_READING,
-            None: "This older fit ignores the verdict, and shows plasticity only if SC → NC is "
-            "directional or asymmetric. Trends, movements or a shock that moves tuning and noise "
-            "together can also make a Hebbian scenario fit.",
-        }.get(verdict, "A mechanism that was not tried could do as well.")
+        yield LIMITS[verdict]
 
 
 def _both_kinds(scenarios: pd.DataFrame) -> str:

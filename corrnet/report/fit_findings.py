@@ -10,7 +10,7 @@ import pandas as pd
 from corrnet.fit.values import SAME_DAY, TREND
 from corrnet.plot._fit_rows import LEARNING_RATES, parameter_name, rows_of
 from corrnet.plot._table_rows import where
-from corrnet.plot._words import ARROWS, SHORT, joined, number
+from corrnet.plot._words import ARROWS, SHORT, in_days, joined, number
 from corrnet.results.analysis import Analysis
 
 SMALL_SHARE = 0.5
@@ -69,7 +69,11 @@ def shares(analysis: Analysis, best: Any) -> Iterator[str]:
         own = own[(own["best"] > 0) | (own["part"] == "circuit")]
         parts = [f"{share(row)} is {PARTS[row.part]}" for row in own.itertuples()]
         yield f"Of the variance of {name} over pairs, {joined(parts)}."
-    circuit = where(table, part="circuit")
+
+
+def small_share(analysis: Analysis, best: Any) -> Iterator[str]:
+    """A limit on a scenario's rates, if its circuit accounts for little."""
+    circuit = where(rows_of(analysis, "shares", best), part="circuit")
     if small := [SHORT[name] for name in circuit["measure"][circuit["best"] < SMALL_SHARE]]:
         yield (
             f"The circuit accounts for less than half of {' and of '.join(small)}, and its rates "
@@ -103,14 +107,10 @@ def missed(analysis: Analysis, scenario: Any) -> list[str]:
 def _compared(detail: str, row: pd.Series) -> str:
     values = f"{number(row['simulated_value'], 2)} against the recorded {number(row['data'], 2)}"
     if step := re.fullmatch(r"lag (\S+) to (\S+)", detail):
-        return f"from a lag of {step[1]} to {_days(step[2])}, a fall of {values}"
+        return f"from a lag of {step[1]} to {in_days(float(step[2]))}, a fall of {values}"
     if lag := re.fullmatch(r"lag (\S+)", detail):
-        return f"at a lag of {_days(lag[1])}, {values}"
+        return f"at a lag of {in_days(float(lag[1]))}, {values}"
     return values
-
-
-def _days(count: str) -> str:
-    return f"{count} day" if count == "1" else f"{count} days"
 
 
 def _process(parameter: str) -> str:

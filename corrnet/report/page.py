@@ -1,9 +1,9 @@
 """The report: one HTML file that needs no network."""
 
 import base64
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 
@@ -14,16 +14,24 @@ from corrnet.io.output import write_text
 from corrnet.plot._style import DPI, WIDTH
 from corrnet.plot.catalog import FIGURES, write_figures
 from corrnet.report.answer import answer
-from corrnet.report.blocks import Block, Paragraph, Table
-from corrnet.report.estimates import evidence, published
+from corrnet.report.blocks import Block, Table
+from corrnet.report.comparisons import comparisons
+from corrnet.report.controls import control_section
+from corrnet.report.drift import drift
+from corrnet.report.estimates import tables
 from corrnet.report.fit import models, with_fit
+from corrnet.report.glossary import glossary
 from corrnet.report.methods import methods
+from corrnet.report.one_day import one_day
+from corrnet.report.published import published
 from corrnet.report.quality import quality
+from corrnet.report.recorded import recorded
+from corrnet.report.verdicts import lead
 from corrnet.results.analysis import Analysis, digest_of, identity_of, stored_digest
 from corrnet.results.folder import ResultsFolder, files_in
 from corrnet.results.record import Part
 
-MAX_ROWS = 60  # a longer table starts folded
+MAX_ROWS = 12  # a longer table starts folded
 WRITE_AGAIN = (
     "To finish them, call `corrnet.write_report` again. `corrnet.Analysis.read` opens the "
     "analysis for it."
@@ -32,20 +40,47 @@ OTHER_FOLDER = "Choose another folder, or first save this analysis there with `r
 
 
 class Section(NamedTuple):
-    """A part of the report. Figures that name it follow its opening paragraphs."""
+    """A part of the report. It shows the figures that name it after its text."""
 
     name: str
     title: str
     write: Callable[[Analysis], Iterable[Block]]
+    folded: bool = False
+
+
+class Picture(NamedTuple):
+    """A figure as the page embeds it."""
+
+    name: str
+    title: str
+    caption: str
+    png: str
+    share: int  # of the page's width in percent, which keeps text one size in every figure
+    minor: bool
+
+
+class Content(NamedTuple):
+    """What a section shows at once, and what it folds away."""
+
+    section: Section
+    shown: list[Block | Picture]
+    more: list[Block | Picture]
 
 
 SECTIONS = (
     Section("answer", "The answer", answer),
-    Section("evidence", "The evidence", evidence),
-    Section("models", "Circuit models", models),
-    Section("published", "The published tests: a reproduction", published),
-    Section("quality", "Data quality", quality),
-    Section("methods", "Methods", methods),
+    Section("recorded", "What was recorded", recorded),
+    Section("one_day", "Correlations on one day", one_day),
+    Section("drift", "Drift and decoding", drift),
+    Section("published", "The analysis of Eppler et al.", published),
+    Section("lead", "Does one lead the other?", lead),
+    Section("comparisons", "Comparisons", comparisons),
+    Section("models", "Mechanisms", models),
+    Section("controls", "Controls", control_section, folded=True),
+    Section("quality", "Data quality", quality, folded=True),
+    Section("tables", "Tables", tables, folded=True),
+    Section("glossary", "Glossary", lambda _: (), folded=True),  # filled from the others' words
+    Section("methods", "Methods", methods, folded=True),
 )
 
 
@@ -92,39 +127,40 @@ def draw_report(
 
 def write_page(analysis: Analysis, figures_folder: Path, path: Path) -> None:
     """Write the report, embedding the figures that `write_figures` left in `figures_folder`."""
-    sections = []
-    for section in SECTIONS:
-        blocks, figures = list(section.write(analysis)), _figures(section.name, figures_folder)
-        opening = next(
-            (index for index, block in enumerate(blocks) if not isinstance(block, Paragraph)),
-            len(blocks),
-        )
-        if blocks or figures:
-            sections.append((section, blocks[:opening], figures, blocks[opening:]))
+    contents = {each.name: _content(each, analysis, figures_folder) for each in SECTIONS}
+    items = (item for content in contents.values() for item in content.shown + content.more)
+    words = (item[1:3] if isinstance(item, Picture) else item for item in items)
+    contents["glossary"].more.extend(glossary(" ".join(map(str, words))))
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.tests["table"] = lambda block: isinstance(block, Table)
+    environment.tests["table"] = lambda item: isinstance(item, Table)
+    environment.tests["picture"] = lambda item: isinstance(item, Picture)
     source = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
     page = environment.from_string(source).render(
         name=analysis.settings.name,
         simulated=analysis.simulated,
         versions=analysis.provenance["versions"],
-        sections=sections,
-        max_rows=MAX_ROWS,
+        contents=[content for content in contents.values() if content.shown or content.more],
     )
     write_text(page + "\n", Path(path))
 
 
-def _figures(section: str, folder: Path) -> list[dict[str, Any]]:
-    figures = []
+def _content(section: Section, analysis: Analysis, folder: Path) -> Content:
+    content = Content(section, [], [])
+    items: list[Block | Picture] = [*section.write(analysis), *_pictures(section, analysis, folder)]
+    for item in items:
+        is_long = isinstance(item, Table) and len(item.rows) > MAX_ROWS
+        (content.more if section.folded or item.minor or is_long else content.shown).append(item)
+    return content
+
+
+def _pictures(section: Section, analysis: Analysis, folder: Path) -> Iterator[Picture]:
     for entry in FIGURES:
         path = Path(folder, f"{entry.name}.png")
-        if entry.section == section and path.exists():
+        if entry.section == section.name and path.exists():
             image = path.read_bytes()
             pixels = int.from_bytes(image[16:20])  # the width, in a PNG's header
-            share = round(100 * pixels / (DPI * WIDTH))  # keeps text one size in every figure
-            figures.append(
-                {"entry": entry, "png": base64.b64encode(image).decode(), "share": share}
-            )
-    return figures
+            png, share = base64.b64encode(image).decode(), round(100 * pixels / (DPI * WIDTH))
+            caption = entry.caption(analysis)
+            yield Picture(entry.name, entry.title, caption, png, min(share, 100), entry.folded)

@@ -12,20 +12,22 @@ from corrnet.plot._words import (
     counted,
     extent,
     interval,
+    listed,
     number,
     p_value,
     percent,
     plural,
+    quoted,
 )
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.results.analysis import Analysis
 from corrnet.stats.periods import gaps
-from corrnet.study import DUPLICATE
+from corrnet.study import DUPLICATE, site_of
 
 MEANS = {
     "tuning_reliability": "Tuning reliability",
-    "signal_floor": "SC floor",
-    "noise_floor": "NC floor",
+    "signal_floor": "SC ceiling",
+    "noise_floor": "NC ceiling",
     "tracked_reliability": "Reliability, tracked",
     "lost_reliability": "Reliability, lost",
     "match_score": "Match score",
@@ -69,7 +71,8 @@ def count_duplicates(analysis: Analysis) -> int | None:
     """How many cells were left out as duplicates, or None if none were looked for."""
     if analysis.settings.duplicate_threshold in (None, 1):
         return None
-    return sum(reason.startswith(DUPLICATE) for reason in analysis.exclusions["reason"])
+    rows = analysis.exclusions.itertuples()
+    return len({(r.mouse, site_of(r.field), r.ids) for r in rows if r.reason.startswith(DUPLICATE)})
 
 
 def _by_field(days: pd.DataFrame) -> Table:
@@ -83,8 +86,11 @@ def _by_field(days: pd.DataFrame) -> Table:
         )
         for (mouse, field), own in days.groupby(["mouse", "field"], sort=False)
     ]
-    caption = "Quality of each field, as means over its days. quality.csv has each day"
-    columns = "Mouse", "Field", "Cells kept", *MEANS.values(), "Doubtful matches"
+    caption = (
+        "Quality of each field, as means over its days. A match is doubtful if its score is not "
+        "clearly above chance. quality.csv has each day"
+    )
+    columns = "Mouse", "Field", "Cells kept", *MEANS.values(), "Intervals with a doubtful match"
     return Table(caption, columns, rows, 2)
 
 
@@ -101,7 +107,9 @@ def _trends(trends: pd.DataFrame) -> Iterator[Table]:
     ]
     if rows:
         columns = "Measure", "Change a day", "95% interval", "Mice", "p"
-        yield Table("Trends over days, in the natural log of each measure", columns, rows)
+        yield Table(
+            "Trends over days, as the change in the natural log (0.01 is about 1%)", columns, rows
+        )
 
 
 def _sizes(field: Any) -> tuple[int, ...]:
@@ -123,7 +131,7 @@ def _gaps(analysis: Analysis) -> Iterator[Paragraph]:
         elif labels := other_gaps(analysis):
             handling = (
                 "They are not averaged: a period's name stands for its commonest gap, and the "
-                f"others are reported apart as {_quoted(labels)}."
+                f"others are reported apart as {listed(quoted(labels), 6)}."
             )
         else:
             handling = "No period mixes them, but a difference between periods may reflect them."
@@ -157,7 +165,3 @@ def _exclusions(analysis: Analysis) -> Block:
         )
     caption = "What was left out, summed over fields and days. exclusions.csv lists each case"
     return Table(caption, ("What", "Reason", "Count", "Share", "Sessions affected"), rows, 2)
-
-
-def _quoted(labels: list[str]) -> str:
-    return ", ".join(f"“{label}”" for label in labels)

@@ -1,175 +1,209 @@
-"""The verdicts in words and tables, saying no more than each one allows."""
+"""The verdicts in words, saying no more than each one allows."""
 
-import math
 from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from corrnet.plot._table_rows import (
-    groups,
-    has_evidence,
-    main_periods,
-    sharing_a_row,
-    tally,
-    unit,
-    unit_tests,
-    where,
-)
-from corrnet.plot._words import (
-    ARROWS,
-    MISSING,
-    SHORT,
-    counted,
-    extent,
-    in_period,
-    interval,
-    number,
-    plural,
-    verdict_name,
-)
-from corrnet.report.blocks import Paragraph, Table
-from corrnet.report.reasons import how_to_read, ruled_out, steps
+import pandas as pd
+
+from corrnet.analysis.control_names import SPLITS, kind_of
+from corrnet.plot._table_rows import groups, has_evidence, main_periods, where
+from corrnet.plot._words import ARROWS, MISSING, SHORT, in_period, joined, quoted
+from corrnet.report.blocks import Block, Paragraph, Table
+from corrnet.report.controls import robustness
+from corrnet.report.findings import Findings
+from corrnet.report.reasons import how_to_read, movement_remedy, ruled_out, steps, values
+from corrnet.report.recorded import no_interval
+from corrnet.report.undetermined import mice_behind, why_undetermined
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 from corrnet.stats.measures import DIRECTIONS
 from corrnet.stats.verdict import MARGIN
 
 FOUND = {
-    "none": "No link above {2:g} is shown between {0} and the next session's {1}",
-    "coupled": "{0} is linked to the next session's {1} beyond measurement noise, but is not shown "
-    "to lead it in time",
-    "asymmetric": "{0} is linked to the next session's {1}, and time has an arrow, as it would if "
-    "{0} acted on {1}; but {0} is not shown to lead",
-    "directional": "{0} leads {1} in time: it predicts the next session's {1}",
+    "undetermined": "Too few mice have usable data for a verdict",
+    "none": "No link above {2:g} is shown from {0} to the next session's {1}",
+    "coupled": "{0} is linked to the next session's {1}, but is not shown to lead it in time",
+    "asymmetric": "{0} is linked to the next session's {1} more than to the previous one's, but is "
+    "not shown to lead it",
+    "directional": "{0} predicts the next session's {1}",
+}
+REPLIES = {
+    "undetermined": "Undetermined",
+    "none": "Not shown (“none”)",
+    "coupled": "Not shown (“coupled”)",
+    "asymmetric": "Perhaps (“asymmetric”)",
+    "directional": "Yes (“directional”)",
 }
 LIMITS = {
-    "undetermined": "Estimates can be read, but they rule nothing in or out.",
-    "coupled": (
-        "A fixed common cause gives this result too, and it does not exclude Hebbian plasticity."
-    ),
-    "asymmetric": (
-        "There is another reading: one disturbance that fades from SC and NC at different speeds."
-    ),
+    "undetermined": "Nothing is ruled in or out.",
+    "coupled": "A fixed common cause gives this result too, and learning is not excluded.",
+    "asymmetric": "One disturbance that fades from SC and NC at different speeds gives this too.",
     "directional": "That is no proof of a synaptic cause.",
 }
-OUTDATED = (
-    "These verdicts come from the rule of corrnet 0.2.0, which has been replaced; run the analysis "
-    "again to compute them anew."
-)
+BOTH = "Does one lead the other?"
 
 
-def stated_verdicts(analysis: Analysis) -> Iterator[Paragraph]:
-    """A paragraph for each period and direction."""
-    table = where(analysis.tables["verdicts"], group="all", control="none")
+def verdict_answer(analysis: Analysis) -> Iterator[Paragraph]:
+    """For the answer: each direction, with the number that decides it."""
+    if not main_periods(analysis):
+        text = "A verdict, like a test of mechanisms, needs two sessions of the same cells."
+        yield Paragraph(text, lead=f"{BOTH} Undetermined.")
+        return
+    rows = _rows(analysis)
+    if all(row.verdict == "undetermined" for row in rows):
+        first = "" if len(main_periods(analysis)) == 1 else f"In “{rows[0].period}”: "
+        text = f"{first}{why_undetermined(analysis, rows[0])} {LIMITS['undetermined']}"
+        yield Paragraph(text, lead=f"{BOTH} Undetermined.")
+    else:
+        for direction in dict.fromkeys(row.direction for row in rows):
+            yield _in_brief(analysis, [row for row in rows if row.direction == direction])
+    yield from _other_verdicts(analysis)
+
+
+def lead(analysis: Analysis) -> Iterator[Block]:
+    """The section: every step of the rule. Later periods and the groups start folded."""
+    if not (periods := main_periods(analysis)):
+        yield Paragraph(f"This cannot be said, because {no_interval(analysis)}")
+        return
+    table = _shown(analysis)
+    if (table["verdict"] == "undetermined").all():
+        for row in {row.period: row for row in _rows(analysis)}.values():
+            heading = f"Undetermined{in_period(row.period)}."
+            text = why_undetermined(analysis, row)
+            yield Paragraph(text, lead=heading, minor=row.period != periods[0])
+        return
+    if has_evidence(analysis):
+        yield Paragraph(how_to_read(analysis))
+    for group, row in ((g, row) for g in ("all", *groups(analysis)) for row in _rows(analysis, g)):
+        who = "" if group == "all" else f", group “{group}”"
+        heading = f"{ARROWS[row.direction]}{who}{in_period(row.period)}: {row.verdict}."
+        is_minor = group != "all" or row.period != periods[0]
+        yield Paragraph(" ".join(_in_full(analysis, row)), lead=heading, minor=is_minor)
+    yield Paragraph(" ".join([robustness(analysis), *movement_remedy(analysis)]), lead="Controls.")
+    if len(table) > len(ARROWS):
+        yield _overview(analysis, table)
+
+
+def _rows(analysis: Analysis, group: str = "all") -> list[Any]:
+    table = where(analysis.tables["verdicts"], group=group, control="none")
+    return [
+        row
+        for period, direction in product(main_periods(analysis), ARROWS)
+        for row in where(table, period=period, direction=direction).itertuples()
+    ]
+
+
+def _shown(analysis: Analysis) -> pd.DataFrame:
+    """The verdicts of all mice, of each group, and of each condition or class of trial."""
+    table = analysis.tables["verdicts"]
+    is_part = table["control"].map(kind_of).isin(SPLITS) & (table["group"] == "all")
+    return table[(table["control"] == "none") | is_part]
+
+
+def _found(verdict: str, direction: str) -> str:
+    return FOUND[verdict].format(*(SHORT[name] for name in DIRECTIONS[direction]), MARGIN)
+
+
+def _in_brief(analysis: Analysis, rows: list[Any]) -> Paragraph:
+    row = rows[0]
+    source, target = (SHORT[name] for name in DIRECTIONS[row.direction])
+    question = f"Does {source} lead {target}"
     if not has_evidence(analysis):
-        yield Paragraph(OUTDATED, "caution")
-    for period in main_periods(analysis):
-        rows = [
-            row for d in ARROWS for row in where(table, period=period, direction=d).itertuples()
-        ]
-        if rows and all(row.verdict == "undetermined" for row in rows):  # for the same reason
-            lead = f"Both directions{in_period(period)}: undetermined."
-            yield Paragraph(f"{_why(rows[0])} {LIMITS['undetermined']}", lead=lead)
-            continue
-        for row in rows:
-            lead = f"{ARROWS[row.direction]}{in_period(period)}: {row.verdict}."
-            yield Paragraph(" ".join(_sentences(analysis, row)), lead=lead)
-
-
-def group_verdicts(analysis: Analysis) -> Iterator[Paragraph]:
-    """A paragraph for each group and period, which explains a verdict that is new to the reader."""
-    table = where(analysis.tables["verdicts"], control="none")
-    explained = set(where(table, group="all")["verdict"])
-    for group, period in product(groups(analysis), main_periods(analysis)):
-        sentences = []
-        for row in where(table, group=group, period=period).itertuples():
-            name = verdict_name(row.verdict, row.persistent)
-            sentences.append(f"{ARROWS[row.direction]}: {name} ({_usable(row)}).")
-            is_new = row.verdict not in explained
-            explained.add(row.verdict)
-            if row.verdict == "undetermined":
-                sentences += [_why(row), LIMITS[row.verdict]] if is_new else []
-            elif has_evidence(analysis):
-                sentences += [f"{_found(row)}."] if is_new else []
-                sentences += [*steps(analysis, row), *ruled_out(row)]
-                sentences += [LIMITS[row.verdict]] if is_new and row.verdict in LIMITS else []
-        if sentences:
-            yield Paragraph(" ".join(sentences), lead=f"Group “{group}”{in_period(period)}.")
-
-
-def key_to_numbers(analysis: Analysis) -> Iterator[Paragraph]:
-    """What the verdicts' numbers are, if any are given."""
-    verdicts = where(analysis.tables["verdicts"], control="none")["verdict"]
-    if has_evidence(analysis) and (verdicts != "undetermined").any():
-        yield Paragraph(how_to_read(analysis), "note", "How to read the numbers.")
-
-
-def control_verdicts(analysis: Analysis) -> Iterator[Table]:
-    """Each period's verdicts under every control, class of pairs and subset of stimuli."""
-    for period in main_periods(analysis):
-        table = where(analysis.tables["verdicts"], period=period, group="all")
-        shared = sharing_a_row(table["control"].unique())
-        names = dict.fromkeys(shared, f"without each of {len(shared)} mice")
-        names["none"] = "main analysis"
-        rows = []
-        for name, own in table.groupby(table["control"].replace(names), sort=False):
-            found = {direction: tally(each) for direction, each in own.groupby("direction")}
-            first = where(own, direction=own["direction"].iloc[0])
-            usable = f"{extent(first['n_usable'])} of {extent(first['n_mice'])}"
-            rows.append((name, *(found.get(d, MISSING) for d in ARROWS), usable))
-        if len(rows) > 1:
-            columns = "Control", *ARROWS.values(), "Usable mice"
-            yield Table(f"Verdicts by control{in_period(period)}", columns, rows, 3)
-
-
-def with_interval(test: Any) -> str:
-    """A test's estimate, with its interval if it has one."""
-    if not math.isfinite(test.ci_low):
-        return number(test.estimate)
-    return f"{number(test.estimate)}, 95% interval {interval(test.ci_low, test.ci_high)}"
-
-
-def _sentences(analysis: Analysis, row: Any) -> Iterator[str]:
-    rows = unit_tests(analysis, period=row.period, direction=row.direction, against="zero")
-    tests = {test.statistic: test for test in where(rows, bin="all").itertuples()}
+        each = [f"“{r.verdict}”{in_period(r.period)} ({mice_behind(analysis, r)})" for r in rows]
+        return Paragraph(f"The stored verdict is {joined(each)}.", lead=f"{question}?")
+    if len(rows) > 1:
+        return Paragraph(" ".join(_by_verdict(rows)), lead=f"{question}?")
+    heading = f"{question}{in_period(row.period)}? {REPLIES[row.verdict]}."
     if row.verdict == "undetermined":
-        yield f"{_why(row)} {LIMITS[row.verdict]}"
+        return Paragraph(why_undetermined(analysis, row), lead=heading)
+    found = _found(row.verdict, row.direction)
+    if row.verdict == "directional":
+        found = f"{source} matches the next session's {target} better than the same session's, by "
+        found += values(row, "lead_over_first_day")
+    elif row.verdict == "asymmetric":
+        found += f": the asymmetry is {values(row, 'charged_arrow')}"
+    else:
+        found += f": the link is {values(row, 'forward')}"
+    is_whole = row.n_usable == analysis.tables["fields"]["mouse"].nunique()
+    found += "." if is_whole else f", with {mice_behind(analysis, row)}."
+    sentences = [found, *ruled_out(row), LIMITS.get(row.verdict, "")]
+    return Paragraph(" ".join(filter(None, sentences)), lead=heading)
+
+
+def _by_verdict(rows: list[Any]) -> Iterator[str]:
+    """Several periods of one direction, with each verdict explained once."""
+    for verdict in dict.fromkeys(row.verdict for row in rows):
+        own = [row for row in rows if row.verdict == verdict]
+        yield f"{REPLIES[verdict]} in {joined(quoted(row.period for row in own))}."
+        yield f"{_found(verdict, own[0].direction)}."
+        yield from ruled_out(max(own, key=lambda row: row.rules_out))
+        if verdict in LIMITS:
+            yield LIMITS[verdict]
+
+
+def _other_verdicts(analysis: Analysis) -> Iterator[Paragraph]:
+    table = _shown(analysis)
+    is_main = (table["group"] == "all") & (table["control"] == "none")
+    both = table[~is_main].merge(table[is_main], on=["direction", "period"], suffixes=("", "_main"))
+    differing = both[both["verdict"] != both["verdict_main"]]
+    each = [
+        f"{ARROWS[row.direction]} is “{row.verdict}” in {_who(row)}{in_period(row.period)}"
+        for row in differing.itertuples()
+    ]
+    if len(differing) > 3:
+        each = [f"{len(differing)} of {len(both)} verdicts differ from those above"]
+    if each:
+        yield Paragraph(
+            f"{'; '.join(each)}. A different verdict alone does not show a real difference.",
+            lead="In parts of the study:",
+        )
+
+
+def _who(row: Any) -> str:
+    if row.control != "none":
+        return f"“{row.control}”"
+    return "all mice" if row.group == "all" else f"group “{row.group}”"
+
+
+def _overview(analysis: Analysis, table: pd.DataFrame) -> Table:
+    rows = []
+    for _, own in table.groupby(["period", "group", "control"], sort=False):
+        found = {row.direction: row for row in own.itertuples()}
+        first = next(iter(found.values()))
+        cells = [found[d].verdict if d in found else MISSING for d in ARROWS]
+        who = _who(first) + in_period(first.period)
+        rows.append((who[0].upper() + who[1:], *cells, str(first.n_usable)))
+    caption = (
+        "Every verdict. Different verdicts do not show that two rows differ; “Comparisons” tests "
+        "differences"
+    )
+    return Table(caption, ("Data", *ARROWS.values(), "Usable mice"), rows, 3)
+
+
+def _in_full(analysis: Analysis, row: Any) -> Iterator[str]:
+    if row.verdict == "undetermined":
+        yield f"{why_undetermined(analysis, row)} {LIMITS[row.verdict]}"
         return
     if not has_evidence(analysis):
-        yield f"({_usable(row)})"
+        yield f"This is the stored verdict ({mice_behind(analysis, row)})."
         return
-    yield f"{_found(row)} ({_usable(row)})."
+    yield f"{_found(row.verdict, row.direction)} ({mice_behind(analysis, row)})."
     yield from steps(analysis, row)
     yield from ruled_out(row)
     if row.verdict in LIMITS:
         yield LIMITS[row.verdict]
-    if row.verdict != "none":
-        lasting = tests.get("cross_lag_persistent")
-        if row.persistent:
-            yield "The link is persistent, so it is no artefact of a single day."
-        elif lasting and math.isfinite(lasting.ci_low):
-            yield "The link is not shown to be persistent, so it may be an artefact of single days."
+    if row.verdict == "none":
+        return
+    using = "using only what two earlier sessions share"
+    if row.persistent:
+        yield f"The link is persistent: it holds {using}, so it is no artefact of a single day."
+    elif row.group == "all":
+        lasting = Findings(analysis, row.period).get("cross_lag_persistent", row.direction)
+        if lasting and lasting.is_tested:
+            yield f"The link is not shown {using}, so it may be an artefact of single days."
         else:
             yield (
-                "Whether it is persistent is untested: that needs 3 days in a period, in "
-                f"{MIN_MICE} {plural(unit(analysis))}."
+                "An artefact of single days is not ruled out: that test needs three successive "
+                f"sessions in a period, in {MIN_MICE} mice."
             )
-
-
-def _found(row: Any) -> str:
-    return FOUND[row.verdict].format(*(SHORT[name] for name in DIRECTIONS[row.direction]), MARGIN)
-
-
-def _usable(row: Any) -> str:
-    return f"{row.n_usable} of {counted(row.n_mice, 'mouse')} usable"
-
-
-def _why(row: Any) -> str:
-    if row.n_mice < MIN_MICE:
-        return (
-            f"There are too few animals ({_usable(row)}): a verdict needs {MIN_MICE} usable mice."
-        )
-    return (
-        f"The data are too noisy or have too few pairs ({_usable(row)}): a verdict needs at least "
-        f"{MIN_MICE} mice, and half of all, in which two halves of a day's trials agree."
-    )

@@ -67,7 +67,9 @@ def _cross_lag(name: str, label: str, *, is_tested: bool = True) -> Statistic:
 
 def _one_day(name: str, label: str, **options: Any) -> Statistic:
     ignored = frozenset({"bins"})
-    return Statistic(name, label, one_day_values, independent_of=ignored, **options)
+    return Statistic(
+        name, label, one_day_values, independent_of=ignored, has_own_section=True, **options
+    )
 
 
 def _once(values: Values, tested: dict[str, str], described: dict[str, str]) -> list[Statistic]:
@@ -79,6 +81,7 @@ def _once(values: Values, tested: dict[str, str], described: dict[str, str]) -> 
             values,
             name in tested,
             independent_of=ANY_CONTROL,
+            has_own_section=True,
             is_headline=name in HEADLINES,
         )
         for name, label in (tested | described).items()

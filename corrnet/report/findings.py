@@ -1,0 +1,127 @@
+"""Estimates over animals, as sentences quote them. The test decides which words may be used."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from corrnet.plot._table_rows import unit, unit_tests, unit_values, where
+from corrnet.plot._words import ALPHA, counted, number
+from corrnet.results.analysis import Analysis
+from corrnet.stats.periods import period_names
+from corrnet.study import site_of
+
+Form = Callable[[float], str]
+NOT_STORED = "corrnet 0.2.0 did not compute {}; run the analysis again to get them."
+
+
+def significant(value: float, digits: int = 2) -> str:
+    """A value of any size, to a few significant digits.
+
+    Examples
+    --------
+    >>> significant(0.000123), significant(25.4)
+    ('0.00012', '25')
+    """
+    exponent = math.floor(math.log10(abs(value))) if value else 0
+    return number(value, max(digits - 1 - exponent, 0))
+
+
+def decimal(value: float) -> str:
+    """A correlation, with more digits if three would show only zeros."""
+    return significant(value, 1) if 1e-6 < abs(value) < 0.001 else number(value)
+
+
+def points(share: float) -> str:
+    """A share in percentage points."""
+    size = abs(share)
+    return number(100 * share, 0 if size >= 0.1 else 1 if size >= 0.001 else 2)
+
+
+def in_percent(share: float) -> str:
+    """A share of either sign in percent."""
+    return f"{points(share)}%"
+
+
+class Finding(NamedTuple):
+    """An estimate with its 95% interval, which is NaN if there was no test."""
+
+    value: float
+    low: float
+    high: float
+    p: float  # corrected
+    sample: str = ""  # how many animals, if not all
+
+    @classmethod
+    def of(cls, test: Any, sample: str = "") -> "Finding":
+        """From a row of the tests."""
+        return cls(test.estimate, test.ci_low, test.ci_high, test.p_bonferroni, sample)
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether enough animals gave a value for a test."""
+        return math.isfinite(self.low + self.p)
+
+    @property
+    def sign(self) -> int:
+        """1 or -1 if it is clearly above or below zero, and otherwise 0."""
+        return (1 if self.value > 0 else -1) if self.is_tested and self.p < ALPHA else 0
+
+    def text(self, form: Form = decimal) -> str:
+        """The value, with its interval in brackets."""
+        notes = [f"{form(self.low)} to {form(self.high)}" if self.is_tested else "untested"]
+        if self.is_tested and not self.sign and self.low * self.high > 0:
+            notes.append("not clear after correction for multiple tests")
+        return f"{form(self.value)} ({'; '.join(filter(None, [*notes, self.sample]))})"
+
+    def choose(self, above: str, below: str, unclear: str, untested: str) -> str:
+        """The words that the test allows."""
+        return {1: above, -1: below, 0: unclear if self.is_tested else untested}[self.sign]
+
+
+class Findings:
+    """One period's overall estimates in the main analysis."""
+
+    def __init__(self, analysis: Analysis, period: str) -> None:
+        self.period, self._unit = period, unit(analysis)
+        self._tests = unit_tests(analysis, period=period, against="zero", bin="all")
+        self._values = where(unit_values(analysis), period=period, bin="all")
+        self._n_units = n_mice(analysis) if self._unit == "mouse" else n_sites(analysis)
+
+    def get(self, statistic: str, direction: str = "none") -> Finding | None:
+        """A tested statistic, or None if no animal has a value."""
+        rows = where(self._tests, statistic=statistic, direction=direction)
+        for row in rows.dropna(subset="estimate").itertuples():
+            return Finding.of(row, counted(int(row.n), self._unit) * (0 < row.n < self._n_units))
+        return None
+
+    def mean(self, statistic: str) -> float:
+        """The mean over animals of a statistic that is not tested."""
+        rows = where(self._values, statistic=statistic)
+        units = [rows["mouse"], *([rows["field"].map(site_of)] if self._unit == "field" else [])]
+        return float(rows["value"].groupby(units).mean().mean())
+
+
+def n_mice(analysis: Analysis) -> int:
+    """How many mice the study has."""
+    return analysis.tables["fields"]["mouse"].nunique()
+
+
+def n_sites(analysis: Analysis) -> int:
+    """How many fields the study has; one that was recorded in several conditions counts once."""
+    fields = analysis.tables["fields"]
+    return len(set(zip(fields["mouse"], fields["field"].map(site_of), strict=True)))
+
+
+def recorded_periods(analysis: Analysis) -> list[str]:
+    """The periods that hold a session, baseline first. One may hold no interval."""
+    days, spans = analysis.tables["quality"]["day"], analysis.settings.periods
+    return [
+        name
+        for name in period_names(analysis.settings)
+        if not spans or days.between(*spans[name]).any()
+    ]
+
+
+def period_lead(period: str) -> str:
+    """The lead of a paragraph about one period, or nothing where the study names none."""
+    return "" if period == "all" else f"Period “{period}”."
