@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from corrnet.analysis.control_names import SPLITS, SUBSETS
+from corrnet.analysis.control_names import LEVELS, SPLITS, SUBSETS, TRIAL_CLASSES
 from corrnet.plot._labels import EXCESSES, OVERALL, WEIGHTS, labelled
 from corrnet.plot._table_rows import starred, unit, where
-from corrnet.plot._words import counted, in_period, interval, joined, number, plural
+from corrnet.plot._words import counted, in_period, interval, joined, listed, number, plural
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.report.estimates import corrected, estimate_cells, in_order, label_cells
-from corrnet.report.findings import Finding, decimal, in_percent, points, recorded_periods
+from corrnet.report.findings import Finding, decimal, in_percent, recorded_periods
 from corrnet.results.analysis import Analysis
 from corrnet.stats.catalog import RECORDS
 
@@ -23,47 +23,45 @@ MAIN = {
     "mean_noise_correlation": ("mean NC", decimal),
     "mean_signal_correlation": ("mean SC", decimal),
     "signal_noise_correlation": ("the correlation of SC with NC", decimal),
-    "decoding_accuracy": ("decoding accuracy above chance, in percentage points,", points),
+    "decoding_accuracy": ("decoding accuracy above chance", in_percent),
     "session_loss_population_vector": ("drift in one interval", in_percent),
     "cross_lag": ("the weight of SC on the next session's NC", decimal),
 }
-MAX_IN_ANSWER = 3
-MAX_UNFOLDED = 4
+DESIGNED = {LEVELS: "areas or conditions", TRIAL_CLASSES: "classes of trial"}
+DESIGNED |= {"groups": "groups", "periods": "periods"}
+MAX_SPLITS = 3  # contrasts of one kind that the answer gives one by one
+MAX_UNFOLDED = 3
+
+Contrast = dict[str, Finding]  # by the statistics of `MAIN`
 
 
 def comparison_answer(analysis: Analysis) -> Iterator[Paragraph]:
-    """The contrasts that the study was designed for, conditions first."""
-    contrasts = [
-        (kind, lead, found)
-        for kind, lead, found in _contrasts(analysis)
-        if kind in SPLITS or kind not in SUBSETS
-    ]
-    ranked = sorted(contrasts, key=lambda each: (each[0] not in SPLITS, not _clear(each[2])))
-    for _, lead, found in ranked[:MAX_IN_ANSWER]:
-        yield Paragraph(_in_brief(found), lead=lead)
-    notes = []
-    if len(ranked) > MAX_IN_ANSWER:
-        notes.append(f"These are {MAX_IN_ANSWER} of the {len(ranked)} contrasts in “Comparisons”.")
-    if any(kind != "periods" for kind, _, _ in contrasts):
-        notes.append("The other results pool what is compared here.")
-    if notes:
-        yield Paragraph(" ".join(notes), "note")
+    """The contrasts that the study was designed for; many of one kind are summed up."""
+    contrasts = {kind: _contrasts(analysis, kind) for kind in DESIGNED}
+    for kind, own in contrasts.items():
+        if len(own) > (MAX_SPLITS if kind in SPLITS else 1):
+            yield Paragraph(_summed_up(own), lead=f"Between {DESIGNED[kind]}.")
+        else:
+            yield from (Paragraph(_in_brief(each), lead=f"{name}.") for name, each in own.items())
+    if pooled := [DESIGNED[kind] for kind, own in contrasts.items() if own and kind != "periods"]:
+        yield Paragraph(f"The other results pool the {joined(pooled)}.", "note")
 
 
 def comparisons(analysis: Analysis) -> Iterator[Block]:
     """The section, which a study with nothing to compare does not have."""
-    contrasts = list(_contrasts(analysis))
+    contrasts = [each for kind in KINDS for each in _contrasts(analysis, kind).items()]
     if contrasts:
         yield Paragraph(
-            "Each difference is the first named minus the second. Groups hold different animals; "
-            "all other contrasts are made within animals. Tests are not corrected for looking at "
-            "several measures, so treat a lone difference with care."
+            "Each difference is the first named minus the second. Tests are not corrected for "
+            "looking at several measures, so treat a lone difference with care."
         )
     elif analysis.settings.compare or analysis.settings.trial_classes:
-        yield Paragraph("Nothing could be compared: no animal has enough trials in two parts.")
-    for index, (_, lead, found) in enumerate(contrasts):
-        text = " ".join(_difference(name, each) for name, each in found.items())
-        yield Paragraph(text, lead=lead, minor=index >= MAX_UNFOLDED)
+        yield Paragraph(
+            "Nothing could be compared: that needs animals with enough trials in at least two of "
+            "the areas, conditions or classes of trial."
+        )
+    for index, (name, found) in enumerate(contrasts):
+        yield Paragraph(" ".join(_in_full(found)), lead=f"{name}.", minor=index >= MAX_UNFOLDED)
     for kind in KINDS:
         yield from _table(analysis, kind)
 
@@ -81,21 +79,16 @@ def _sides(row: Any) -> str:
     return f"{noun}“{getattr(row, KINDS[row.kind])}” against “{row.against}”{when}"
 
 
-def _contrasts(analysis: Analysis) -> Iterator[tuple[str, str, dict[str, Finding]]]:
-    """Each contrast's kind, its name and its `MAIN` findings."""
-    for kind in KINDS:
-        table = where(_rows(analysis, kind), bin="all")
-        table = table[table["direction"] != "noise_to_signal"]
-        found: dict[str, dict[str, Finding]] = {}
-        for name in MAIN:
-            for row in where(table, statistic=name).itertuples():
-                sample = counted(int(row.n), unit(analysis))
-                found.setdefault(f"{_sides(row)}.", {})[name] = Finding.of(row, sample)
-        yield from ((kind, lead, own) for lead, own in found.items())
-
-
-def _clear(found: dict[str, Finding]) -> list[str]:
-    return [name for name, each in found.items() if each.sign]
+def _contrasts(analysis: Analysis, kind: str) -> dict[str, Contrast]:
+    """The contrasts of one kind, by name."""
+    table = where(_rows(analysis, kind), bin="all")
+    table = table[table["direction"] != "noise_to_signal"]
+    found: dict[str, Contrast] = {}
+    for name in MAIN:
+        for row in where(table, statistic=name).itertuples():
+            sample = counted(int(row.n), unit(analysis))
+            found.setdefault(_sides(row), {})[name] = Finding.of(row, sample)
+    return found
 
 
 def _difference(name: str, found: Finding) -> str:
@@ -104,14 +97,47 @@ def _difference(name: str, found: Finding) -> str:
     return f"{words[0].upper()}{words[1:]} {how}: a difference of {found.text(form)}."
 
 
-def _in_brief(found: dict[str, Finding]) -> str:
-    first, *others = found
-    also = [
-        f"{MAIN[name][0].partition(',')[0]} was {'higher' if found[name].sign > 0 else 'lower'}"
-        for name in others
-        if found[name].sign
+def _direction(name: str, found: Finding) -> str:
+    return f"{MAIN[name][0]} was {'higher' if found.sign > 0 else 'lower'}"
+
+
+def _in_brief(contrast: Contrast) -> str:
+    first, *others = contrast
+    also = [_direction(name, contrast[name]) for name in others if contrast[name].sign]
+    rest = f" Among {counted(len(others), 'other measure')}, {joined(also)}." if also else ""
+    return _difference(first, contrast[first]) + rest
+
+
+def _in_full(contrast: Contrast) -> Iterator[str]:
+    yield from (_difference(name, each) for name, each in contrast.items() if each.sign)
+    for is_tested, words in (True, "No clear difference"), (False, "Too few animals for a test"):
+        rest = [
+            f"{MAIN[name][0]}, {each.text(MAIN[name][1])}"
+            for name, each in contrast.items()
+            if not each.sign and each.is_tested == is_tested
+        ]
+        if rest:
+            yield f"{words}: {'; '.join(rest)}."
+
+
+def _summed_up(contrasts: dict[str, Contrast]) -> str:
+    """Clear differences are picked from many tests here, so the number of tests is given."""
+    tests = [(sides, *each) for sides, own in contrasts.items() for each in own.items()]
+    n_tested = sum(found.is_tested for _, _, found in tests)
+    clear = [
+        f"{_direction(name, found)} ({sides[0].lower()}{sides[1:]})"
+        for sides, name, found in tests
+        if found.sign
     ]
-    return _difference(first, found[first]) + (f" Besides, {joined(also)}." if also else "")
+    if not n_tested:
+        return "Too few animals have values for a test of differences."
+    among = f"{counted(n_tested, 'test')} of the main measures"
+    if not clear:
+        return f"No clear difference was found in {among}."
+    return (
+        f"A difference was clear in {len(clear)} of {among}, where chance alone gives up to one "
+        f"in 20: {listed(clear, 2)}."
+    )
 
 
 def _table(analysis: Analysis, kind: str) -> Iterator[Table]:

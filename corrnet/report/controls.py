@@ -28,11 +28,12 @@ def changed_verdicts(analysis: Analysis) -> Iterator[str]:
 def robustness(analysis: Analysis) -> str:
     """What the controls say of the verdicts of all mice together."""
     both = _beside_main(analysis)
+    main = where(analysis.tables["verdicts"], group="all", control="none")
     judged = both[both["verdict_main"] != "undetermined"]
     if changes := list(changed_verdicts(analysis)):
         return changes[0]
-    if (where(analysis.tables["verdicts"], group="all")["verdict"] == "undetermined").all():
-        return "There is no verdict for a control to confirm or change."
+    if (main["verdict"] == "undetermined").all():
+        return "The main analysis has no verdict for a control to confirm or change."
     if judged.empty:
         return "No control that could change a verdict was run; the setting robustness runs them."
     return (

@@ -29,8 +29,8 @@ MEASURES = {
 }
 SUBJECTS = {"population_vector": "the population's response", "tuning_curve": "tuning"} | SHORT
 UNMEASURED = (
-    "Change across days could not be measured: too few cells were reliably tuned to the same stimuli in two "
-    "successive sessions. More cells or trials would help."
+    "Change across days could not be measured: too few cells were reliably tuned to the same "
+    "stimuli in two successive sessions. More cells or trials would help."
 )
 
 
@@ -67,7 +67,7 @@ def drift(analysis: Analysis) -> Iterator[Block]:
     for index, (found, text) in enumerate(decoded):
         yield Paragraph(text, lead=f"Decoding{in_period(found.period)}.", minor=index > 0)
     if drifting and not decoded:
-        yield Paragraph("The stimulus was not decoded: that needs more trials of each stimulus.")
+        yield Paragraph("The stimulus could not be decoded; more trials of each would help.")
 
 
 def _rate(name: str) -> str:
@@ -97,9 +97,9 @@ def _loss(analysis: Analysis, found: Findings) -> str:
     others = [
         f"{SHORT[other]} lost {in_percent(each.value)}"
         if each.sign > 0
-        else f"{SHORT[other]} showed no clear loss"
+        else f"{SHORT[other]}'s loss of {in_percent(each.value)} is not clear"
         for other, each in losses.items()
-        if other in SHORT and other != name and each.is_tested
+        if other in SHORT and other != name and each.is_tested and each.sign >= 0
     ]
     rest = f"; {joined(others)}" if others else ""
     return f"Between {_interval(analysis, found.period)}, {words}{rest}."
@@ -123,7 +123,7 @@ def _rates(found: Findings) -> Iterator[str]:
     rates = [rate for name in MEASURES if (rate := found.get(_rate(name)))]
     tested = [rate for rate in rates if rate.is_tested]
     if not rates:
-        yield "A loss a day needs reliable responses on three days of one field, within a period."
+        yield "A rate of drift needs reliable responses on three days of a field, in one period."
     elif not tested:
         yield "Too few animals have a loss a day for a test of whether change builds up."
     else:
@@ -142,7 +142,7 @@ def _turnover(found: Findings) -> Iterator[str]:
         words = turnover.choose(
             "More tuned cells lost their tuning across days than",
             "Fewer tuned cells lost their tuning across days than",
-            "Tuned cells were not clearly more often untuned across days than",
+            "Cells did not clearly lose their tuning more often across days than",
             "The loss of tuned cells across days was compared with that",
         )
         yield (
@@ -170,14 +170,16 @@ def _table(analysis: Analysis, found: Findings) -> Table:
         cells = [each.text(in_percent) if each else MISSING for each in (loss, rate)]
         life = half_life(found.mean(f"decay_constant_{name}"))
         is_shown = rate and (rate.sign > 0 or not rate.is_tested) and math.isfinite(life)
-        rows.append((MEASURES[name], *cells, f"{significant(life)} days" if is_shown else MISSING))
+        beyond = ", extrapolated" * bool(life > found.longest_gap(f"retained_{name}"))
+        days = f"{significant(life)} days{beyond}" if is_shown else MISSING
+        rows.append((MEASURES[name], *cells, days))
     columns = ["Measure", "Loss in one interval", "Further loss a day", "Half-life"]
     caption = f"Share of the ceiling lost{in_period(found.period)}"
     if found.period in main_periods(analysis):
         caption += f"; an interval is between {_interval(analysis, found.period)}"
     n_columns = 2 + sum(any(row[index] != MISSING for row in rows) for index in (2, 3))
     if n_columns == len(columns):
-        caption += ". A half-life longer than the recording is an extrapolation"
+        caption += ". The loss a day is a straight-line fit, and the half-life an exponential one"
     return Table(caption, columns[:n_columns], [row[:n_columns] for row in rows])
 
 

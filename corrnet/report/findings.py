@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from corrnet.plot._table_rows import unit, unit_tests, unit_values, where
 from corrnet.plot._words import ALPHA, counted, number
 from corrnet.results.analysis import Analysis
+from corrnet.stats._decay import GAP
 from corrnet.stats.periods import period_names
 from corrnet.study import site_of
 
@@ -84,7 +85,7 @@ class Findings:
     def __init__(self, analysis: Analysis, period: str) -> None:
         self.period, self._unit = period, unit(analysis)
         self._tests = unit_tests(analysis, period=period, against="zero", bin="all")
-        self._values = where(unit_values(analysis), period=period, bin="all")
+        self._values = where(unit_values(analysis), period=period)
         self._n_units = n_mice(analysis) if self._unit == "mouse" else n_sites(analysis)
 
     def get(self, statistic: str, direction: str = "none") -> Finding | None:
@@ -96,9 +97,14 @@ class Findings:
 
     def mean(self, statistic: str) -> float:
         """The mean over animals of a statistic that is not tested."""
-        rows = where(self._values, statistic=statistic)
+        rows = where(self._values, statistic=statistic, bin="all")
         units = [rows["mouse"], *([rows["field"].map(site_of)] if self._unit == "field" else [])]
         return float(rows["value"].groupby(units).mean().mean())
+
+    def longest_gap(self, curve: str) -> float:
+        """The most days between two sessions that a curve compares."""
+        bins = where(self._values, statistic=curve)["bin"]
+        return max((float(label.removeprefix(GAP)) for label in bins), default=0)
 
 
 def n_mice(analysis: Analysis) -> int:

@@ -18,6 +18,7 @@ from corrnet.results.analysis import Analysis
 
 SC = "similarity of two neurons' tuning (signal correlation, SC)"
 NC = "shared trial-to-trial fluctuation (noise correlation, NC)"
+FEW_TRIALS = "With few trials, measurement noise alone can make this r slightly negative."
 MEANS = {"SC": "mean_signal_correlation", "NC": "mean_noise_correlation"}
 
 
@@ -31,6 +32,8 @@ def one_day_answer(analysis: Analysis) -> Paragraph:
         text = f"The {SC} {signal}, and their {NC} {noise}."
         if relation := found.get("signal_noise_correlation"):
             text += f" {_relation(relation)}."
+            if relation.sign < 0 and analysis.settings.resampling == "halves":
+                text += f" {FEW_TRIALS}"
         return Paragraph(text, lead=f"Correlations{in_period(found.period)}.")
     text = f"This report is about the {SC} and their {NC}."
     if has_evidence(analysis):
@@ -79,9 +82,12 @@ def _sentences(analysis: Analysis, found: Findings) -> Iterator[str]:
         yield f"The mean {name} was {mean.text()}." if mean else f"{name} could not be measured."
     if relation := found.get("signal_noise_correlation"):
         yield f"{_relation(relation)}."
-        yield "Measurement noise draws this r toward zero."
         if analysis.settings.resampling != "halves":
-            yield "SC and NC come from the same trials here, so shared noise can also raise it."
+            yield "Measurement noise shrinks this r, and shared noise in SC can raise it."
+        elif relation.value > 0:
+            yield "Measurement noise lowers this r."
+        else:
+            yield FEW_TRIALS
     if slope := found.get("noise_distance_slope"):
         words = slope.choose(
             "NC rose with the distance between two cells",

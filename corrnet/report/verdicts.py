@@ -8,10 +8,10 @@ import pandas as pd
 
 from corrnet.analysis.control_names import SPLITS, kind_of
 from corrnet.plot._table_rows import groups, has_evidence, main_periods, where
-from corrnet.plot._words import ARROWS, MISSING, SHORT, in_period, joined, quoted
+from corrnet.plot._words import ARROWS, MISSING, SHORT, extent, in_period, joined, quoted
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.report.controls import robustness
-from corrnet.report.findings import Findings
+from corrnet.report.findings import Findings, n_mice
 from corrnet.report.reasons import how_to_read, movement_remedy, ruled_out, steps, values
 from corrnet.report.recorded import no_interval
 from corrnet.report.undetermined import mice_behind, why_undetermined
@@ -113,7 +113,7 @@ def _in_brief(analysis: Analysis, rows: list[Any]) -> Paragraph:
         each = [f"“{r.verdict}”{in_period(r.period)} ({mice_behind(analysis, r)})" for r in rows]
         return Paragraph(f"The stored verdict is {joined(each)}.", lead=f"{question}?")
     if len(rows) > 1:
-        return Paragraph(" ".join(_by_verdict(rows)), lead=f"{question}?")
+        return Paragraph(" ".join(_by_verdict(analysis, rows)), lead=f"{question}?")
     heading = f"{question}{in_period(row.period)}? {REPLIES[row.verdict]}."
     if row.verdict == "undetermined":
         return Paragraph(why_undetermined(analysis, row), lead=heading)
@@ -125,18 +125,21 @@ def _in_brief(analysis: Analysis, rows: list[Any]) -> Paragraph:
         found += f": the asymmetry is {values(row, 'charged_arrow')}"
     else:
         found += f": the link is {values(row, 'forward')}"
-    is_whole = row.n_usable == analysis.tables["fields"]["mouse"].nunique()
+    is_whole = row.n_usable == n_mice(analysis)
     found += "." if is_whole else f", with {mice_behind(analysis, row)}."
+    if row.verdict == "coupled" and row.stopped_by != "arrows":
+        found += " It is stronger forwards in time, but that fails a further check."
     sentences = [found, *ruled_out(row), LIMITS.get(row.verdict, "")]
     return Paragraph(" ".join(filter(None, sentences)), lead=heading)
 
 
-def _by_verdict(rows: list[Any]) -> Iterator[str]:
+def _by_verdict(analysis: Analysis, rows: list[Any]) -> Iterator[str]:
     """Several periods of one direction, with each verdict explained once."""
     for verdict in dict.fromkeys(row.verdict for row in rows):
         own = [row for row in rows if row.verdict == verdict]
         yield f"{REPLIES[verdict]} in {joined(quoted(row.period for row in own))}."
-        yield f"{_found(verdict, own[0].direction)}."
+        mice = f"{extent(row.n_usable for row in own)} of {n_mice(analysis)} mice usable"
+        yield f"{_found(verdict, own[0].direction)} ({mice})."
         yield from ruled_out(max(own, key=lambda row: row.rules_out))
         if verdict in LIMITS:
             yield LIMITS[verdict]

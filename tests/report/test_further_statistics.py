@@ -5,13 +5,13 @@ import pandas as pd
 import corrnet
 from corrnet.plot import _labels, _table_rows
 from corrnet.report.blocks import Table
-from corrnet.report.estimates import evidence
+from corrnet.report.estimates import tables
 from corrnet.stats.catalog import RECORDS, Statistic
 
 
 def further(analysis):
-    tables = [block for block in evidence(analysis) if isinstance(block, Table)]
-    return [row for table in tables if table.caption.startswith("Further") for row in table.rows]
+    found = [block for block in tables(analysis) if isinstance(block, Table)]
+    return [row for table in found if table.caption.startswith("Further") for row in table.rows]
 
 
 def test_a_statistic_without_a_section_is_listed_and_starred_by_its_record(monkeypatch):

@@ -10,7 +10,11 @@ import pytest
 import corrnet
 from corrnet.plot import catalog
 from corrnet.report.answer import answer
+from corrnet.report.drift import drift
+from corrnet.report.findings import decimal
 from corrnet.report.page import write_page
+from corrnet.report.published import published
+from corrnet.report.recorded import recorded
 
 # Those of the models need a fit, and `exposure` an experiment; they are tested with those.
 ALL = {entry.name for entry in catalog.FIGURES if entry.section != "models"} - {"exposure"}
@@ -74,7 +78,11 @@ def test_page_is_offline_and_careful(labelled):
     assert page.count('src="data:image/png') == page.count("src=") == len(ALL)
     assert not re.search(r"<script|<link|https?:|url\(", page)
     order = re.findall(r'<section id="(\w+)"', page)
-    assert order[0] == "answer" and order.index("evidence") < order.index("published")
+    assert order == [
+        *("answer", "recorded", "one_day", "drift", "published", "lead", "comparisons", "models"),
+        *("controls", "quality", "tables", "glossary", "methods"),
+    ]
+    assert page.index("<style>") < page.index("::details-content") < page.index("<body>") < 2**14
     for phrase in ("Simulated data", "does not show prediction", "No conclusion is drawn"):
         assert phrase in page
 
@@ -88,24 +96,23 @@ def test_labels_stay_text(labelled):
     assert set(table["mouse"]) == {"007", "NA", "'=A1", "<b>", "$x^{$", ""}
 
 
-def test_evidence_gives_the_main_estimates_over_mice(labelled):
+def test_the_page_gives_the_main_estimates_over_mice(labelled):
     analysis, _, page = labelled
     rows = analysis.tests.query(
         "unit == 'mouse' and against == 'zero' and bin == 'all' and period == '<b>'"
         " and statistic in ['prediction_index', 'stability_slope', 'excess_prediction_index']"
         " and control == 'none' and group == 'all'"
     )
-    answer, evidence = page.replace("\N{MINUS SIGN}", "-").split('id="evidence"')
+    answer, rest = page.split('id="recorded"')
     assert len(rows) == 6
     for row in rows.itertuples():
-        assert f"{row.ci_low:z.3f} to {row.ci_high:z.3f}" in evidence
+        assert f"{decimal(row.ci_low)} to {decimal(row.ci_high)}" in rest
     assert "150 neurons in 5 fields of 5 mice, on 4 days" in answer and "<table" not in answer
-    assert answer.index("period “$x^{$”") < answer.index("period “&lt;b&gt;”")
-    assert "Group “_a”" in answer and "Group “&lt;b&gt;”" in answer
-    for kind in ("directions", "periods", "groups", "pair classes", "stimulus subsets"):
-        assert f"Comparisons between {kind}" in evidence
-    assert "figures/correlogram" in answer and "Figure 1. The correlogram" in answer
-    assert "Welch" in evidence and "Verdicts by control" in evidence
+    for kind in ("periods", "groups", "pair classes", "stimulus subsets"):
+        assert f"Comparisons between {kind}" in rest
+    assert "between directions" not in page and "noise floor" not in page.lower()
+    assert "figures/correlogram" in answer and "Figure 1." in answer
+    assert "Verdicts by control" in rest and "<strong>Excess.</strong>" in rest
 
 
 def changed(analysis, **tables):
@@ -123,16 +130,31 @@ def test_opening_names_a_control_that_changes_the_verdict(labelled):
 
 
 @pytest.mark.parametrize(
-    ("estimate", "p", "phrase"),
+    ("estimate", "p", "phrases"),
     [
-        (1, 0.01, "is larger for SC → NC"),
-        (-1, 0.01, "is larger for NC → SC"),
-        (1, 0.2, "shows no clear"),
+        (0.1, 0.01, ["had higher NC", "lost 10%", "excess is clearly above", "NC was higher"]),
+        (-0.1, 0.01, ["had lower NC", "more alike", "Random drift can do this", "NC was lower"]),
+        (0.1, 0.2, ["not clearly related", "no clear loss", "No excess that", "No clear diff"]),
+        (0.1, np.nan, ["0.100 (untested)", "estimated loss", "No excess could", "Too few animals"]),
     ],
 )
-def test_opening_compares_the_directions(labelled, estimate, p, phrase):
-    tests = labelled[0].tests.assign(estimate=estimate, p=0.001, p_bonferroni=p)
-    assert f"The excess index {phrase}" in opening(changed(labelled[0], tests=tests))
+def test_the_words_follow_the_tests(labelled, estimate, p, phrases):
+    numbers = {"estimate": estimate, "ci_low": -1, "ci_high": 1, "p_bonferroni": p}
+    tables = {name: labelled[0].tables[name].assign(**numbers) for name in ("tests", "comparisons")}
+    analysis = changed(labelled[0], **tables)
+    text = str([list(write(analysis)) for write in (answer, drift, published)])
+    assert [phrase for phrase in phrases if phrase not in text] == []
+    for claim in ("had higher NC", "response lost", "is clearly above", "raised the accuracy"):
+        assert (claim in text) == (estimate > 0 and p < 0.05)
+
+
+@pytest.mark.parametrize(("tracked", "kind"), [(0.9, "more"), (0.1, "less")])
+def test_followed_cells_are_compared_with_lost_ones(labelled, tracked, kind):
+    quality = labelled[0].tables["quality"]
+    lost = np.linspace(0.4, 0.5, len(quality))
+    quality = quality.assign(tracked_reliability=tracked, lost_reliability=lost)
+    text = str(list(recorded(changed(labelled[0], quality=quality))))
+    assert "in 15 of 15 intervals" in text and f"describe the {kind} reliable cells" in text
 
 
 @pytest.mark.parametrize("doubt", [True, False])
@@ -140,9 +162,6 @@ def test_cautions_follow_the_quality_tables(labelled, doubt):
     analysis = labelled[0]
     quality = analysis.tables["quality"].assign(match_doubtful=doubt)
     assert ("tuning remapped" in opening(changed(analysis, quality=quality))) == doubt
-
-
-CONTROLLED = {"bins": 5, "center": "mean", "regress": "population_mean"}
 
 
 @pytest.mark.parametrize(
@@ -157,15 +176,15 @@ CONTROLLED = {"bins": 5, "center": "mean", "regress": "population_mean"}
             {"robustness": True},
             "no further than this animal",
         ),
-        ({}, CONTROLLED, "into 5 quantile bins [corrnet]"),
+        ({"days": [1, 3]}, {"periods": {"late": (3, 9)}}, "no period holds two sessions"),
         ({"days": [1, 3, 5, 10]}, {}, "reported apart as “all (5-day gap)”"),
-        ({"days": list(range(40)), "n_mice": 1}, {}, "on 40 days"),
+        ({"days": list(range(40)), "n_mice": 1, "n_neurons": 8}, {}, "on 40 days"),
     ],
 )
 def test_unusual_studies(design, settings, phrase, tmp_path):
     analysis = analyze(design, **settings)
     text = words(analysis, tmp_path)
     assert phrase in text
-    assert ("We regressed population_mean out" in text) == ("regress" in settings)
     if design.get("n_mice") == 1:
-        assert "undetermined" in text and "too few animals" in text
+        assert "Undetermined" in text and "too few animals" in text
+        assert "No verdict changes" not in text

@@ -1,17 +1,22 @@
-"""The verdicts in words and figures. All data here are simulated."""
+"""The verdicts in words. All data here are simulated."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from fit_tables import fitted
 
 import corrnet
 from corrnet.analysis.verdicts import DECIDING
+from corrnet.plot.catalog import FIGURES
 from corrnet.report.answer import answer
-from corrnet.report.methods import methods
+from corrnet.report.drift import drift
+from corrnet.report.page import write_page
+from corrnet.report.verdicts import lead
 
-OTHER_READING, LOWERING, BEHAVIOUR = "different speeds", "SC lowers NC", "hardest rival"
+OTHER_READING, LOWERING, BEHAVIOUR = "different speeds", "SC lowers NC", "can mimic"
 
 
 @pytest.fixture(scope="module")
@@ -39,19 +44,20 @@ def judged(analysis, verdict, stopped_by="", direction="signal_to_noise", **colu
 
 
 def opening(analysis):
-    return " ".join(f"{block.lead} {block.text}" for block in answer(analysis))
+    blocks = [*answer(analysis), *lead(analysis)]
+    return " ".join(f"{block.lead} {block.text}" for block in blocks if hasattr(block, "text"))
 
 
 @pytest.mark.parametrize(
     ("verdict", "stop", "phrases"),
     [
-        ("undetermined", "too few usable mice", ["too noisy", "rule nothing in or out"]),
+        ("undetermined", "too few usable mice", ["needs 3 mice", "Nothing is ruled in or out"]),
         ("none", "forward", ["No link above 0.02", "0.100 (0.050 to 0.150), which is not"]),
         ("coupled", "arrows", ["0.300 (0.250 to 0.350), and at least one", "fixed common cause"]),
         ("coupled", "growth", ["spread of NC", "0.400 (0.350 to 0.450), which is not"]),
         ("coupled", "one interval", ["left out, the weaker arrow is 0.500 (0.450 to 0.550)"]),
         ("coupled", "noise modes", ["then 0.600", "0.700 (0.650 to 0.750) and 0.800"]),
-        ("asymmetric", "lead", ["weakest they are 0.400", "1.050); at least one is not"]),
+        ("asymmetric", "lead", ["weakest they are 0.400", "later session; at least one is not"]),
         ("asymmetric", "reverse lead", ["both are clearly", "NC seems to lead SC", "by 1.100"]),
         ("directional", "", ["0.900 (0.850 to 0.950)", "both are clearly", "no proof"]),
     ],
@@ -70,20 +76,21 @@ def test_each_verdict_says_what_it_may(analysis, verdict, stop, phrases):
 @pytest.mark.parametrize(
     ("verdict", "stop", "bound", "phrase"),
     [
-        ("none", "forward", 0.07, "A link above 0.070 is ruled out"),
-        ("none", "forward", -0.07, "A link above 0 is ruled out"),
-        ("coupled", "arrows", 0.07, "both arrows above 0.070 is ruled out"),
+        ("none", "forward", 0.07, "A link of up to 0.070 remains possible; a larger one is ruled"),
+        ("none", "forward", 0.01, "A link above 0.010 is ruled out"),
+        ("none", "forward", -0.07, "A positive link is ruled out"),
+        ("coupled", "arrows", 0.07, "stronger forwards) of up to 0.070 remains possible"),
     ],
 )
 def test_the_size_that_is_ruled_out_is_given(analysis, verdict, stop, bound, phrase):
     assert phrase in opening(judged(analysis, verdict, stop, rules_out=bound))
-    assert "ruled out" not in opening(judged(analysis, verdict, stop))
+    assert "is ruled out" not in opening(judged(analysis, verdict, stop))
 
 
 def test_a_wider_interval_is_named(analysis):
     wider = judged(analysis, "none", "forward", level=0.975)
     assert "97.5% intervals over mice, which are wider than 95%" in opening(wider)
-    assert "97.5% t-interval" in list(methods(wider))[1].text
+    assert "the verdicts use 97.5%" in opening(wider)
 
 
 def test_an_only_interval_is_not_said_to_be_left_out(analysis):
@@ -105,3 +112,29 @@ def test_movement_is_asked_for_unless_it_was_regressed_out(analysis, regress, co
     found = changed(analysis, verdicts=pd.concat([table, table.assign(control=control)]))
     settings = analysis.provenance["settings"] | {"regress": regress}
     assert phrase in opening(replace(found, provenance={"settings": settings}))
+
+
+def test_a_half_life_is_that_of_the_mean_constant(analysis):
+    mice = analysis.mice.copy()
+    mice.loc[mice["statistic"] == "decay_constant_signal", "value"] = [0.01, 0.1, 0.1, 0.19]
+    tests = analysis.tests.assign(p_bonferroni=0.001)
+    [table] = [b for b in drift(changed(analysis, mice=mice, tests=tests)) if hasattr(b, "rows")]
+    assert {row[0]: row[-1] for row in table.rows}["SC"] == "6.9 days, extrapolated"
+
+
+def test_a_study_like_the_demo_keeps_to_the_word_limits(analysis, tmp_path):
+    forward = judged(analysis, "directional", persistent=True).tables["verdicts"]
+    backward = judged(analysis, "none", "forward", "noise_to_signal", rules_out=0.01)
+    main = pd.concat([forward, backward.tables["verdicts"]])
+    verdicts = pd.concat([main, main.assign(control="covariates regressed out")])
+    demo = changed(analysis, verdicts=verdicts, **fitted(circuit_share=0.3).tables)
+    for entry in FIGURES:
+        if entry.section != "comparisons" and entry.name not in ("exposure", "periods"):
+            (tmp_path / f"{entry.name}.png").write_bytes(bytes(24))  # only the captions count
+    write_page(demo, tmp_path, tmp_path / "page.html")
+    body = (tmp_path / "page.html").read_text(encoding="utf-8").partition("<body>")[2]
+    unfolded = re.sub(r"(?s)</summary>.*?</details>", " ", body)
+    first = re.search(r'(?s)<section id="answer">.*?</section>', unfolded)[0]
+    answer_words, page_words = (re.sub("<.*?>", " ", each).split() for each in (first, unfolded))
+    assert "Plasticity." in answer_words and "<figcaption>" in first
+    assert len(answer_words) <= 250 and len(page_words) <= 2000
