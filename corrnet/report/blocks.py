@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from corrnet.plot._words import MISSING
+
 
 class Paragraph(NamedTuple):
     """Running text, with a bold `lead`. The `style` `caution` or `note` sets it apart.
@@ -27,6 +29,15 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
     n_labels: int = 1
     minor: bool = False
+
+    def without_empty_columns(self) -> "Table":
+        """The table with only the columns in which some row has a value."""
+        kept = [i for i in range(len(self.columns)) if any(row[i] != MISSING for row in self.rows)]
+        return self._replace(
+            columns=[self.columns[index] for index in kept],
+            rows=[[row[index] for index in kept] for row in self.rows],
+            n_labels=sum(index < self.n_labels for index in kept),
+        )
 
 
 Block = Paragraph | Table

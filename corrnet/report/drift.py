@@ -177,10 +177,9 @@ def _table(analysis: Analysis, found: Findings) -> Table:
     caption = f"Share of the ceiling lost{in_period(found.period)}"
     if found.period in main_periods(analysis):
         caption += f"; an interval is between {_interval(analysis, found.period)}"
-    n_columns = 2 + sum(any(row[index] != MISSING for row in rows) for index in (2, 3))
-    if n_columns == len(columns):
+    if any(row[-1] != MISSING for row in rows):
         caption += ". The loss a day is a straight-line fit, and the half-life an exponential one"
-    return Table(caption, columns[:n_columns], [row[:n_columns] for row in rows])
+    return Table(caption, columns, rows)
 
 
 def _decoding(found: Findings) -> Iterator[str]:

@@ -90,7 +90,7 @@ def _findings(analysis: Analysis, period: str, ranking: pd.DataFrame) -> Iterato
         yield Paragraph(" ".join(sentences), lead=lead)
         return
     best, has_fit = best_of(scenarios), outcome != "no model fits"
-    details = []
+    details: list[str] = []
     if has_fit and fits_correlogram(analysis):
         for describe in findings.ingredients, findings.rates, findings.small_share:
             sentences += describe(analysis, best)

@@ -11,6 +11,7 @@ TERMS = {
     "Bin": "A range of SC or NC; the pairs within it are analysed together.",
     "Bonferroni correction": "Multiplying a p-value by the number of related tests.",
     "Bootstrap": "Repeating an estimate on samples that are drawn from the data with replacement.",
+    "Burn-in": "The part of a simulation that comes before the recorded days.",
     "Ceiling": "The agreement between two halves of one day's trials, which shows how far "
     "measurement noise alone lowers a similarity.",
     "Clearly": "For a test, with a corrected p below 0.05. For a verdict, with the whole "
@@ -48,9 +49,11 @@ TERMS = {
     "Shared gain": "A factor that scales all neurons' responses together from trial to trial. It "
     "copies SC into NC.",
     "Signal correlation": "SC, the correlation of two neurons' tuning curves.",
+    "Signal strength": "How much a cell's response varies over stimuli, without measurement noise.",
     "Stability slope": "How much better pairs keep their order in NC where their SC is higher.",
     "Trial shuffle": "The same statistic after each cell's trials are shuffled within each "
     "stimulus, which keeps tuning and removes NC.",
+    "Tracked": "Said of a cell that was also analysed in the next session; otherwise it is lost.",
     "Tuning": "A cell's typical response to each stimulus.",
     "Turnover": "The share of tuned cells that lose their tuning across days, beyond the share "
     "that a retest on the same day loses.",

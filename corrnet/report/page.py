@@ -151,7 +151,8 @@ def _content(section: Section, analysis: Analysis, folder: Path) -> Content:
     items: list[Block | Picture] = [*section.write(analysis), *_pictures(section, analysis, folder)]
     for item in items:
         is_long = isinstance(item, Table) and len(item.rows) > MAX_ROWS
-        (content.more if section.folded or item.minor or is_long else content.shown).append(item)
+        place = content.more if section.folded or item.minor or is_long else content.shown
+        place.append(item.without_empty_columns() if isinstance(item, Table) else item)
     return content
 
 

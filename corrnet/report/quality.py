@@ -82,7 +82,9 @@ def _by_field(days: pd.DataFrame) -> Table:
             field,
             extent(own["n_kept"]),
             *(number(own[name].mean(), 2) for name in MEANS),
-            f"{own['match_doubtful'].sum()} of {own['match_score'].count()}",
+            f"{own['match_doubtful'].sum()} of {n}"
+            if (n := own["match_score"].count())
+            else MISSING,
         )
         for (mouse, field), own in days.groupby(["mouse", "field"], sort=False)
     ]
