@@ -85,7 +85,7 @@ def _sentences(analysis: Analysis, found: Findings) -> Iterator[str]:
         if analysis.settings.resampling != "halves":
             yield "Measurement noise shrinks this r, and shared noise in SC can raise it."
         elif relation.value > 0:
-            yield "Measurement noise lowers this r."
+            yield "This r is lowered by measurement noise."
         else:
             yield FEW_TRIALS
     if slope := found.get("noise_distance_slope"):

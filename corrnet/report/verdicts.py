@@ -119,8 +119,10 @@ def _in_brief(analysis: Analysis, rows: list[Any]) -> Paragraph:
         return Paragraph(why_undetermined(analysis, row), lead=heading)
     found = _found(row.verdict, row.direction)
     if row.verdict == "directional":
-        found = f"{source} matches the next session's {target} better than the same session's, by "
-        found += values(row, "lead_over_first_day")
+        found = (
+            f"With population-wide gain removed, {source} matches the next session's {target} "
+            f"better than the same session's, by {values(row, 'lead_over_first_day')}"
+        )
     elif row.verdict == "asymmetric":
         found += f": the asymmetry is {values(row, 'charged_arrow')}"
     else:
