@@ -1,222 +1,301 @@
-"""A methods paragraph to paste into a paper, written from the settings."""
+"""The methods, to paste into a paper: a paragraph for each step that was run on this study."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from corrnet.analysis.control_names import (
     LEFT_OUT,
+    LEVELS,
+    PAIR_CLASSES,
+    STIMULUS_SUBSETS,
+    TRIAL_CLASSES,
+    in_order,
     kind_of,
+    subject_of,
 )
-from corrnet.plot._table_rows import controls, groups, has_evidence, unit
-from corrnet.plot._words import confidence, counted
-from corrnet.report.answer import recordings
-from corrnet.report.blocks import Block, Paragraph
+from corrnet.plot._table_rows import controls, groups, other_gaps, unit, where
+from corrnet.plot._words import counted, extent, joined, plural
+from corrnet.report import methods_reading as reading
+from corrnet.report import methods_statistics as statistics
+from corrnet.report.blocks import Paragraph
 from corrnet.report.exposure import exposure_methods
 from corrnet.report.fit import fit_methods
+from corrnet.report.methods_statistics import has
 from corrnet.report.quality import count_duplicates
 from corrnet.results.analysis import Analysis
-from corrnet.settings import MIN_MICE, Settings
-from corrnet.stats._noise_modes import N_MODES
+from corrnet.settings import MIN_MICE
 from corrnet.stats._sessions import min_trials
-from corrnet.stats.cross_lag import MIN_AGREEMENT
-from corrnet.stats.verdict import GROWTH_CHARGE, MARGIN
+from corrnet.stats.controls import RESPONSIVE_ALPHA
+from corrnet.stats.periods import gaps
+from corrnet.study import site_of
 
-OURS = "[corrnet]"
-MAX_NAMED = 40  # stimuli
-
-
-def methods(analysis: Analysis) -> Iterator[Block]:
-    """The paragraph, after a note on how corrnet's own choices are marked."""
-    yield Paragraph(
-        f"Written from this run's settings. {OURS} marks corrnet's own choices: what it adds to "
-        "the published method, or had to infer because the paper's main text leaves it open."
-    )
-    settings, version = analysis.settings, analysis.provenance["versions"]["corrnet"]
-    sentences = [
-        f"We analysed {'simulated ' if analysis.simulated else ''}responses of "
-        f"{recordings(analysis)} with corrnet {version} (seed {settings.seed}), following Eppler, "
-        "Lai, Aschauer, Rumpel and Kaschube (2026, PNAS).",
-        *_correlations(settings),
-        *_duplicates(analysis),
-        *_active_controls(settings),
-    ]
-    if not analysis.tests.empty:
-        sentences += [*_statistics(settings), *_additions(analysis), *_inference(analysis)]
-    yield Paragraph(" ".join(sentences), "quote")
-    if fitted := [f"{text} {OURS}." for text in fit_methods(analysis)]:
-        yield Paragraph(" ".join(fitted), "quote")
+CONTROLS = {
+    "resampling: halves": "with trials split into halves",
+    "resampling: bootstrap": "with a bootstrap of trials",
+    "resampling: none": "without resampling",
+    "covariates regressed out": "with the recorded covariates regressed out",
+    "population mean regressed out": "with the population's mean response regressed out",
+    "responsive neurons only": "with only the neurons whose responses differed between stimuli",
+}
 
 
-def _correlations(settings: Settings) -> Iterator[str]:
-    center = "median responses" if settings.center == "median" else f"mean responses {OURS}"
+def methods(analysis: Analysis) -> Iterator[Paragraph]:
+    """Each paragraph, with its heading as the `lead`. A step that was not run has none."""
+    steps = {
+        "Data and software": _data,
+        "Responses": reading.responses,
+        "Cells and pairs": _cells,
+        "Signal and noise correlations": _correlations,
+        "Correlations on one day": statistics.one_day,
+        "Drift": statistics.drift,
+        "Decoding": statistics.decoding,
+        "Prediction and stability": statistics.published,
+        "Correlogram and cross-lag weights": statistics.correlogram,
+        "Verdict": statistics.verdict,
+        "Exposure experiment": _exposure,
+        "Comparisons": _comparisons,
+        "Controls": _controls,
+        "Statistical inference": _inference,
+        "Circuit models": _fit,
+    }
+    for heading, sentences in steps.items():
+        if text := " ".join(sentences(analysis)):
+            yield Paragraph(text, lead=heading)
+
+
+def _data(analysis: Analysis) -> Iterator[str]:
+    fields, quality = analysis.tables["fields"], analysis.tables["quality"]
+    # A field of view that `compare` splits has the same neurons in each part.
+    sites = fields.groupby(["mouse", fields["field"].map(site_of)])["n_neurons"].max()
+    simulated = "simulated " if fields["simulated"].all() else "partly simulated "
     yield (
-        "For each pair of neurons in a field, the signal correlation (SC) was the Pearson "
-        f"correlation over stimuli of their {center}, and the noise correlation (NC) that of the "
-        "single-trial residuals, pooled over stimuli."
+        f"We analysed {simulated * analysis.simulated}responses of "
+        f"{counted(sites.sum(), 'neuron')} in {counted(len(sites), 'field')} of view of "
+        f"{counted(fields['mouse'].nunique(), 'mouse')}, with corrnet "
+        f"{analysis.provenance['versions']['corrnet']} (random seed {analysis.settings.seed})."
     )
-    yield {
-        "halves": f"We averaged over {counted(settings.n_resamples, 'random halving')} of each "
-        "stimulus's trials, taking SC between one neuron's first half and the other's second, and "
-        f"NC within each half {OURS}.",
-        "bootstrap": f"We averaged over {counted(settings.n_resamples, 'bootstrap resample')} of "
-        f"the trials within each stimulus {OURS}.",
-        "none": f"All trials were used once, without resampling {OURS}.",
-    }[settings.resampling]
+    apart = sorted({gap for days in fields["days"] for gap in gaps(days)})
+    span = " to ".join(f"{gap:g}" for gap in dict.fromkeys(apart[:1] + apart[-1:]))
+    spacing = f", {span} day{'s' * (span != '1')} apart," if apart else ""
     yield (
-        f"On each day we left out neurons with under {settings.min_active_trials} trials that "
-        f"differed from their commonest value and stimuli with under "
-        f"{min_trials(settings.resampling)} trials, and imputed nothing {OURS}. The noise floor "
-        f"was the Spearman correlation, over pairs, between two halves of one day's trials {OURS}."
+        f"Each field was recorded on {_ranged(fields['days'].map(len), 'day')}{spacing} with "
+        f"{_ranged(fields['n_stimuli'], 'stimulus')}."
+    )
+    if len(used := quality[quality["most_trials"] > 0]):
+        trials = _ranged([*used["fewest_trials"], *used["most_trials"]], "trial")
+        yield f"A stimulus that entered a session's analysis had {trials}."
+    published = "The definitions of signal and noise correlations"
+    inferred = "resampling, the rules for leaving data out"
+    if has(analysis, "prediction_index", "stability_slope"):
+        published += ", the prediction index, the stability slope and their tests on pooled pairs"
+        inferred += ", the details of binning"
+    yield (
+        f"{published} follow Eppler, Lai, Aschauer, Rumpel and Kaschube (2026, PNAS); the "
+        f"{inferred} and the further analyses and controls are corrnet's own choices."
     )
 
 
-def _duplicates(analysis: Analysis) -> Iterator[str]:
+def _cells(analysis: Analysis) -> Iterator[str]:
+    settings, quality = analysis.settings, analysis.tables["quality"]
+    yield from reading.cells(analysis)
     if (count := count_duplicates(analysis)) is not None:
+        outcome = f"We kept the one seen on more days, which removed {counted(count, 'cell')}."
         yield (
-            "Two cells of a field were taken as one neuron if their NC, from all trials and about "
-            f"the mean, was above {analysis.settings.duplicate_threshold:g} on every day on which "
-            "both were active, unless it rested on too few trials to rule out chance. We kept the "
-            f"one seen on more days, which removed {counted(count, 'cell')} {OURS}."
+            "Two cells of a field were taken as one neuron if their noise correlation, from all "
+            f"trials and about the mean, was above {settings.duplicate_threshold:g} on every day "
+            "on which both were active, unless it rested on too few trials to rule out chance. "
+            f"{outcome if count else 'No two cells met this rule.'}"
         )
-
-
-def _statistics(settings: Settings) -> Iterator[str]:
-    bins = (
-        f"into {settings.bins} quantile bins"
-        if isinstance(settings.bins, int)
-        else "at the edges " + ", ".join(f"{edge:g}" for edge in settings.bins)
+    inactive = (
+        f"neurons with under {counted(settings.min_active_trials, 'trial')} that differed from "
+        "their commonest value, and "
     )
     yield (
-        "Volatility was assessed by the Spearman correlation between days up to "
-        f"{counted(settings.max_lag, 'session')} apart. For each two consecutive sessions, the "
-        f"pairs usable in both were binned by their correlations in the first, {bins} {OURS}. "
-        "Within each NC bin, the prediction index was the change in the difference of mean NC "
-        "between the highest and lowest SC subgroups; we took the outermost subgroups with at "
-        f"least {settings.min_pairs} pairs, and averaged the index over bins {OURS}. Stability was "
-        "the Spearman correlation of NC between the sessions in each SC bin; its slope was fitted "
-        f"against the bins' mean SC, over all and over non-negative bins {OURS}. Both statistics "
-        "were also computed with SC and NC swapped. As controls we permuted the predictor's bin "
-        f"labels over pairs, and each neuron's trials within each stimulus (the latter {OURS})."
+        f"On each day we left out {inactive * bool(settings.min_active_trials)}stimuli with under "
+        f"{min_trials(settings.resampling)} trials. Missing values were not imputed."
     )
-    if settings.exposure:
-        yield f"{exposure_methods(settings.exposure)} {OURS}."
-    if settings.periods:
-        ranges = (f"{name} (days {a:g} to {b:g})" for name, (a, b) in settings.periods.items())
-        yield f"These periods were analysed separately: {', '.join(ranges)}."
-    handling = "pooled" if settings.pool_gaps else "kept apart"
-    yield f"Any intervals of unequal length were {handling} {OURS}."
-
-
-def _active_controls(settings: Settings) -> Iterator[str]:
     if settings.responsive_only:
         yield (
-            "We kept the neurons whose responses differed between stimuli (ANOVA, p < 0.05) in a "
-            f"quarter of each day's trials, and analysed the other trials {OURS}."
+            "We kept the neurons whose responses differed between stimuli (ANOVA, "
+            f"p < {RESPONSIVE_ALPHA:g}) in a quarter of each day's trials, and analysed the other "
+            "trials."
         )
-    if settings.regress:
-        yield f"We regressed {', '.join(settings.regress)} out of each neuron's trial noise {OURS}."
+    yield f"This left {_ranged(quality['n_kept'], 'neuron')} in a field on one day."
+    yield "Pairs were formed within a field."
     if settings.min_distance:
-        yield (
-            f"Pairs less than {settings.min_distance:g} position units apart were left out {OURS}."
-        )
-    if settings.noise_stimuli:
-        yield f"NC came from these stimuli alone: {_named(settings.noise_stimuli)} {OURS}."
+        yield f"Pairs less than {settings.min_distance:g} position units apart were left out."
     if settings.pair_class:
         first, second = settings.pair_class
-        yield f"Only pairs of {first} with {second} ({settings.pair_label}) were analysed {OURS}."
+        yield f"Only pairs of {first} with {second} ({settings.pair_label}) were analysed."
+    yield from _counts(analysis)
+    if n_checked := quality["match_score"].count():
+        n_failed = quality["match_doubtful"].sum()
+        outcome = f"{n_failed:,} failed; this excluded no data" if n_failed else "none failed"
+        yield (
+            "To check the matching, we asked whether a cell's tuning resembled that of its match "
+            "in the next session more than that of other cells (one-sided, p < 0.01). Of "
+            f"{counted(n_checked, 'interval')} checked, {outcome}."
+        )
 
 
-def _additions(analysis: Analysis) -> Iterator[str]:
+def _counts(analysis: Analysis) -> Iterator[str]:
+    """The cells and pairs that really entered, which may be far fewer than were recorded."""
+    values = where(analysis.mice, control="none")
+    values = values[values["period"].str.startswith("day ")]  # each day or interval, once
+    if len(days := where(values, statistic="mean_noise_correlation")):
+        yield (
+            f"A mouse had {_ranged(days['n_pairs'].astype(int), 'pair')} on one day, and all "
+            f"sessions together had {int(days['n_pairs'].sum()):,}."
+        )
+    tracked = analysis.tables["quality"].dropna(subset="n_tracked")
+    if tracked.empty:
+        return
+    cells = tracked["n_tracked"].astype(int)
+    yield (
+        "An interval is two successive sessions of a field, and uses the neurons kept in both. "
+        f"The study had {counted(len(cells), 'interval')}, with {_ranged(cells, 'neuron')} in each."
+    )
+    by_interval = cells.groupby(tracked.groupby(["mouse", "field"]).cumcount())
+    n_fields = len(analysis.tables["fields"])
+    is_split = any(site_of(name) != name for name in tracked["field"])
+    if n_fields > 1 and (by_interval.size() == n_fields).all() and not is_split:
+        yield f"Over all fields, {_ranged(by_interval.sum(), 'neuron')} entered any one interval."
+    pairs = where(values, statistic="cross_lag", direction="signal_to_noise")["n_pairs"]
+    if pairs.sum():
+        yield f"Summed over intervals, we followed {counted(int(pairs.sum()), 'pair')}."
+
+
+def _correlations(analysis: Analysis) -> Iterator[str]:
     settings = analysis.settings
+    zscored = ", z-scored within each stimulus and" if settings.zscore_noise else ","
     yield (
-        "As a same-day control, each statistic was computed from one half of a day's trials to a "
-        "half of the next session's, and again to the other half of the same day, with equally "
-        "many trials in both; their difference, the excess, was averaged over "
-        f"{counted(settings.n_halvings, 'halving')} {OURS}. Cross-lag weights came from regressing "
-        "the next session's SC and NC on the present ones, over pairs, after removing each "
-        "neuron's linear trend within the day, with one half of the trials as the instrument for "
-        "the other, and were standardised by the noise-free SDs; backward weights reversed the "
-        f"days, and persistent weights took the session before as the instrument {OURS}. An "
-        "animal was usable if its weights were defined and its halves' agreement (the smallest "
-        f"share of variance that they had in common) was at least {MIN_AGREEMENT:g} and at least "
-        f"3/√pairs {OURS}."
+        f"A neuron's tuning curve was its {settings.center} response to each stimulus. The signal "
+        "correlation (SC) of a pair was the Pearson correlation of the two tuning curves, and its "
+        f"noise correlation (NC) that of the single trials' residuals from them{zscored} pooled "
+        "over stimuli."
     )
-    if has_evidence(analysis):
-        yield from _rule(analysis)
-    names = [
-        "each mouse left out" if kind_of(name) == LEFT_OUT else name for name in controls(analysis)
-    ]
-    if names:
+    if settings.noise_stimuli:
+        yield f"NC came from these stimuli alone: {reading.named(settings.noise_stimuli)}."
+    if settings.regress:
+        yield f"We regressed {joined(list(settings.regress))} out of each neuron's trial noise."
+    yield {
+        "halves": f"We averaged over {counted(settings.n_resamples, 'random halving')} of each "
+        "stimulus's trials, taking NC within each half and SC between one neuron's first half and "
+        "the other's second, so that shared noise could not pose as shared tuning.",
+        "bootstrap": f"We averaged over {counted(settings.n_resamples, 'bootstrap resample')} of "
+        "the trials within each stimulus.",
+        "none": "All trials were used once, without resampling.",
+    }[settings.resampling]
+    if analysis.tables["quality"]["noise_floor"].count():
         yield (
-            "The headline statistics were repeated under these controls: "
-            f"{'; '.join(dict.fromkeys(names))} {OURS}."
+            "The reliability of SC and NC was their Spearman correlation, over pairs, between two "
+            "halves of one day's trials."
         )
-    if controls(analysis, "pair classes"):
-        yield f"Classes of pairs by {settings.pair_label} were compared within animals {OURS}."
+
+
+def _exposure(analysis: Analysis) -> Iterator[str]:
+    if has(analysis, "exposure"):
+        yield f"{exposure_methods(analysis.settings.exposure)}."
+
+
+def _comparisons(analysis: Analysis) -> Iterator[str]:
+    settings, compared = analysis.settings, set(analysis.tables["comparisons"]["kind"])
+
+    def apart(kind: str, how: str) -> str:
+        return f"analysed apart{f', and compared {how}' * (kind in compared)}"
+
+    if settings.periods:
+        spans = [f"{name} (days {a:g} to {b:g})" for name, (a, b) in settings.periods.items()]
+        if len(spans) == 1:
+            yield f"Statistics over mice were taken in the period {spans[0]}."
+        else:
+            yield f"The periods {joined(spans)} were {apart('periods', 'within animals')}."
+    if len({gap for days in analysis.tables["fields"]["days"] for gap in gaps(days)}) > 1:
+        if settings.pool_gaps:
+            yield "Intervals of unequal length were pooled."
+        elif other_gaps(analysis):
+            yield "Intervals of unequal length were kept apart; main results use the commonest."
+    if len(names := groups(analysis)) > 1:
+        sizes = analysis.mice.groupby("group")["mouse"].nunique()
+        spans = [f"{name} ({counted(sizes[name], 'mouse')})" for name in names]
+        yield f"The groups {joined(spans)} were {apart('groups', 'with each other')}."
+    equal = "on equally many trials of each stimulus"
+    if len(levels := in_order(controls(analysis, LEVELS))) > 1:
+        quoted = joined([f"“{name}”" for name in levels])
+        yield f"The recordings with {quoted} were {apart(LEVELS, 'within animals')}, {equal}."
+    if classes := [subject_of(name) for name in in_order(controls(analysis, TRIAL_CLASSES))]:
+        rules = settings.trial_classes
+        spans = [name + (f" ({rules[name]})" if name in rules else "") for name in classes]
+        yield (
+            f"The classes of trial {joined(spans)} were {apart(TRIAL_CLASSES, 'within animals')}, "
+            f"{equal}."
+        )
+    if len(controls(analysis, PAIR_CLASSES)) > 1:
+        how = apart(PAIR_CLASSES, "within animals")
+        yield f"Classes of pairs by {settings.pair_label} were {how}."
     for name, stimuli in settings.stimulus_subsets.items():
-        yield (
-            f"NC from the stimuli “{name}” ({_named(stimuli)}) was compared with NC from any "
-            f"others {OURS}."
-        )
+        how = apart(STIMULUS_SUBSETS, "with NC from any other stimuli")
+        yield f"NC from the stimuli “{name}” ({reading.named(stimuli)}) was {how}."
 
 
-def _rule(analysis: Analysis) -> Iterator[str]:
-    levels = analysis.tables["verdicts"].query("control == 'none'")["level"]
-    level = confidence(levels.max() if len(levels) else 0.95)
-    allowance = "" if level == "95%" else " (95%, Bonferroni-corrected for periods and groups)"
-    yield (
-        "The correlogram was the correlation, over pairs, of SC and NC on one day with SC and NC "
-        "on the same or a later day, freed of measurement noise by crossing the halves of each "
-        f"day's trials {OURS}. The verdicts used these correlations for successive sessions, "
-        "always with mean responses as the tuning, after each trial's z-scored residuals were "
-        "projected off its stimulus's population vector to remove a shared gain. For SC → NC, with "
-        "0 and 1 for the two sessions, let x = r(SC₀, NC₁), y = r(NC₀, SC₁), a = r(SC₀, SC₁), "
-        "b = r(NC₀, NC₁), c = r(SC, NC) in each session, and s = √(1 - c²). The link was "
-        "(x - c₀b)/s₀², the two arrows were (x - c₁a)/s₁ - (y - c₀a)/s₀ and "
-        "(x - c₀b)/s₀ - (y - c₁b)/s₁, and the leads were x - c₀ and x - c₁; NC → SC swapped the "
-        "roles. Each was averaged over a mouse's pairs of sessions, and held if its "
-        f"{level} t-interval over usable mice{allowance} was above {MARGIN:g}. The verdict was "
-        f"undetermined with under {MIN_MICE} usable mice or under half, none if the link did not "
-        "hold, and otherwise at least coupled. It was asymmetric if both arrows also held after a "
-        "charge for growth; after that charge and without any one pair of sessions, where there "
-        f"were several; and, with the link above 0, without the {N_MODES} leading modes of the "
-        f"noise of each two sessions. The charge was {GROWTH_CHARGE} times the log growth of the "
-        "noise-free SD of NC (of SC for NC → SC) between two sessions, if positive; we took the "
-        "lower end of its 95% interval over mice, or its mean where a period had one pair of "
-        f"sessions or under {MIN_MICE} mice had that pair. The verdict was directional if the "
-        "intervals of both leads were above 0 as well, and the other direction's mean lead was "
-        f"below 0 {OURS}."
-    )
+def _controls(analysis: Analysis) -> Iterator[str]:
+    repeats = [
+        CONTROLS.get(name, f"with {name.replace(' apart', ' position units apart')}")
+        for name in controls(analysis)
+        if kind_of(name) != LEFT_OUT
+    ]
+    if repeats:
+        once = {"retained_population_vector": "drift", "decoding_accuracy": "decoding"}
+        others = joined([words for name, words in once.items() if has(analysis, name)])
+        but = f", other than {others}," if others else ""
+        yield f"We repeated the main statistics{but} {joined(repeats)}."
+    if controls(analysis, LEFT_OUT):
+        yield "The main tests were repeated without each mouse in turn."
 
 
 def _inference(analysis: Analysis) -> Iterator[str]:
-    name = unit(analysis)
-    if len(analysis.tables["fields"]) == 1:
-        yield f"With a single field we give estimates and no test over animals {OURS}."
+    tests, name = analysis.tests.dropna(subset="p"), unit(analysis)
+    used = set(where(tests, unit=name)["test"])
+    if not used:
+        if len(analysis.tests):
+            yield "There were too few animals or fields with values to test, so we give estimates."
     else:
         yield (
-            "The mouse was the unit of inference, with pairs pooled over its fields and a "
-            f"period's intervals {OURS}."
+            "The mouse was the unit of inference: its pairs were pooled over its fields and over "
+            "a period's sessions, and all mice had equal weight."
             if name == "mouse"
             else f"With under {MIN_MICE} mice the field was the unit of inference, so the tests "
-            f"reach no further than the animals recorded {OURS}."
+            "reach no further than the animals recorded."
         )
+        forms = {
+            "t": "one-sample t-tests against zero",
+            "paired t": "paired t-tests for contrasts within a " + name,
+            "Welch": "Welch's test between groups",
+            "t within mice": "a linear model with an offset for each mouse between its fields",
+            "jackknife t": f"a jackknife on pooled pairs, leaving out each {name}, where too few "
+            "had enough pairs of their own",
+        }
         yield (
-            "We used two-sided t-tests with 95% confidence intervals, against zero or paired, or a "
-            f"jackknife leaving out each {name} where most had too few pairs, with Bonferroni "
-            f"correction within each family of tests {OURS}."
+            f"We used {joined([words for test, words in forms.items() if test in used])}. Tests "
+            "were two-sided, with uncorrected 95% confidence intervals. P-values were "
+            "Bonferroni-corrected within each family of tests: one statistic and comparison, over "
+            "any directions and bins that it has."
         )
-        if len(groups(analysis)) > 1:
-            yield f"Groups of mice were compared by Welch's test {OURS}."
-        yield f"Contrasts are given with Hedges' g and its 95% interval {OURS}."
-    count = analysis.settings.n_resamples
-    yield (
-        f"The published tests on pooled pairs ({counted(count, 'bootstrap')} against as many label "
-        "shuffles; Wilcoxon signed-rank for indices, Mann-Whitney for slopes; Bonferroni "
-        "correction) were computed as a reproduction only."
-    )
+        if analysis.tables["comparisons"]["hedges_g"].count():
+            yield "Effect sizes of contrasts are Hedges' g, with its 95% interval."
+    if len(where(tests, unit="pair")):
+        yield (
+            "The published tests on pooled pairs "
+            f"({counted(analysis.settings.n_resamples, 'bootstrap')} against as many label "
+            "shuffles; Wilcoxon signed-rank for indices, Mann-Whitney for slopes; Bonferroni "
+            "correction) were computed as a reproduction only, because pairs are not independent."
+        )
 
 
-def _named(stimuli: Sequence[str]) -> str:
-    if len(stimuli) > MAX_NAMED:
-        return f"{counted(len(stimuli), 'stimulus')}, listed in provenance.json"
-    return ", ".join(stimuli)
+def _fit(analysis: Analysis) -> Iterator[str]:
+    return (f"{text.removesuffix('.')}." for text in fit_methods(analysis))
+
+
+def _ranged(counts: Iterable[int], noun: str) -> str:
+    """The lowest and highest of some counts, with their noun."""
+    counts = list(counts)
+    return f"{extent(counts)} {noun if set(counts) == {1} else plural(noun)}"

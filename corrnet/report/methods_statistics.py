@@ -1,0 +1,250 @@
+"""The methods' account of each statistic. One that gave no value in this study is not described."""
+
+from collections.abc import Iterator
+
+from corrnet.plot._table_rows import has_evidence, where
+from corrnet.plot._words import confidence, counted, extent, joined
+from corrnet.results.analysis import Analysis
+from corrnet.settings import MIN_MICE
+from corrnet.stats._decay import MIN_ERRORS
+from corrnet.stats._decoder import MAX_CELLS, N_FOLDS, SHRINKAGE
+from corrnet.stats._noise_modes import N_MODES
+from corrnet.stats.changed_pairs import FALSE_POSITIVES
+from corrnet.stats.controls import RESPONSIVE_ALPHA
+from corrnet.stats.cross_lag import MIN_AGREEMENT
+from corrnet.stats.drift import HALVINGS
+from corrnet.stats.drift_rate import DRIFTING
+from corrnet.stats.verdict import GROWTH_CHARGE, MARGIN
+
+DRIFT_MEASURES = {
+    "tuning_curve": "each neuron's tuning curve (averaged over neurons)",
+    "population_vector": "each stimulus's population vector (averaged over stimuli)",
+    "representational_similarity": "the matrix of correlations between stimuli "
+    "(representational similarity)",
+}
+
+
+def has(analysis: Analysis, *statistics: str) -> bool:
+    """Whether any mouse has a value of any of these statistics in the main analysis."""
+    values = analysis.mice
+    own = values[values["statistic"].isin(statistics)]
+    return bool(where(own, control="none")["value"].count())
+
+
+def one_day(analysis: Analysis) -> Iterator[str]:
+    """The means, and NC against SC and against distance."""
+    names = {"mean_signal_correlation": "SC", "mean_noise_correlation": "NC"}
+    if means := [words for name, words in names.items() if has(analysis, name)]:
+        yield f"We averaged {joined(means)} over pairs."
+    names = {
+        "signal_noise_correlation": "the Pearson correlation of SC with NC",
+        "noise_distance_slope": "the least-squares slope of NC against the distance between the "
+        "two neurons",
+    }
+    if relations := [words for name, words in names.items() if has(analysis, name)]:
+        yield (
+            f"Over pairs we took {joined(relations)}, after subtracting each field's own means on "
+            "each day."
+        )
+
+
+def drift(analysis: Analysis) -> Iterator[str]:
+    """The similarity of two days, its rate of loss, turnover, and the pairs that changed."""
+    lag = min(analysis.settings.max_lag, analysis.tables["fields"]["days"].map(len).max() - 1)
+    reach = "successive sessions" if lag == 1 else f"days up to {lag} sessions apart"
+    measured = set(analysis.tables["drift"].dropna(subset="correlation")["measure"])
+    if measures := [words for name, words in DRIFT_MEASURES.items() if name in measured]:
+        yield (
+            f"For {reach}, we correlated {joined(measures)} between half of the trials of one "
+            f"day and half of the other's, over {counted(HALVINGS, 'halving')}. The ceiling was "
+            "the same correlation between the halves of one day, for the same neurons."
+        )
+    if has(analysis, *(f"retained_{name}" for name in DRIFTING)):
+        also = " SC and NC were treated alike, over pairs."
+        yield (
+            "The share retained was the correlation across two days over the geometric mean of "
+            "their ceilings, and we left out days whose ceiling was within about "
+            f"{MIN_ERRORS} standard errors of zero."
+            f"{also * has(analysis, 'retained_signal', 'retained_noise')}"
+        )
+    if has(analysis, *(f"drift_rate_{name}" for name in DRIFTING)):
+        yield (
+            "The drift rate was the share lost per day: the slope against the days between, "
+            "weighted by the ceiling, with an intercept for each field."
+        )
+    if has(analysis, *(f"decay_constant_{name}" for name in DRIFTING)):
+        yield (
+            "An exponential through the same values gave a decay constant, and the half-life was "
+            "ln 2 over the mean constant."
+        )
+    if has(analysis, "turnover"):
+        yield (
+            "A cell was tuned in the early or late half of a session if its responses differed "
+            f"between stimuli (ANOVA, p < {RESPONSIVE_ALPHA:g}). Turnover was the share of tuned "
+            "cells lost across two successive sessions, less the share lost between the halves of "
+            "one."
+        )
+    if has(analysis, "changed_pairs_signal", "changed_pairs_noise"):
+        yield (
+            "A pair counted as changed if the difference of its SC or NC across sessions exceeded "
+            f"{1 - FALSE_POSITIVES:.0%} of the equally noisy differences within sessions; we "
+            f"subtracted the {FALSE_POSITIVES:.0%} expected by chance."
+        )
+    if analysis.tables["volatility"].query("gap > 0")["spearman"].count():
+        yield (
+            "Volatility was assessed, as published, by the Spearman correlation of SC or NC over "
+            f"pairs between {reach}."
+        )
+
+
+def decoding(analysis: Analysis) -> Iterator[str]:
+    """The decoder, on its own day and on others."""
+    if not has(analysis, "decoding_accuracy"):
+        return
+    is_capped = analysis.tables["quality"]["n_seen"].max() > MAX_CELLS
+    yield (
+        "We decoded the stimulus from single trials by linear discriminant analysis with a "
+        f"shrinkage of {SHRINKAGE:g}, cross-validated over up to {N_FOLDS} blocks of successive "
+        "repeats. Within a field, every stimulus and day had equally many trials"
+        f"{f', and at most {MAX_CELLS:,} cells were used' * int(is_capped)}. Scaling came from the "
+        "training trials alone, and a field's responses were replaced by their square roots if "
+        "none was negative. We report accuracy minus chance. The gain from removing noise "
+        "correlations was the accuracy after shuffling each cell's trials separately, minus that "
+        "after shuffling all cells' trials together."
+    )
+    if analysis.settings.regress or analysis.settings.responsive_only:
+        yield "Decoding used the responses before any regression or choice of responsive neurons."
+    if has(analysis, "retained_decoding"):
+        yield (
+            "A decoder trained on one day was also tested on others, with the cells seen on both; "
+            "its ceiling was its accuracy with those cells on the training day."
+        )
+    if has(analysis, "decoding_decay"):
+        yield "Its decay was the share of the ceiling above chance that it lost per day."
+
+
+def published(analysis: Analysis) -> Iterator[str]:
+    """The prediction index and the stability slope, with their shuffles and same-day control."""
+    settings = analysis.settings
+    if not has(analysis, "prediction_index", "stability_spearman"):
+        return
+    bins = (
+        f"into {settings.bins} quantile bins"
+        if isinstance(settings.bins, int)
+        else "at the edges " + ", ".join(f"{edge:g}" for edge in settings.bins)
+    ).replace("-", "\N{MINUS SIGN}")
+    yield f"Pairs were binned by their correlations in each interval's first session, {bins}."
+    if has(analysis, "prediction_index"):
+        yield (
+            "Within each NC bin, the prediction index was the change over the interval in the "
+            "difference of mean NC between the highest and lowest SC subgroups; we took the "
+            f"outermost subgroups with at least {settings.min_pairs} pairs, and averaged the index "
+            "over bins."
+        )
+    if has(analysis, "stability_spearman"):
+        yield "Stability was the Spearman correlation of NC between the sessions in each SC bin."
+    if has(analysis, "stability_slope"):
+        yield (
+            "The stability slope was fitted against the bins' mean SC, over all bins and over the "
+            "non-negative ones."
+        )
+    yield (
+        "The same was computed with SC and NC swapped. As controls we permuted the predictor's bin "
+        "labels over pairs, as published, and each neuron's trials within each stimulus."
+    )
+    if has(analysis, "excess_prediction_index", "excess_stability_spearman"):
+        yield (
+            "Measurement noise alone can make these statistics positive. As a same-day control, "
+            "each was therefore computed from half of a day's trials to half of the next "
+            "session's, and again to the other half of the same day, with equally many trials. "
+            "The value across days minus the value within a day (the excess) was averaged over "
+            f"{counted(settings.n_halvings, 'halving')}."
+        )
+
+
+def correlogram(analysis: Analysis) -> Iterator[str]:
+    """The correlogram, and the weights that are read from the same covariances."""
+    table = analysis.tables.get("correlogram")
+    has_curves = table is not None and table.query("shift != 0")["correlation"].count()
+    if has_curves:
+        yield (
+            "The correlogram was the correlation, over pairs, of SC and NC on one day with SC and "
+            "NC on the same or a later day, against the days between."
+        )
+    if has(analysis, "cross_lag"):
+        yield (
+            "Cross-lag weights were the standardised coefficients from regressing the next "
+            "session's SC and NC on the present ones, over pairs; backward weights reversed the "
+            "days."
+        )
+    elif not has_curves:
+        return
+    yield (
+        "We first removed each neuron's linear trend within the day. Measurement noise was taken "
+        "out by using only covariances between different days or between the two halves of one "
+        f"day's trials, averaged over {counted(analysis.settings.n_halvings, 'halving')}."
+    )
+    if analysis.settings.zscore_noise:
+        yield "Residuals were not z-scored within stimuli for this."
+    if has(analysis, "cross_lag_persistent"):
+        yield (
+            "Persistent weights used only what two earlier sessions shared, so that artefacts of "
+            "a single day dropped out."
+        )
+
+
+def verdict(analysis: Analysis) -> Iterator[str]:
+    """Which mice were usable and, if they were enough, the rule that was applied."""
+    rows = where(analysis.tables["verdicts"], control="none")
+    if rows.empty:
+        return
+    whole = where(rows, group="all")
+    by_period = ", depending on the period" * (whole["n_usable"].nunique() > 1)
+    mice = counted(analysis.tables["fields"]["mouse"].nunique(), "mouse")
+    yield (
+        "A mouse was usable if its cross-lag weights were defined and the halves of its trials "
+        "agreed: the smallest share of variance that they had in common, over mixtures of SC and "
+        f"NC, had to reach {MIN_AGREEMENT:g} and 3/√pairs. This held for "
+        f"{extent(whole['n_usable'])} of {mice}{by_period}. A verdict on whether one correlation "
+        f"leads the other needed at least {MIN_MICE} usable mice, and at least half of those "
+        "recorded in the period."
+    )
+    if (rows["verdict"] == "undetermined").all():
+        yield "There were too few, so the verdict was undetermined."
+    elif has_evidence(analysis):
+        yield from _rule(confidence(rows["level"].max()))
+    else:  # results stored by version 0.2.0
+        yield (
+            "The verdict was “none” if the 95% interval of the forward weight was not above 0. It "
+            "was “directional” if that of forward less backward was also above 0.02 plus all that "
+            "trends in the signal-to-noise ratio and in the likeness of SC and NC could add, and "
+            "otherwise “coupled”."
+        )
+
+
+def _rule(level: str) -> Iterator[str]:
+    allowance = "" if level == "95%" else " (95%, Bonferroni-corrected for the number of verdicts)"
+    yield (
+        "It used the correlogram of successive sessions, with mean responses as the tuning, after "
+        "each trial's z-scored residuals were projected off its stimulus's population vector to "
+        "remove a shared gain. For SC → NC, with 0 and 1 for the two sessions, let "
+        "x = r(SC₀, NC₁), y = r(NC₀, SC₁), a = r(SC₀, SC₁), b = r(NC₀, NC₁), c = r(SC, NC) in each "
+        "session, and s = √(1 - c²). The forward link was (x - c₀b)/s₀², the two arrows of time "
+        "were (x - c₁a)/s₁ - (y - c₀a)/s₀ and (x - c₀b)/s₀ - (y - c₁b)/s₁, and the leads were "
+        "x - c₀ and x - c₁; NC → SC swapped the roles."
+    ).replace(" - ", " \N{MINUS SIGN} ")
+    yield (
+        f"Each was averaged over a mouse's intervals, and held if its {level} t-interval over "
+        f"usable mice{allowance} was above {MARGIN:g}. The verdict was “none” if the link did not "
+        "hold, and otherwise at least “coupled”. It was “asymmetric” if both arrows also held in "
+        "three checks: after a deduction for growth; after that deduction and without any one "
+        "interval, where there were several; and, with the link above 0, without the "
+        f"{N_MODES} strongest patterns of shared noise of each interval. The deduction was "
+        f"{GROWTH_CHARGE} times the log growth of the noise-free SD of NC (of SC for NC → SC) over "
+        "an interval, if positive; we took the lower end of its 95% confidence interval over "
+        f"mice, or its mean where a period had one interval or under {MIN_MICE} mice had that "
+        "interval. The verdict was “directional” if the confidence intervals of both leads were "
+        "above 0 as well, and the other direction's mean lead was below 0. Removing the gain can "
+        f"itself mimic a lead in a small field, so a lead counted for at most {MARGIN:g} more than "
+        "its value without that bias."
+    )
