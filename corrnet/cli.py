@@ -36,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     run.add_argument("--slurm", action="store_true", help="submit the jobs to a SLURM cluster")
     run.add_argument("--verbose", action="store_true", help="show Snakemake's own output")
     _add_init(commands.add_parser("init", help="write a starter sheet and settings"))
-    _add_check(commands.add_parser("check", help="read everything and report all problems"))
+    _add_check(commands.add_parser("check", help="list all problems, and the possible results"))
     _add_inspect(commands.add_parser("inspect", help="list the arrays in files, and draft a sheet"))
     _add_power(commands.add_parser("power", help="the chance of each verdict for planned sizes"))
     options, rest = parser.parse_known_args(arguments)
@@ -110,7 +110,11 @@ def _check(options: argparse.Namespace) -> None:
             f"{write_onsets(found.onsets, options.output)}"
         )
     refuse("The study", found.problems)
-    print(f"{found.size}\nNo problems found.")
+    print("\nWhat this design can give, if the responses prove reliable enough:")
+    width = max(len(each.result) for each in found.outlooks) + 1
+    for result, answer, reason in found.outlooks:
+        print(f"  {result + ':':<{width}} {answer}{f'. {reason}' if reason else ''}")
+    print(f"\n{found.size}\n{found.conclusion}")
 
 
 def _add_inspect(parser: argparse.ArgumentParser) -> None:

@@ -1,10 +1,13 @@
 """Data quality for each day of a field, and the usual measures of drift."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from corrnet._kernels.session import Session
 from corrnet.results.tables import Tables
 from corrnet.stats._means import defined_mean
 from corrnet.stats.controls import ControlledField
@@ -23,14 +26,31 @@ def tuning_tables(field: ControlledField) -> Tables:
         (measure, days[first], days[second], days[second] - days[first], *values)
         for measure, first, second, *values in (each.row for each in similarities(field))
     ]
+    quality = pd.DataFrame([_of_day(field, curves, day) for day in range(len(days))])
+    matches = match_checks(field.data.responses.values, field.settings.min_active_trials)
+    quality["match_score"], quality["match_doubtful"] = zip(*matches, (np.nan, False), strict=True)
     tables = {
-        "quality": pd.DataFrame([_of_day(field, curves, day) for day in range(len(days))]),
+        "quality": quality,
         "drift": pd.DataFrame(drift, columns=DRIFT_COLUMNS),
     }
     for table in tables.values():
         for position, name in enumerate(("mouse", "field")):
             table.insert(position, name, field.identity[position])
     return tables
+
+
+def match_checks(responses: np.ndarray, min_active_trials: int) -> Iterator[tuple[float, bool]]:
+    """Each interval's match score and whether it is doubtful, for the survey and for the report.
+
+    Tuning is the mean over all trials of the active cells, before any control. So neither the seed
+    nor `center` can change the answer, and it is known as soon as the field is read.
+    """
+    sessions = (
+        Session.pack(day, center="mean", min_trials=2, min_active_trials=min_active_trials)
+        for day in responses
+    )
+    tuning = (session.tuning_curves(session.whole()) for session in sessions)
+    return (match_check(*both) for both in pairwise(tuning))
 
 
 def _of_day(field: ControlledField, curves: list[np.ndarray], day: int) -> dict[str, Any]:
@@ -49,11 +69,11 @@ def _of_day(field: ControlledField, curves: list[np.ndarray], day: int) -> dict[
         "noise_floor": noise_floor,
         "signal_strength": signal_strength(curves[day]),
     }
-    names = "n_tracked", "tracked_reliability", "lost_reliability", "match_score", "match_doubtful"
-    values: tuple = np.nan, np.nan, np.nan, np.nan, False
+    names = "n_tracked", "tracked_reliability", "lost_reliability"
+    values: tuple = np.nan, np.nan, np.nan
     if day + 1 < len(curves):
         today, tomorrow = (defined_mean(curves[index][0], axis=0) for index in (day, day + 1))
         tracked = np.isfinite(today).any(axis=1) & np.isfinite(tomorrow).any(axis=1)
         means = (defined_mean(reliabilities[cells], axis=0) for cells in (tracked, ~tracked))
-        values = int(tracked.sum()), *means, *match_check(today, tomorrow)
+        values = int(tracked.sum()), *means
     return row | dict(zip(names, values, strict=True))

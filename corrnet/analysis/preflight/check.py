@@ -14,12 +14,15 @@ from corrnet._memory import GIB
 from corrnet.analysis._notes import notes_of
 from corrnet.analysis.preflight.copies import copies
 from corrnet.analysis.preflight.cost import largest_step, require_room, stored_bytes
+from corrnet.analysis.preflight.design import FieldDesign, design_of
+from corrnet.analysis.preflight.outlook import Outlook, outlooks
 from corrnet.analysis.preflight.survey import doubts, resolve, survey_field
 from corrnet.errors import InputError, refuse
-from corrnet.io.levels import level_problems
+from corrnet.io.levels import level_problems, with_unified_levels
 from corrnet.io.rows import from_row
 from corrnet.io.sheet import sort_rows
 from corrnet.settings import Settings
+from corrnet.stats.periods import gaps
 from corrnet.study import Study
 
 
@@ -31,6 +34,19 @@ class Check(NamedTuple):
     warnings: list[str]
     onsets: list[dict[str, Any]]  # the mean response around onset, for each field and day
     size: str  # the memory and disk that a run needs, in words
+    outlooks: list[Outlook]  # which results the design can give, if nothing stops a run
+    has_doubts: bool  # some warnings are more than a list of what was left out
+
+    @property
+    def conclusion(self) -> str:
+        """The last line, for a study with no `problems`."""
+        [verdict] = (each for each in self.outlooks if each.result == "verdict")
+        if verdict.answer != "yes":
+            extent = "no verdict" if verdict.answer == "no" else "a verdict in only some periods"
+            return f"The study can be run, but its design can give {extent}."
+        if self.has_doubts:
+            return "The study can be run, but read the notes above first."
+        return "No problems found."
 
 
 def check_study(sheet: Path, settings: Settings) -> Check:
@@ -39,6 +55,8 @@ def check_study(sheet: Path, settings: Settings) -> Check:
     problems = [f"{sheet}: {problem}" for problem in problems]
     fields = [from_row(row, with_onset=True) for row in rows]
     warnings: list[str] = []
+    designs: list[FieldDesign] = []
+    possible, has_doubts = [], False
     summary, onsets, surveys, size = [], [], [], ""
     for field in tqdm(fields, "Fields", delay=2, leave=False):
         names = {"mouse": field.mouse, "field": field.name}
@@ -49,11 +67,13 @@ def check_study(sheet: Path, settings: Settings) -> Check:
             problems.append(str(error))
             continue
         surveys.append(survey)
-        warnings += doubts(survey)
+        designs.append(design_of(field, data, settings))
+        warnings += (own := list(doubts(survey)))
+        has_doubts |= bool(own)
         warnings += _left_out(field.mouse, field.name, data)
         label = {"simulated": "simulated" in data.attrs}
         onsets += [names | label | each for each in json.loads(data.attrs.get("onsets", "[]"))]
-        tracked = min(survey["tracked"], default=0)
+        tracked = min(designs[-1].n_tracked, default=0)
         sizes = dict(zip(("cells", "stimuli", "trials"), survey["shape"][1:], strict=True))
         days = " ".join(f"{day:g}" for day in survey["days"])
         summary.append(names | {"days": days} | sizes | {"fewest tracked": tracked})
@@ -66,6 +86,8 @@ def check_study(sheet: Path, settings: Settings) -> Check:
             refuse("The study", copies(surveys))
             surveys.sort(key=lambda survey: survey["mouse"])
             size = _size(surveys, settings)
+            study = Study(with_unified_levels(fields, settings.compare))
+            possible = list(outlooks(study, designs, settings))
     except InputError as error:
         problems.append(str(error))
     try:
@@ -73,7 +95,19 @@ def check_study(sheet: Path, settings: Settings) -> Check:
             require_room(surveys, settings)
     except InputError as error:  # without a limit, the run may be meant for a cluster
         (problems if settings.memory_limit else warnings).append(str(error))
-    return Check(pd.DataFrame(summary), problems, warnings, onsets, size)
+        has_doubts = True
+    between = list(_gaps_between_fields(surveys))
+    has_doubts |= bool(between)
+    table = pd.DataFrame(summary)
+    return Check(table, problems, warnings + between, onsets, size, possible, has_doubts)
+
+
+def _gaps_between_fields(surveys: list[dict[str, Any]]) -> Iterator[str]:
+    """Unequal gaps that no single field shows; `doubts` has the others."""
+    own = [set(gaps(survey["days"]).tolist()) for survey in surveys]
+    if len(every := set().union(*own)) > 1 and every not in own:
+        found = ", ".join(f"{gap:g}" for gap in sorted(every))
+        yield f"the fields have unequal gaps of {found} days; see `pool_gaps`."
 
 
 def _size(surveys: list[dict[str, Any]], settings: Settings) -> str:

@@ -16,7 +16,6 @@ from corrnet.io.labels import labels
 from corrnet.io.levels import level_problems, with_unified_levels
 from corrnet.settings import MIN_EXPOSURE_STIMULI, Settings
 from corrnet.stats import periods
-from corrnet.stats._means import defined_mean
 from corrnet.stats.exposure_sets import design_problems, stimulus_sets
 from corrnet.study import Field, Study, site_of, two_spellings, without_duplicates
 
@@ -45,9 +44,9 @@ def survey_field(field: Field, settings: Settings, others: Sequence[Field] = ())
     Among the study's `others` may be the same field of view in other conditions.
     """
     # Imported here, because a run with nothing to do needs no compiler.
+    from corrnet.analysis.quality import match_checks
     from corrnet.stats._sessions import count_flat
     from corrnet.stats.controls import unmet_controls
-    from corrnet.stats.quality import match_check
 
     data = field.load()
     refuse(field, unmet_controls(data, settings))
@@ -62,10 +61,8 @@ def survey_field(field: Field, settings: Settings, others: Sequence[Field] = ())
     data = without_duplicates(data, duplicates)
     flat, active = count_flat(data.responses.values, settings.min_active_trials)
     days = data["day"].values.astype(float).tolist()
-    tuning = np.array(
-        [defined_mean(np.where(np.isfinite(day), day, np.nan), 2) for day in data.responses.values]
-    )
-    seen = np.isfinite(tuning).any(axis=2)
+    seen = np.array([np.isfinite(day).any(axis=(1, 2)) for day in data.responses.values])
+    matches = match_checks(data.responses.values, settings.min_active_trials)
     return {
         "mouse": field.mouse,
         "field": field.name,
@@ -73,9 +70,7 @@ def survey_field(field: Field, settings: Settings, others: Sequence[Field] = ())
         "fingerprints": marks,
         "tracked": (seen[:-1] & seen[1:]).sum(axis=1).tolist(),
         "unmatched": [
-            ends
-            for ends, both in zip(pairwise(days), pairwise(tuning), strict=True)
-            if match_check(*both)[1]
+            ends for ends, (_, doubtful) in zip(pairwise(days), matches, strict=True) if doubtful
         ],
         "rates": [
             reason if day is None else f"day {day:g}: {reason}"

@@ -1,0 +1,71 @@
+"""What a field has to offer an analysis: its usable sessions, cells and pairs."""
+
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from corrnet._kernels.pairs import count_pairs, pairs_among
+from corrnet.analysis.trial_classes import class_members, shared_counts
+from corrnet.settings import Settings
+from corrnet.stats._decoder import equal_trials
+from corrnet.stats._sessions import min_trials
+from corrnet.stats.controls import ControlledField
+from corrnet.stats.periods import lagged_days
+from corrnet.study import Field
+
+
+class FieldDesign(NamedTuple):
+    """Counts that are known before any correlation is."""
+
+    mouse: str
+    name: str
+    days: list[float]
+    n_pairs: list[int]  # on each day, with the trials that `resampling` needs
+    n_stimuli: list[int]  # likewise
+    n_halved: list[int]  # the stimuli of each day whose trials can be split into halves
+    n_active: list[int]  # the cells of each day
+    n_tracked: list[int]  # the cells of each interval
+    shared_pairs: dict[tuple[int, int], int]  # of two days, by their indices; 0 without halves
+    is_decodable: bool
+    has_trial_classes: bool
+
+
+def design_of(field: Field, data: xr.Dataset, settings: Settings) -> FieldDesign:
+    """Count by the rules that the analysis itself applies."""
+    controlled = ControlledField(data, settings, field.mouse, field.name)
+    n_pairs, n_stimuli, n_halved, active = [], [], [], []
+    for values in controlled.responses:
+        session = controlled.session(values, None)
+        n_stimuli.append(int(np.count_nonzero(session.counts)))
+        n_halved.append(int(np.sum(session.counts >= min_trials("halves"))))
+        active.append(np.isin(np.arange(len(values)), session.neurons))
+        n_pairs.append(_count_pairs(controlled, active[-1]) if n_stimuli[-1] else 0)
+    shared = {
+        (first, second): _count_pairs(controlled, active[first] & active[second])
+        if min(n_halved[first], n_halved[second]) > 0
+        else 0
+        for first, second in lagged_days(len(active), settings.max_lag)
+    }
+    classes = settings.trial_classes
+    least = min_trials(settings.resampling)
+    return FieldDesign(
+        field.mouse,
+        field.name,
+        controlled.days.tolist(),
+        n_pairs,
+        n_stimuli,
+        n_halved,
+        np.sum(active, axis=1).tolist(),
+        np.sum(np.array(active)[:-1] & np.array(active)[1:], axis=1).tolist(),
+        shared,
+        equal_trials(controlled) is not None,
+        bool(classes and (shared_counts(class_members(data, classes)) >= least).any()),
+    )
+
+
+def _count_pairs(field: ControlledField, cells: np.ndarray) -> int:
+    """The pairs among some cells that the settings allow."""
+    if field.allowed is None:
+        return count_pairs(int(cells.sum()))
+    return int(pairs_among(np.arange(len(cells)), cells, field.allowed).sum())
