@@ -12,21 +12,6 @@ markdown_extensions:
   - toc: {permalink: true}
 plugins:
   - search
-  - mkdocstrings:
-      handlers:
-        python:
-          paths: [src]
-          options:
-            docstring_style: numpy
-            docstring_section_style: list
-            docstring_options: {warnings: false}  # types come from annotations
-            heading_level: 3
-            members_order: source
-            show_bases: false
-            show_root_full_path: false
-            show_root_heading: true
-            show_source: false
-            separate_signature: true
 validation:
   anchors: warn
   omitted_files: warn

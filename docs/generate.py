@@ -1,11 +1,17 @@
 """Write the settings page, the API page, the schema and the typed keywords: `make reference`."""
 
+import ast
+import inspect
 import json
+import re
 import subprocess
 import sys
+from collections.abc import Iterator
+from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
-from types import NoneType, UnionType
+from textwrap import dedent
+from types import FunctionType, NoneType, UnionType
 from typing import Annotated, Literal, Union, get_args, get_origin
 
 import yaml
@@ -42,6 +48,7 @@ API = {
         *("correlogram", "cross_lag", "verdict", "same_day_control", "prediction_index"),
         *("resampled_prediction_index", "stability", "volatility", "drift", "decode"),
     ],
+    "Figures": [f"plot.{name}" for name in getattr(corrnet.plot, "__all__", ())],
     "Models": ["simulate", "fit_models", "Fit", "Design", "Scenario", "UnstableError"],
     "SPLiT and PRISM": [
         "SplitNetwork",
@@ -49,7 +56,9 @@ API = {
         "write_flow",
     ],
 }
-MEMBERS = {"Settings": ", members: false"}  # they have a page of their own
+# A heading of a NumPy-style docstring, and those under which it lists names.
+HEADING = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
+LISTS = ("Parameters", "Attributes", "Returns", "Yields", "Raises")
 KEYWORDS_INTRODUCTION = '''\
 """The options as keywords, for editors and type checkers. `make reference` writes this file."""
 
@@ -87,17 +96,90 @@ def table(model: type[BaseModel], prefix: str = "") -> str:
 
 
 def api() -> str:
-    """A page on which mkdocstrings shows each public name."""
-    lines = [API_INTRODUCTION]
+    """Each public name with its signature and docstring, as plain Markdown."""
+    parts = [API_INTRODUCTION.strip()]
     for title, names in API.items():
-        lines.append(f"## {title}\n")
+        parts += [f"## {title}", ", ".join(f"[`{name}`](#{anchor(name)})" for name in names)]
         for name in names:
-            target = attrgetter(name)(corrnet)
-            lines.append(f"::: {target.__module__}.{target.__name__}")
-            lines.append(
-                f"    options: {{heading: {name}, toc_label: {name}{MEMBERS.get(name, '')}}}\n"
+            parts += entry(name, attrgetter(name)(corrnet))
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def anchor(name: str) -> str:
+    """What MkDocs and GitHub both make of a heading."""
+    return name.lower().replace(".", "")
+
+
+def entry(name: str, target: object, level: int = 3) -> Iterator[str]:
+    """A function, a property, or a class with its members."""
+    yield f"{'#' * level} `{name}`"
+    if target is Settings:
+        yield f"{inspect.getdoc(target)} [Settings](settings.md) lists them."
+        return
+    if isinstance(target, property | cached_property):
+        yield from docstring(inspect.getdoc(target))
+        return
+    if text := signature(name, target):
+        yield f"```py\n{text}\n```"
+    yield from docstring(inspect.getdoc(target))
+    if inspect.isclass(target):
+        for member, value in vars(target).items():
+            value = getattr(value, "__func__", value)
+            is_code = isinstance(value, FunctionType | property | cached_property)
+            if is_code and not member.startswith("_") and value.__doc__:
+                yield from entry(f"{name}.{member}", value, level + 1)
+
+
+def signature(name: str, target: object) -> str:
+    """As the source spells it, which unlike `inspect.signature` is alike in all versions."""
+    [node] = ast.parse(dedent(inspect.getsource(target))).body
+    if isinstance(node, ast.ClassDef):
+        made = [each for each in node.body if getattr(each, "name", "") == "__init__"]
+        if not made:
+            fields = (each for each in node.body if isinstance(each, ast.AnnAssign))
+            own = [text for text in map(ast.unparse, fields) if not text.startswith("_")]
+            return call(name, own, "") if own else ""
+        [node] = made
+        node.returns = None
+    arguments = node.args
+    keywords = list(map(parameter, arguments.kwonlyargs, arguments.kw_defaults))
+    defaults = [None] * (len(arguments.args) - len(arguments.defaults)) + arguments.defaults
+    parameters = [
+        *(each for each in map(parameter, arguments.args, defaults) if each not in ("self", "cls")),
+        *([f"*{parameter(arguments.vararg)}"] if arguments.vararg else ["*"] * bool(keywords)),
+        *keywords,
+        *([f"**{parameter(arguments.kwarg)}"] if arguments.kwarg else []),
+    ]
+    return call(name, parameters, f" -> {ast.unparse(node.returns)}" if node.returns else "")
+
+
+def parameter(argument: ast.arg, default: ast.expr | None = None) -> str:
+    """A parameter with its type and default."""
+    return ast.unparse(argument) + (f" = {ast.unparse(default)}" if default else "")
+
+
+def call(name: str, parameters: list[str], returns: str) -> str:
+    """On one line if it is short, and else with a line for each parameter."""
+    if len(line := f"{name}({', '.join(parameters)}){returns}") <= 88:
+        return line
+    return "\n".join([f"{name}(", *(f"    {each}," for each in parameters), f"){returns}"])
+
+
+def docstring(text: str) -> Iterator[str]:
+    """The paragraphs of a NumPy-style docstring, with its sections as lists and code."""
+    opening, *sections = HEADING.split(text + "\n")
+    yield opening.strip()
+    for heading, body in zip(sections[::2], sections[1::2], strict=True):
+        yield f"**{heading}**"
+        if heading in LISTS:
+            items = (each.partition("\n") for each in re.split(r"\n(?=\S)", body.strip()))
+            yield "\n".join(
+                f"- `{name}`: {' '.join(words.split())}" if words.strip() else f"- {name}"
+                for name, _, words in items
             )
-    return "\n".join(lines)
+        else:
+            for part in body.strip().split("\n\n"):
+                yield f"```pycon\n{part}\n```" if part.startswith(">>>") else part
 
 
 def accepted(annotation: object) -> str:
@@ -145,14 +227,38 @@ def keywords() -> str:
     return subprocess.check_output(formatter, input="\n".join(lines), text=True, cwd=ROOT)
 
 
+def schema() -> dict:
+    """The settings' schema, widened to the short forms that their validators accept."""
+    whole = Settings.model_json_schema()
+    for model in Settings, Reading, Exposure:
+        properties = whole["$defs"].get(model.__name__, whole)["properties"]
+        for validator in model.__pydantic_decorators__.field_validators.values():
+            for name in validator.info.fields * (validator.info.mode == "before"):
+                own = properties[name]
+                about = {
+                    key: own.pop(key) for key in ("title", "description", "default") if key in own
+                }
+                forms = own.get("anyOf", [own])
+                for form in forms:
+                    if form.get("items") == {"type": "string"}:  # a label may be a number
+                        form["items"] = {"type": ["string", "number"]}
+                kinds = {form.get("type", "object") for form in forms}
+                if "array" in kinds:  # one value may stand for a list of one
+                    forms = [*forms, {"type": ["string", "number"]}]
+                elif "object" in kinds:  # a block may have no lines
+                    forms = [*forms, {"type": "null"}]
+                properties[name] = about | ({"anyOf": forms} if len(forms) > 1 else own)
+    return whole
+
+
 def files() -> dict[Path, str]:
     """The text of each generated file."""
-    schema = yaml.safe_dump(Settings.model_json_schema(), sort_keys=False, width=100)
+    text = yaml.safe_dump(schema(), sort_keys=False, width=100)
     return {
         ROOT / "docs/settings.md": INTRODUCTION + table(Settings),
         ROOT / "corrnet/_keywords.py": keywords(),
         ROOT / "docs/api.md": api(),
-        ROOT / "workflow/schemas/config.schema.yaml": "# Written by `make reference`.\n" + schema,
+        ROOT / "workflow/schemas/config.schema.yaml": "# Written by `make reference`.\n" + text,
     }
 
 

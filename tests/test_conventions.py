@@ -5,6 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import yaml
+from jsonschema import Draft202012Validator
+
 import corrnet
 from corrnet._kernels import compiling
 
@@ -41,12 +44,24 @@ def test_import_loads_no_heavy_library():
 def test_every_public_name_is_documented():
     assert all(getattr(corrnet, name).__doc__ for name in corrnet.__all__)
     page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"heading: (\w+)", page)) == set(corrnet.__all__)
+    shown = re.findall(r"^### `([\w.]+)`", page, re.MULTILINE)
+    assert {name.split(".")[0] for name in shown} - {"plot"} == set(corrnet.__all__) - {"plot"}
+    assert {f"plot.{name}" for name in getattr(corrnet.plot, "__all__", ())} <= set(shown)
+    assert ":::" not in page and "- `progress`: Show a progress bar" in page
+    assert "analyze(\n    study: Study,\n    *,\n    progress: bool = True," in page
 
 
 def test_generated_files_are_current():
     for path, text in runpy.run_path(str(ROOT / "docs/generate.py"))["files"]().items():
         assert path.read_text(encoding="utf-8") == text, "run `make reference`"
+
+
+def test_the_schema_accepts_short_forms_and_refuses_slips():
+    schema = yaml.safe_load((ROOT / "workflow/schemas/config.schema.yaml").read_text("utf-8"))
+    is_valid = Draft202012Validator(schema).is_valid
+    short = {"stimulus_bins": 20, "stimulus": "position", "exclude_stimuli": [0]}
+    assert is_valid({"reading": short, "regress": "running", "periods": None})
+    assert not is_valid({"reading": {"stimulus_bin": 20}}) and not is_valid({"center": "mode"})
 
 
 def test_kernels_use_no_file_whose_change_the_cache_would_miss():

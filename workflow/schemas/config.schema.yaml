@@ -100,32 +100,50 @@ $defs:
     description: An experiment in which some stimuli are played between the imaging days, and others not.
     properties:
       exposed:
-        default: []
-        description: The stimuli that were played between the imaging days; 3 or more.
-        items:
-          type: string
         title: Exposed
-        type: array
-      withheld:
+        description: The stimuli that were played between the imaging days; 3 or more.
         default: []
+        anyOf:
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        - type:
+          - string
+          - number
+      withheld:
+        title: Withheld
         description: 'The stimuli that they are compared with, which were not played; 3 or more. Those
           in neither
 
           list are the probes, from which the noise correlations are taken.'
-        items:
-          type: string
-        title: Withheld
-        type: array
-      swapped:
         default: []
+        anyOf:
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        - type:
+          - string
+          - number
+      swapped:
+        title: Swapped
         description: 'The mice in which the two lists changed roles. Swapping them in half of the mice
           cancels any
 
           difference between the two sets of stimuli themselves.'
-        items:
-          type: string
-        title: Swapped
-        type: array
+        default: []
+        anyOf:
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        - type:
+          - string
+          - number
     title: Exposure
     type: object
   Reading:
@@ -143,33 +161,41 @@ $defs:
           arrays that match are the neurons.'
         title: Variable
       axes:
-        default: []
-        description: The array's axes in order, such as `time neuron`. Known tools' files need none.
-        items:
-          enum:
-          - day
-          - neuron
-          - stimulus
-          - trial
-          - time
-          type: string
         title: Axes
-        type: array
-      days:
+        description: The array's axes in order, such as `time neuron`. Known tools' files need none.
         default: []
-        description: The days along an array's `day` axis.
-        items:
-          type: number
+        anyOf:
+        - items:
+            enum:
+            - day
+            - neuron
+            - stimulus
+            - trial
+            - time
+            type: string
+          type: array
+        - type:
+          - string
+          - number
+      days:
         title: Days
-        type: array
+        description: The days along an array's `day` axis.
+        default: []
+        anyOf:
+        - items:
+            type: number
+          type: array
+        - type:
+          - string
+          - number
       rate:
+        title: Rate
+        description: Frames a second. It overrides the file's, and there is no default.
+        default: null
         anyOf:
         - exclusiveMinimum: 0
           type: number
         - type: 'null'
-        default: null
-        description: Frames a second. It overrides the file's, and there is no default.
-        title: Rate
       times:
         anyOf:
         - type: string
@@ -197,26 +223,39 @@ $defs:
           covariates. Beside `trials`, it gives only covariates.'
         title: Frames
       stimulus:
-        default: []
+        title: Stimulus
         description: 'The column of `trials` or `frames`, or an array in the same file, that names each
           trial''s
 
           stimulus. With several, each combination of their values is a stimulus.'
-        items:
-          type: string
-        title: Stimulus
-        type: array
-      stimulus_bins:
         default: []
+        anyOf:
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        - type:
+          - string
+          - number
+      stimulus_bins:
+        title: Stimulus Bins
         description: 'For a continuous stimulus in `frames`, such as a position: the number of equal bins
           within
 
           `stimulus_range`, or the bins'' edges.'
-        items:
-          type: number
-        title: Stimulus Bins
-        type: array
+        default: []
+        anyOf:
+        - items:
+            type: number
+          type: array
+        - type:
+          - string
+          - number
       stimulus_range:
+        title: Stimulus Range
+        description: The two ends of the track or movie, between which the bins lie.
+        default: null
         anyOf:
         - maxItems: 2
           minItems: 2
@@ -225,9 +264,9 @@ $defs:
           - type: number
           type: array
         - type: 'null'
-        default: null
-        description: The two ends of the track or movie, between which the bins lie.
-        title: Stimulus Range
+        - type:
+          - string
+          - number
       repeat_column:
         anyOf:
         - type: string
@@ -241,28 +280,40 @@ $defs:
         title: By Direction
         type: boolean
       min_speed:
-        default: 0
+        title: Min Speed
         description: 'Leave out the frames in which the animal is slower than this, by the column `speed`
           of
 
           `frames`, or else in units of position a second.'
+        default: 0
         minimum: 0
-        title: Min Speed
         type: number
       stimuli:
-        default: []
-        description: Keep only the trials with these stimuli, as in a log that holds other events too.
-        items:
-          type: string
         title: Stimuli
-        type: array
-      exclude_stimuli:
+        description: Keep only the trials with these stimuli, as in a log that holds other events too.
         default: []
-        description: Leave out the trials with these stimuli, such as blanks.
-        items:
-          type: string
+        anyOf:
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        - type:
+          - string
+          - number
+      exclude_stimuli:
         title: Exclude Stimuli
-        type: array
+        description: Leave out the trials with these stimuli, such as blanks.
+        default: []
+        anyOf:
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        - type:
+          - string
+          - number
       part:
         anyOf:
         - minimum: 1
@@ -282,13 +333,22 @@ $defs:
         description: The column of `trials` with each trial's start, if its name is unusual.
         title: Onset
       covariates:
-        default: []
-        description: Columns of `trials` or `frames`, or arrays in the same file, to pass on to the controls.
-        items:
-          type: string
         title: Covariates
-        type: array
+        description: Columns of `trials` or `frames`, or arrays in the same file, to pass on to the controls.
+        default: []
+        anyOf:
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        - type:
+          - string
+          - number
       unit:
+        title: Unit
+        description: The unit of `trials`, unless a column's name says it, as `start_frame` does.
+        default: null
         anyOf:
         - enum:
           - frames
@@ -296,9 +356,6 @@ $defs:
           - milliseconds
           type: string
         - type: 'null'
-        default: null
-        description: The unit of `trials`, unless a column's name says it, as `start_frame` does.
-        title: Unit
       first_frame:
         anyOf:
         - maximum: 1
@@ -309,21 +366,12 @@ $defs:
         description: Whether `trials` counts frames from 0 or from 1.
         title: First Frame
       window:
-        anyOf:
-        - maxItems: 2
-          minItems: 2
-          prefixItems:
-          - type: number
-          - type: number
-          type: array
-        - type: 'null'
-        default: null
+        title: Window
         description: 'The response is the mean from the first to just before the second, relative to onset.
           Without
 
           one, it is the mean from each trial''s start to just before its stop.'
-        title: Window
-      baseline:
+        default: null
         anyOf:
         - maxItems: 2
           minItems: 2
@@ -332,22 +380,37 @@ $defs:
           - type: number
           type: array
         - type: 'null'
-        default: null
-        description: A window whose mean is subtracted from each trial.
+        - type:
+          - string
+          - number
+      baseline:
         title: Baseline
+        description: A window whose mean is subtracted from each trial.
+        default: null
+        anyOf:
+        - maxItems: 2
+          minItems: 2
+          prefixItems:
+          - type: number
+          - type: number
+          type: array
+        - type: 'null'
+        - type:
+          - string
+          - number
       window_unit:
+        title: Window Unit
+        description: 'The unit of `window` and `baseline`, if it is not that of `trials`. With trials
+          in
+
+          milliseconds, it is seconds.'
+        default: null
         anyOf:
         - enum:
           - frames
           - seconds
           type: string
         - type: 'null'
-        default: null
-        description: 'The unit of `window` and `baseline`, if it is not that of `trials`. With trials
-          in
-
-          milliseconds, it is seconds.'
-        title: Window Unit
       time_course:
         default: false
         description: Keep an array's time axis as well, as the field's `time_course`.
@@ -359,16 +422,16 @@ $defs:
         title: Dff
         type: boolean
       neuropil:
-        anyOf:
-        - minimum: 0
-          type: number
-        - type: 'null'
-        default: null
+        title: Neuropil
         description: 'The share of the neuropil to subtract. For Suite2p''s `F` the default is the one
           it was run
 
           with, or 0.7.'
-        title: Neuropil
+        default: null
+        anyOf:
+        - minimum: 0
+          type: number
+        - type: 'null'
       neuropil_variable:
         anyOf:
         - type: string
@@ -420,24 +483,24 @@ $defs:
         description: Whether a plain match table counts ROIs from 0 or from 1.
         title: Match Base
       match_among:
+        title: Match Among
+        description: Whether the match table counts all ROIs, or only those accepted as cells.
+        default: null
         anyOf:
         - enum:
           - all
           - accepted
           type: string
         - type: 'null'
-        default: null
-        description: Whether the match table counts all ROIs, or only those accepted as cells.
-        title: Match Among
       match_threshold:
+        title: Match Threshold
+        description: The `iscell_thr` of a Track2p `match_mat`, if its `track_ops.npy` is not beside it.
+        default: null
         anyOf:
         - maximum: 1
           minimum: 0
           type: number
         - type: 'null'
-        default: null
-        description: The `iscell_thr` of a Track2p `match_mat`, if its `track_ops.npy` is not beside it.
-        title: Match Threshold
       id_column:
         anyOf:
         - type: string
@@ -637,15 +700,15 @@ additionalProperties: false
 description: Options of an analysis.
 properties:
   fields:
-    anyOf:
-    - type: string
-    - type: 'null'
-    default: null
+    title: Fields
     description: 'The sheet that lists the recordings. Without one, a simulated study is analysed. In
       a
 
       settings file, this path, `deposit.path` and those of `models` start from the file''s folder.'
-    title: Fields
+    default: null
+    anyOf:
+    - type: string
+    - type: 'null'
   name:
     anyOf:
     - maxLength: 100
@@ -664,25 +727,25 @@ properties:
     title: Seed
     type: integer
   center:
-    default: auto
+    title: Center
     description: 'How trials become a tuning curve. `auto` is the median, unless most neurons'' median
       tuning
 
       is flat; it is decided once a study.'
+    default: auto
     enum:
     - auto
     - median
     - mean
-    title: Center
     type: string
   resampling:
-    default: halves
+    title: Resampling
     description: How trials are resampled for the correlations.
+    default: halves
     enum:
     - halves
     - bootstrap
     - none
-    title: Resampling
     type: string
   n_resamples:
     default: 100
@@ -740,19 +803,21 @@ properties:
     title: Max Lag
     type: integer
   periods:
-    additionalProperties:
-      maxItems: 2
-      minItems: 2
-      prefixItems:
-      - type: number
-      - type: number
-      type: array
-    default: {}
+    title: Periods
     description: 'Named ranges of days, such as `before: [1, 3]`. Each is analysed apart, and they are
 
       compared. With none there is one period, `all`.'
-    title: Periods
-    type: object
+    default: {}
+    anyOf:
+    - additionalProperties:
+        maxItems: 2
+        minItems: 2
+        prefixItems:
+        - type: number
+        - type: number
+        type: array
+      type: object
+    - type: 'null'
   pool_gaps:
     default: false
     description: Pool intervals of different lengths. Otherwise each length is analysed apart.
@@ -766,12 +831,18 @@ properties:
     title: N Halvings
     type: integer
   regress:
-    default: []
-    description: Covariates, or `population_mean`, to regress out of each neuron's trial noise.
-    items:
-      type: string
     title: Regress
-    type: array
+    description: Covariates, or `population_mean`, to regress out of each neuron's trial noise.
+    default: []
+    anyOf:
+    - items:
+        type:
+        - string
+        - number
+      type: array
+    - type:
+      - string
+      - number
   min_distance:
     default: 0
     description: Drop pairs closer than this, in the unit of `position`.
@@ -787,12 +858,18 @@ properties:
     title: Responsive Only
     type: boolean
   noise_stimuli:
-    default: []
-    description: Take noise correlations from these stimuli alone. Signal correlations always use all.
-    items:
-      type: string
     title: Noise Stimuli
-    type: array
+    description: Take noise correlations from these stimuli alone. Signal correlations always use all.
+    default: []
+    anyOf:
+    - items:
+        type:
+        - string
+        - number
+      type: array
+    - type:
+      - string
+      - number
   zscore_noise:
     default: false
     description: 'Z-score each neuron''s responses within each stimulus before noise correlations are
@@ -802,51 +879,63 @@ properties:
     title: Zscore Noise
     type: boolean
   compare:
-    default: []
+    title: Compare
     description: 'Columns of the sheet that vary within a mouse, such as `area` or `condition`. Each value
       is
 
       analysed apart, and they are compared within mice. Rows of one field that differ in them become
 
       fields of their own. In Python, pass it to `read_study`.'
-    items:
-      type: string
-    title: Compare
-    type: array
+    default: []
+    anyOf:
+    - items:
+        type:
+        - string
+        - number
+      type: array
+    - type:
+      - string
+      - number
   trial_classes:
-    additionalProperties:
-      type: string
-    default: {}
+    title: Trial Classes
     description: 'Named kinds of trial, each a condition on a covariate, such as `running: speed > 2`.
       Each
 
       kind is analysed apart, on equally many trials, and they are compared within mice. A single
 
       kind is compared with its opposite.'
-    title: Trial Classes
-    type: object
-  stimulus_subsets:
-    additionalProperties:
-      items:
-        type: string
-      type: array
     default: {}
+    anyOf:
+    - additionalProperties:
+        type: string
+      type: object
+    - type: 'null'
+  stimulus_subsets:
+    title: Stimulus Subsets
     description: 'Named sets of stimuli, such as `conditioned: [12]`. Each is analysed as `noise_stimuli`
 
       beside the main analysis, and compared with the rest.'
-    title: Stimulus Subsets
-    type: object
+    default: {}
+    anyOf:
+    - additionalProperties:
+        items:
+          type: string
+        type: array
+      type: object
+    - type: 'null'
   exposure:
-    $ref: '#/$defs/Exposure'
-    default:
-      exposed: []
-      withheld: []
-      swapped: []
     description: 'The exposure experiment, which tests whether noise correlations move toward the signal
 
       correlations of stimuli that were played between the imaging days. A simulated study then
 
       simulates it too.'
+    default:
+      exposed: []
+      withheld: []
+      swapped: []
+    anyOf:
+    - $ref: '#/$defs/Exposure'
+    - type: 'null'
   pair_label:
     anyOf:
     - type: string
@@ -881,16 +970,22 @@ properties:
     title: Robustness Distance
     type: number
   models:
+    title: Models
+    description: 'The models to fit: built-in names, or your own as `file.py:Name`. `[]` skips the fit.'
     default:
     - linear
     - balanced
     - split
     - prism
-    description: 'The models to fit: built-in names, or your own as `file.py:Name`. `[]` skips the fit.'
-    items:
-      type: string
-    title: Models
-    type: array
+    anyOf:
+    - items:
+        type:
+        - string
+        - number
+      type: array
+    - type:
+      - string
+      - number
   fit_effort:
     default: 1
     description: Scales the number of simulations in the fit.
@@ -919,7 +1014,7 @@ properties:
       more is refused at once. By default it is all of this machine''s, and on a cluster unlimited.'
     title: Memory Limit
   reading:
-    $ref: '#/$defs/Reading'
+    description: How a lab's own files are read. A sheet's column of the same name overrides each of these.
     default:
       variable: null
       axes: []
@@ -956,9 +1051,11 @@ properties:
       match_among: null
       match_threshold: null
       id_column: null
-    description: How a lab's own files are read. A sheet's column of the same name overrides each of these.
+    anyOf:
+    - $ref: '#/$defs/Reading'
+    - type: 'null'
   deposit:
-    $ref: '#/$defs/Deposit'
+    description: Published recordings that the workflow fetches and analyses, in place of `fields`.
     default:
       doi: null
       address: https://doi.gin.g-node.org
@@ -972,9 +1069,11 @@ properties:
       n_mice: null
       n_fields: null
       n_neurons: null
-    description: Published recordings that the workflow fetches and analyses, in place of `fields`.
+    anyOf:
+    - $ref: '#/$defs/Deposit'
+    - type: 'null'
   synthetic:
-    $ref: '#/$defs/Synthetic'
+    description: The simulated study, in place of `fields` or `deposit`.
     default:
       n_neurons: 150
       n_stimuli: 34
@@ -1006,6 +1105,8 @@ properties:
       n_mice: 6
       fields_per_mouse: 2
       total_neurons: null
-    description: The simulated study, in place of `fields` or `deposit`.
+    anyOf:
+    - $ref: '#/$defs/Synthetic'
+    - type: 'null'
 title: Settings
 type: object
