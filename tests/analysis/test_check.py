@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import corrnet
@@ -34,6 +35,15 @@ def test_what_a_design_can_give(design, settings, lacking, why, tmp_path):
     assert why in " ".join(limited.values())
     assert ("comparisons" in limited) == ("periods" not in settings)
     assert (found.conclusion == "No problems found.") == (not lacking)
+
+
+def test_a_group_that_is_too_small_to_compare_is_named(tmp_path):
+    study = corrnet.synthetic.study(**SMALL | {"n_mice": 5, "days": [1, 2], "lost": 0})
+    sheet = corrnet.write_study(study, tmp_path)
+    pd.read_csv(sheet).assign(group=list("aaabb")).to_csv(sheet, index=False)
+    found = check_study(sheet, corrnet.Settings())
+    assert found.outlooks[-1].answer == "no" and "in `b` there are 2" in found.outlooks[-1].reason
+    assert "read the notes" in found.conclusion
 
 
 def test_the_fit_asks_for_as_many_cells_as_the_check_says():

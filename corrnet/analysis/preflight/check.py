@@ -44,7 +44,8 @@ class Check(NamedTuple):
         if verdict.answer != "yes":
             extent = "no verdict" if verdict.answer == "no" else "a verdict in only some periods"
             return f"The study can be run, but its design can give {extent}."
-        if self.has_doubts:
+        asked = (each for each in self.outlooks if each.result.startswith("comparing"))
+        if self.has_doubts or verdict.reason or any(each.reason for each in asked):
             return "The study can be run, but read the notes above first."
         return "No problems found."
 
