@@ -1,1 +1,28 @@
-"""The figures, drawn from saved results alone. `catalog` lists those of the report."""
+"""A function for each figure of the report, with the name of the figure's file.
+
+Each takes an `Analysis`, and returns a matplotlib `Figure` whose attribute `table` holds the
+numbers shown. The figures of models also take the `Fit`. Where the data do not allow a figure, it
+raises an `InputError` that says why. Every function has two options:
+
+- `size` is the width and height in inches. Text keeps its size.
+- `colors` replaces colours by their meaning: `signal`, `noise`, `signal_to_noise`,
+  `noise_to_signal`, `control`, `other`, `first_model`, `second_model` and `third_model`. It also
+  takes the names of colour maps for `ordered`, `amount` and `correlation`.
+"""
+
+import sys
+from types import ModuleType
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+class _Package(ModuleType):
+    def __setattr__(self, name: str, value: object) -> None:
+        # Importing a submodule binds its name here, which would hide the function of that name.
+        if not (name in __all__ and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package

@@ -1,111 +1,163 @@
-"""Panels that show each mouse's values from `mice.csv`, with their mean and its 95% interval."""
+"""Panels that show each mouse, or each field with under 3 mice, beside the mean over them."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from corrnet.plot._panels import legend_below, letter, new_figure, say_empty, zero_line
-from corrnet.plot._style import GREY, INK
-from corrnet.plot._table_rows import unit, unit_values, where
-from corrnet.plot._words import counted, extent, plural, shortened
-from corrnet.plot.correlogram import _places
+from corrnet.plot._panels import zero_line
+from corrnet.plot._plan import Look
+from corrnet.plot._table_rows import starred, unit, unit_values
+from corrnet.plot._words import counted, extent, plural, told_apart
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
-from corrnet.stats._decay import GAP
 from corrnet.stats.inference import t_test
 from corrnet.stats.periods import period_names
 
 MAX_ROWS = 8  # of panels; with more, the groups of a period share a row
+MAX_LAGS = 10  # more are pooled, or each mean would come from other mice than its neighbour
+COLUMNS = ["mouse", "field", "group", "period", "statistic", "direction", "bin", "value", "unit"]
+DAY = r"day (\S+)"  # the `period` of a value of one day
 
 
-class ByMouse:
-    """A figure with a row of panels for each period and group, and the table of what it shows."""
+def values_of(analysis: Analysis, control: str = "none") -> pd.DataFrame:
+    """The defined `unit_values`, with their `unit` numbered."""
+    return numbered(unit_values(analysis, control).dropna(subset="value"), analysis).filter(COLUMNS)
 
-    def __init__(self, analysis: Analysis, statistics: Collection[str]) -> None:
-        rows, self.noun = unit_values(analysis), unit(analysis)
-        self.periods = period_names(analysis.settings)
-        rows = rows[rows["statistic"].isin(statistics)].dropna(subset="value")
-        units = rows.groupby(["mouse", "field"] if self.noun == "field" else "mouse").ngroup()
-        self.all = rows.assign(unit=units, group=rows.get("group", ""))
-        self.rows = self.all[self.all["period"].isin(self.periods)]
-        self.means: list[dict] = []
-        self.place: dict[str, str] = {}
 
-    def panels(self, widths: list[float]) -> Iterator[tuple[np.ndarray, pd.DataFrame]]:
-        """Make the `figure`, and give each row of panels with its values."""
-        if self.rows.groupby(["period", "group"]).ngroups > MAX_ROWS:
-            self.all, self.rows = self.all.assign(group="all"), self.rows.assign(group="all")
-        parts = sorted(
-            self.rows.groupby(["period", "group"]), key=lambda part: self.periods.index(part[0][0])
-        )
-        self.figure: Figure = new_figure(0.5 + 2 * len(parts))
-        grid = self.figure.subplots(len(parts), len(widths), squeeze=False, width_ratios=widths)
-        for panels, (names, rows) in zip(grid, parts, strict=True):
-            self.place = dict(zip(("period", "group"), names, strict=True))
-            yield panels, rows
-            words = [shortened(name, 18) for name in names if name not in ("", "all")]
-            panels[0].set_ylabel("\n".join([*words, panels[0].get_ylabel()]))
-        letter(grid.ravel())
+def numbered(rows: pd.DataFrame, analysis: Analysis) -> pd.DataFrame:
+    """With each row's `group`, and a number for its mouse or field as `unit`."""
+    groups = analysis.mice.drop_duplicates("mouse").set_index("mouse")["group"]
+    units = rows.groupby(list({"mouse": 0, unit(analysis): 0})).ngroup()
+    return rows.assign(unit=units, group=rows["mouse"].map(groups).fillna(""))
 
-    def curve(self, axes: Axes, rows: pd.DataFrame, color: str, x: pd.Series | None = None) -> str:
-        """Values against `x`, or else against their gap. Returns how many mice there are."""
-        x = rows["bin"].str.removeprefix(GAP).astype(float) if x is None else x
-        points = rows.assign(x=x).sort_values("x")
-        lines = [own[["x", "value"]].to_numpy(float) for _, own in points.groupby("unit")]
-        axes.add_collection(LineCollection(lines, color=color, linewidth=0.5, alpha=0.3))
-        axes.plot(points["x"], points["value"], ".", color=color, markersize=1.5, alpha=0.3)
-        # Among many gaps, each mean would come from other mice than its neighbour.
-        places = _places(points["x"]) if rows["bin"].ne("all").all() else points["x"]
-        means = pd.DataFrame([self._mean(own, at) for at, own in points.groupby(places)])
-        axes.vlines(means["x"], means["ci_low"], means["ci_high"], color=color)
-        axes.plot(means["x"], means["value"], "o-", color=color, linewidth=1.3)
-        axes.locator_params(axis="x", nbins=4, integer=bool((points["x"] % 1 == 0).all()))
-        return self._counted(means["n"])
 
-    def dots(self, axes: Axes, rows: pd.DataFrame, labels: Mapping[str, str], title: str) -> None:
-        """A column of dots for each statistic, which `labels` names."""
-        counts = []
-        for index, name in enumerate(labels):
-            if len(own := where(rows, statistic=name)):
-                spread = np.linspace(-0.25, 0, len(own))
-                axes.plot(index + spread, own["value"], "o", color=GREY, markersize=2)
-                mean = self._mean(own, np.nan)
-                axes.vlines(index + 0.15, mean["ci_low"], mean["ci_high"], color=INK)
-                axes.plot(index + 0.15, mean["value"], "o", color=INK)
-                counts.append(mean["n"])
-        axes.set_title(f"{title}\n({self._counted(counts)})" if counts else title)
-        if not counts:
-            say_empty(axes, "Not measurable")
-            return
-        zero_line(axes)
-        axes.set_xticks(range(len(labels)), labels.values())
-        axes.set_xlim(-0.6, len(labels) - 0.4)
+def by_day(rows: pd.DataFrame) -> pd.DataFrame:
+    """The values of single days, with the day as `x`."""
+    days = rows["period"].astype(str).str.extract(f"^{DAY}$")[0]
+    return rows.assign(x=pd.to_numeric(days, errors="coerce")).dropna(subset="x")
 
-    def finish(self, key: Mapping[str, Line2D] | None = None) -> tuple[Figure, pd.DataFrame]:
-        """Add the legend; the table has each mouse's rows and then the means."""
-        own = {
-            f"One {self.noun}": Line2D([], [], color=GREY, linewidth=0.5, marker="."),
-            "Mean and 95% interval": Line2D([], [], color=INK, marker="o"),
+
+def parts_of(analysis: Analysis, rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The rows of each period and group, by a name to put beside them."""
+    periods = period_names(analysis.settings)
+    rows = rows[rows["period"].isin(periods)]
+    if rows.groupby(["period", "group"]).ngroups > MAX_ROWS:
+        rows = rows.assign(group="")
+    parts = sorted(rows.groupby(["period", "group"]), key=lambda part: periods.index(part[0][0]))
+    names = (", ".join(name for name in key if name not in ("", "all")) for key, _ in parts)
+    return dict(zip(told_apart(list(names), 26), (own for _, own in parts), strict=True))
+
+
+def how_many(counts: Collection[int], noun: str) -> str:
+    """A count of mice or fields, or its range."""
+    return counted(1, noun) if max(counts) == 1 else f"{extent(counts)} {plural(noun)}"
+
+
+def pooled_lags(shifts: pd.Series) -> pd.Series:
+    """Where each shift's mean is drawn. Bins widen with the lag, as the curves flatten."""
+    lags = shifts[shifts != 0].abs().astype(float)
+    if lags.nunique() <= MAX_LAGS:
+        return shifts
+    middles = lags.groupby(pd.cut(np.log(lags), MAX_LAGS, labels=False)).transform("mean")
+    return np.sign(shifts) * middles.reindex(shifts.index, fill_value=0)
+
+
+class Curve:
+    """Each unit's `value` against `x`, and their mean among the rows with the same `places`."""
+
+    def __init__(self, rows: pd.DataFrame, noun: str, places: pd.Series | None = None) -> None:
+        self.rows, self.noun = rows.sort_values("x"), noun
+        self.is_pooled = places is not None and places.name == "x" and not places.equals(rows["x"])
+        placed = rows.assign(place=rows["x"] if places is None else places)
+        each = placed.groupby(["place", "unit"])[["x", "value"]].mean()
+        means = []
+        for place, own in each.groupby("place"):
+            test = t_test(own["value"].to_numpy(float), MIN_MICE)
+            x = own["x"].mean() if isinstance(place, str) else place
+            means.append((x, test.estimate, test.ci_low, test.ci_high, test.n))
+        columns = ["x", "value", "ci_low", "ci_high", "n"]
+        self.means = pd.DataFrame(means, columns=columns, dtype=float).sort_values("x")
+        self.count = how_many(self.means["n"].astype(int), noun) if means else ""
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Each unit's rows, and then the means."""
+        same = {
+            name: self.rows[name].iloc[0] for name in self.rows.filter(["statistic", "measure"])
         }
-        legend_below(self.figure, own | dict(key or {}))
-        names = ["mouse", "field", "group", "period", "statistic", "bin", "value"]
-        mice = self.all.filter(names).assign(row=self.noun)
-        means = pd.DataFrame(self.means).assign(row="mean")
-        return self.figure, pd.concat([mice, means], ignore_index=True)
+        rows = self.rows.drop(columns="unit").assign(row=self.noun)
+        return pd.concat([rows, self.means.assign(row="mean", **same)], ignore_index=True)
 
-    def _mean(self, rows: pd.DataFrame, x: float) -> dict:
-        test = t_test(rows.groupby("unit")["value"].mean().to_numpy(float), MIN_MICE)
-        mean = {"statistic": rows["statistic"].iloc[0], "x": x, "value": test.estimate}
-        mean |= self.place | {"ci_low": test.ci_low, "ci_high": test.ci_high, "n": test.n}
-        self.means.append(mean)
-        return mean
+    def draw(self, axes: Axes, look: Look, meaning: str, style: str = "o-") -> None:
+        """Faint lines for the units, and their mean with its interval."""
+        color, means = look[meaning], self.means
+        lines = [own[["x", "value"]].to_numpy(float) for _, own in self.rows.groupby("unit")]
+        axes.add_collection(LineCollection(lines, color=color, linewidth=0.5, alpha=0.3))
+        # A mouse with one value has a point and no line.
+        axes.plot(self.rows["x"], self.rows["value"], ".", color=color, markersize=2, alpha=0.3)
+        axes.vlines(means["x"], means["ci_low"], means["ci_high"], color=color)
+        axes.plot(means["x"], means["value"], style, color=color, linewidth=1.3)
+        if len(lines) > 1:
+            look.key(f"One {self.noun}", linestyle="-", linewidth=0.5, marker=".", alpha=0.3)
+            _mean_key(look, "Mean", means, marker="o", linestyle="-")
+        if self.is_pooled:
+            look.key("Means pool similar numbers of days")
 
-    def _counted(self, counts: Collection[int]) -> str:
-        return (
-            counted(1, self.noun) if max(counts) == 1 else f"{extent(counts)} {plural(self.noun)}"
-        )
+
+def dots(axes: Axes, look: Look, x: float, values: pd.Series, meaning: str, noun: str) -> None:
+    """A column of dots, spread evenly so that they are the same on every run."""
+    spread = np.linspace(-0.12, 0.12, len(values) + 2)[1:-1]
+    axes.plot(x + spread, values, "o", color=look[meaning], markersize=2.5, mew=0, alpha=0.6)
+    if len(values):
+        look.key(f"One {noun}", linestyle="-", linewidth=0.5, marker=".", alpha=0.3)
+
+
+def estimates(axes: Axes, look: Look, x: Iterable[float], tests: pd.DataFrame) -> None:
+    """Rows of `tests.csv` with their intervals and stars."""
+    if tests.empty:
+        return
+    places = np.fromiter(x, float)
+    axes.vlines(places, *tests[["ci_low", "ci_high"]].to_numpy(float).T, color=look["other"])
+    axes.plot(places, tests["estimate"], "D", color=look["other"])
+    look.marks(axes, places[starred(tests).to_numpy(bool)])
+    _mean_key(look, "Estimate", tests, marker="D")
+
+
+def columns(
+    axes: Axes,
+    look: Look,
+    rows: tuple[pd.DataFrame, pd.DataFrame],
+    order: tuple[str, Sequence[str]],
+    meaning: str,
+    noun: str,
+) -> None:
+    """Values and their tests (`rows`), in a column for each value of one column (`order`)."""
+    (values, tests), (by, names) = rows, order
+    zero_line(axes)
+    for index, name in enumerate(names):
+        dots(axes, look, index - 0.12, values["value"][values[by] == name], meaning, noun)
+    estimates(axes, look, (names.index(name) + 0.15 for name in tests[by]), tests)
+    axes.set_xlim(-0.5, len(names) - 0.5)
+
+
+def count_of(values: pd.DataFrame, tests: pd.DataFrame, by: str, noun: str) -> str:
+    """How many units the `columns` of these rows hold."""
+    counts = tests["n"].astype(int) if len(tests) else values.groupby(by).size()
+    return how_many(counts, noun)
+
+
+def table_of(values: pd.DataFrame, tests: pd.DataFrame, noun: str) -> pd.DataFrame:
+    """Each unit's rows, and then the estimates."""
+    parts = values.drop(columns="unit").assign(row=noun), tests.assign(row="estimate")
+    return pd.concat([part for part in parts if len(part)], ignore_index=True)
+
+
+def _mean_key(look: Look, name: str, rows: pd.DataFrame, **style: object) -> None:
+    """One entry for all panels, which names the interval if any of them has one."""
+    if rows["ci_low"].notna().any() or f"{name} and 95% interval" in look.entries:
+        look.entries.pop(name, None)
+        name += " and 95% interval"
+    look.key(name, "other", **style)

@@ -1,17 +1,25 @@
 """The rows of a fit's tables that its figures and sentences share."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from corrnet.fit.run import Fit
 from corrnet.plot._table_rows import where
 from corrnet.results.analysis import Analysis
 
 N_SHOWN = 3
 PARAMETER_NAMES = {"hebbian_rate": "Hebbian rate", "strength": "coupling strength"}
 LEARNING_RATES = ("hebbian_rate", "learning_rate")
+
+
+def with_fit(analysis: Analysis, fit: Fit | None) -> Analysis:
+    """The analysis with the fit's tables among its own, where figures and the report find them."""
+    tables = {f"fit_{name}": table for name, table in fit.tables.items()} if fit else {}
+    return replace(analysis, tables=analysis.tables | tables)
 
 
 def rankings(analysis: Analysis) -> Iterator[tuple[str, pd.DataFrame]]:

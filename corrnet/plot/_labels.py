@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from corrnet.results.analysis import Analysis
 from corrnet.stats.catalog import RECORDS, STATISTICS
 from corrnet.stats.cross_lag import cross_lag_values
 
@@ -15,6 +16,12 @@ def labelled(keys: Iterable[tuple[str, str]]) -> Names:
         + {"all": "", "non-negative": ", non-negative bins"}.get(bins, f", {bins}")
         for name, bins in keys
     }
+
+
+def response_unit(analysis: Analysis) -> str:
+    """The unit of the responses, which corrnet knows only if it computed ΔF/F for every day."""
+    fields = [field.get("reading") or [{}] for field in analysis.provenance["inputs"]]
+    return "ΔF/F" if all(day.get("dff") for days in fields for day in days) else "unit of your data"
 
 
 # The published statistics that summarise all bins.

@@ -1,28 +1,29 @@
 """What the figures of binned pairs share: their means, histograms and clouds."""
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap, LogNorm
+from matplotlib.ticker import NullLocator
 
-from corrnet.analysis.histograms import CENTERS
-from corrnet.plot._panels import say_empty
-from corrnet.plot._style import sequential
+from corrnet._kernels.bins import bin_names
+from corrnet.analysis.histograms import CENTERS, N_STEPS, SAME_DAY_TABLES
+from corrnet.plot._plan import Look, Panel
+from corrnet.plot._table_rows import where
+from corrnet.results.analysis import Analysis
 
 # The direction whose saved views follow a measure across the interval: the one it is target of.
 VIEWS = {"signal": "noise_to_signal", "noise": "signal_to_noise"}
-N_SUBGROUP_PANELS = 3
+SUMS = ["count", "now_sum", "now_squares", "later_sum", "later_squares"]
 
 
-def bins_with_pairs(cells: pd.DataFrame, bins: list[str], min_pairs: int) -> list[str]:
-    """The predictor's bins that hold enough pairs, lowest first."""
-    sizes = cells.groupby("predictor_bin")["count"].sum()
-    return [name for name in bins if sizes.get(name, 0) >= min_pairs]
-
-
-def highest_split_bins(cells: pd.DataFrame, bins: list[str]) -> list[str]:
-    """The few highest bins that have two subgroups to compare."""
-    subgroups = cells["bin"].value_counts()
-    return [name for name in bins if subgroups.get(name, 0) >= 2][-N_SUBGROUP_PANELS:]
+def pair_cells(analysis: Analysis, name: str, direction: str, *, control: bool) -> pd.DataFrame:
+    """One direction's rows of a table of binned pairs, as published or of the same-day control."""
+    table = analysis.tables.get(SAME_DAY_TABLES[name] if control else name)
+    if table is None or table.empty:
+        return pd.DataFrame(columns=["bin", "predictor_bin", "target", "when", *SUMS])
+    return where(table, direction=direction).drop(columns="n_pairs", errors="ignore")
 
 
 def bin_means(cells: pd.DataFrame) -> pd.DataFrame:
@@ -36,25 +37,80 @@ def bin_means(cells: pd.DataFrame) -> pd.DataFrame:
     return cells.drop(columns=cells.filter(regex="_sum$|_squares$").columns)
 
 
-def across_interval(axes: Axes, rows: pd.DataFrame, by: str, bins: list[str]) -> None:
-    """A line from day to day for each row of `bin_means`, coloured by its bin in column `by`."""
-    colors = dict(zip(bins, sequential(len(bins)), strict=True))
-    for _, row in rows.iterrows():
-        means, errors = ([row[f"now_{name}"], row[f"later_{name}"]] for name in ("mean", "sem"))
-        axes.errorbar([0, 1], means, errors, color=colors[row[by]], marker="o", markersize=2)
-    axes.set_xticks([0, 1], [f"Day {rows[name].iloc[0]:g}" for name in ("day", "next_day")])
-    axes.set_xlim(-0.25, 1.25)
+def filled_means(analysis: Analysis, cells: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """The `bin_means` of the cells that are alike in `by` and have enough pairs together."""
+    keys = [*cells.filter(["target", "day", "next_day"]), *by]
+    cells = cells.groupby(keys, as_index=False)[SUMS].sum().astype(dict.fromkeys(SUMS, float))
+    return bin_means(cells[cells["count"] >= analysis.settings.min_pairs])
 
 
-def histograms(axes: Axes, cells: pd.DataFrame, by: str, order: list, palette: str) -> pd.DataFrame:
-    """A line for each group, as shares of its own pairs."""
-    if cells.empty:
-        say_empty(axes)
-        return cells
-    cells = cells.assign(share=cells["count"] / cells.groupby(by)["count"].transform("sum"))
-    colors = dict(zip(order, sequential(len(order), palette), strict=True))
+def bin_colors(analysis: Analysis, look: Look, shown: pd.Series) -> dict[str, object]:
+    """Each bin's colour, with a legend entry for those shown."""
+    bins = bin_names(analysis.settings.bins)
+    colors = dict(zip(bins, look.ordered(len(bins)), strict=True))
+    for name in filter(set(shown).__contains__, bins):
+        look.key(f"Bin {name}", color=colors[name], linestyle="-", linewidth=3)
+    names = [f"Bin {name}" for name in bins]
+    look.entries |= {name: look.entries.pop(name) for name in names if name in look.entries}
+    return colors
+
+
+def followed(
+    analysis: Analysis, means: pd.DataFrame, by: str, title: str, label: str, words: str
+) -> Panel | None:
+    """A line through time for each bin in the column `by` of `filled_means`."""
+    if means.empty:
+        return None
+    if "target" in means:
+        same, later = (where(means, target=name) for name in ("same_day", "next_day"))
+        steps = {"Start": (later, "now"), "Same\nday": (same, "later")}
+        steps["Next\nsession"] = later, "later"
+    else:
+        first, second = (f"Day {means[name].iloc[0]:g}" for name in ("day", "next_day"))
+        steps = {first: (means, "now"), second: (means, "later")}
+
+    def draw(axes: Axes, look: Look) -> None:
+        colors = bin_colors(analysis, look, means[by])
+        values, errors = (
+            pd.concat(
+                [rows.set_index(by)[f"{when}_{kind}"] for rows, when in steps.values()], axis=1
+            )
+            for kind in ("mean", "sem")
+        )
+        x = np.arange(len(steps))
+        for name, y, error in zip(values.index, values.to_numpy(), errors.to_numpy(), strict=True):
+            axes.errorbar(x, y, error, color=colors[name], marker="o", markersize=2)
+        axes.set_xticks(x, steps)
+        axes.set(title=title, ylabel=label, xlim=(-0.3, len(steps) - 0.7))
+
+    return Panel(means, draw, words, label)
+
+
+def share_lines(axes: Axes, cells: pd.DataFrame, by: str, colors: dict) -> None:
+    """A histogram for each value of the column `by`, as shares of its own pairs."""
     for name, group in cells.groupby(by):
-        shares = group.set_index("correlation")["share"].reindex(CENTERS, fill_value=0)
-        axes.plot(shares, color=colors[name], linewidth=0.8)
+        counts = group.set_index("correlation")["count"].reindex(CENTERS, fill_value=0)
+        axes.plot(counts / counts.sum(), color=colors[name], linewidth=0.8)
     axes.set(xlim=(-1, 1), xticks=[-1, 0, 1], ylim=(0, None))
-    return cells
+
+
+def density(axes: Axes, look: Look, cells: pd.DataFrame, x: str, y: str, *, bar: bool) -> None:
+    """A saved two-dimensional histogram, on a logarithmic scale."""
+    counts = np.full((N_STEPS, N_STEPS), np.nan)
+    rows, columns = (np.abs(cells[[name]].to_numpy() - CENTERS).argmin(axis=1) for name in (y, x))
+    counts[rows, columns] = cells["count"]
+    axes.set(xticks=[-1, 0, 1], yticks=[-1, 0, 1])
+    shades = mpl.colormaps[look["amount"]](np.linspace(0.2, 1, 200))  # single pairs stay visible
+    image = axes.imshow(
+        counts,
+        cmap=ListedColormap(shades),
+        norm=LogNorm(1, max(cells["count"].max(), 10)),
+        extent=(-1, 1, -1, 1),
+        origin="lower",
+        aspect="auto",
+        interpolation="none",
+    )
+    if bar:
+        place = axes.inset_axes((1.03, 0, 0.05, 1))
+        axes.figure.colorbar(image, cax=place, label="Pairs", format="{x:,.0f}")
+        place.yaxis.set_minor_locator(NullLocator())

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 
 from corrnet.io.output import replacing, write_csv
 from corrnet.plot._panels import Drawing
@@ -14,7 +15,7 @@ def save(drawing: Drawing, stem: Path, *, simulated: bool) -> None:
     """Write a drawing as PNG, PDF and CSV, each whole; call it within `style.styled`."""
     figure, table = drawing
     if simulated:
-        figure.suptitle("Simulated data", x=0.99, ha="right", size=8, weight="bold")
+        stamp(figure)
         table = table.assign(simulated=True)
     # Layout is the slow part, so do it once for both formats.
     FigureCanvasAgg(figure)
@@ -26,6 +27,11 @@ def save(drawing: Drawing, stem: Path, *, simulated: bool) -> None:
         figure.savefig(png_draft, dpi=DPI)
         figure.savefig(pdf_draft, metadata={"CreationDate": None})
         write_csv(table, csv)
+
+
+def stamp(figure: Figure) -> None:
+    """Mark a figure as showing simulated data."""
+    figure.suptitle("Simulated data", x=0.99, ha="right", size=8, weight="bold")
 
 
 def files_of(stem: Path) -> list[Path]:

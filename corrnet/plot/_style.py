@@ -1,27 +1,26 @@
 """The look that all figures share."""
 
 from contextlib import AbstractContextManager
+from io import BytesIO
 from typing import Any
 
 import matplotlib as mpl
+import pandas as pd
 import seaborn as sns
+from matplotlib.backend_bases import RendererBase
+from matplotlib.figure import Figure
 
 WIDTH = 7.0  # inches: two columns of a journal
 DPI = 200
-# Orange and blue stay apart under every common colour blindness. A direction takes the colour of
-# its predictor.
+# Each colour has one meaning in every figure. The first four are of Okabe and Ito's set, which
+# stays apart under every common colour blindness.
 MEASURE_COLORS = {"signal": "#D55E00", "noise": "#0072B2"}
-COLORS = {"signal_to_noise": MEASURE_COLORS["signal"], "noise_to_signal": MEASURE_COLORS["noise"]}
+COLORS = {"signal_to_noise": "#009E73", "noise_to_signal": "#CC79A7"}
 GREY, INK = "#999999", "#222222"
-DENSITY_MAP = "mako_r"
-MARKERS = "os^Dv"
-DISTINCT = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", INK)  # Okabe-Ito
-# The best few scenarios of a fit, in colours that mean no measure.
-SCENARIO_STYLES: tuple[dict[str, Any], ...] = (
-    {"color": "#009E73", "marker": "s", "linestyle": "-"},
-    {"color": "#7B3294", "marker": "^", "linestyle": "--"},
-    {"color": "#CC79A7", "marker": "v", "linestyle": ":"},
-)
+MODEL_COLORS = {"first_model": "#C9A100", "second_model": "#5E2CA5", "third_model": "#17BECF"}
+PALETTE = MEASURE_COLORS | COLORS | {"control": GREY, "other": INK} | MODEL_COLORS
+COLOR_MAPS = {"ordered": "cividis", "amount": "Greys", "correlation": "RdBu_r"}
+MARKERS = "os^DvP*"
 
 SETTINGS: dict[Any, Any] = {
     "font.family": "DejaVu Sans",  # ships with matplotlib, so figures match across machines
@@ -47,9 +46,37 @@ SETTINGS: dict[Any, Any] = {
         for name, value in {"labelsize": 6, "major.size": 2.5, "major.width": 0.6}.items()
     },
     "pdf.fonttype": 42,  # text stays editable
+    "svg.fonttype": "none",
     "text.hinting": "no_hinting",  # so that one layout fits both the PNG and the PDF
     "text.parse_math": False,  # a user's label may hold dollar signs
 }
+
+
+class StyledFigure(Figure):
+    """A figure that keeps its fonts and editable text wherever it is later drawn or saved.
+
+    Attributes
+    ----------
+    table
+        The numbers that it shows.
+    """
+
+    table: pd.DataFrame
+
+    def draw(self, renderer: RendererBase) -> None:
+        """Draw in corrnet's style, since ticks are made only now."""
+        with mpl.rc_context(SETTINGS):
+            super().draw(renderer)
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        """Save as `Figure.savefig` does."""
+        with mpl.rc_context(SETTINGS):
+            super().savefig(*args, **options)
+
+    def _repr_png_(self) -> bytes:
+        """What a notebook shows, even before pyplot is imported."""
+        self.savefig(image := BytesIO(), format="png")
+        return image.getvalue()
 
 
 def styled() -> AbstractContextManager[None]:

@@ -1,27 +1,47 @@
-"""The exposure experiment: each animal's score, with the interval over animals."""
+"""The exposure experiment: each mouse's score, with the interval over mice."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
+from matplotlib.figure import Figure
 
-from corrnet.plot._panels import (
-    Drawing,
-    legend_below,
-    letter,
-    new_figure,
-    period_axis,
-    stack,
-    zero_line,
+from corrnet.plot._by_mouse import (
+    columns,
+    count_of,
+    table_of,
+    values_of,
 )
-from corrnet.plot._style import COLORS, INK, WIDTH
-from corrnet.plot._table_rows import groups, main_periods, unit, unit_tests, unit_values, where
-from corrnet.plot._words import plural, told_apart
+from corrnet.plot._panels import period_axis
+from corrnet.plot._plan import (
+    Colors,
+    Look,
+    Panel,
+    Plan,
+    Size,
+    UnavailableError,
+    grid,
+    render,
+    wrapped,
+)
+from corrnet.plot._table_rows import groups, main_periods, unit, unit_tests, where
+from corrnet.plot._words import (
+    told_apart,
+)
 from corrnet.results.analysis import Analysis
 from corrnet.stats.catalog import STATISTICS
 
-COLOR = COLORS["signal_to_noise"]
-MAX_COLUMNS = 4
+
+def exposure(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> Figure:
+    """Draw how far NC moved toward the SC of the exposed stimuli, in each mouse.
+
+    Parameters
+    ----------
+    analysis
+        Made with the setting `exposure`.
+    size, colors
+        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
+    """
+    return render(plan, analysis, size, colors)
 
 
 def exposure_tests(analysis: Analysis) -> pd.DataFrame:
@@ -33,45 +53,34 @@ def exposure_tests(analysis: Analysis) -> pd.DataFrame:
     return tests[tests["period"].isin(main_periods(analysis))]
 
 
-def draw_exposure(analysis: Analysis) -> Drawing | None:
+def plan(analysis: Analysis) -> Plan:
     """The score by period, in a panel for all mice and one for each group."""
-    if not analysis.settings.exposure or (tests := exposure_tests(analysis)).empty:
-        return None
-    periods, name, shown = main_periods(analysis), unit(analysis), ["all", *groups(analysis)]
-    values = where(unit_values(analysis), statistic="exposure").dropna(subset="value")
+    if not analysis.settings.exposure:
+        raise UnavailableError("This figure needs an analysis made with the setting `exposure`.")
+    periods, noun, tests = main_periods(analysis), unit(analysis), exposure_tests(analysis)
+    values = where(values_of(analysis), statistic="exposure")
     values = values[values["period"].isin(periods)]
-    n_rows, n_columns = -(-len(shown) // MAX_COLUMNS), min(len(shown), MAX_COLUMNS)
-    figure, parts = new_figure(0.4 + 2.2 * n_rows, min(WIDTH, 2 + 1.7 * n_columns)), {}
-    panels = figure.subplots(n_rows, n_columns, sharey=True, squeeze=False).ravel()
-    titles = ["All mice", *told_apart(shown[1:])]
-    for axes, group, title in zip(panels, shown, titles, strict=False):
-        mice = analysis.mice if group == "all" else where(analysis.mice, group=group)
-        own, estimates = values[values["mouse"].isin(mice["mouse"])], where(tests, group=group)
-        _panel(axes, own, estimates, periods)
-        axes.set_title(title)
-        parts[title] = pd.concat([own.assign(row=name), estimates.assign(row="estimate")])
-    for axes in panels[::n_columns]:
-        axes.set_ylabel(STATISTICS["exposure"].label)
-    for axes in panels[len(shown) :]:
-        axes.remove()
-    if len(shown) > 1:
-        letter(panels[: len(shown)])
-    has_interval = tests["ci_low"].notna().any()
-    summary = f"Mean and 95% interval over {plural(name)}" if has_interval else "Mean"
-    dot = Line2D([], [], color=COLOR, marker="o", linestyle="")
-    legend_below(figure, {f"One {name}": dot, summary: Line2D([], [], color=INK, marker="D")})
-    return Drawing(figure, stack(parts))
 
+    def panel(group: str, title: str) -> Panel | None:
+        own = values if group == "all" else where(values, group=group)
+        tested = where(tests, group=group)
 
-def _panel(axes: Axes, values: pd.DataFrame, tests: pd.DataFrame, periods: list[str]) -> None:
-    zero_line(axes)
-    for period, own in values.groupby("period"):
-        x = periods.index(period) + np.linspace(-0.25, 0.05, len(own) + 2)[1:-1]
-        axes.scatter(x, own["value"], color=COLOR, s=12, linewidth=0, alpha=0.8)
-    for row in tests.itertuples():
-        place = periods.index(row.period) + 0.15
-        axes.plot([place, place], [row.ci_low, row.ci_high], color=INK)
-        axes.plot(place, row.estimate, "D", color=INK)
-    period_axis(axes, periods, 16)
-    if periods == ["all"]:
-        axes.set_xticks([])
+        def draw(axes: Axes, look: Look) -> None:
+            # The report's answer corrects these tests in its own way, so they get no star here.
+            shown = own, tested.assign(p_bonferroni=np.nan)
+            columns(axes, look, shown, ("period", periods), "signal_to_noise", noun)
+            period_axis(axes, periods, 16)
+            axes.set_title(f"{title} ({count_of(own, tested, 'period', noun)})")
+            axes.set_ylabel(STATISTICS["exposure"].label)
+
+        return Panel(table_of(own, tested, noun), draw, scale="score") if len(own) else None
+
+    names = groups(analysis)
+    panels = wrapped(map(panel, ["all", *names], ["All", *told_apart(names)]))
+    caption = (
+        "Above zero, NC on the probe stimuli moved toward the earlier SC of the exposed stimuli, "
+        f"more than toward that of the withheld ones. Each dot is a {noun}."
+    )
+    if len(tests) > 1 and tests["ci_low"].notna().any():
+        caption += " The intervals are not corrected for their number."
+    return grid(panels, "The exposure score needs two sessions in one period.", caption, height=2)

@@ -7,115 +7,226 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import SubFigure
-from matplotlib.lines import Line2D
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
 
 from corrnet._kernels.bins import bin_names
-from corrnet.plot._fit_rows import fits_correlogram, rows_of, scored_periods, shown_scenarios
-from corrnet.plot._panels import Drawing, bin_axis, new_figure, say_empty, zero_line
-from corrnet.plot._style import INK, SCENARIO_STYLES
+from corrnet.fit.run import Fit
+from corrnet.plot._fit_rows import (
+    fits_correlogram,
+    rows_of,
+    scored_periods,
+    shown_scenarios,
+    with_fit,
+)
+from corrnet.plot._panels import Drawing, bin_axis, zero_line
+from corrnet.plot._plan import (
+    Colors,
+    Look,
+    Plan,
+    Size,
+    UnavailableError,
+    render,
+    share_scales,
+)
+from corrnet.plot._published import TOO_FEW
+from corrnet.plot._style import MODEL_COLORS
 from corrnet.plot._table_rows import where
 from corrnet.plot._words import ARROWS, SHORT, shortened
-from corrnet.plot.correlogram import PANELS, WIDTHS, curve_panel, finish_axes, means_over_mice
+from corrnet.plot.correlogram import LIMITS, TITLES, WIDTHS, curve_panels
 from corrnet.results.analysis import Analysis
 from corrnet.stats.measures import DIRECTIONS
 
 MAX_PERIODS = 4
 BY_BIN = {"prediction_index": "Prediction index", "stability_spearman": "Stability of"}
 
+MARKS = (
+    {"marker": "s", "linestyle": "-"},
+    {"marker": "^", "linestyle": "--"},
+    {"marker": "v", "linestyle": ":"},
+)
+STORED = "This fit was stored by a version that did not fit the correlogram. Fit the models again."
+
 # Fills one period's part of a figure, given its scored scenarios, and returns the numbers shown.
-Part = Callable[[SubFigure, pd.DataFrame], pd.DataFrame]
+Part = Callable[[Look, SubFigure, pd.DataFrame], pd.DataFrame]
+
+
+def model_correlogram(
+    analysis: Analysis, fit: Fit | None = None, *, size: Size = None, colors: Colors = None
+) -> Figure:
+    """Draw the recorded correlogram with the curves of the best scenarios.
+
+    Parameters
+    ----------
+    analysis
+        The analysis that the fit belongs to.
+    fit
+        From `corrnet.fit_models` or `corrnet.Fit.load`.
+    size, colors
+        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
+    """
+    return render(plan_correlogram, with_fit(analysis, fit), size, colors)
+
+
+def model_summaries(
+    analysis: Analysis, fit: Fit | None = None, *, size: Size = None, colors: Colors = None
+) -> Figure:
+    """Draw each value that is scored, as recorded and in the best scenarios.
+
+    Parameters
+    ----------
+    analysis
+        The analysis that the fit belongs to.
+    fit
+        From `corrnet.fit_models` or `corrnet.Fit.load`.
+    size, colors
+        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
+    """
+    return render(plan_summaries, with_fit(analysis, fit), size, colors)
+
+
+def model_published(
+    analysis: Analysis, fit: Fit | None = None, *, size: Size = None, colors: Colors = None
+) -> Figure:
+    """Draw the index and stability in each bin, as recorded and in the best scenarios.
+
+    Parameters
+    ----------
+    analysis
+        The analysis that the fit belongs to.
+    fit
+        From `corrnet.fit_models` or `corrnet.Fit.load`.
+    size, colors
+        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
+    """
+    return render(plan_published, with_fit(analysis, fit), size, colors)
+
+
+def ranked_periods(analysis: Analysis, *, of_correlogram: bool = False) -> dict[str, pd.DataFrame]:
+    """The `scored_periods`, of which there must be one."""
+    if "fit_ranking" not in analysis.tables:
+        raise UnavailableError("This figure needs `fit`, the result of `corrnet.fit_models`.")
+    if of_correlogram and not fits_correlogram(analysis):
+        raise UnavailableError(STORED)
+    if not (periods := scored_periods(analysis)):
+        raise UnavailableError(
+            "The fit ranked no scenario; the report's section on mechanisms says why."
+        )
+    return periods
 
 
 def by_period(
-    periods: dict[str, pd.DataFrame], height: Callable[[pd.DataFrame], float], draw: Part
-) -> Drawing | None:
+    periods: dict[str, pd.DataFrame],
+    caption: str,
+    height: Callable[[pd.DataFrame], float],
+    fill: Part,
+) -> Plan:
     """A figure with a part for each of the first few periods, one below the other."""
-    if not (periods := dict(islice(periods.items(), MAX_PERIODS))):
-        return None
-    heights = [height(rows) + 0.2 * (period != "all") for period, rows in periods.items()]
-    figure, tables = new_figure(sum(heights)), []
-    parts = figure.subfigures(len(periods), squeeze=False, height_ratios=heights)
-    for part, (period, rows) in zip(np.ravel(parts), periods.items(), strict=True):
-        part.set_facecolor("none")  # or it would hide the mark of simulated data
-        if period != "all":
-            part.suptitle(f"Period “{shortened(period, 40)}”", size=7, weight="bold")
-        tables.append(draw(part, rows))
-    return Drawing(figure, pd.concat(tables, ignore_index=True))
+    shown = dict(islice(periods.items(), MAX_PERIODS))
+
+    def draw(look: Look) -> Drawing:
+        heights = [height(rows) + 0.2 * (period != "all") for period, rows in shown.items()]
+        figure, tables = look.figure(sum(heights)), []
+        parts = figure.subfigures(len(shown), squeeze=False, height_ratios=heights)
+        for part, (period, rows) in zip(np.ravel(parts), shown.items(), strict=True):
+            part.set_facecolor("none")  # or it would hide the mark of simulated data
+            if period != "all":
+                part.suptitle(f"Period “{shortened(period, 40)}”", size=7, weight="bold")
+            tables.append(fill(look, part, rows))
+            look.legend(part)
+        return Drawing(figure, pd.concat(tables, ignore_index=True))
+
+    note = f" The first {MAX_PERIODS} periods are shown." * (len(periods) > MAX_PERIODS)
+    return Plan(caption + note, draw)
 
 
-def draw_fitted_correlogram(analysis: Analysis) -> Drawing | None:
+def plan_correlogram(analysis: Analysis) -> Plan:
     """The recorded correlogram, with the best few scenarios' curves through it."""
-    periods = scored_periods(analysis) if fits_correlogram(analysis) else {}
-    return by_period(periods, lambda _: 2.8, partial(_correlogram, analysis))
+    periods = ranked_periods(analysis, of_correlogram=True)
+    caption = (
+        "The correlogram of the usable mice, with the curves of the best scenarios. The falls from "
+        "one interval to the next are fitted, so a curve can leave the means at long intervals."
+    )
+    return by_period(periods, caption, lambda _: 2.8, partial(_correlogram, analysis))
 
 
-def draw_summaries(analysis: Analysis) -> Drawing | None:
+def plan_summaries(analysis: Analysis) -> Plan:
     """Each value that counts in the score, for the data and for the best few scenarios."""
 
     def height(scenarios: pd.DataFrame) -> float:
         return 1.1 + 0.15 * len(rows_of(analysis, "summaries", next(scenarios.itertuples())))
 
-    return by_period(scored_periods(analysis), height, partial(_summaries, analysis))
+    caption = (
+        "The values that the scenarios are scored on, at each one's best parameters. The band is "
+        "± 2 standard errors, which allow for the model's error as well as the spread over mice."
+    )
+    return by_period(ranked_periods(analysis), caption, height, partial(_summaries, analysis))
 
 
-def draw_published(analysis: Analysis) -> Drawing | None:
+def plan_published(analysis: Analysis) -> Plan:
     """The index and stability in each bin, as recorded and as the best few scenarios predict."""
-    if not fits_correlogram(analysis):
-        return None
+    ranked = ranked_periods(analysis, of_correlogram=True)
     table = analysis.tables["fit_published"]
-    periods = {
-        period: rows
-        for period, rows in scored_periods(analysis).items()
-        if len(where(table, period=period))
+    known = set(table[table["bin"] != "all"]["period"]) if len(table) else set()
+    if not (periods := {period: rows for period, rows in ranked.items() if period in known}):
+        raise UnavailableError(TOO_FEW)
+    caption = (
+        "The published statistics in each bin, as recorded and as the best scenarios predict them "
+        "with the recording's own measurement noise. No parameter was fitted to them."
+    )
+    return by_period(periods, caption, lambda _: 2.7, partial(_published, analysis))
+
+
+def _styled(
+    look: Look, scenarios: pd.DataFrame, **changes: Any
+) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """The best few scenarios with their styles, each of which gets a legend entry."""
+    for row, name, marks in zip(
+        shown_scenarios(scenarios).itertuples(), MODEL_COLORS, MARKS, strict=False
+    ):
+        style = {"color": look[name], **marks, **changes}
+        look.key(shortened(row.label, 56) + ("" if row.fits else " (does not fit)"), **style)
+        yield row, style
+
+
+def _correlogram(
+    analysis: Analysis, look: Look, part: SubFigure, scenarios: pd.DataFrame
+) -> pd.DataFrame:
+    mice = where(analysis.tables["fit_recorded_curves"], period=scenarios["period"].iloc[0])
+    panels = {
+        name: each for name, each in zip(TITLES, curve_panels(mice, "o"), strict=True) if each
     }
-    return by_period(periods, lambda _: 2.7, partial(_published, analysis))
-
-
-def _styled(scenarios: pd.DataFrame) -> Iterator[tuple[Any, dict[str, Any]]]:
-    yield from zip(shown_scenarios(scenarios).itertuples(), SCENARIO_STYLES, strict=False)
-
-
-def _legend(part: SubFigure, scenarios: pd.DataFrame, data: str, **look: Any) -> None:
-    """The data, and each scenario with what `look` leaves of its style."""
-    handles, labels = [Line2D([], [], color=INK, marker="o", linestyle="")], [data]
-    for row, style in _styled(scenarios):
-        handles.append(Line2D([], [], **(style | look)))
-        labels.append(shortened(row.label, 56) + ("" if row.fits else " (does not fit)"))
-    part.legend(handles, labels, loc="outside lower center", ncols=2, handlelength=3)
-
-
-def _correlogram(analysis: Analysis, part: SubFigure, scenarios: pd.DataFrame) -> pd.DataFrame:
-    period = scenarios["period"].iloc[0]
-    mice = where(analysis.tables["fit_recorded_curves"], period=period)
-    means = means_over_mice(mice, "period")
-    panels = part.subplots(1, len(PANELS), squeeze=False, width_ratios=WIDTHS)
-    tables = [mice.assign(row="mouse"), means.assign(row="mean")]
-    for axes, measure in zip(panels[0], PANELS, strict=True):
-        own = (where(table, measure=measure) for table in (mice, means))
-        curve_panel(axes, measure, *own, joined=False)
-    for row, style in _styled(scenarios):
+    widths = [width for name, width in zip(TITLES, WIDTHS, strict=True) if name in panels]
+    drawn = part.subplots(1, len(panels), squeeze=False, width_ratios=widths)[0]
+    for axes, panel in zip(drawn, panels.values(), strict=True):
+        panel.draw(axes, look)
+    tables = [panel.table for panel in panels.values()]
+    for row, style in _styled(look, scenarios, marker=""):
         tables.append(curves := rows_of(analysis, "curves", row).assign(row="model"))
-        for axes, measure in zip(panels[0], PANELS, strict=True):
+        for axes, measure in zip(drawn, panels, strict=True):
             curve = where(curves, measure=measure)
-            look = style | ({"marker": ""} if len(curve) > 1 else {"marker": "_", "ms": 12})
-            axes.plot(curve["shift"], curve["correlation"], **look, linewidth=1.3, zorder=1.9)
-    panels[0, 0].set_ylabel("Correlation over pairs")
-    finish_axes(panels)
-    _legend(part, scenarios, "Recorded: mean and 95% interval over mice", marker="")
+            own = style | ({} if len(curve) > 1 else {"marker": "_", "ms": 12})
+            axes.plot(curve["shift"], curve["correlation"], **own, linewidth=1.3, zorder=1.9)
+            ends = np.clip([*axes.get_ylim(), *(curve["correlation"].dropna() * 1.05)], *LIMITS)
+            axes.set_ylim(ends.min(), ends.max())
+    share_scales(drawn, panels.values())
     return pd.concat(tables)
 
 
-def _summaries(analysis: Analysis, part: SubFigure, scenarios: pd.DataFrame) -> pd.DataFrame:
+def _summaries(
+    analysis: Analysis, look: Look, part: SubFigure, scenarios: pd.DataFrame
+) -> pd.DataFrame:
     shown = [
-        (rows_of(analysis, "summaries", row).assign(label=row.label), style | {"linestyle": ""})
-        for row, style in _styled(scenarios)
+        (rows_of(analysis, "summaries", row).assign(label=row.label), style)
+        for row, style in _styled(look, scenarios, linestyle="")
     ]
     table = pd.concat(rows for rows, _ in shown)
     data = table.drop_duplicates("summary")
     y = pd.Series(np.arange(len(data)), data["summary"])
     values, errors = part.subplots(1, 2, sharey=True)
-    values.errorbar(data["data"], y, xerr=2 * data["se"], color=INK, marker="o", linestyle="")
+    values.errorbar(
+        data["data"], y, xerr=2 * data["se"], color=look["other"], marker="o", linestyle=""
+    )
     for index, (rows, style) in enumerate(shown):
         place = y[rows["summary"]] + 0.25 * (index - (len(shown) - 1) / 2)
         values.plot(rows["simulated_value"], place, **style, zorder=3)
@@ -125,36 +236,40 @@ def _summaries(analysis: Analysis, part: SubFigure, scenarios: pd.DataFrame) -> 
     values.set(xlabel="Value", ylim=(len(data) - 0.4, -0.6))
     values.set_ylabel("Lags are in days" if fits_correlogram(analysis) else "")
     errors.set_xlabel("Model minus data, in standard errors")
-    _legend(part, scenarios, "Recorded ± 2 standard errors", linestyle="")
+    look.key("Recorded ± 2 standard errors", marker="o")
     return table
 
 
-def _published(analysis: Analysis, part: SubFigure, scenarios: pd.DataFrame) -> pd.DataFrame:
-    shown = [(rows_of(analysis, "published", row), style) for row, style in _styled(scenarios)]
+def _published(
+    analysis: Analysis, look: Look, part: SubFigure, scenarios: pd.DataFrame
+) -> pd.DataFrame:
+    shown = [
+        (rows_of(analysis, "published", row), style) for row, style in _styled(look, scenarios)
+    ]
+    look.key("Recorded: mean ± SEM over mice", marker="o")
     table = pd.concat(rows for rows, _ in shown)
-    panels = part.subplots(1, len(BY_BIN) * len(DIRECTIONS))
-    for axes, (statistic, direction) in zip(panels, product(BY_BIN, DIRECTIONS), strict=True):
+    filled = set(table[table["bin"] != "all"][["statistic", "direction"]].itertuples(False, None))
+    keys = [key for key in product(BY_BIN, DIRECTIONS) if key in filled]
+    panels, scales = part.subplots(1, len(keys), squeeze=False)[0], dict[str, Axes]()
+    for axes, (statistic, direction) in zip(panels, keys, strict=True):
+        if scales.setdefault(statistic, axes) is not axes:
+            axes.sharey(scales[statistic])
         predictor, target = (SHORT[measure] for measure in DIRECTIONS[direction])
         is_index = statistic == "prediction_index"
         axes.set_title(ARROWS[direction])
         axes.set_ylabel(BY_BIN[statistic] + ("" if is_index else f" {target}"))
         own = {"statistic": statistic, "direction": direction}
         data = where(table, **own).drop_duplicates("bin").set_index("bin")
-        if not (bins := _in_order(data.index, analysis)):
-            say_empty(axes)
-            continue
+        bins = _in_order(data.index, analysis)
         x, data = np.arange(len(bins)), data.loc[bins]
-        axes.errorbar(x, data["data"], data["se"], color=INK, marker="o", linestyle="", zorder=3)
+        axes.errorbar(
+            x, data["data"], data["se"], color=look["other"], marker="o", linestyle="", zorder=3
+        )
         for rows, style in shown:
             predicted = where(rows, **own).set_index("bin")["simulated_value"]
             axes.plot(x, predicted.reindex(bins), **style, markersize=2)
         zero_line(axes)
-        bin_axis(axes, bins, f"{target if is_index else predictor} in the first session")
-    for pair in panels.reshape(len(BY_BIN), -1):
-        if len(filled := [axes for axes in pair if axes.lines]) > 1:
-            filled[1].sharey(filled[0])
-            filled[0].autoscale(axis="y")
-    _legend(part, scenarios, "Recorded: mean ± SEM over mice")
+        bin_axis(axes, bins, f"{target if is_index else predictor} bin at the start")
     return table
 
 

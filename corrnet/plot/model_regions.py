@@ -9,39 +9,68 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import SubFigure
-from matplotlib.lines import Line2D
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Rectangle
 
 from corrnet.fit.comparison import DRIFTS
+from corrnet.fit.run import Fit
 from corrnet.fit.simulation import WHITENING
 from corrnet.plot._fit_rows import (
     LEARNING_RATES,
-    fits_correlogram,
     fitting,
     parameter_name,
     rows_of,
-    scored_periods,
+    with_fit,
 )
-from corrnet.plot._panels import Drawing
-from corrnet.plot._style import GREY, INK
+from corrnet.plot._plan import (
+    Colors,
+    Look,
+    Plan,
+    Size,
+    UnavailableError,
+    render,
+)
 from corrnet.plot._words import shortened
-from corrnet.plot.model_fit import by_period
+from corrnet.plot.model_fit import by_period, ranked_periods
 from corrnet.results.analysis import Analysis
 
 N_COLUMNS, MAX_PANELS = 4, 8
-DRAW: dict[str, Any] = {"color": GREY, "marker": ".", "markersize": 2.5, "linestyle": ""}
-BEST: dict[str, Any] = {"color": INK, "marker": "+", "markersize": 8, "mew": 1.5, "linestyle": ""}
-REGION: dict[str, Any] = {"color": INK, "linewidth": 0.6, "linestyle": "--"}
+DRAW: dict[str, Any] = {"alpha": 0.4, "marker": ".", "markersize": 2.5, "linestyle": ""}
+BEST: dict[str, Any] = {"marker": "+", "markersize": 8, "mew": 1.5, "linestyle": ""}
+REGION: dict[str, Any] = {"linewidth": 0.6, "linestyle": "--"}
 
 Plane = tuple[Any, str, str]  # a row of the ranking, and the parameters along x and y
 
 
-def draw_regions(analysis: Analysis) -> Drawing | None:
+def model_regions(
+    analysis: Analysis, fit: Fit | None = None, *, size: Size = None, colors: Colors = None
+) -> Figure:
+    """Draw the plausible drifts and learning rates of the contenders that fit.
+
+    Parameters
+    ----------
+    analysis
+        The analysis that the fit belongs to.
+    fit
+        From `corrnet.fit_models` or `corrnet.Fit.load`.
+    size, colors
+        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
+    """
+    return render(plan, with_fit(analysis, fit), size, colors)
+
+
+def plan(analysis: Analysis) -> Plan:
     """Drift against learning rate for each contender that fits, or else the two drifts."""
-    periods = scored_periods(analysis) if fits_correlogram(analysis) else {}
+    ranked = ranked_periods(analysis, of_correlogram=True)
+    if not (
+        periods := {period: rows for period, rows in ranked.items() if _planes(analysis, rows)}
+    ):
+        raise UnavailableError("No contender with two free parameters fits the data.")
     return by_period(
-        {period: rows for period, rows in periods.items() if _planes(analysis, rows)},
+        periods,
+        "Two parameters of the best contenders that fit. Each dot is a fit to "
+        "the data perturbed by "
+        "their errors. Rates are in each model's own units, and cannot leave the range searched.",
         lambda rows: 0.4 + 1.9 * ceil(len(_planes(analysis, rows)) / N_COLUMNS),
         partial(_part, analysis),
     )
@@ -78,9 +107,9 @@ def _first_two(row: Any, names: list[str]) -> Iterator[tuple[str, ...]]:
         yield tuple(names[:2])
 
 
-def _part(analysis: Analysis, part: SubFigure, scenarios: pd.DataFrame) -> pd.DataFrame:
+def _part(analysis: Analysis, look: Look, part: SubFigure, scenarios: pd.DataFrame) -> pd.DataFrame:
     planes = _planes(analysis, scenarios)
-    columns = min(max(len(planes), 2), N_COLUMNS)
+    columns = min(len(planes), N_COLUMNS)
     grid = part.add_gridspec(ceil(len(planes) / columns), columns)
     scales: dict[tuple[str, str, str], Axes] = {}
     for index, (row, x, y) in enumerate(planes):
@@ -88,21 +117,24 @@ def _part(analysis: Analysis, part: SubFigure, scenarios: pd.DataFrame) -> pd.Da
         keys = (row.model, "x", x), (row.model, "y", y)
         axes = part.add_subplot(grid[index], sharex=scales.get(keys[0]), sharey=scales.get(keys[1]))
         scales |= dict.fromkeys(keys, axes)
-        _panel(axes, analysis, row, x, y)
-    key = {"Plausible values": DRAW, "Best value": BEST, "90% region": REGION}
-    handles = [Line2D([], [], **look) for look in key.values()]
-    part.legend(handles, list(key), loc="outside lower center", ncols=len(key))
+        _panel(axes, look["other"], analysis, row, x, y)
+    for label, style in {
+        "Plausible values": DRAW,
+        "Best value": BEST,
+        "90% region": REGION,
+    }.items():
+        look.key(label, **style)
     shown = {row.label: row for row, _, _ in planes}.values()
     return pd.concat(rows_of(analysis, "draws", row) for row in shown)
 
 
-def _panel(axes: Axes, analysis: Analysis, row: Any, x: str, y: str) -> None:
+def _panel(axes: Axes, color: Any, analysis: Analysis, row: Any, x: str, y: str) -> None:
     draws = rows_of(analysis, "draws", row)
     regions = rows_of(analysis, "regions", row).set_index("parameter").loc[[x, y]]
-    axes.plot(draws[x], draws[y], **DRAW)
-    axes.plot(*regions["best"], **BEST)
+    axes.plot(draws[x], draws[y], color=color, **DRAW)
+    axes.plot(*regions["best"], color=color, **BEST)
     corner, (width, height) = tuple(regions["low"]), regions["high"] - regions["low"]
-    axes.add_patch(Rectangle(corner, width, height, fill=False, **REGION))
+    axes.add_patch(Rectangle(corner, width, height, fill=False, color=color, **REGION))
     axes.update_datalim([(0, 0)])
     axes.autoscale()
     across, up = (shortened(parameter_name(name), 30) for name in (x, y))

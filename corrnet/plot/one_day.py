@@ -2,63 +2,96 @@
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from corrnet.plot._panels import Drawing, letter, new_figure, stack, zero_line
-from corrnet.plot._style import GREY, MEASURE_COLORS, WIDTH
-from corrnet.plot._table_rows import unit, unit_tests, unit_values, where
-from corrnet.plot._words import counted, in_period, number, shortened
+from corrnet.plot._by_mouse import Curve, by_day, values_of
+from corrnet.plot._pair_bins import (
+    density,
+)
+from corrnet.plot._panels import day_axis, zero_line
+from corrnet.plot._plan import Colors, Look, Panel, Plan, Size, grid, render, wrapped
+from corrnet.plot._table_rows import unit, unit_tests, where
+from corrnet.plot._words import SHORT, counted, in_period, number, shortened
 from corrnet.results.analysis import Analysis
 from corrnet.stats.periods import period_names
 
-NOISE = MEASURE_COLORS["noise"]
+
+def one_day(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> Figure:
+    """Draw the mean SC and NC of each day, and NC against SC and against distance.
+
+    Parameters
+    ----------
+    analysis
+        A finished analysis. The panel of distance needs the cells' positions.
+    size, colors
+        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
+    """
+    return render(plan, analysis, size, colors)
 
 
-def draw_one_day(analysis: Analysis) -> Drawing | None:
-    """Each animal's mean SC and NC by day, and its NC in bins of SC and of distance."""
-    values, period = unit_values(analysis), period_names(analysis.settings)[0]
-    values = values.assign(own=values.groupby(["mouse", unit(analysis)]).ngroup())
-    days = values[values["period"].str.fullmatch(r"day \S+")]
-    days = days.assign(x=days["period"].str.removeprefix("day ").astype(float))
-    parts = {name: where(days, statistic=f"mean_{name}_correlation") for name in MEASURE_COLORS}
-    for name in "signal", "distance":
-        noise, x = (
-            where(values, statistic=each, period=period)
-            for each in (f"noise_by_{name}", f"{name}_in_bin")
-        )
-        parts[f"by {name}"] = noise.assign(x=x["value"].to_numpy())
-    if not (parts := {name: rows for name, rows in parts.items() if len(rows)}):
+def plan(analysis: Analysis) -> Plan:
+    """Means by day, the cloud of pairs, and NC in bins of SC and of distance."""
+    values = values_of(analysis)
+    panels = [
+        _means(by_day(values), unit(analysis)),
+        _cloud(analysis.tables["joint"]),
+        *(_binned(analysis, values, name) for name in ("signal", "distance")),
+    ]
+    return grid(
+        wrapped(panels), "No pair of neurons has a correlation; see `exclusions.csv`.", height=1.9
+    )
+
+
+def _means(days: pd.DataFrame, noun: str) -> Panel | None:
+    parts = {name: where(days, statistic=f"mean_{name}_correlation") for name in SHORT}
+    if not (curves := {name: Curve(rows, noun) for name, rows in parts.items() if len(rows)}):
         return None
-    figure = new_figure(2.0, WIDTH * max(len(parts), 2) / 4)
-    panels = figure.subplots(1, len(parts), squeeze=False)[0]
-    when = in_period(shortened(period))
-    for axes, (name, rows) in zip(panels, parts.items(), strict=True):
-        _panel(
-            axes, rows, "x" if name in MEASURE_COLORS else "bin", MEASURE_COLORS.get(name, NOISE)
-        )
-        title = counted(rows["own"].nunique(), unit(analysis))
-        if name in MEASURE_COLORS:
-            axes.set(xlabel="Day", ylabel=f"Mean {'SC' if name == 'signal' else 'NC'}")
-            axes.locator_params(axis="x", integer=True, nbins=5, min_n_ticks=1)
-        elif name == "by signal":
-            axes.set(xlabel=f"SC{when}", ylabel="Mean NC")
-            tests = unit_tests(analysis, statistic="signal_noise_correlation", period=period)
-            title += "".join(
-                f", r = {number(r, 2)}" for r in where(tests, against="zero")["estimate"]
-            )
-        else:
-            axes.set(xlabel="Distance (unit of the positions)", ylabel="Mean NC", xscale="log")
+
+    def draw(axes: Axes, look: Look) -> None:
+        zero_line(axes)
+        for name, curve in curves.items():
+            curve.draw(axes, look, name)
+            look.key(SHORT[name], name, marker="o", linestyle="-")
+        day_axis(axes, curve.rows["x"], "Day")
+        axes.set(ylabel="Mean over pairs", title=curve.count)
+
+    table = pd.concat(curve.table for curve in curves.values())
+    return Panel(table, draw, "The mean correlations of each day.")
+
+
+def _cloud(cells: pd.DataFrame) -> Panel | None:
+    def draw(axes: Axes, look: Look) -> None:
+        density(axes, look, cells, "signal", "noise", bar=True)
+        axes.set(xlabel="SC", ylabel="NC", title=counted(int(cells["count"].sum()), "pair"))
+
+    return Panel(cells, draw, "All pairs, on each field's first day.") if len(cells) else None
+
+
+def _binned(analysis: Analysis, values: pd.DataFrame, name: str) -> Panel | None:
+    period = period_names(analysis.settings)[0]
+    noise, x = (
+        where(values, statistic=each, period=period)
+        for each in (f"noise_by_{name}", f"{name}_in_bin")
+    )
+    if (rows := noise.merge(x[["unit", "bin"]].assign(x=x["value"]))).empty:
+        return None
+    curve = Curve(rows, unit(analysis), rows["bin"])
+    title, words = curve.count, "NC in bins of " + SHORT.get(name, "the distance between two cells")
+    words += in_period(shortened(period))
+    tests = unit_tests(
+        analysis, statistic="signal_noise_correlation", period=period, against="zero"
+    )
+    if name == "signal" and len(tests):
+        title += f", r = {number(tests['estimate'].iloc[0], 2)}"
+        words += "; r is their correlation over pairs"
+
+    def draw(axes: Axes, look: Look) -> None:
+        zero_line(axes)
+        curve.draw(axes, look, "noise")
+        axes.set(xlabel="SC", ylabel="Mean NC", title=title)
+        if name == "distance":
+            axes.set(xlabel="Distance (unit of\nyour positions)", xscale="log")
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter("")
-        axes.set_title(title)
-    letter(panels)
-    columns = ["mouse", "statistic", "period", "bin", "x", "value", "n_pairs"]
-    return Drawing(figure, stack({name: rows[columns] for name, rows in parts.items()}))
 
-
-def _panel(axes: Axes, rows: pd.DataFrame, key: str, color: str) -> None:
-    zero_line(axes)
-    for _, own in rows.sort_values("x").groupby("own"):
-        axes.plot(own["x"], own["value"], color=GREY, linewidth=0.5, marker=".", markersize=2)
-    groups = rows.groupby(rows[key].rename("group"))
-    means = groups[["x", "value"]].mean().assign(sem=groups["value"].sem()).sort_values("x")
-    axes.errorbar(means["x"], means["value"], means["sem"], color=color, marker="o")
+    return Panel(curve.table, draw, f"{words}.", "binned")

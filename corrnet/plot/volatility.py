@@ -1,120 +1,120 @@
-"""How far each correlation moves between days."""
+"""How far each correlation moves between days, beside how far it moves within a day."""
 
+import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
 
-from corrnet._kernels.bins import bin_names
-from corrnet.analysis.histograms import N_STEPS
-from corrnet.plot._pair_bins import VIEWS, across_interval, bin_means, histograms
-from corrnet.plot._panels import (
-    Drawing,
-    key_bar,
-    letter,
-    new_figure,
-    row_of,
-    say_empty,
-    stack,
+from corrnet.plot._by_mouse import Curve, pooled_lags
+from corrnet.plot._pair_bins import (
+    VIEWS,
+    bin_colors,
+    filled_means,
+    followed,
+    pair_cells,
+    share_lines,
 )
-from corrnet.plot._style import INK, MEASURE_COLORS, sequential
-from corrnet.plot._table_rows import volatility_by_gap, where
+from corrnet.plot._panels import day_axis
+from corrnet.plot._plan import Colors, Look, Panel, Plan, Size, UnavailableError, grid, render
+from corrnet.plot._published import CONTROL, NO_INTERVAL, PUBLISHED, TOO_FEW
+from corrnet.plot._table_rows import where
 from corrnet.plot._words import SHORT
 from corrnet.results.analysis import Analysis
+from corrnet.stats.periods import gaps
 
-DAY_PALETTE = "flare"
+SPREAD = (
+    "Pairs are binned at the start of the first interval; each line shows "
+    "where a bin's pairs lie later."
+)
+MEANS = "Each bin's mean ± SEM over pairs. Within a day, only measurement noise moves them."
+DAYS = "The distribution on each day; later days are darker."
+ORDER = "How well pairs keep their order between two sessions."
+CEILING = (
+    "The ceiling compares two halves of one day's trials. With half the trials in each, it can be "
+    "lower than an unchanged network would give."
+)
 
 
-def draw_volatility(analysis: Analysis) -> Drawing | None:
-    """Distributions by day, bins across the first interval, and agreement against the gap."""
-    if analysis.tables["distributions"].empty:
+def volatility(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> Figure:
+    """Draw Fig. 2 of Eppler et al., with each panel beside its same-day control.
+
+    Parameters
+    ----------
+    analysis
+        Of a study with two sessions or more.
+    size, colors
+        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
+    """
+    return render(plan, analysis, size, colors)
+
+
+def plan(analysis: Analysis) -> Plan:
+    """Bins across the first interval, distributions by day, and agreement against the gap."""
+    if "transitions" not in analysis.tables:
+        raise UnavailableError(NO_INTERVAL)
+    rows: list[list[Panel | None]] = [[], [], []]
+    for measure, short in SHORT.items():
+        for kind in PUBLISHED, CONTROL:
+            sums, cells = (
+                pair_cells(analysis, name, VIEWS[measure], control=kind == CONTROL)
+                for name in ("subgroups", "transitions")
+            )
+            means, title = filled_means(analysis, sums, ["bin"]), f"{short}, {kind}"
+            cells = where(cells[cells["bin"].isin(means["bin"])], when="later")
+            rows[0].append(_spread(analysis, cells, short, title))
+            rows[1].append(followed(analysis, means, "bin", title, f"Mean {short}", MEANS))
+        rows[2] += [_each_day(analysis, measure), _against_gap(analysis, measure)]
+    if not any(rows[0]):
+        raise UnavailableError(TOO_FEW)
+    has_ceiling = any(each and (each.table["x"] == 0).any() for each in rows[2][1::2])
+    return grid(rows, TOO_FEW, CEILING if has_ceiling else "")
+
+
+def _spread(analysis: Analysis, cells: pd.DataFrame, short: str, title: str) -> Panel | None:
+    if "target" in cells:
+        cells = where(cells, target="same_day")
+
+    def draw(axes: Axes, look: Look) -> None:
+        share_lines(axes, cells, "bin", bin_colors(analysis, look, cells["bin"]))
+        when = "same day" if "target" in cells else f"day {cells['next_day'].iloc[0]:g}"
+        axes.set(title=title, xlabel=f"{short}, {when}", ylabel="Share of the bin's pairs")
+
+    return Panel(cells, draw, SPREAD, f"spread of {short}") if len(cells) else None
+
+
+def _each_day(analysis: Analysis, measure: str) -> Panel | None:
+    cells = where(analysis.tables["distributions"], measure=measure)
+    days = sorted(cells["day"].unique())
+
+    def draw(axes: Axes, look: Look) -> None:
+        shades = (to_rgba(look[measure], alpha) for alpha in np.linspace(0.25, 1, len(days)))
+        share_lines(axes, cells, "day", dict(zip(days, shades, strict=True)))
+        axes.set(title=f"Days {days[0]:g} to {days[-1]:g}", xlabel=SHORT[measure])
+        axes.set_ylabel("Share of pairs")
+
+    return Panel(cells, draw, DAYS) if days else None
+
+
+def _against_gap(analysis: Analysis, measure: str) -> Panel | None:
+    rows = where(analysis.tables["volatility"], measure=measure).dropna(subset="spearman")
+    rows = rows.assign(x=gaps(rows[["day", "next_day"]]).ravel(), value=rows["spearman"])
+    rows = rows.groupby(["measure", "mouse", "x"], as_index=False)[["value"]].mean()
+    rows = rows.assign(unit=rows["mouse"])
+    if (later := rows[rows["x"] > 0]).empty:
         return None
-    bins, figure = bin_names(analysis.settings.bins), new_figure(6.6)
-    grid = figure.add_gridspec(3, 1, height_ratios=[1, 1, 1.15])
-    rows = [row_of(grid[row], [1, 1, 1]) for row in (0, 1)]
-    last = row_of(grid[2], [1, 1.6, 1, 1.6])
-    days = sorted(analysis.tables["distributions"]["day"].unique())
-    parts = {}
-    layout = zip(SHORT, rows, (last[:2], last[2:]), ("ABCGH", "DEFIJ"), strict=True)
-    for measure, top, bottom, names in layout:
-        by_day = where(analysis.tables["distributions"], measure=measure)
-        parts[names[0]] = histograms(top[0], by_day, "day", days, DAY_PALETTE)
-        top[0].set(xlabel=SHORT[measure], ylabel="Share of pairs", title="Every day")
-        key_bar(figure, top[0], [f"{day:g}" for day in days], "Day", DAY_PALETTE)
-        if "transitions" in analysis.tables:
-            shown = _interval(analysis, measure, [top[1], top[2], bottom[0]], bins)
-            parts |= dict(zip(names[1:4], shown, strict=True))
-            key_bar(figure, top[2], bins, f"{SHORT[measure]} bin on the first day", "viridis")
-        else:
-            for axes in (top[1], top[2], bottom[0]):
-                say_empty(axes, "No pair seen\non two days")
-        parts[names[4]] = _against_gap(analysis, measure, bottom[1])
-    letter([*rows[0], *rows[1], *last])
-    return Drawing(figure, stack(dict(sorted(parts.items()))))
+    curves = {measure: Curve(later, "mouse", pooled_lags(later["x"]))}
+    if len(same_day := where(rows, x=0)):
+        curves["control"] = Curve(same_day, "mouse")
 
+    def draw(axes: Axes, look: Look) -> None:
+        curves[measure].draw(axes, look, measure)
+        if ceiling := curves.get("control"):
+            ceiling.draw(axes, look, "control", "s")
+            axes.axhline(ceiling.means["value"].iloc[0], color=look["control"], ls="--", lw=0.6)
+            look.key("Same-day ceiling", "control", marker="s", linestyle="--")
+        day_axis(axes, rows["x"], "Days between sessions")
+        axes.set(ylabel="Spearman correlation", ylim=(min(0, axes.get_ylim()[0]), 1))
+        axes.set_title(f"{SHORT[measure]} ({curves[measure].count})")
 
-def _stacked(axes: Axes, cells: pd.DataFrame, bins: list[str]) -> pd.DataFrame:
-    """One histogram coloured by bin; stacked, because a step can straddle the edge of a bin."""
-    cells = cells.assign(share=cells["count"] / cells["count"].sum())
-    sns.histplot(
-        cells,
-        x="correlation",
-        weights="share",
-        hue="bin",
-        palette=dict(zip(bins, sequential(len(bins)), strict=True)),
-        bins=N_STEPS,
-        binrange=(-1, 1),
-        multiple="stack",
-        element="step",
-        alpha=1,
-        linewidth=0,
-        legend=False,
-        ax=axes,
-    )
-    axes.set(xlim=(-1, 1), xticks=[-1, 0, 1])
-    return cells
-
-
-def _interval(
-    analysis: Analysis, measure: str, panels: list[Axes], bins: list[str]
-) -> list[pd.DataFrame]:
-    cells, sums = (
-        where(analysis.tables[name], direction=VIEWS[measure])
-        .drop(columns=["direction", "n_pairs"])
-        .assign(measure=measure)
-        for name in ("transitions", "subgroups")
-    )
-    key = ["measure", "day", "next_day", "bin"]
-    means = bin_means(sums.drop(columns="predictor_bin").groupby(key, as_index=False).sum())
-    means = means[means["count"] >= analysis.settings.min_pairs]
-    if means.empty:
-        for axes in panels:
-            say_empty(axes)
-        return [means] * 3
-    cells, short = cells[cells["bin"].isin(means["bin"])], SHORT[measure]
-    now = _stacked(panels[0], where(cells, when="now"), bins)
-    later = histograms(panels[1], where(cells, when="later"), "bin", bins, "viridis")
-    day, next_day = means[["day", "next_day"]].iloc[0]
-    panels[0].set(xlabel=short, ylabel="Share of pairs", title=f"Day {day:g}")
-    panels[1].set(xlabel=short, ylabel="Share of the bin's pairs", title=f"Day {next_day:g}")
-    across_interval(panels[2], means, "bin", bins)
-    panels[2].set_ylabel(f"Mean {short}")
-    return [now, later, means]
-
-
-def _against_gap(analysis: Analysis, measure: str, axes: Axes) -> pd.DataFrame:
-    rows = where(volatility_by_gap(analysis), measure=measure)
-    floor, across = where(rows, gap=0), rows[rows["gap"] > 0]
-    color = MEASURE_COLORS[measure]
-    axes.errorbar(across["gap"], across["mean"], across["sem"], color=color, marker="o")
-    if floor.empty:
-        axes.set_title("Too few trials for a noise floor", size=6)
-    else:
-        axes.errorbar(floor["gap"], floor["mean"], floor["sem"], color=INK, marker="s")
-        level = floor["mean"].iloc[0]
-        axes.axhline(level, color=INK, linestyle="--", linewidth=0.6, label="Noise floor")
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
-    longest = max([1, *rows["gap"]])
-    axes.set(xlabel="Days between sessions", ylabel=f"Spearman correlation of {SHORT[measure]}")
-    axes.set(xlim=(-0.08 * longest, 1.08 * longest), ylim=(min(0, axes.get_ylim()[0]), 1))
-    axes.locator_params(axis="x", integer=True, nbins=5)
-    return rows.rename(columns={"count": "n_mice"})
+    return Panel(pd.concat(each.table for each in curves.values()), draw, ORDER, "order")

@@ -1,16 +1,27 @@
 """Levels and classes of trial side by side, with a line through the values of each mouse."""
 
-from math import ceil
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from corrnet.analysis.control_names import LEVELS, TRIAL_CLASSES, in_order, subject_of
-from corrnet.plot._panels import Drawing, bin_axis, letter, new_figure, zero_line
-from corrnet.plot._style import COLORS, GREY, INK
+from corrnet.plot._panels import bin_axis, zero_line
+from corrnet.plot._plan import (
+    Colors,
+    Look,
+    Panel,
+    Plan,
+    Size,
+    UnavailableError,
+    grid,
+    render,
+    wrapped,
+)
 from corrnet.plot._table_rows import controls, starred, unit, unit_values, where
-from corrnet.plot._words import ARROWS, STAR, shortened, told_apart
+from corrnet.plot._words import ARROWS, STAR, counted, shortened, told_apart
 from corrnet.results.analysis import Analysis
 from corrnet.stats.catalog import STATISTICS
 from corrnet.stats.periods import period_names
@@ -21,65 +32,100 @@ SHOWN = (
     *("noise_distance_slope", "decoding_accuracy", "decoding_decay"),
     *("drift_rate_tuning_curve", "drift_rate_population_vector", "cross_lag"),
 )
-PANELS_IN_A_ROW = 4
+OF_MEASURE = {"mean_signal_correlation": "signal", "mean_noise_correlation": "noise"}
 
 
-def draw_levels(analysis: Analysis) -> Drawing | None:
+def levels(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> Figure:
+    """Draw the main statistics of each mouse in each of its areas or conditions.
+
+    Parameters
+    ----------
+    analysis
+        Made with the setting `compare`.
+    size, colors
+        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
+    """
+    return render(plan_levels, analysis, size, colors)
+
+
+def trial_classes(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> Figure:
+    """Draw the main statistics of each mouse in each class of trial.
+
+    Parameters
+    ----------
+    analysis
+        Made with the setting `trial_classes`.
+    size, colors
+        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
+    """
+    return render(plan_trial_classes, analysis, size, colors)
+
+
+def plan_levels(analysis: Analysis) -> Plan:
     """Each mouse in each level of the columns that `compare` names."""
-    return _paired(analysis, LEVELS)
+    return _paired(analysis, LEVELS, "compare")
 
 
-def draw_trial_classes(analysis: Analysis) -> Drawing | None:
+def plan_trial_classes(analysis: Analysis) -> Plan:
     """Each mouse in each class of trial."""
-    return _paired(analysis, TRIAL_CLASSES)
+    return _paired(analysis, TRIAL_CLASSES, "trial_classes")
 
 
-def _paired(analysis: Analysis, kind: str) -> Drawing | None:
+def _paired(analysis: Analysis, kind: str, setting: str) -> Plan:
     if not (names := in_order(controls(analysis, kind))):
-        return None
+        raise UnavailableError(f"This figure needs an analysis made with the setting `{setting}`.")
     values = where(pd.concat(unit_values(analysis, name) for name in names), bin="all")
     periods = period_names(analysis.settings)
     values = values[values["statistic"].isin(SHOWN) & values["period"].isin(periods)]
-    if (values := values.dropna(subset="value")).empty:
-        return None
+    values = values.dropna(subset="value")
     sites = values["field"].map(site_of) if unit(analysis) == "field" else ""
     key = ["statistic", "direction", "period"]
     values = values.assign(field=sites)[[*key, "control", "mouse", "field", "value"]]
     panels = sorted(
         values.groupby(key), key=lambda each: (SHOWN.index(each[0][0]), periods.index(each[0][2]))
     )
-    n_rows = ceil(len(panels) / PANELS_IN_A_ROW)
-    figure = new_figure(0.3 + 1.9 * n_rows)
-    tests = where(analysis.tests, unit=unit(analysis), group="all", bin="all")
-    scales: dict[str, Axes] = {}
-    for place, ((statistic, direction, period), own) in enumerate(panels, 1):
-        axes = figure.add_subplot(n_rows, PANELS_IN_A_ROW, place, sharey=scales.get(statistic))
-        scales[statistic] = axes
+    noun = unit(analysis)
+    tests = where(analysis.tests, unit=noun, group="all", bin="all", against=names[0])
+
+    def panel(statistic: str, direction: str, period: str, rows: pd.DataFrame) -> Panel:
+        units = rows.pivot_table("value", ["mouse", "field"], "control").reindex(columns=names)
         contrasts = where(tests, statistic=statistic, direction=direction, period=period)
-        _panel(axes, own, names, COLORS.get(direction, INK))
-        _stars(axes, contrasts[contrasts["against"].isin(names)], names)
         title = [ARROWS.get(direction), shortened(period) if len(periods) > 1 else None]
-        axes.set(ylabel=STATISTICS[statistic].label, title=", ".join(filter(None, title)))
-    letter(figure.axes)
-    return Drawing(figure, values.reset_index(drop=True))
+        title.append(counted(len(units), noun))
+
+        def draw(axes: Axes, look: Look) -> None:
+            _lines(axes, look, units, OF_MEASURE.get(statistic, direction))
+            _stars(axes, look, contrasts[starred(contrasts)], names)
+            axes.set_ylabel(fill(STATISTICS[statistic].label, 26))
+            axes.set_title(", ".join(filter(None, title)))
+
+        return Panel(rows, draw, scale=statistic)
+
+    return grid(
+        wrapped(panel(*place, rows) for place, rows in panels),
+        "No part of the study has enough cells and trials for a value; see `exclusions.csv`.",
+        f"Each line is a {noun}, and the bar is their mean. All parts use equally many trials.",
+        height=1.9,
+    )
 
 
-def _panel(axes: Axes, values: pd.DataFrame, names: list[str], color: str) -> None:
-    units = values.pivot_table("value", ["mouse", "field"], "control").reindex(columns=names)
+def _lines(axes: Axes, look: Look, units: pd.DataFrame, meaning: str) -> None:
+    color = look[meaning]
     for row in units.to_numpy():
-        axes.plot(np.flatnonzero(~np.isnan(row)), row[~np.isnan(row)], "o-", color=GREY, lw=0.5)
+        known = ~np.isnan(row)
+        axes.plot(np.flatnonzero(known), row[known], ".-", color=color, linewidth=0.5, alpha=0.4)
     axes.plot(units.mean().to_numpy(), "_", color=color, markersize=14, markeredgewidth=1.5)
     zero_line(axes)
-    labels = told_apart([subject_of(name) for name in names], 24)
+    labels = told_apart([subject_of(name) for name in units.columns], 24)
     bin_axis(axes, labels, "")
     axes.set_xticks(range(len(labels)), labels)  # every one, where bins would be thinned
 
 
-def _stars(axes: Axes, contrasts: pd.DataFrame, names: list[str]) -> None:
+def _stars(axes: Axes, look: Look, contrasts: pd.DataFrame, names: list[str]) -> None:
     """A starred bar for each level that differs from the first."""
     axes.margins(y=0.25)
-    first = where(contrasts[starred(contrasts)], against=names[0])
-    for rank, name in enumerate(first["control"]):
+    for rank, name in enumerate(contrasts["control"]):
         y, end, place = 0.97 - 0.04 * rank, names.index(name), axes.get_xaxis_transform()
-        axes.plot([0, end], [y, y], color=INK, linewidth=0.5, transform=place)
+        axes.plot([0, end], [y, y], color=look["other"], linewidth=0.5, transform=place)
         axes.text(end + 0.05, y, STAR, transform=place, va="center")
+        look.key(f"{STAR} Differs from the first part, corrected p < 0.05")

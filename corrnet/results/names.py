@@ -16,21 +16,16 @@ FIT_FILES = (*(f"{name}.csv" for name in FIT_EXPORTS), "summaries.nc", "fit.json
 REPORT = "report.html"
 # Figures are listed in a later layer; a test keeps this list the same as theirs.
 FIGURE_NAMES = (
-    *("correlogram", "exposure", "one_day", "drift_rate", "turnover", "decoding", "verdict"),
-    *("cross_lag", "same_day_index", "same_day_stability", "same_day_volatility"),
-    *(
-        "same_day_periods",
-        "robustness",
-        "levels",
-        "trial_classes",
-        "groups",
-        "pair_classes",
-        "stimulus_subsets",
-        "example",
-    ),
-    *("signal_and_noise", "volatility", "mice", "prediction_index", "stability", "periods"),
-    *("quality", "drift", "model_correlogram", "model_regions", "model_ranking"),
-    *("model_summaries", "model_published"),
+    *("correlogram", "same_cells", "one_day", "example", "drift", "decoding", "turnover"),
+    *("volatility", "prediction_index", "stability", "periods", "verdict", "exposure"),
+    *("cross_lag", "levels", "trial_classes", "groups", "pair_classes", "stimulus_subsets"),
+    *("model_correlogram", "model_ranking", "model_regions", "model_summaries"),
+    *("model_published", "robustness", "quality"),
+)
+# Version 0.2.0 also wrote these. They are cleared away when its folder is taken over.
+FORMER_FIGURE_NAMES = (
+    *("signal_and_noise", "mice", "same_day_index", "same_day_stability"),
+    *("same_day_volatility", "same_day_periods"),
 )
 SUFFIXES = (".png", ".pdf", ".csv")  # of each figure
 FIXED_NAMES = (

@@ -15,6 +15,7 @@ from corrnet.results.identity import Identity
 from corrnet.results.names import (
     FIGURE_NAMES,
     FIT_FILES,
+    FORMER_FIGURE_NAMES,
     LONE_FIT,
     REPORT,
     SUFFIXES,
@@ -178,7 +179,7 @@ def _report(root: Path) -> Found:
     """The page holds a copy of each PNG. Nothing vouches for the page itself, or for a CSV."""
     page = (root / REPORT).read_bytes() if (root / REPORT).is_file() else b""
     found = {REPORT: False} if b"<title>corrnet report" in page else {}
-    for name in FIGURE_NAMES:
+    for name in (*FIGURE_NAMES, *FORMER_FIGURE_NAMES):
         png, pdf, csv = (f"figures/{name}{suffix}" for suffix in SUFFIXES)
         drawn = _is_as_drawn(root / pdf)
         if drawn or (REPORT in found and pdf.encode() in page):

@@ -10,7 +10,6 @@ from corrnet.analysis.preflight.survey import survey_study
 from corrnet.analysis.splits import splits
 from corrnet.analysis.trial_classes import class_members
 from corrnet.errors import InputError
-from corrnet.plot.within_mice import draw_levels, draw_trial_classes
 from corrnet.settings import Settings
 from corrnet.study import DIMS, Study
 from corrnet.workflow.graph import Graph, Job
@@ -75,8 +74,9 @@ def test_a_drug_is_found_alike_from_a_sheet_and_from_arrays(tmp_path):
     assert row.p == pytest.approx(stats.ttest_rel(after, before).pvalue)
     study = corrnet.read_study(sheet_of(fields, tmp_path), compare="Condition")
     pd.testing.assert_frame_equal(corrnet.analyze(study, **QUICK).tests, analysis.tests)
-    assert set(draw_levels(analysis).table["mouse"]) == {*MICE, "m4"}
-    assert draw_trial_classes(analysis) is None
+    assert set(corrnet.plot.levels(analysis).table["mouse"]) == {*MICE, "m4"}
+    with pytest.raises(InputError, match="trial_classes"):
+        corrnet.plot.trial_classes(analysis)
 
 
 def test_a_level_over_days_is_what_its_fields_give_alone():
@@ -118,7 +118,7 @@ def test_running_trials_are_told_from_still_ones():
     row = contrast(analysis)
     assert (row.control, row.against) == ("trials: running", "trials: not running")
     assert row.estimate == pytest.approx(-0.3, abs=0.08)
-    assert draw_trial_classes(analysis) is not None
+    assert corrnet.plot.trial_classes(analysis).axes
 
 
 def test_parts_use_equally_many_trials_of_each_stimulus():

@@ -1,4 +1,4 @@
-"""What the report must not say or lose."""
+"""What a saved figure must not lose."""
 
 import pandas as pd
 import pytest
@@ -8,7 +8,6 @@ from corrnet.plot._panels import Drawing, new_figure
 from corrnet.plot._saving import save
 from corrnet.plot._style import styled
 from corrnet.plot.onset import write_onsets
-from corrnet.plot.quality_and_drift import draw_quality
 
 
 @pytest.mark.parametrize(("stem", "name"), [("flow_0.5", "flow_0.5"), ("flow.png", "flow")])
@@ -28,9 +27,8 @@ def test_mice_with_long_similar_names_each_have_a_legend_entry(pattern):
     study = corrnet.Study.from_responses(
         {(pattern.format(n), "a"): corrnet.synthetic.responses(seed=n, **design) for n in range(3)}
     )
-    with styled():
-        drawing = draw_quality(corrnet.analyze(study, n_resamples=4, robustness=False))
-    assert len({text.get_text() for text in drawing.figure.legends[0].get_texts()}) == 3
+    figure = corrnet.plot.quality(corrnet.analyze(study, n_resamples=4, robustness=False))
+    assert len({text.get_text() for text in figure.legends[0].get_texts()}) == 3
 
 
 @pytest.mark.parametrize("simulated", [True, False])
@@ -38,3 +36,10 @@ def test_simulated_onsets_are_marked(tmp_path, simulated):
     onset = {"mouse": "m", "field": "f", "day": 1, "frames": [0, 1], "mean": [0.0, 1.0]}
     write_onsets([onset | {"windows": [[0, 1]], "simulated": simulated}], tmp_path)
     assert ("simulated" in pd.read_csv(tmp_path / "onset.csv")) == simulated
+
+
+@pytest.mark.parametrize(("windows", "first"), [([[0, 1], [-2, -1]], 0), ([[0, 1]], -1)])
+def test_each_days_baseline_is_removed_from_its_onset(tmp_path, windows, first):
+    shared = {"mouse": "m", "field": "f", "frames": [-2, -1, 0], "windows": windows}
+    write_onsets([shared | {"day": n, "mean": [n, n + 2, n + 5]} for n in (1, 100)], tmp_path)
+    assert list(pd.read_csv(tmp_path / "onset.csv")["change"]) == [first, first + 2, first + 5] * 2

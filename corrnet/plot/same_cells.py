@@ -1,0 +1,128 @@
+"""The same cells' tuning and correlations on two days."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from corrnet.plot._panels import (
+    thinned,
+)
+from corrnet.plot._plan import (
+    Colors,
+    Look,
+    Panel,
+    Plan,
+    Size,
+    UnavailableError,
+    grid,
+    render,
+)
+from corrnet.plot._table_rows import where
+from corrnet.plot._words import (
+    SHORT,
+    counted,
+    shortened,
+)
+from corrnet.results.analysis import Analysis
+
+TUNING = (
+    "Tuning curves, each scaled to its own range. Cells are sorted by their peak in half the "
+    "trials; the other half is shown."
+)
+MATRICES = "Their correlations, in the first order."
+PERCENTILE = 99  # of the correlations' sizes, where the colour scale ends
+
+
+def same_cells(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> Figure:
+    """Draw the tuning and correlations of one field's cells on two days, in the same order.
+
+    Parameters
+    ----------
+    analysis
+        Of a study with two sessions or more. Its example field is shown.
+    size, colors
+        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
+    """
+    return render(plan, analysis, size, colors)
+
+
+def plan(analysis: Analysis) -> Plan:
+    """Tuning in the order of each day, and then both correlations in the order of the first."""
+    why_not = (
+        "These results hold no cells on two days. The figure needs 3 cells that the first field "
+        "has in two sessions, and an analysis made after version 0.2.0."
+    )
+    if "same_cells_tuning" not in analysis.tables:
+        raise UnavailableError(why_not)
+    tuning, pairs = (analysis.tables[f"same_cells_{name}"] for name in ("tuning", "pairs"))
+    origin = analysis.tables["same_cells"].iloc[0]
+    days = sorted(tuning["day"].unique())
+    orders = {day: _by_peak(where(tuning, day=day)) for day in days}
+    order = orders[days[0]]
+    rows = [
+        [
+            _tuning(where(tuning, day=day), orders[by], by, bar=day == by == days[1])
+            for by in days
+            for day in days
+        ],
+        [_matrix(pairs, day, order, measure) for measure in SHORT for day in days],
+    ]
+    chosen = counted(len(order), "cell")
+    if len(order) < origin["n_shared"]:
+        chosen = f"{len(order)} cells drawn at random from {origin['n_shared']:,}"
+    place = f"mouse {shortened(origin['mouse'], 30)}, field {shortened(origin['field'], 30)}"
+    return grid(rows, why_not, f"Shown: {chosen} seen on both days in {place}.", height=1.7)
+
+
+def _wide(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    return rows.pivot(index="neuron", columns="stimulus", values=name)[rows["stimulus"].unique()]
+
+
+def _by_peak(rows: pd.DataFrame) -> pd.Index:
+    curves = _wide(rows, "sorting_half").fillna(-np.inf)
+    return curves.index[np.argsort(curves.to_numpy().argmax(axis=1), kind="stable")]
+
+
+def _image(axes: Axes, values: pd.DataFrame, label: str, **style: Any) -> None:
+    """With a colour bar, if there is a label for it."""
+    extent = 0.5, values.shape[1] + 0.5, len(values) + 0.5, 0.5
+    image = axes.imshow(values, extent=extent, aspect="auto", interpolation="none", **style)
+    axes.set_yticks([1, len(values)])
+    if label:
+        ends = [style["vmin"], style["vmax"]]
+        bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.05, 1)), ticks=ends)
+        bar.set_label(label, labelpad=-4)
+
+
+def _tuning(rows: pd.DataFrame, order: pd.Index, sorted_on: float, *, bar: bool) -> Panel:
+    def draw(axes: Axes, look: Look) -> None:
+        curves = _wide(rows, "shown_half").loc[order]
+        curves = curves.sub(curves.min(axis=1), axis=0)
+        curves = curves.div(curves.max(axis=1), axis=0)
+        _image(axes, curves, "Scaled response" if bar else "", cmap=look["amount"], vmin=0, vmax=1)
+        names = [shortened(name, 10) for name in curves.columns]
+        shown = thinned(len(names), 4 if max(map(len, names)) < 5 else 2)
+        axes.set_xticks(np.add(shown, 1), [names[index] for index in shown])
+        axes.set(title=f"Tuning, day {rows['day'].iloc[0]:g}", xlabel="Stimulus")
+        axes.set_ylabel(f"Cell, sorted on day {sorted_on:g}", labelpad=-6)
+
+    return Panel(rows.assign(place=order.get_indexer(pd.Index(rows["neuron"])) + 1), draw, TUNING)
+
+
+def _matrix(pairs: pd.DataFrame, day: float, order: pd.Index, measure: str) -> Panel | None:
+    rows = where(pairs, day=day)[["day", "neuron_i", "neuron_j", measure]]
+
+    def draw(axes: Axes, look: Look) -> None:
+        half = rows.pivot(index="neuron_i", columns="neuron_j", values=measure)
+        half = half.reindex(index=order, columns=order)
+        end = max(0.1, np.ceil(10 * np.nanpercentile(pairs[measure].abs(), PERCENTILE)) / 10)
+        label = SHORT[measure] if day == pairs["day"].max() else ""
+        _image(axes, half.fillna(half.T), label, cmap=look["correlation"], vmin=-end, vmax=end)
+        axes.set(title=f"{SHORT[measure]}, day {day:g}", xticks=[1, len(order)])
+        axes.set_xlabel("Cell", labelpad=-4)
+        axes.set_ylabel("Cell", labelpad=-6)
+
+    return Panel(rows, draw, MATRICES) if rows[measure].notna().any() else None
