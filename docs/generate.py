@@ -48,7 +48,7 @@ API = {
         *("correlogram", "cross_lag", "verdict", "same_day_control", "prediction_index"),
         *("resampled_prediction_index", "stability", "volatility", "drift", "decode"),
     ],
-    "Figures": [f"plot.{name}" for name in getattr(corrnet.plot, "__all__", ())],
+    "Figures": [f"plot.{name}" for name in corrnet.plot.__all__],
     "Models": ["simulate", "fit_models", "Fit", "Design", "Scenario", "UnstableError"],
     "SPLiT and PRISM": [
         "SplitNetwork",
@@ -99,7 +99,8 @@ def api() -> str:
     """Each public name with its signature and docstring, as plain Markdown."""
     parts = [API_INTRODUCTION.strip()]
     for title, names in API.items():
-        parts += [f"## {title}", ", ".join(f"[`{name}`](#{anchor(name)})" for name in names)]
+        parts += [f"## {title}", inspect.getdoc(corrnet.plot) * (title == "Figures")]
+        parts.append(", ".join(f"[`{name}`](#{anchor(name)})" for name in names))
         for name in names:
             parts += entry(name, attrgetter(name)(corrnet))
     return "\n\n".join(filter(None, parts)) + "\n"

@@ -46,7 +46,7 @@ def test_every_public_name_is_documented():
     page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
     shown = re.findall(r"^### `([\w.]+)`", page, re.MULTILINE)
     assert {name.split(".")[0] for name in shown} - {"plot"} == set(corrnet.__all__) - {"plot"}
-    assert {f"plot.{name}" for name in getattr(corrnet.plot, "__all__", ())} <= set(shown)
+    assert {f"plot.{name}" for name in corrnet.plot.__all__} <= set(shown)
     assert ":::" not in page and "- `progress`: Show a progress bar" in page
     assert "analyze(\n    study: Study,\n    *,\n    progress: bool = True," in page
 
