@@ -25,6 +25,7 @@ nav:
       - File formats: formats.md
       - Matching cells: matching.md
       - Reading the results: results.md
+      - Figures: figures.md
       - The exposure experiment: exposure.md
       - Clusters and large studies: cluster.md
       - The paper's recordings: gnode.md
