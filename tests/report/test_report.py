@@ -91,7 +91,7 @@ def test_labels_stay_text(labelled):
     assert "<b>" not in page
     for label in ("007", "NA", "=A1", "&lt;b&gt;", "$x^{$"):
         assert f"<td>{label}</td>" in page
-    table = pd.read_csv(folder / "cross_lag.csv", dtype=str, keep_default_na=False)
+    table = pd.read_csv(folder / "correlogram.csv", dtype=str, keep_default_na=False)
     assert set(table["mouse"]) == {"007", "NA", "'=A1", "<b>", "$x^{$", ""}
 
 
