@@ -63,7 +63,7 @@ def same_cells(data: xr.Dataset, stored: xr.Dataset, first: int, settings: Setti
     shared = np.flatnonzero(kept[first] & kept[last])
     cells = np.sort(generator(settings.seed, "same cells").permutation(shared)[:MAX_SAME_CELLS])
     ids, values = data["neuron"].values[cells].astype(str), data.responses.values
-    both = values[np.ix_([first, last], cells)].astype(float)
+    both = values[np.ix_(np.array([first, last]), cells)].astype(float)
     stimuli = np.flatnonzero((np.isfinite(both).sum(axis=3) > 1).any(axis=1).all(axis=0))
     if not len(stimuli):
         return {}

@@ -19,7 +19,7 @@ COLORS = {"signal_to_noise": "#009E73", "noise_to_signal": "#CC79A7"}
 GREY, INK = "#999999", "#222222"
 MODEL_COLORS = {"first_model": "#C9A100", "second_model": "#5E2CA5", "third_model": "#17BECF"}
 PALETTE = MEASURE_COLORS | COLORS | {"control": GREY, "other": INK} | MODEL_COLORS
-COLOR_MAPS = {"ordered": "cividis", "amount": "Greys", "correlation": "RdBu_r"}
+COLOR_MAPS = {"ordered": "viridis", "amount": "Greys", "correlation": "RdBu_r"}
 MARKERS = "os^DvP*"
 
 SETTINGS: dict[Any, Any] = {

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from corrnet.plot._by_mouse import how_many
 from corrnet.plot._panels import bin_axis
 from corrnet.plot._plan import Colors, Look, Panel, Plan, Size, UnavailableError, grid, render
-from corrnet.plot._published import CONTROL, PUBLISHED, TOO_FEW, Direction
+from corrnet.plot._published import CONTROL, PUBLISHED, TOO_FEW, WHAT_CONTROL, Direction
 from corrnet.plot._style import MARKERS
 from corrnet.plot._table_rows import main_periods, where
 from corrnet.plot._words import told_apart
@@ -66,7 +66,7 @@ def plan(analysis: Analysis) -> Plan:
         for row, (quantity, bins) in zip(rows[1:], SUMMARIES, strict=True):
             row += own.overall(quantity, "period", labels, bin=bins)
     has_excess = any(panel for row in rows[1:] for panel in row[1::2])
-    return grid(rows, TOO_FEW, EXCESS if has_excess else "", height=1.95)
+    return grid(rows, TOO_FEW, f"{WHAT_CONTROL} {EXCESS}" if has_excess else "", height=1.95)
 
 
 def _by_bin(own: Direction, rows: pd.DataFrame, labels: dict[str, str], kind: str) -> Panel | None:

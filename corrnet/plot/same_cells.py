@@ -62,7 +62,7 @@ def plan(analysis: Analysis) -> Plan:
     days = sorted(tuning["day"].unique())
     orders = {day: _by_peak(where(tuning, day=day)) for day in days}
     order = orders[days[0]]
-    rows = [
+    rows: list[list[Panel | None]] = [
         [
             _tuning(where(tuning, day=day), orders[by], by, bar=day == by == days[1])
             for by in days

@@ -87,7 +87,8 @@ def _paired(analysis: Analysis, kind: str, setting: str) -> Plan:
     noun = unit(analysis)
     tests = where(analysis.tests, unit=noun, group="all", bin="all", against=names[0])
 
-    def panel(statistic: str, direction: str, period: str, rows: pd.DataFrame) -> Panel:
+    def panel(place: tuple, rows: pd.DataFrame) -> Panel:
+        statistic, direction, period = place
         units = rows.pivot_table("value", ["mouse", "field"], "control").reindex(columns=names)
         contrasts = where(tests, statistic=statistic, direction=direction, period=period)
         title = [ARROWS.get(direction), shortened(period) if len(periods) > 1 else None]
@@ -102,7 +103,7 @@ def _paired(analysis: Analysis, kind: str, setting: str) -> Plan:
         return Panel(rows, draw, scale=statistic)
 
     return grid(
-        wrapped(panel(*place, rows) for place, rows in panels),
+        wrapped(panel(place, rows) for place, rows in panels),
         "No part of the study has enough cells and trials for a value; see `exclusions.csv`.",
         f"Each line is a {noun}, and the bar is their mean. All parts use equally many trials.",
         height=1.9,
