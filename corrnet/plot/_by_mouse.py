@@ -91,9 +91,11 @@ class Curve:
         rows = self.rows.drop(columns="unit").assign(row=self.noun)
         return pd.concat([rows, self.means.assign(row="mean", **same)], ignore_index=True)
 
-    def draw(self, axes: Axes, look: Look, meaning: str, style: str = "o-") -> None:
-        """Faint lines for the units, and their mean with its interval."""
-        color, means = look[meaning], self.means
+    def draw(
+        self, axes: Axes, look: Look, meaning: str, style: str = "o-", aside: float = 0
+    ) -> None:
+        """Faint lines for the units, and their mean with its interval, moved `aside` of them."""
+        color, means = look[meaning], self.means.assign(x=self.means["x"] + aside)
         lines = [own[["x", "value"]].to_numpy(float) for _, own in self.rows.groupby("unit")]
         axes.add_collection(LineCollection(lines, color=color, linewidth=0.5, alpha=0.3))
         # A mouse with one value has a point and no line.

@@ -99,7 +99,7 @@ def _daily(rows: pd.DataFrame, noun: str) -> Panel | None:
         zero_line(axes)
         curve.draw(axes, look, "other")
         day_axis(axes, rows["x"], "Day")
-        axes.set(title=f"Trained each day ({curve.count})", ylabel="Share correct, minus chance")
+        axes.set(title=f"Trained each day ({curve.count})", ylabel="Share correct,\nminus chance")
         axes.set_ylim(min(0, axes.get_ylim()[0]), 1.02)
 
     return Panel(curve.table, draw, DAILY, "daily")
@@ -112,9 +112,10 @@ def _shuffled(rows: pd.DataFrame, noun: str) -> Panel | None:
 
     def draw(axes: Axes, look: Look) -> None:
         zero_line(axes)
-        curve.draw(axes, look, "other", "o")
+        curve.draw(axes, look, "other", "o", aside=0.2)
+        axes.set_xlim(-0.4, 0.6)
         axes.set(
-            title=f"Without NC ({curve.count})", ylabel="Change in the share correct", xticks=[]
+            title=f"Without NC ({curve.count})", ylabel="Change in the\nshare correct", xticks=[]
         )
 
     return Panel(curve.table, draw, SHUFFLED, "shuffled")

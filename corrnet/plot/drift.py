@@ -31,7 +31,7 @@ TURNOVER = (
         {"turnover_same_day": "Same day", "turnover_across_days": "Next session"},
     ),
     (
-        "Turnover (share of tuned cells)",
+        "Turnover (share\nof tuned cells)",
         "Their difference.",
         {"turnover": "Next session\nminus same day"},
     ),
@@ -135,7 +135,7 @@ def _shares(
 
     def draw(axes: Axes, look: Look) -> None:
         zero_line(axes)
-        curve.draw(axes, look, "other", "o")
+        curve.draw(axes, look, "other", "o", aside=0.1)
         axes.set_xticks(range(len(names)), [labels[name] for name in names])
         axes.set(title=curve.count, ylabel=label, xlim=(-0.5, len(names) - 0.5))
 

@@ -193,3 +193,20 @@ def test_forty_days_of_flow_fit_a_page(monkeypatch):
     flow.write_flow(flows(40), "flow")
     [(figure, table)] = drawings
     assert figure.get_figheight() < 10 and table["day"].nunique() == 40
+
+
+def test_the_exposure_figure_shows_each_mouses_score(analysis):
+    tables = {
+        name: analysis.tables[name]
+        .replace({"statistic": {"cross_lag": "exposure"}})
+        .query("direction == 'signal_to_noise'")
+        for name in ("mice", "tests")
+    }
+    settings = analysis.provenance["settings"] | {
+        "exposure": {"exposed": [0, 1, 2], "withheld": [3, 4, 5]}
+    }
+    table = plot.exposure(
+        replace(changed(analysis, **tables), provenance={"settings": settings})
+    ).table
+    mice = tables["mice"].query("statistic == 'exposure' and period == 'all'")
+    assert len(mice) == 4 and list(table.query("row == 'mouse'")["value"]) == list(mice["value"])
