@@ -1,7 +1,6 @@
 """The report's section on the fit, and its sentences in the methods."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -10,7 +9,6 @@ from corrnet.fit.background import Background
 from corrnet.fit.comparison import CLEARLY_WORSE, conclusion
 from corrnet.fit.objective import PRICE
 from corrnet.fit.recording import ALLOWANCE
-from corrnet.fit.run import Fit
 from corrnet.fit.scenario_tables import FIT_ALPHA, MISSED
 from corrnet.plot._fit_rows import (
     best_of,
@@ -54,12 +52,6 @@ STORED = (
     "a good absolute fit. A contender is not clearly worse than the best. Fit the models again to "
     "learn which ingredients the data need."
 )
-
-
-def with_fit(analysis: Analysis, fit: Fit | None) -> Analysis:
-    """The analysis with the fit's tables among its own, where the report looks for them."""
-    tables = {f"fit_{name}": table for name, table in fit.tables.items()} if fit else {}
-    return replace(analysis, tables=analysis.tables | tables)
 
 
 def models(analysis: Analysis) -> Iterator[Block]:

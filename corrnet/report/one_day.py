@@ -18,7 +18,6 @@ from corrnet.results.analysis import Analysis
 
 SC = "similarity of two neurons' tuning (signal correlation, SC)"
 NC = "shared trial-to-trial fluctuation (noise correlation, NC)"
-FEW_TRIALS = "With few trials, measurement noise alone can make this r slightly negative."
 MEANS = {"SC": "mean_signal_correlation", "NC": "mean_noise_correlation"}
 
 
@@ -32,8 +31,6 @@ def one_day_answer(analysis: Analysis) -> Paragraph:
         text = f"The {SC} {signal}, and their {NC} {noise}."
         if relation := found.get("signal_noise_correlation"):
             text += f" {_relation(relation)}."
-            if relation.sign < 0 and analysis.settings.resampling == "halves":
-                text += f" {FEW_TRIALS}"
         return Paragraph(text, lead=f"Correlations{in_period(found.period)}.")
     text = f"This report is about the {SC} and their {NC}."
     if has_evidence(analysis):
@@ -84,10 +81,8 @@ def _sentences(analysis: Analysis, found: Findings) -> Iterator[str]:
         yield f"{_relation(relation)}."
         if analysis.settings.resampling != "halves":
             yield "Measurement noise shrinks this r, and shared noise in SC can raise it."
-        elif relation.value > 0:
-            yield "This r is lowered by measurement noise."
         else:
-            yield FEW_TRIALS
+            yield "Measurement noise shrinks this r."
     if slope := found.get("noise_distance_slope"):
         words = slope.choose(
             "NC rose with the distance between two cells",

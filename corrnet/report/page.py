@@ -11,6 +11,7 @@ from corrnet.errors import tell
 from corrnet.fit.run import Fit
 from corrnet.fit.saving import fit_digest
 from corrnet.io.output import write_text
+from corrnet.plot._fit_rows import with_fit
 from corrnet.plot._style import DPI, WIDTH
 from corrnet.plot.catalog import FIGURES, write_figures
 from corrnet.report.answer import answer
@@ -19,7 +20,7 @@ from corrnet.report.comparisons import comparisons
 from corrnet.report.controls import control_section
 from corrnet.report.drift import drift
 from corrnet.report.estimates import tables
-from corrnet.report.fit import models, with_fit
+from corrnet.report.fit import models
 from corrnet.report.glossary import glossary
 from corrnet.report.methods import methods
 from corrnet.report.one_day import one_day

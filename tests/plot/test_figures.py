@@ -210,3 +210,19 @@ def test_the_exposure_figure_shows_each_mouses_score(analysis):
     ).table
     mice = tables["mice"].query("statistic == 'exposure' and period == 'all'")
     assert len(mice) == 4 and list(table.query("row == 'mouse'")["value"]) == list(mice["value"])
+
+
+@pytest.mark.parametrize("simulated", [True, False])
+def test_only_simulated_data_are_stamped(analysis, simulated):
+    fields = analysis.tables["fields"].assign(simulated=simulated)
+    figure = plot.correlogram(replace(analysis, tables=analysis.tables | {"fields": fields}))
+    assert ("Simulated data" in [text.get_text() for text in figure.findobj(Text)]) == simulated
+
+
+@pytest.mark.parametrize("draw", [plot.one_day, plot.cross_lag, plot.prediction_index])
+def test_controls_stay_out_of_the_main_figures(analysis, draw):
+    control = analysis.mice.assign(control="quantile bins", value=9.0)
+    tables = analysis.tables | {"mice": pd.concat([analysis.mice, control], ignore_index=True)}
+    pd.testing.assert_frame_equal(
+        draw(replace(analysis, tables=tables)).table, draw(analysis).table
+    )

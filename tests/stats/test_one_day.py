@@ -28,7 +28,7 @@ def test_every_value_is_the_plain_one_of_the_listed_pairs(tmp_path):
     study = corrnet.synthetic.study(
         n_mice=1, fields_per_mouse=1, n_neurons=40, days=[1, 3], lost=0.2
     )
-    corrnet.analyze(study, robustness=False, **QUICK).save(tmp_path)
+    corrnet.analyze(study, robustness=False, resampling="none", **QUICK).save(tmp_path)
     analysis = corrnet.Analysis.load(tmp_path)
     pairs = analysis.pairs("mouse01", "field1")
     assert list(pairs) == ["day", "neuron_i", "neuron_j", "signal", "noise", "distance"]
@@ -70,11 +70,19 @@ def test_mice_imaged_once_give_a_known_truth_and_print_it(rng):
     assert "Verdict on SC → NC: undetermined" in repr(analysis)
 
 
+def test_halving_keeps_a_true_relation_of_sc_with_nc():
+    study = corrnet.synthetic.study(n_mice=1, fields_per_mouse=1, n_neurons=60, days=[1])
+    analysis = corrnet.analyze(study, robustness=False, progress=False)
+    pairs = analysis.pairs("mouse01", "field1")
+    found = one(analysis.mice, statistic="signal_noise_correlation", period="all").value
+    assert found > 0.15 and found == pytest.approx(pairs.signal.corr(pairs.noise), abs=0.02)
+
+
 def test_independent_neurons_give_few_false_positives(rng):
-    settings = Settings(center="mean", n_resamples=1)
+    settings = Settings(center="median", n_resamples=8)
 
     def values():
-        responses = rng.standard_normal((12, 34, 1)) + rng.standard_normal((12, 34, 8))
+        responses = rng.standard_normal((12, 34, 1)) + rng.exponential(1.5, (12, 34, 8))
         field = ControlledField(
             corrnet.study.check_field(placed(responses, rng.random((12, 2)))), settings, "m", "f"
         )
