@@ -55,7 +55,10 @@ def plan(analysis: Analysis) -> Plan:
     mice = analysis.tables["correlogram"].dropna(subset="correlation")
     by_group = dict(iter(mice.groupby("group")))
     rows = [curve_panels(own) if own["shift"].any() else [] for own in by_group.values()]
-    caption = "How alike the correlations of two sessions are, free of measurement noise."
+    caption = (
+        "How alike two sessions' correlations are, without measurement noise but with "
+        "population-wide gain."
+    )
     if "cross" in set(mice["measure"]):
         caption += " If SC leads NC, “SC with NC” is higher on the right."
     return grid(

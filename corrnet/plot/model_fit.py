@@ -144,8 +144,9 @@ def plan_correlogram(analysis: Analysis) -> Plan:
     """The recorded correlogram, with the best few scenarios' curves through it."""
     periods = ranked_periods(analysis, of_correlogram=True)
     caption = (
-        "The correlogram of the usable mice, with the curves of the best scenarios. The falls from "
-        "one interval to the next are fitted, so a curve can leave the means at long intervals."
+        "The usable mice, with the curves of the best scenarios, and of the best without "
+        "plasticity if one was ranked. Falls between lags are fitted, so a curve can leave the "
+        "means at long lags."
     )
     return by_period(periods, caption, lambda _: 2.8, partial(_correlogram, analysis))
 

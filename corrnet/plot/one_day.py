@@ -75,6 +75,10 @@ def _binned(analysis: Analysis, values: pd.DataFrame, name: str) -> Panel | None
     )
     if (rows := noise.merge(x[["unit", "bin"]].assign(x=x["value"]))).empty:
         return None
+    # The mean of a bin that few animals reach would stand out, and mean least.
+    rows = rows[rows.groupby("bin")["unit"].transform("size") >= rows["unit"].nunique() / 2]
+    if rows.empty:
+        return None
     curve = Curve(rows, unit(analysis), rows["bin"])
     title, words = curve.count, "NC in bins of " + SHORT.get(name, "the distance between two cells")
     words += in_period(shortened(period))
@@ -90,7 +94,7 @@ def _binned(analysis: Analysis, values: pd.DataFrame, name: str) -> Panel | None
         curve.draw(axes, look, "noise")
         axes.set(xlabel="SC", ylabel="Mean NC", title=title)
         if name == "distance":
-            axes.set(xlabel="Distance (unit of\nyour positions)", xscale="log")
+            axes.set(xlabel="Distance (unit of\nthe positions)", xscale="log")
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter("")
 

@@ -32,7 +32,7 @@ TUNING = (
     "Tuning curves, each scaled to its own range. Cells are sorted by their peak in half the "
     "trials; the other half is shown."
 )
-MATRICES = "Their correlations, in the first order."
+MATRICES = "Their correlations, with cells sorted as in the first panel."
 PERCENTILE = 99  # of the correlations' sizes, where the colour scale ends
 
 
@@ -73,7 +73,7 @@ def plan(analysis: Analysis) -> Plan:
     chosen = counted(len(order), "cell")
     if len(order) < origin["n_shared"]:
         chosen = f"{len(order)} cells drawn at random from {origin['n_shared']:,}"
-    place = f"mouse {shortened(origin['mouse'], 30)}, field {shortened(origin['field'], 30)}"
+    place = f"mouse “{shortened(origin['mouse'], 30)}”, field “{shortened(origin['field'], 30)}”"
     return grid(rows, why_not, f"Shown: {chosen} seen on both days in {place}.", height=1.7)
 
 

@@ -32,6 +32,7 @@ UNMEASURED = (
     "Change across days could not be measured: too few cells were reliably tuned to the same "
     "stimuli in two successive sessions. More cells or trials would help."
 )
+NEARLY_PERFECT = 0.99
 
 
 def drift_answer(analysis: Analysis) -> Paragraph:
@@ -179,6 +180,7 @@ def _table(analysis: Analysis, found: Findings) -> Table:
         caption += f"; an interval is between {_interval(analysis, found.period)}"
     if any(row[-1] != MISSING for row in rows):
         caption += ". The loss a day is a straight-line fit, and the half-life an exponential one"
+        caption += "; both are rough where the loss speeds up"
     return Table(caption, columns, rows)
 
 
@@ -200,3 +202,5 @@ def _decoding(found: Findings) -> Iterator[str]:
             f"Removing noise correlations by shuffling trials {words}: a change of "
             f"{gain.text(points)} points."
         )
+        if accuracy.value + chance > NEARLY_PERFECT:
+            yield "So high an accuracy leaves no room for a gain."

@@ -5,10 +5,19 @@ from collections.abc import Iterator
 import pandas as pd
 
 from corrnet.fit.comparison import LEADING, conclusion
-from corrnet.plot._fit_rows import best_of, distinct_scenarios, fitting, rankings, scored
+from corrnet.plot._fit_rows import (
+    best_of,
+    distinct_scenarios,
+    fits_correlogram,
+    fitting,
+    rankings,
+    rows_of,
+    scored,
+)
 from corrnet.plot._table_rows import where
 from corrnet.plot._words import counted, in_period, joined, quoted
 from corrnet.report.blocks import Paragraph
+from corrnet.report.fit_findings import SMALL_SHARE
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 
@@ -49,7 +58,22 @@ def mechanism(analysis: Analysis) -> Iterator[Paragraph]:
         return
     for period, ranking in periods.items():
         lead = f"Which mechanism{in_period(period)}? {conclusion(ranking).capitalize()}."
-        yield Paragraph(" ".join(concluded(ranking)), lead=lead)
+        sentences = [*concluded(ranking), *_how_far(analysis, ranking)]
+        yield Paragraph(" ".join(sentences), lead=lead)
+
+
+def _how_far(analysis: Analysis, ranking: pd.DataFrame) -> Iterator[str]:
+    """What keeps `plasticity` from being read as one circuit that explains all of NC."""
+    if conclusion(ranking) != "plasticity" or not fits_correlogram(analysis):
+        return
+    scenarios, limits = scored(ranking), []
+    shares = rows_of(analysis, "shares", best_of(scenarios))
+    if (share := where(shares, measure="noise", part="circuit")["best"].iloc[0]) < SMALL_SHARE:
+        limits.append(f"explains {share:.0%} of NC")
+    if n_rivals := len(fitting(scenarios)) - 1:
+        limits.append(f"has {counted(n_rivals, 'close rival')}")
+    if limits:
+        yield f"The best {joined(limits)}."
 
 
 def without_ranking(analysis: Analysis) -> str:

@@ -74,11 +74,9 @@ def shares(analysis: Analysis, best: Any) -> Iterator[str]:
 def small_share(analysis: Analysis, best: Any) -> Iterator[str]:
     """A limit on a scenario's rates, if its circuit accounts for little."""
     circuit = where(rows_of(analysis, "shares", best), part="circuit")
-    if small := [SHORT[name] for name in circuit["measure"][circuit["best"] < SMALL_SHARE]]:
-        yield (
-            f"The circuit accounts for less than half of {' and of '.join(small)}, and its rates "
-            "describe only that share."
-        )
+    rows = circuit[circuit["best"] < SMALL_SHARE].itertuples()
+    if small := [f"{row.best:.0%} of {SHORT[row.measure]}" for row in rows]:
+        yield f"The circuit accounts for {joined(small)}, and its rates describe only that share."
 
 
 def among_contenders(analysis: Analysis, contenders: pd.DataFrame) -> Iterator[str]:

@@ -82,7 +82,7 @@ def _sentences(analysis: Analysis, found: Findings) -> Iterator[str]:
         if analysis.settings.resampling != "halves":
             yield "Measurement noise shrinks this r, and shared noise in SC can raise it."
         else:
-            yield "Measurement noise shrinks this r."
+            yield "Measurement noise shrinks this r; a correlogram is free of that noise."
     if slope := found.get("noise_distance_slope"):
         words = slope.choose(
             "NC rose with the distance between two cells",
@@ -90,6 +90,6 @@ def _sentences(analysis: Analysis, found: Findings) -> Iterator[str]:
             "NC did not clearly depend on the distance between two cells",
             "NC against the distance between two cells",
         )
-        yield f"{words}: the slope was {slope.text(significant)} per unit of your positions."
+        yield f"{words}: the slope was {slope.text(significant)} per unit of the cells' positions."
     elif found.get(MEANS["NC"]):
         yield "NC could not be related to distance; that needs the cells' positions."

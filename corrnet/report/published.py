@@ -18,7 +18,8 @@ INTRODUCTION = (
     "stable where SC is higher (the stability slope)? NC → SC swaps the roles. Both can be "
     "positive when nothing changes, so a positive value does not show prediction. The excess "
     "corrects this: it is the value across days minus the value within a day. It cannot see "
-    "learning that exactly offsets random change."
+    "learning that exactly offsets random change. A † marks the paper's own test, which also fires "
+    "when nothing changes."
 )
 EXCESS = {
     1: "The excess is clearly above zero for {}: more than measurement noise gives, but on its own "

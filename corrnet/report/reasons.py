@@ -30,7 +30,8 @@ def how_to_read(analysis: Analysis) -> str:
         "The verdict compares successive sessions in three steps, after removing measurement noise "
         "and any shared gain (all neurons scaling together). The forward link is how much one "
         "correlation tells about the other's next value, beyond that one's present value. Two "
-        "arrows measure how much stronger this is forwards than backwards in time. The lead asks "
+        "arrows measure how much stronger this is forwards than backwards in time; each allows for "
+        "one correlation leaking into the other within a day. The lead asks "
         "whether the match across sessions beats that within a session. All are in units of "
         f"correlation; link and arrows must be clearly above {MARGIN:g}. A mouse is usable if two "
         f"halves of its trials agree.{'' if level == '95%' else wider}"
@@ -125,7 +126,7 @@ def movement_remedy(analysis: Analysis) -> Iterator[str]:
         )
     elif len(where(analysis.tables["verdicts"], control=COVARIATES)):
         yield (
-            f"See the control “{COVARIATES}”, and check that your covariates cover the animals' "
+            "One control regresses out your covariates; check that they cover the animals' "
             "movements."
         )
     else:

@@ -106,7 +106,10 @@ def _selection(spans: pd.DataFrame) -> Iterator[str]:
     test = t_test(gain.groupby(both["mouse"]).mean().to_numpy(float), MIN_MICE)
     is_clear = test.ci_low > 0 or test.ci_high < 0
     if test.test != "none" and not is_clear:
-        yield "Cells that were followed were not clearly more or less reliably tuned than others."
+        yield (
+            "Cells that were found again in the next session were not clearly more or less "
+            "reliably tuned than those that were lost."
+        )
         return
     kind, count = ("more", (gain > 0).sum()) if tracked > lost else ("less", (gain < 0).sum())
     yield (

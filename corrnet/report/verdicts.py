@@ -123,6 +123,11 @@ def _in_brief(analysis: Analysis, rows: list[Any]) -> Paragraph:
             f"With population-wide gain removed, {source} matches the next session's {target} "
             f"better than the same session's, by {values(row, 'lead_over_first_day')}"
         )
+    elif row.verdict == "none":
+        found = (
+            f"The link from {source} to the next session's {target}, {values(row, 'forward')}, is "
+            f"not clearly above the required {MARGIN:g}"
+        )
     elif row.verdict == "asymmetric":
         found += f": the asymmetry is {values(row, 'charged_arrow')}"
     else:

@@ -98,7 +98,7 @@ def test_small_parameters_keep_their_digits():
 def test_a_small_share_of_the_circuit_limits_its_rates():
     assert "80% is the circuit's and 20% is new each day" in section(fitted())
     assert "only that share" not in section(fitted())
-    assert "half of NC, and its rates describe only" in section(fitted(circuit_share=0.1))
+    assert "10% of NC, and its rates describe only" in section(fitted(circuit_share=0.1))
 
 
 def test_a_family_contends_if_any_of_its_scenarios_does():

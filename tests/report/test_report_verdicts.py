@@ -103,7 +103,7 @@ def test_an_only_interval_is_not_said_to_be_left_out(analysis):
     ("regress", "control", "phrase"),
     [
         (["population_mean"], "fixed bins", "No measure of movement"),
-        ([], "covariates regressed out", "See the control “covariates regressed out”"),
+        ([], "covariates regressed out", "One control regresses out your covariates"),
         (["running"], "fixed bins", "has running regressed out"),
     ],
 )
