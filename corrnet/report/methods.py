@@ -49,7 +49,7 @@ def methods(analysis: Analysis) -> Iterator[Paragraph]:
         "Drift": statistics.drift,
         "Decoding": statistics.decoding,
         "Prediction and stability": statistics.published,
-        "Correlogram and cross-lag weights": statistics.correlogram,
+        "Correlations across days": statistics.correlogram,
         "Verdict": statistics.verdict,
         "Exposure experiment": _exposure,
         "Comparisons": _comparisons,

@@ -218,6 +218,7 @@ def test_one_mouse_for_another_reruns_only_that_mouse_and_leaves_nothing_of_the_
     own = dict.fromkeys(("read", "survey", "correlate", "summarize_mouse", "run_tests"), 1)
     assert project.run("tables", robustness=False) == own | {"pool_pairs": 2}
     after = pd.read_csv(project.result("mice.csv")).query("mouse != 'mouse04'")
+    after, before = (table.reset_index(drop=True) for table in (after, before))
     pd.testing.assert_frame_equal(after, before, check_exact=True)
     left = [
         path.relative_to(project.result()).as_posix()
