@@ -1,6 +1,6 @@
 """Whether the fit finds a known answer: python benchmarks/recovery.py STUDY [FOLDER] [SEED].
 
-STUDY is `worlds`, `linear` or `families`. Each data set has 6 simulated mice with one field. With a
+STUDY is `worlds`, `linear`, `families` or `demo`. Each data set has 6 simulated mice. With a
 folder, each result is kept there, and an interrupted run resumes.
 """
 
@@ -29,7 +29,7 @@ from corrnet.study import DIMS
 
 import truths
 
-N_EACH, N_MICE = {"worlds": 10, "linear": 10, "families": 5}, 6
+N_EACH, N_MICE = {"worlds": 10, "linear": 10, "families": 5, "demo": 2}, 6
 FAMILIES = ("linear", "balanced", "split", "prism")
 RANGES = {
     "input_drift": (0.2, 0.8),
@@ -45,6 +45,11 @@ MECHANISMS = {each.name: each for each in Linear.scenarios if "learning off" not
 # whether `plasticity` is concluded, which a fit cannot do unless the verdict finds an arrow.
 STATIONARY_NULL = ("drift", "common_cause", "poisson", "lasting_fluctuation")
 BEYOND_THE_MODELS = {*truths.NULL, "anti_hebb"} - set(STATIONARY_NULL)
+DEMOS = {
+    "the demo": {},
+    "the demo without its pull": {"pull": 0},
+    "two days that alternate": {"days": [1, 2], "n_trials": 40, "fields_per_mouse": 1},
+}
 WORLDS = truths.NULL | truths.PLASTIC
 
 
@@ -100,6 +105,19 @@ def family(name: str, rng: np.random.Generator, settings: Settings) -> dict:
     }
 
 
+def demo(name: str, rng: np.random.Generator, settings: Settings) -> dict:
+    """Fit every family to the demo, to the same without its pull, or to days that come back."""
+    options = {"seed": int(rng.integers(2**31))} | DEMOS[name]
+    study = corrnet.synthetic.study(**options)
+    if "days" in options:  # each day's later trials are presented as if recorded two days on
+        fields = [field.load().responses.values for field in study.fields]
+        study = study_of(
+            [xr.DataArray(np.concatenate(np.split(x, 2, axis=3)), dims=DIMS) for x in fields]
+        )
+    fit = corrnet.fit_models(study, progress=False, seed=settings.seed)
+    return {"conclusion": fit.conclusions["all"], "verdict": fit.ranking["verdict"].iloc[0]}
+
+
 def _fitted(model, parameters, models, rng, settings) -> corrnet.Fit:
     seeds = rng.integers(2**31, size=N_MICE).tolist()
     study = study_of([corrnet.simulate(model, seed=seed, **parameters) for seed in seeds])
@@ -110,6 +128,7 @@ STUDIES = {
     "worlds": (world, WORLDS),
     "linear": (linear, MECHANISMS),
     "families": (family, FAMILIES),
+    "demo": (demo, DEMOS),
 }
 
 

@@ -79,7 +79,7 @@ def curve_panels(mice: pd.DataFrame, style: str = "o-") -> list[Panel | None]:
 
 
 def _panel(rows: pd.DataFrame, measure: str, style: str) -> Panel | None:
-    if rows.empty:
+    if not rows["value"].between(*LIMITS).any():
         return None
     curve, is_cross = Curve(rows, "mouse", pooled_lags(rows["x"])), measure == "cross"
 

@@ -118,7 +118,8 @@ def _place(own: list[Session], sessions: list[Session]) -> str:
         names = dict.fromkeys(each[:depth] for each in own)
         if len(names) <= MAX_PLACES and sum(each[:depth] in names for each in sessions) == len(own):
             if depth == 1:
-                return f"{'mice' if len(names) > 1 else 'mouse'} {joined([m for (m,) in names])}"
+                mice = [str(mouse) for (mouse,) in names]
+                return f"{'mice' if len(mice) > 1 else 'mouse'} {joined(mice)}"
             return joined([f"field {field} of mouse {mouse}" for mouse, field in names])
     return f"{len(own):,} of {len(sessions):,} sessions"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from corrnet.plot._table_rows import has_evidence
+from corrnet.plot._table_rows import has_evidence, main_periods
 from corrnet.plot._words import in_period
 from corrnet.report.blocks import Block, Paragraph
 from corrnet.report.findings import (
@@ -82,7 +82,8 @@ def _sentences(analysis: Analysis, found: Findings) -> Iterator[str]:
         if analysis.settings.resampling != "halves":
             yield "Measurement noise shrinks this r, and shared noise in SC can raise it."
         else:
-            yield "Measurement noise shrinks this r; a correlogram is free of that noise."
+            but = ", but not the correlogram" * bool(main_periods(analysis))
+            yield f"Measurement noise shrinks this r{but}."
     if slope := found.get("noise_distance_slope"):
         words = slope.choose(
             "NC rose with the distance between two cells",
