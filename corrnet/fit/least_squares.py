@@ -34,7 +34,9 @@ def solve(
         gradient = (slopes @ errors[..., None])[..., 0]
         movable = ~((points <= low) & (gradient >= 0) | (points >= high) & (gradient <= 0))
         acting = slopes * movable[..., None]
-        system = acting @ acting.swapaxes(1, 2) + damping[:, None, None] * identity
+        system = acting @ acting.swapaxes(1, 2)
+        # Where a variance is nearly zero, slopes are so steep that rounding would lose the damping.
+        system += np.maximum(damping, 1e-12 * system.max(axis=(1, 2)))[:, None, None] * identity
         step = np.linalg.solve(system, (gradient * movable)[..., None])[..., 0]
         tried = (points - step).clip(low, high)
         found = linearized(tried)

@@ -115,3 +115,11 @@ def test_a_model_run_on_trials_gives_the_exact_correlogram(strength, rng):
         assert sampled.log_widths == pytest.approx(exact.log_widths, abs=0.1)
     else:
         assert not sampled.correlogram[1:].any()  # no network, so no NC
+
+
+def test_the_solver_survives_slopes_that_dwarf_its_damping():
+    def steep(points):
+        return 1e12 * (points.sum(axis=-1, keepdims=True) - 0.5)
+
+    found, _ = solve(steep, np.full((1, 2), 0.5), np.zeros(1), np.ones(1), 5)
+    assert found.sum() == pytest.approx(0.5)
