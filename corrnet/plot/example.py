@@ -87,7 +87,7 @@ def _draw(analysis: Analysis, look: Look) -> Drawing:
     traces[0].tick_params(labelbottom=False)
     _pair(look, middle, trials, pair, where(matrix, neuron_i=pair[0], neuron_j=pair[1]).iloc[0])
     _population(figure, look, bottom, shown, matrix)
-    middle[0].set(xlabel=f"Stimulus number{part}", ylabel=f"Tuning ({response_unit(analysis)})")
+    middle[0].set(xlabel=f"Stimulus number{part}", ylabel="Tuning")
     look.legend(figure)
     for axes in (traces[1], bottom[0]):
         axes.set_xlabel(f"Trial, sorted by stimulus{part}")
