@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 
 from corrnet._seeds import generator
+from corrnet.analysis.preflight.outlook import MIN_FIT_NEURONS
 from corrnet.fit.published import Measurement
 from corrnet.models.catalog import N_UNITS, recorded_inputs
 from corrnet.settings import Settings
@@ -18,7 +19,6 @@ from corrnet.stats._sessions import pack
 from corrnet.stats.controls import ControlledField
 from corrnet.study import Field
 
-MIN_NEURONS = 10
 N_FIELDS = 12  # a search makes only a few dozen simulations of a scenario
 N_MEASURED = 6
 PAIR_RULES = {"min_distance": 0, "pair_label": None, "pair_class": None}
@@ -116,4 +116,4 @@ def _without_time_courses(data: xr.Dataset) -> xr.Dataset:
 
 
 def _has_neurons(responses: np.ndarray, settings: Settings) -> bool:
-    return bool(pack(responses, settings, "halves").tuned().sum() >= MIN_NEURONS)
+    return bool(pack(responses, settings, "halves").tuned().sum() >= MIN_FIT_NEURONS)

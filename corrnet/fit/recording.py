@@ -20,7 +20,7 @@ from corrnet.settings import MIN_MICE, Settings
 from corrnet.stats._means import defined_mean
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.correlogram import ENTRIES, day_pair_table
-from corrnet.stats.periods import gaps, interval_sets_of, label_periods
+from corrnet.stats.periods import gaps, interval_sets_of, label_periods, period_names
 from corrnet.stats.published import published_values
 from corrnet.stats.unit import Unit
 from corrnet.stats.verdict import judge
@@ -103,7 +103,7 @@ def mouse_tables(fields: Sequence[Field], settings: Settings) -> Tables:
     """Those of the tables of `summarize_mouse` that a fit reads."""
     own = [ControlledField(field.load(), settings, field.mouse, field.name) for field in fields]
     sets = interval_sets_of([field.days for field in own], settings)
-    periods = [each for each in sets if not each.period.startswith("day ")]
+    periods = [each for each in sets if each.period in period_names(settings)]
     unit = Unit(own, [correlate_controlled(field, extras=False) for field in own], periods)
     tables = {
         "values": as_table(published_values(unit)),

@@ -12,9 +12,9 @@ from corrnet.plot._by_mouse import Curve, columns, count_of, dots, estimates, ta
 from corrnet.plot._panels import bin_axis, zero_line
 from corrnet.plot._plan import Look, Panel, UnavailableError
 from corrnet.plot._table_rows import main_periods, pooled_curves, unit, unit_tests, where
-from corrnet.plot._words import ARROWS, PUBLISHED_MARK, SHORT, shortened
+from corrnet.plot._words import PUBLISHED_MARK, SHORT, shortened
 from corrnet.results.analysis import Analysis
-from corrnet.stats.measures import DIRECTIONS
+from corrnet.stats.measures import ARROWS, DIRECTIONS
 
 PUBLISHED, CONTROL = "as published", "control"
 WHAT_CONTROL = "Each control also measures again within the same day."

@@ -12,9 +12,10 @@ from corrnet.analysis.control_names import (
 )
 from corrnet.analysis.pooled import unit_of
 from corrnet.plot._labels import OVERALL, Names
-from corrnet.plot._words import ALPHA, ARROWS, shortened, verdict_name
+from corrnet.plot._words import ALPHA, shortened, verdict_name
 from corrnet.results.analysis import Analysis
 from corrnet.stats.catalog import RECORDS
+from corrnet.stats.measures import ARROWS
 from corrnet.stats.periods import gaps
 
 MAX_LEFT_OUT = 6  # more mice share one row

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 
 SHORT = {"signal": "SC", "noise": "NC"}
-ARROWS = {"signal_to_noise": "SC → NC", "noise_to_signal": "NC → SC"}
 TARGETS = {"next_day": "Next day", "same_day": "Same day"}
 PLURALS = {"mouse": "mice", "stimulus": "stimuli"}
 MISSING = "\N{EN DASH}"

@@ -37,8 +37,9 @@ from corrnet.plot._table_rows import (
     where,
 )
 from corrnet.plot._table_rows import groups as group_names
-from corrnet.plot._words import ARROWS, STAR, extent, plural, shortened
+from corrnet.plot._words import STAR, extent, plural, shortened
 from corrnet.results.analysis import Analysis
+from corrnet.stats.measures import ARROWS
 
 COLUMNS = {
     "prediction_index": "Prediction index",

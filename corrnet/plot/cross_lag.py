@@ -21,11 +21,8 @@ from corrnet.plot._plan import (
     render,
 )
 from corrnet.plot._table_rows import main_periods, unit, unit_tests, where
-from corrnet.plot._words import (
-    ARROWS,
-)
 from corrnet.results.analysis import Analysis
-from corrnet.stats.measures import DIRECTIONS
+from corrnet.stats.measures import ARROWS, DIRECTIONS
 
 WORDS = {
     "cross_lag": "The standardised weight of one correlation on the other in the next session.",

@@ -32,10 +32,10 @@ from corrnet.plot._plan import (
 from corrnet.plot._published import TOO_FEW
 from corrnet.plot._style import MODEL_COLORS
 from corrnet.plot._table_rows import where
-from corrnet.plot._words import ARROWS, SHORT, shortened
+from corrnet.plot._words import SHORT, shortened
 from corrnet.plot.correlogram import LIMITS, TITLES, WIDTHS, curve_panels
 from corrnet.results.analysis import Analysis
-from corrnet.stats.measures import DIRECTIONS
+from corrnet.stats.measures import ARROWS, DIRECTIONS
 
 MAX_PERIODS = 4
 BY_BIN = {"prediction_index": "Prediction index", "stability_spearman": "Stability of"}

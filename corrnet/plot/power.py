@@ -11,7 +11,8 @@ from corrnet.plot._panels import Drawing, legend_below, letter, new_figure
 from corrnet.plot._saving import save
 from corrnet.plot._style import INK, MARKERS, sequential, styled
 from corrnet.plot._table_rows import where
-from corrnet.plot._words import ARROWS, counted
+from corrnet.plot._words import counted
+from corrnet.stats.measures import ARROWS
 from corrnet.stats.verdict import MARGIN, VERDICTS
 
 LINES = ("-", "--", ":", "-.")

@@ -18,9 +18,10 @@ from corrnet.plot._plan import (
     render,
 )
 from corrnet.plot._table_rows import has_evidence, main_periods, titled, where
-from corrnet.plot._words import ARROWS, confidence, counted
+from corrnet.plot._words import confidence, counted
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
+from corrnet.stats.measures import ARROWS
 from corrnet.stats.verdict import MARGIN, TERMS
 
 MAX_PERIODS = 6

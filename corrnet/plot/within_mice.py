@@ -21,9 +21,10 @@ from corrnet.plot._plan import (
     wrapped,
 )
 from corrnet.plot._table_rows import controls, starred, unit, unit_values, where
-from corrnet.plot._words import ARROWS, STAR, counted, shortened, told_apart
+from corrnet.plot._words import STAR, counted, shortened, told_apart
 from corrnet.results.analysis import Analysis
 from corrnet.stats.catalog import STATISTICS
+from corrnet.stats.measures import ARROWS
 from corrnet.stats.periods import period_names
 from corrnet.study import site_of
 

@@ -17,20 +17,12 @@ from corrnet.plot._table_rows import (
     unit_values,
     where,
 )
-from corrnet.plot._words import (
-    ARROWS,
-    MISSING,
-    PUBLISHED_MARK,
-    STAR,
-    in_period,
-    p_value,
-    percent,
-    plural,
-)
+from corrnet.plot._words import MISSING, PUBLISHED_MARK, STAR, in_period, p_value, percent, plural
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.report.findings import decimal, recorded_periods
 from corrnet.results.analysis import Analysis
 from corrnet.stats.catalog import RECORDS
+from corrnet.stats.measures import ARROWS
 
 NULLS = "zero", "label_shuffle", "trial_shuffle"
 COMPARISONS = {

@@ -10,8 +10,9 @@ import pandas as pd
 from corrnet.fit.values import SAME_DAY, TREND
 from corrnet.plot._fit_rows import LEARNING_RATES, parameter_name, rows_of
 from corrnet.plot._table_rows import where
-from corrnet.plot._words import ARROWS, SHORT, in_days, joined, number
+from corrnet.plot._words import SHORT, in_days, joined, number
 from corrnet.results.analysis import Analysis
+from corrnet.stats.measures import ARROWS
 
 SMALL_SHARE = 0.5
 PARTS = {

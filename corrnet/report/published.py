@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from itertools import product
 
 from corrnet.plot._table_rows import main_periods, volatility_by_gap, where
-from corrnet.plot._words import ARROWS, MISSING, SHORT, in_days, in_period, joined, number
+from corrnet.plot._words import MISSING, SHORT, in_days, in_period, joined, number
 from corrnet.report.blocks import Block, Paragraph, Table, folded
 from corrnet.report.estimates import pooled_tests
 from corrnet.report.findings import Findings, period_lead
 from corrnet.report.recorded import no_interval
 from corrnet.results.analysis import Analysis
+from corrnet.stats.measures import ARROWS
 
 STATISTICS = {"prediction_index": "index", "stability_slope": "slope"}
 INTRODUCTION = (

@@ -8,7 +8,7 @@ import pandas as pd
 
 from corrnet.analysis.control_names import SPLITS, kind_of
 from corrnet.plot._table_rows import groups, has_evidence, main_periods, where
-from corrnet.plot._words import ARROWS, MISSING, SHORT, extent, in_period, joined, quoted
+from corrnet.plot._words import MISSING, SHORT, extent, in_period, joined, quoted
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.report.controls import robustness
 from corrnet.report.findings import Findings, n_mice
@@ -17,7 +17,7 @@ from corrnet.report.recorded import no_interval
 from corrnet.report.undetermined import mice_behind, why_undetermined
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
-from corrnet.stats.measures import DIRECTIONS
+from corrnet.stats.measures import ARROWS, DIRECTIONS
 from corrnet.stats.verdict import MARGIN
 
 FOUND = {

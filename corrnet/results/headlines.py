@@ -1,4 +1,4 @@
-"""An analysis in a few lines of text, for printing and for the end of a run."""
+"""An analysis in a few lines of text, for printing."""
 
 from collections.abc import Iterator
 
@@ -6,8 +6,7 @@ import pandas as pd
 
 from corrnet.results.tables import Tables
 from corrnet.stats.catalog import RECORDS
-
-ARROWS = {"signal_to_noise": "SC → NC", "noise_to_signal": "NC → SC"}
+from corrnet.stats.measures import ARROWS
 
 
 def headlines(tables: Tables, periods: list[str]) -> Iterator[str]:

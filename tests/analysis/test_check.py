@@ -6,7 +6,7 @@ from corrnet.analysis.preflight.check import check_study
 from corrnet.analysis.preflight.outlook import MIN_FIT_NEURONS
 from corrnet.analysis.preflight.survey import survey_study
 from corrnet.analysis.quality import tuning_tables
-from corrnet.fit.inputs import MIN_NEURONS
+from corrnet.fit.inputs import fields_of
 from corrnet.stats.controls import ControlledField
 
 SMALL = {"n_mice": 3, "fields_per_mouse": 1, "n_neurons": 12, "n_stimuli": 6, "n_trials": 8}
@@ -47,7 +47,11 @@ def test_a_group_that_is_too_small_to_compare_is_named(tmp_path):
 
 
 def test_the_fit_asks_for_as_many_cells_as_the_check_says():
-    assert MIN_FIT_NEURONS == MIN_NEURONS
+    settings = corrnet.Settings(center="mean", n_resamples=2)
+    for n_neurons, expected in (MIN_FIT_NEURONS - 1, 0), (MIN_FIT_NEURONS, 1):
+        design = {"n_mice": 1, "fields_per_mouse": 1, "days": [1, 2], "lost": 0}
+        study = corrnet.synthetic.study(n_neurons=n_neurons, **design)
+        assert len(fields_of([study.fields], settings, "all", 1)) == expected
 
 
 @pytest.mark.parametrize("settings", [{}, {"seed": 1, "center": "median"}])

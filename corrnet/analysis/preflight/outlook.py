@@ -21,7 +21,7 @@ from corrnet.stats.cross_lag import least_agreement
 from corrnet.stats.periods import interval_sets_of, label_periods, period_names
 from corrnet.study import Study, level_name, site_of
 
-MIN_FIT_NEURONS = 10  # as the fit asks, which this layer may not import
+MIN_FIT_NEURONS = 10  # tuned ones, for a field to give a model its inputs
 MIN_STIMULI = 3  # over two stimuli, every signal correlation is ±1
 HALVED = f"stimuli with {min_trials('halves')} trials each"
 Members = Sequence[tuple[int, int]]  # (field, first day), as indices

@@ -28,10 +28,10 @@ from corrnet.plot._panels import (
 )
 from corrnet.plot._style import GREY, INK, sequential
 from corrnet.plot._table_rows import where
-from corrnet.plot._words import ARROWS
 from corrnet.results.analysis import Analysis
 from corrnet.results.tables import Tables
 from corrnet.settings import EDGES
+from corrnet.stats.measures import ARROWS
 
 # Each pair of panels: its scan, its title, what is along x, and the statistic.
 PAIRS = (

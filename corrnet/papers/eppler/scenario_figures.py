@@ -22,9 +22,10 @@ from corrnet.papers.eppler.summaries import averaged, rows_of
 from corrnet.plot._panels import Drawing, direction_key, new_figure, stack, zero_line
 from corrnet.plot._style import COLORS, GREY, INK, MEASURE_COLORS
 from corrnet.plot._table_rows import where
-from corrnet.plot._words import ARROWS, SHORT
+from corrnet.plot._words import SHORT
 from corrnet.results.analysis import Analysis
 from corrnet.results.tables import Tables
+from corrnet.stats.measures import ARROWS
 
 # The letters are the paper's; a lower-case one is its panel's second part.
 LAYOUT = [
