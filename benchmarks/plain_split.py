@@ -25,8 +25,9 @@ class PlainRule:
         self.n, self.orthonormalize = network.options.n_units, orthonormalize
         self.w, self.inverse = network.rule.weights.copy(), np.eye(self.n)
         self.mean_x = self.mean_target = 0
+        self.oja = 0.2 / (network.options.n_dimensions if network.options.constrained else self.n)
         if self.name == "split":
-            self.w, self.basis = self.w.T, network.basis
+            self.w, self.basis = self.w.T, network.manifold
         if self.name == "ideal_observer":
             self.readout, self.correction = network.rule.readout, np.zeros((self.n, self.n))
 
@@ -40,12 +41,12 @@ class PlainRule:
     def step(self, x: np.ndarray, previous: np.ndarray, target: np.ndarray) -> np.ndarray:
         """The output, before learning from it."""
         name, rate, w = self.name, self.rate, self.w
-        v = previous if name == "predictive_coding" else x
+        v = previous if name == "predictive_coding" else np.tanh(x) if name == "olms" else x
         if name == "split":
             centred = x - x.mean()
             v = self.basis.T @ centred
             self.basis = self.orthonormalize(
-                self.basis + 0.2 / self.n * np.outer(centred - self.basis @ v, v)
+                self.basis + self.oja * np.outer(centred - self.basis @ v, v)
             )
         y = self.readout @ x if name == "ideal_observer" else w @ v
         error = target - y
@@ -56,16 +57,15 @@ class PlainRule:
         elif name == "ideal_observer":
             self.correction += np.outer(np.linalg.pinv(self.readout) @ error, self.gain(np.tanh(x)))
         elif name == "olms":
-            w += rate * np.outer(error, x)
+            w += rate * np.outer(error, v)
         elif name == "bayesian":
-            w += rate * (np.outer(error, x) - w) + np.sqrt(2 * rate) * self.rng.standard_normal(
-                w.shape
-            )
+            noise = np.sqrt(2 * rate * 1e-4) * self.rng.standard_normal(w.shape)
+            w += rate * (np.outer(error, x) - w) + noise
         elif name == "continuous":
             w += (
                 rate * np.outer(error, x) / (1e-6 + x @ x)
                 - 0.001 * w
-                + 0.05 * self.rng.standard_normal(w.shape)
+                + 0.05 * np.sqrt(0.001) * self.rng.standard_normal(w.shape)
             )
         else:
             self.mean_x += rate * (x - self.mean_x)
@@ -76,7 +76,7 @@ class PlainRule:
 
 
 def plain_run(
-    network: SplitNetwork, targets: np.ndarray, *, teacher: bool = True, orthonormalize=polar
+    network: SplitNetwork, targets: np.ndarray, *, teacher: bool | None = None, orthonormalize=polar
 ) -> np.ndarray:
     """The outputs that a new `network` should give; it uses up that network's noise."""
     options, circuit, rule = network.options, network.circuit, PlainRule(network, orthonormalize)
@@ -93,12 +93,16 @@ def plain_run(
                 rule.basis @ rule.w.T @ signal if rule.name == "split" else rule.correction @ rates
             )
             drive += u.T @ extra if options.constrained else extra
-        drive = (
-            u @ drive if options.constrained else drive
-        ) + options.noise * network.rng.standard_normal(len(x))
+        drive += options.noise * network.rng.standard_normal(len(drive))
+        drive = u @ drive if options.constrained else drive
         previous, x = x, x + 0.001 / options.tau * (drive - x)
+        if options.constrained:
+            x = u @ (u.T @ x)
         outputs.append(rule.step(x, previous, target))
-        signal = target if teacher else outputs[-1]
+        if teacher or (teacher is None and rule.name in ("split", "predictive_coding")):
+            signal = target
+        elif teacher is False or rule.name == "force":
+            signal = outputs[-1]
         if options.drift:
             cosine, sine = np.cos(circuit.turn), np.sin(circuit.turn)
             u, complement = u * cosine + complement * sine, complement * cosine - u * sine

@@ -164,7 +164,7 @@ class SplitKeywords(TypedDict, total=False):
     basis_rate: float | None
     temperature: float
     weight_noise: float
-    reads_rates: bool
+    reads_rates: bool | None
     seed: int
 
 

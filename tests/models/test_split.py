@@ -11,7 +11,7 @@ import corrnet
 from corrnet import SplitNetwork
 from corrnet.models._algebra import tanh
 from corrnet.models.split.network import RATES
-from corrnet.models.split.recorded import STEPS_A_STIMULUS, learn, steady_outputs
+from corrnet.models.split.recorded import BASIS_RATE, STEPS_A_STIMULUS, learn, steady_outputs
 
 from plain_split import plain_run
 
@@ -31,7 +31,7 @@ def test_the_fast_tanh_is_numpys(x):
     [{"rule": rule} for rule in RATES] + [{"feedback_form": "decoder"}],
     ids=[*RATES, "decoder feedback"],
 )
-@pytest.mark.parametrize("teacher", [True, False])
+@pytest.mark.parametrize("teacher", [None, True, False])
 def test_the_fast_step_equals_plain_numpy_given_the_same_noise(options, constrained, teacher):
     drift = {"drift": 30} if constrained else {}
     network = SplitNetwork(
@@ -50,7 +50,7 @@ def test_a_sine_is_learnt_and_the_basis_stays_orthonormal(constrained):
     assert network.run(SINE, repeats=2).mse < 1e-4
     run = network.run(SINE, repeats=90)
     assert run.output is None and run.activity is None
-    assert_allclose(network.basis.T @ network.basis, np.eye(10), atol=1e-12)
+    assert_allclose(network.basis.T @ network.basis, np.eye(3), atol=1e-12)
 
 
 def test_it_finds_the_principal_subspace_and_the_least_squares_decoder(rng):
@@ -73,6 +73,34 @@ def test_it_finds_the_principal_subspace_and_the_least_squares_decoder(rng):
     )
     best = np.linalg.lstsq(centred @ network.basis, targets[:8000])[1].sum() / 24_000
     assert best < run.mse < 1.05 * best
+
+
+@pytest.mark.parametrize("drift", [0, 45])
+def test_constrained_activity_stays_in_the_manifold_noise_and_all(drift):
+    network = SplitNetwork(noise=1, drift=drift)
+    assert np.array_equal(network.basis, network.manifold)
+    network.run(SINE)
+    manifold = network.manifold
+    network.run(SINE[:1])
+    assert_allclose(manifold @ (manifold.T @ network.state), network.state, atol=1e-12)
+
+
+def test_projected_noise_is_as_strong_in_each_dimension_as_a_units_own():
+    for constrained in True, False:
+        network = SplitNetwork(constrained=constrained, gain=0, feedback=0, noise=2, tau=0.001)
+        activity = network.run(SINE, repeats=3, record="activity").activity
+        assert_allclose(np.cov((activity @ network.manifold).T), 4 * np.eye(3), atol=0.4)
+
+
+def test_a_manifold_may_fill_the_network_but_then_cannot_turn():
+    network = SplitNetwork(n_units=12, n_dimensions=12)
+    assert network.run(SINE).mse < 0.01
+    for turn in network.turn_manifold, network.perturb_outside:
+        with pytest.raises(corrnet.InputError, match="room for a turn"):
+            turn(10)
+    for options in {"n_dimensions": 13}, {"n_dimensions": 7, "drift": 1}:
+        with pytest.raises(corrnet.InputError, match="raise `n_units`"):
+            SplitNetwork(n_units=12, **options)
 
 
 def test_low_online_error_is_no_proof_of_learning():
@@ -102,9 +130,8 @@ def test_freezing_copying_and_perturbing():
 
 @pytest.mark.parametrize(("n_outputs", "n_dimensions"), [(3, 1), (60, 10), (60, 20)])
 def test_learning_in_the_span_is_learning_step_by_step(rng, n_outputs, n_dimensions):
-    fast = SplitNetwork(
-        n_outputs=n_outputs, n_dimensions=n_dimensions, noise=0, feedback=0.2, gain=2.5, rate=0.02
-    )
+    options = {"noise": 0, "feedback": 0.2, "gain": 2.5, "rate": 0.02, "basis_rate": BASIS_RATE}
+    fast = SplitNetwork(n_outputs=n_outputs, n_dimensions=n_dimensions, **options)
     plain = fast.copy()
     for _ in range(3):
         stimuli, order = rng.standard_normal((8, n_outputs)), rng.integers(8, size=20)

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from corrnet.errors import InputError
 from corrnet.models.split import _rules as rules
-from corrnet.models.split._dynamics import Circuit
+from corrnet.models.split._dynamics import SOURCES, Circuit
 from corrnet.models.split.options import DT, RATES, SplitOptions
 
 
@@ -30,21 +31,21 @@ def make_circuit(options: SplitOptions, rng: np.random.Generator) -> tuple[Circu
         recurrent=recurrent,
         feedback=feedback,
         manifold=manifold,
-        complement=random_rows(options, rng, manifold),
+        complement=random_rows(options, rng, manifold) if options.drift else 0 * manifold,
         turn=float(np.radians(options.drift) * DT),
         leak=DT / options.tau,
         noise=float(options.noise),
-        last=np.zeros((2, n_outputs)),
+        last=np.zeros((len(SOURCES), n_outputs)),
     )
     return circuit, x
 
 
-def make_rule(options: SplitOptions, rng: np.random.Generator) -> Any:
+def make_rule(options: SplitOptions, manifold: np.ndarray, rng: np.random.Generator) -> Any:
     """The state of the chosen rule, before it has learnt anything."""
     n_units, n_outputs, name = options.n_units, options.n_outputs, options.rule
     rate = float(RATES[name] if options.rate is None else options.rate)
     if name == "split":
-        return _make_split(options, rate, rng)
+        return _make_split(options, rate, manifold, rng)
     weights = np.zeros((n_outputs, n_units))
     if name in ("force", "predictive_coding", "ideal_observer"):
         n_fixed = n_outputs if name == "ideal_observer" else 0
@@ -65,20 +66,24 @@ def make_rule(options: SplitOptions, rng: np.random.Generator) -> Any:
         "bayesian": (rate, (2 * rate * options.temperature) ** 0.5),
         "continuous": (0.001, float(options.weight_noise)),
     }[name]
-    return rules.Delta(weights, rate, name == "continuous", decay, noise, options.reads_rates)
+    reads_rates = name == "olms" if options.reads_rates is None else options.reads_rates
+    return rules.Delta(weights, rate, name == "continuous", decay, noise, reads_rates)
 
 
-def _make_split(options: SplitOptions, rate: float, rng: np.random.Generator) -> rules.Split:
+def _make_split(
+    options: SplitOptions, rate: float, manifold: np.ndarray, rng: np.random.Generator
+) -> rules.Split:
     n_units, n_dimensions = options.n_units, options.n_dimensions
     feedback = float(options.feedback if options.feedback_form == "decoder" else 0)
-    basis = random_rows(options, rng)
+    # Oja's rule is stable while its rate times ‖x‖² is under 1, and ‖x‖² grows with this number.
+    n_active = n_dimensions if options.constrained else n_units
     decoder = rng.standard_normal((n_dimensions, options.n_outputs))
     return rules.Split(
         weights=decoder if feedback else np.zeros_like(decoder),  # zero would feed nothing back
-        basis=basis,
+        basis=manifold.copy(),
         mixing=np.eye(n_dimensions),
         rate=rate,
-        basis_rate=float(0.2 / n_units if options.basis_rate is None else options.basis_rate),
+        basis_rate=float(0.2 / n_active if options.basis_rate is None else options.basis_rate),
         feedback=feedback,
         own_output=False,
         coordinates=np.zeros((2, n_dimensions)),
@@ -91,6 +96,13 @@ def random_rows(
     options: SplitOptions, rng: np.random.Generator, *avoided: np.ndarray
 ) -> np.ndarray:
     """Random orthonormal rows (dimension, unit), orthogonal to the avoided ones."""
+    most = options.n_units // (1 + len(avoided))
+    if options.n_dimensions > most:
+        purpose = " to leave room for a turn out of the manifold" if avoided else ""
+        raise InputError(
+            f"SplitNetwork: found `n_dimensions` of {options.n_dimensions}; expected at most "
+            f"{most} of the {options.n_units} units{purpose}. Lower it, or raise `n_units`."
+        )
     rows = rng.standard_normal((options.n_dimensions, options.n_units))
     return orthonormal_rows(np.vstack([*avoided, rows]))[-len(rows) :].copy()
 

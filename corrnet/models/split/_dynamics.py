@@ -9,6 +9,7 @@ from corrnet.models._algebra import combine, dot, multiply, tanh
 from corrnet.models.split._rules import Signals, step
 
 DIVERGED = 1e12  # a squared error or activity past which nothing recovers
+SOURCES = "target", "output", "nothing"  # what can be fed back
 
 
 class Circuit(NamedTuple):
@@ -22,7 +23,7 @@ class Circuit(NamedTuple):
     turn: float  # radians a step
     leak: float  # dt / τ
     noise: float
-    last: np.ndarray  # (2, output): the target and the output of the step before
+    last: np.ndarray  # (source, output): each of `SOURCES` at the step before
 
 
 class Protocol(NamedTuple):
@@ -32,7 +33,7 @@ class Protocol(NamedTuple):
     hold: int
     restart: bool
     learn: bool
-    teacher: bool
+    source: int  # which of `SOURCES` is fed back
 
 
 @summing
@@ -51,7 +52,7 @@ def advance(
     Returns the steps done, and the sums of squared error, update size and drive ratio.
     """
     x, n_rows = now.x, len(circuit.recurrent)
-    recurrent, fed, drive = np.empty(n_rows), np.empty(n_rows), np.empty(len(x))
+    recurrent, fed, state = np.empty(n_rows), np.empty(n_rows), np.empty(n_rows)
     squares = changes = ratios = 0.0
     adds_input, scratch = True, np.empty(n_rows)
     for index in range(protocol.n_steps):
@@ -63,23 +64,25 @@ def advance(
             multiply(circuit.feedback, now.target, fed)
             _to_units(circuit, fed, x)
             _rates(x, now.rates)
-        multiply(circuit.feedback, circuit.last[0 if protocol.teacher else 1], fed)
+        multiply(circuit.feedback, circuit.last[protocol.source], fed)
         if circuit.constrained:
             multiply(circuit.manifold, now.rates, scratch)
             multiply(circuit.recurrent, scratch, recurrent)
         else:
             np.dot(circuit.recurrent, now.rates, recurrent)
         if adds_input:
-            _add_projected(circuit, now.extra, fed, scratch)
+            _from_units(circuit, now.extra, scratch)
+            fed += scratch
         ratios += np.sqrt(dot(fed, fed) / dot(recurrent, recurrent))
+        # White noise projected on the manifold is white noise in its coordinates.
+        for entry in range(n_rows if circuit.noise else 0):
+            fed[entry] += circuit.noise * rng.standard_normal()
+        _from_units(circuit, x, state)
         for entry in range(n_rows):
-            fed[entry] += recurrent[entry]
-        _to_units(circuit, fed, drive)
-        for unit in range(len(x) if circuit.noise else 0):
-            drive[unit] += circuit.noise * rng.standard_normal()
+            state[entry] += circuit.leak * (recurrent[entry] + fed[entry] - state[entry])
         for unit in range(len(x)):
             now.previous[unit] = x[unit]
-            x[unit] += circuit.leak * (drive[unit] - x[unit])
+        _to_units(circuit, state, x)
         _rates(x, now.rates)
         changes += step(rule, now, protocol.learn, rng)
         adds_input = now.extra[0] != 0
@@ -110,12 +113,11 @@ def _to_units(circuit: Circuit, values: np.ndarray, out: np.ndarray) -> None:
 
 
 @summing
-def _add_projected(
-    circuit: Circuit, extra: np.ndarray, fed: np.ndarray, scratch: np.ndarray
-) -> None:
+def _from_units(circuit: Circuit, values: np.ndarray, out: np.ndarray) -> None:
     if circuit.constrained:
-        multiply(circuit.manifold, extra, scratch)
-    fed += scratch if circuit.constrained else extra
+        multiply(circuit.manifold, values, out)
+    else:
+        _to_units(circuit, values, out)
 
 
 @summing

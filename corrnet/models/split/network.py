@@ -15,8 +15,8 @@ from corrnet.models.split._construction import (
     orthonormal_rows,
     random_rows,
 )
-from corrnet.models.split._dynamics import Protocol, advance, turn
-from corrnet.models.split.options import DT, RATES, RunOptions, SplitOptions
+from corrnet.models.split._dynamics import SOURCES, Protocol, advance, turn
+from corrnet.models.split.options import DT, FED_BACK, RATES, RunOptions, SplitOptions
 
 __all__ = ["DT", "RATES", "Run", "SplitNetwork", "SplitOptions"]
 
@@ -67,8 +67,6 @@ class SplitNetwork:
 
     def __init__(self, **options: Unpack[SplitKeywords]) -> None:
         self.options = chosen = SplitOptions.check(options, "SplitNetwork")
-        if 3 * chosen.n_dimensions > chosen.n_units:
-            raise InputError("SplitNetwork: `n_dimensions` must be at most a third of `n_units`.")
         if chosen.feedback_form == "decoder" and chosen.rule != "split":
             raise InputError("SplitNetwork: the `decoder` feedback needs the rule `split`.")
         if chosen.drift and not chosen.constrained:
@@ -77,7 +75,7 @@ class SplitNetwork:
         self.circuit, x = make_circuit(chosen, self._setup)
         target, y = np.zeros(chosen.n_outputs), np.zeros(chosen.n_outputs)
         self.signals = rules.Signals(x, x.copy(), np.tanh(x), target, y, extra=np.zeros_like(x))
-        self.rule = make_rule(chosen, self._setup)
+        self.rule = make_rule(chosen, self.circuit.manifold, self._setup)
 
     @property
     def state(self) -> np.ndarray:
@@ -108,7 +106,7 @@ class SplitNetwork:
         *,
         repeats: int = 1,
         learn: bool | Literal["decoder", "basis"] = True,
-        teacher: bool = True,
+        teacher: bool | None = None,
         record: Literal["output", "activity"] | None = None,
         hold: int = 1,
         restart: bool = False,
@@ -124,7 +122,8 @@ class SplitNetwork:
         learn
             False freezes all weights. Under SPLiT, "decoder" or "basis" lets only that one learn.
         teacher
-            Feed back the target. False feeds back the network's own output, as in classic FORCE.
+            True feeds back the target, and False the network's own output. By default SPLiT and
+            predictive coding get the target, FORCE its own output, and the other rules nothing.
         record
             Keep each step's "output", or its "activity" too.
         hold, restart
@@ -153,11 +152,13 @@ class SplitNetwork:
             rule = self._split._replace(basis_rate=0.0)
         elif run.learn == "basis":
             rule = self._split._replace(rate=0.0)
-        if not run.teacher and self.options.feedback_form == "decoder":
+        usual = FED_BACK.get(self.options.rule, "nothing")
+        source = {True: "target", False: "output", None: usual}[run.teacher]
+        if source == "output" and self.options.feedback_form == "decoder":
             rule = rule._replace(own_output=True)
         outputs = np.full((n_steps if run.record else 0, targets.shape[1]), np.nan)
         states = np.full((n_steps if run.record == "activity" else 0, self.options.n_units), np.nan)
-        protocol = Protocol(n_steps, run.hold, run.restart, bool(run.learn), run.teacher)
+        protocol = Protocol(n_steps, run.hold, run.restart, bool(run.learn), SOURCES.index(source))
         done, *sums = advance(
             self.circuit, rule, self.signals, targets, protocol, outputs, states, self.rng
         )

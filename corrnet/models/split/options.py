@@ -13,15 +13,17 @@ RATES = {
     "force": 1.0,
     "ideal_observer": 1.0,
     "olms": 0.01,
-    "predictive_coding": 0.01,
+    "predictive_coding": 1.0,
     "associative_memory": 0.001,
     "bayesian": 0.001,
     "continuous": 0.5,
 }
+# What each rule feeds back, unless a run says otherwise. The other rules feed back nothing.
+FED_BACK = {"split": "target", "predictive_coding": "target", "force": "output"}
 
 
 class SplitOptions(Options):
-    """Options of a `SplitNetwork`. Only the time step is the paper's; the rest are ours."""
+    """Options of a `SplitNetwork`. The paper gives the time step and `n_dimensions`."""
 
     rule: Literal[
         "split",
@@ -35,13 +37,13 @@ class SplitOptions(Options):
     ] = "split"
     """The learning rule."""
     constrained: bool = True
-    """Whether recurrence and feedback lie in a manifold of `n_dimensions`."""
+    """Whether activity, noise included, is confined to a manifold of `n_dimensions`."""
     n_outputs: int = Field(1, ge=1, le=MAX_NEURONS)
     """Dimensions of the target."""
     n_units: int = Field(200, ge=2, le=MAX_NEURONS)
     """Units in the network."""
-    n_dimensions: int = Field(10, ge=1)
-    """Dimensions of the manifold and of SPLiT's basis; at most a third of the units."""
+    n_dimensions: int = Field(3, ge=1)
+    """Dimensions of the manifold and of SPLiT's basis; at most `n_units`."""
     gain: NonNegative = 1.5
     """Gain of the random recurrent weights."""
     tau: float = Field(0.05, ge=DT)
@@ -59,13 +61,13 @@ class SplitOptions(Options):
     rate: NonNegative | None = None
     """Learning rate of the output weights; each rule has its default."""
     basis_rate: NonNegative | None = None
-    """SPLiT's Oja rate; by default 0.2 / `n_units`."""
-    temperature: NonNegative = 1
+    """SPLiT's Oja rate; by default 0.2 / `n_dimensions` if constrained, else 0.2 / `n_units`."""
+    temperature: NonNegative = 1e-4
     """Of the Bayesian rule's Langevin noise."""
-    weight_noise: NonNegative = 0.05
-    """SD of the continuous rule's noise."""
-    reads_rates: bool = False
-    """Whether O-LMS, the Bayesian and the continuous rule read tanh x, and not x."""
+    weight_noise: NonNegative = 0.05 * DT**0.5
+    """SD of the continuous rule's noise in one step."""
+    reads_rates: bool | None = None
+    """Whether O-LMS, the Bayesian or the continuous rule reads tanh x; by default only O-LMS."""
     seed: int = Field(0, ge=0)
     """The same seed gives the same network and noise under every rule."""
 
@@ -75,7 +77,7 @@ class RunOptions(Options):
 
     repeats: int = Field(ge=1)
     learn: bool | Literal["decoder", "basis"]
-    teacher: bool
+    teacher: bool | None
     record: Literal["output", "activity"] | None
     hold: int = Field(ge=1)
     restart: bool

@@ -20,6 +20,9 @@ from corrnet.settings import NonNegative
 
 STEPS_A_STIMULUS = 25
 TOLERANCE, MAX_STEPS = 1e-5, 300  # the first is a share of the largest feedback
+# At the network's default, the basis would undo a day's turn within that day, which leaves
+# `network_drift` no effect, and a stimulus that drives most neurons would unsettle Oja's rule.
+BASIS_RATE = 0.001
 
 
 class SplitParameters(Learning):
@@ -30,7 +33,7 @@ class SplitParameters(Learning):
     strength: NonNegative = 1.5
     """The gain of the random recurrent weights."""
     n_dimensions: int = Field(10, ge=1, le=20)
-    """Of the manifold; the outputs have no more."""
+    """Of the manifold; the outputs have no more, so the paper's 3 would be too few for a field."""
 
 
 class Split:
@@ -56,6 +59,7 @@ class Split:
             gain=rates.strength,
             noise=0,
             rate=rates.learning_rate,
+            basis_rate=BASIS_RATE,
             seed=int(rng.integers(2**63)),
         )
         for today, lessons, recorded in rates.days(design, inputs, for_inputs):
