@@ -1,22 +1,27 @@
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from scipy import stats
 
 import corrnet
 from corrnet._kernels.bins import bin_names
+from corrnet._kernels.ranks import rank
 from corrnet.papers.eppler import grids, scans
 from corrnet.papers.eppler.agreement import agreeing_share, observe, region
 from corrnet.papers.eppler.data_claims import data_claims
+from corrnet.papers.eppler.measuring import _spearman, measure_updates
 from corrnet.papers.eppler.model_claims import model_claims
 from corrnet.papers.eppler.scenario_figures import draw_scenarios
-from corrnet.papers.eppler.summaries import FORWARD, REVERSE, averaged
+from corrnet.papers.eppler.summaries import FORWARD, averaged
 from corrnet.papers.folder import write_paper
 from corrnet.results.tables import combine, read_tables, write_tables
 from corrnet.settings import EDGES, Settings
+from corrnet.study import DIMS
 from corrnet.workflow.steps import relevant
 
 import reference
@@ -56,12 +61,12 @@ def test_a_network_gives_the_references_statistics():
 def test_a_silent_neuron_costs_only_its_own_pairs():
     days = [day[:80].copy() for day in scans.simulate_days("linear", RATES, 1)]
     days[0][3] = days[1][3] = 0
-    (found,), (expected,) = scans.measure_updates(days), reference_updates(days)
+    (found,), (expected,) = measure_updates(days), reference_updates(days)
     both = np.column_stack([found.index_by_bin, found.slope, found.stability])
     np.testing.assert_allclose(both, expected, atol=1e-4)
 
 
-def test_grid_points_share_their_noise_and_initialisations_do_not():
+def test_input_drift_leaves_nc_as_it_is_and_another_initialisation_does_not():
     # The inputs cancel from the residuals, so only other weights or noise can change NC.
     weak, strong, other = (
         scans.run_network("linear", {"input_drift": drift}, 1, part=part).stability
@@ -70,6 +75,22 @@ def test_grid_points_share_their_noise_and_initialisations_do_not():
     assert weak[1] == pytest.approx(strong[1], abs=1e-5)
     assert weak[1] != pytest.approx(other[1], abs=1e-4)
     assert weak[0] > strong[0] + 0.3
+
+
+def test_equal_values_share_a_rank_within_their_bin():
+    rng = np.random.default_rng(0)
+    x, y = rng.standard_normal((2, 300), np.float32).round(1)
+    labels = rng.integers(3, size=300, dtype=np.uint8)
+    found = _spearman(rank(x), rank(y), labels, np.bincount(labels)[:2])
+    expected = [stats.spearmanr(x[labels == each], y[labels == each])[0] for each in (0, 1)]
+    np.testing.assert_allclose(found, expected)
+
+
+def test_the_nonnegative_slope_is_the_librarys():
+    days = [day[:150] for day in scans.simulate_days("linear", RATES, 1)]
+    both = corrnet.correlations(xr.DataArray(np.array(days), dims=DIMS), resampling="none")
+    expected = corrnet.stability(both.signal, both.noise, n_resamples=0).nonnegative_slope.item()
+    assert next(measure_updates(days)).nonnegative_slope[0] == pytest.approx(expected)
 
 
 def test_an_unstable_point_is_recorded_and_the_scan_goes_on(monkeypatch, tmp_path):
@@ -84,7 +105,7 @@ def test_an_unstable_point_is_recorded_and_the_scan_goes_on(monkeypatch, tmp_pat
     assert list(averaged(tables["points"])["n_unstable"]) == [1, 0]
     assert list(tables["points"][FORWARD].isna()) == [True, False]
     assert list(tables["bins"]["bin"]) == bin_names(EDGES)
-    start = tables["updates"].query("hebbian_rate == 0.3")["stability_noise"]
+    start = tables["updates"].query("hebbian_rate == 0.3 and input_drift == 0")["stability_noise"]
     assert start.iloc[0] < 0.6 < 0.8 < start.iloc[-1]  # there was no burn-in
 
 
@@ -101,7 +122,8 @@ def as_the_paper_says(point):
     forward = learns * point.strength * (0.1 + 0.1 * point.input_drift)
     reverse = 0 if learns else 0.1 * (point.input_drift - point.network_drift)
     changing = drifts if learns else point.network_drift
-    return forward, reverse, 2 * forward * (drifts > 0), 0, 1 - drifts / 4, 1 - changing / 4
+    slopes = 2 * forward * (drifts > 0), 0
+    return forward, reverse, 0, 0, *slopes, 1 - drifts / 4, 1 - changing / 4
 
 
 @pytest.fixture(scope="module")
@@ -109,13 +131,14 @@ def tables():
     def rows(points):
         table = pd.DataFrame(points)
         table[list(scans.VALUES)] = [as_the_paper_says(point) for point in points]
-        return table
+        return table.assign(**{scans.LOWEST_SLOPE: table["nonnegative_slope_signal_to_noise"]})
 
     points = rows(list(grids.points())).assign(unstable=False)
     numbers = pd.DataFrame({"bin": bin_names(EDGES), "number": range(8), "filled": 1.0})
     bins = points.query("scan == 'sparse'").merge(numbers, "cross")
     bins[FORWARD] = 0.02 * bins.pop("number") * (0.5 - bins["connectivity"])
-    updates = rows(grids.RANDOM_STARTS).merge(pd.DataFrame({"update": range(1, 31)}), "cross")
+    updates = rows(grids.RANDOM_STARTS + grids.START_CONTROLS)
+    updates = updates.merge(pd.DataFrame({"update": range(1, 31)}), "cross")
     rng = np.random.default_rng(0)
 
     def jittered(table, part):
@@ -126,56 +149,94 @@ def tables():
     return combine({name: jittered(t, part) for name, t in named.items()} for part in range(3))
 
 
-def failed(claims, outcome="not reproduced"):
-    return [claim.claim for claim in claims if claim.outcome == outcome]
-
-
 def changed(table, rows, **values):
     table = table.copy()
     table.loc[table.eval(rows), list(values)] = list(values.values())
     return table
 
 
-def test_the_papers_own_pattern_reproduces_every_model_claim(tables):
-    assert {claim.outcome for claim in model_claims(tables)} == {"reproduced"}
+def test_every_control_fails_its_criterion_in_real_networks(monkeypatch):
+    few = pd.DataFrame(grids.points()).query(
+        "input_drift in (0, 0.6) and network_drift in (0, 0.4, 0.6, 1.6) and "
+        "(hebbian_rate in (0, 0.3) or scan == 'frozen') and "
+        "strength in (0.1, 0.25, 0.85) and connectivity in (0.1, 1)"
+    )
+    monkeypatch.setattr(scans, "points", lambda: [grids.Point(*row) for row in few.to_numpy()])
+    monkeypatch.setattr(scans, "MIN_START_UPDATES", 15)
+    claims = list(model_claims(scans.run_part("quick", 0, 0)))
+    # A weak network predicts nothing under either rule, which is what that row reports.
+    (idle,) = (claim for claim in claims if claim.control_seeds != "0 of 1")
+    assert "responses drive" in idle.claim and "weak" in idle.claim
+    assert idle.outcome == "its control passes too"
+
+
+def test_the_papers_own_pattern_meets_every_criterion(tables):
+    assert {claim.seeds for claim in model_claims(tables)} == {"3 of 3"}
+
+
+def model_claim(tables, rows, words, **values):
+    claims = model_claims(tables | {"points": changed(tables["points"], rows, **values)})
+    (found,) = (claim for claim in claims if words in claim.claim)
+    return found
+
+
+def test_each_initialisation_is_judged_by_itself(tables):
+    rows = "scenario == 'input drift' and part == 0"
+    found = model_claim(tables, rows, "input drift alone, SC does not", **{FORWARD: 0.06})
+    assert (found.outcome, found.seeds) == ("depends on the seed", "2 of 3")
 
 
 @pytest.mark.parametrize(
-    ("name", "rows", "values", "words"),
-    [
-        ("points", "scenario == 'input drift'", {FORWARD: 0.1}, "input drift alone, SC does not"),
-        ("points", "scenario == 'input drift'", {"stability_noise": 0.5}, "NC is not"),
-        ("points", "scenario == 'network drift'", {"stability_noise": 1}, "are volatile"),
-        ("points", "scenario == 'input and network drift'", {REVERSE: 0}, "away from zero"),
-        ("points", "scenario == 'both drifts + Hebb'", {REVERSE: 0.5}, "stay volatile"),
-        ("points", "scenario == 'both drifts + Hebb'", {"slope_noise_to_signal": 1}, "the reverse"),
-        ("points", "scenario == 'Hebb alone'", {"slope_signal_to_noise": 0.3}, "Neither"),
-        ("points", "strength == 0.1", {FORWARD: 0.06}, "strong enough"),
-        ("points", "strength > 0.9", {"slope_signal_to_noise": -1}, "slope grows"),
-        ("points", "scan == 'responses' and strength > 0.5", {FORWARD: 0.1}, "strong network"),
-        ("points", "model == 'balanced' and input_drift == 0", {FORWARD: 0}, "network too"),
-        ("updates", "update <= 5", {FORWARD: 0}, "at first"),
-        ("updates", "update > 20", {"stability_noise": 0.5}, "stop changing"),
-        ("bins", "connectivity < 1 and input_drift > 0 and bin > '[0.4'", {FORWARD: -1}, "sparse"),
-    ],
+    ("column", "expected"),
+    [("slope_noise_to_signal", "3 of 3"), ("nonnegative_slope_noise_to_signal", "0 of 3")],
 )
-def test_a_contrary_value_flips_its_own_model_claim(tables, name, rows, values, words):
-    (claim,) = failed(model_claims(tables | {name: changed(tables[name], rows, **values)}))
-    assert words in claim
+def test_a_network_is_judged_without_the_negative_bin(tables, column, expected):
+    words = "both drifts + Hebb, SC stabilises"
+    assert model_claim(tables, "hebbian_rate > 0", words, **{column: 1}).seeds == expected
 
 
-def test_claims_on_unstable_networks_are_not_testable(tables):
-    points = changed(tables["points"], "model == 'balanced'", **{FORWARD: np.nan})
-    claims = list(model_claims(tables | {"points": points}))
-    assert ["balanced" in claim for claim in failed(claims, "not testable")] == [True] * 3
-    assert not failed(claims)
+@pytest.mark.parametrize("rate", [0, 0.3])
+def test_a_claim_is_not_testable_if_its_network_or_its_control_is_unstable(tables, rate):
+    rows = f"model == 'balanced' and hebbian_rate == {rate} and part == 1"
+    assert model_claim(tables, rows, "too, input", **{FORWARD: np.nan}).outcome == "not testable"
+
+
+PERIODS = {"leads": (1, 3), "leads again": (5, 7), "follows": (9, 11), "unrelated": (13, 15)}
+FAST = {"n_resamples": 2, "n_halvings": 1, "max_lag": 1, "robustness": False, "progress": False}
+
+
+def two_days(period, circuit, rng):
+    """SC `leads` in that NC lasts only among similarly tuned neurons, or it `follows` NC so."""
+    (first, own, fresh, drift), n = circuit.copy(), circuit.shape[1]
+    days = [(4 * first, own)] * 2  # strong tuning, because showing no effect needs precision
+    if period != "unrelated":
+        similar = (np.arange(n) < n // 3)[:, None]
+        first[:, :1] += 2 * similar
+        later = 0.5 * first + 0.87 * np.where(similar, own, fresh)
+        days = [(first, 0.5 * first + 0.87 * own), (0.9 * first + 0.44 * drift, later)]
+    patterns = np.linalg.qr(rng.standard_normal((34, 6)))[0].T * 34**0.5
+    for day in days:
+        tuning, loadings = day[::-1] if period == "follows" else day
+        noise = loadings @ rng.standard_normal((6, 680)) + 2 * rng.standard_normal((n, 680))
+        yield (tuning @ patterns)[..., None] + noise.reshape(n, 34, 20)
 
 
 @pytest.fixture(scope="module")
 def analysis():
-    study = corrnet.synthetic.study(n_mice=4, fields_per_mouse=1, n_neurons=60, days=[1, 3, 5])
-    options = {"n_resamples": 4, "n_halvings": 1, "robustness": False, "progress": False}
-    return corrnet.analyze(study, periods={"before": (1, 3), "after": (3, 5)}, **options)
+    """Simulated mice that pass for recorded ones, with another truth in each period."""
+    rng, days = np.random.default_rng(0), {"day": np.ravel(list(PERIODS.values()))}
+    fields = {
+        (f"mouse{number}", "field"): xr.DataArray(
+            [day for period in PERIODS for day in two_days(period, circuit, rng)], days, DIMS
+        )
+        for number, circuit in enumerate(rng.standard_normal((6, 4, 100, 6)))
+    }
+    return corrnet.analyze(corrnet.Study.from_responses(fields), periods=PERIODS, **FAST)
+
+
+def simulated(analysis):
+    fields = analysis.tables["fields"].assign(simulated=True)
+    return replace(analysis, tables=analysis.tables | {"fields": fields})
 
 
 def recorded(analysis, *changes, **settings):
@@ -191,54 +252,102 @@ def recorded(analysis, *changes, **settings):
     )
 
 
-def outcome(analysis, tables, words):
-    claims = data_claims(analysis, averaged(tables["points"]))
-    (found,) = (claim.outcome for claim in claims if words in claim.claim)
-    return found
+def outcomes(analysis, tables):
+    return {each.claim: each.outcome for each in data_claims(analysis, averaged(tables["points"]))}
+
+
+def about(outcomes, words):
+    return {outcome for claim, outcome in outcomes.items() if words in claim}
 
 
 def test_a_simulated_study_tests_no_claim_about_data(analysis, tables):
-    claims = data_claims(analysis, averaged(tables["points"]))
-    assert {claim[2:] for claim in claims} == {("the study is simulated", "not testable")}
+    claims = list(data_claims(simulated(analysis), averaged(tables["points"])))
+    assert {claim[2:4] for claim in claims} == {("the study is simulated", "not testable")}
+    assert all(claim.control for claim in claims)
+
+
+@pytest.fixture(scope="module")
+def in_periods(analysis, tables):
+    @cache
+    def judge(names):
+        periods = {name: PERIODS[name] for name in names.split(", ")}
+        return outcomes(recorded(analysis, periods=periods), tables)
+
+    return judge
 
 
 @pytest.mark.parametrize(
-    ("against", "sign", "words"),
+    ("words", "with_effect", "control"),
     [
-        ("label_shuffle", 1, "SC→NC index is above chance"),
-        ("label_shuffle", 1, "SC stabilises NC"),
-        ("noise_to_signal", 1, "the larger"),
-        ("before", -1, "Conditioning weakens"),
-        ("before", 1, "depend more on NC"),
+        ("more than measurement noise", "leads", "unrelated"),
+        ("more stable than NC", "leads", "follows"),
+        ("SC→NC index is above chance", "leads", "unrelated"),
+        ("NC→SC index is above chance", "follows", "unrelated"),
+        ("the larger", "leads", "unrelated"),
+        ("grows with NC", "leads", "unrelated"),
+        ("SC stabilises NC", "leads", "unrelated"),
+        ("does not depend on NC", "unrelated", "follows"),
+        ("indices as they were", "leads, leads again", "leads, follows"),
+        ("Conditioning weakens", "leads, follows", "leads, leads again"),
+        ("depend more on NC", "leads, follows", "leads, leads again"),
     ],
 )
-def test_data_claims_follow_the_mice_and_never_the_pairs(analysis, tables, against, sign, words):
-    mice, pairs = (f"against == '{against}' and unit == '{unit}'" for unit in ("mouse", "pair"))
-    for value, expected in ((sign, "reproduced"), (-sign, "not reproduced")):
-        assert (
-            outcome(recorded(analysis, (mice, value), (pairs, -value)), tables, words) == expected
-        )
+def test_a_criterion_passes_with_its_effect_and_fails_in_its_control(
+    in_periods, words, with_effect, control
+):
+    assert about(in_periods(with_effect), words) == {"reproduced"}
+    assert about(in_periods(control), words) == {"not reproduced"}
+
+
+def test_distributions_stay_the_same_unless_a_shared_state_grows(in_periods, tables):
+    options = {"n_mice": 4, "fields_per_mouse": 1, "n_neurons": 30, "days": [1, 3]}
+    study = corrnet.synthetic.study(state=0.1, state_growth=9, **options)
+    growing = outcomes(recorded(corrnet.analyze(study, **FAST)), tables)
+    assert about(growing, "distributions") == {"not reproduced"}
+    assert about(in_periods("leads"), "distributions") == {"reproduced"}
+
+
+def test_a_pull_is_prediction_and_a_link_without_a_lead_is_no_failure(in_periods, tables):
+    study = corrnet.synthetic.study(fields_per_mouse=1, n_neurons=80, days=[1, 3], pull=0.6)
+    pulled = outcomes(recorded(corrnet.analyze(study, **FAST)), tables)
+    found = [
+        each["SC predicts later NC"]
+        for each in (pulled, in_periods("leads"), in_periods("unrelated"))
+    ]
+    assert found == ["reproduced", "not testable", "not reproduced"]  # the second is `coupled`
+
+
+@pytest.mark.parametrize("words", ["does not depend on NC", "indices as they were"])
+def test_wide_intervals_do_not_show_that_there_is_no_effect(analysis, tables, words):
+    tests = analysis.tests.assign(ci_low=-0.3, ci_high=0.3, p=0.9)
+    study = replace(analysis, tables=analysis.tables | {"tests": tests})
+    assert about(outcomes(study, tables), words) == {"not testable"}
+
+
+def test_each_slope_has_its_own_row_which_follows_the_mice_and_not_the_pairs(analysis, tables):
+    study = recorded(analysis, ("bin == 'non-negative' and unit == 'mouse'", -1))
+    found = outcomes(recorded(study, ("unit == 'pair'", -1)), tables)
+    assert found["SC stabilises NC (all bins)"] == "reproduced"
+    assert found["SC stabilises NC (without the negative bin)"] == "not reproduced"
+
+
+def test_conditioning_needs_periods(in_periods):
+    assert about(in_periods("leads"), "Conditioning") == {"not testable"}
 
 
 @pytest.mark.parametrize(
-    ("verdict", "expected"),
+    ("low", "high", "expected"),
     [
-        ("undetermined", "not testable"),
-        ("coupled", "not reproduced"),
-        ("asymmetric", "not reproduced"),
-        ("directional", "reproduced"),
+        (0.08, 0.15, ["reproduced", "reproduced"]),
+        (-1, 1, ["not reproduced", "its control passes too"]),
+        (0.9, 1, ["its control passes too", "not reproduced"]),
     ],
 )
-def test_only_a_directional_verdict_is_prediction(analysis, tables, verdict, expected):
-    verdicts = analysis.tables["verdicts"].assign(verdict=verdict)
-    study = recorded(replace(analysis, tables=analysis.tables | {"verdicts": verdicts}))
-    assert outcome(study, tables, "SC predicts later NC") == expected
-
-
-def test_conditioning_needs_periods(analysis, tables):
-    study = recorded(analysis, periods={"before": (1, 3)})
-    assert outcome(study, tables, "Conditioning weakens") == "not testable"
-    assert outcome(study, tables, "more stable") != "not testable"
+def test_a_match_counts_only_if_it_tells_the_scans_apart(analysis, tables, low, high, expected):
+    tests = analysis.tests.assign(ci_low=-0.1, ci_high=0.1)
+    tests = changed(tests, "direction == 'signal_to_noise'", ci_low=low, ci_high=high)
+    found = outcomes(replace(analysis, tables=analysis.tables | {"tests": tests}), tables)
+    assert [outcome for claim, outcome in found.items() if "match" in claim] == expected
 
 
 def agreeing_with(analysis, **settings):
@@ -262,7 +371,8 @@ def test_the_figure_says_where_nothing_agrees_and_what_is_simulated(analysis, ta
 
     assert "none in C, D, E, F, H. The study is not simulated" in note(agreeing_with(analysis))
     far = replace(analysis, tables=analysis.tables | {"tests": analysis.tests.assign(ci_low=1)})
-    assert "No network here" in note(far) and "itself simulated" in note(far)
+    text = note(simulated(far))
+    assert "No network here" in text and "itself simulated" in text
 
 
 def test_the_folder_has_every_figure_and_the_claims(analysis, tables, tmp_path):

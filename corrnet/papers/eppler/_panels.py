@@ -22,7 +22,7 @@ LABELS = {
     "hebbian_rate": "Hebbian rate",
     "strength": "Connection strength",
     "index": "Prediction index",
-    "slope": "Stability slope",
+    "nonnegative_slope": "Stability slope (bins ≥ 0)",
 }
 NOTE_WIDTH = 150  # characters
 

@@ -9,13 +9,18 @@ from scipy.interpolate import RegularGridInterpolator
 from corrnet._kernels.bins import MIN_PAIRS
 from corrnet.papers.eppler.grids import GRIDS, PANELS
 from corrnet.papers.eppler.summaries import FORWARD, REVERSE, rows_of
+from corrnet.plot._table_rows import where
 from corrnet.results.analysis import Analysis
 from corrnet.settings import EDGES
 from corrnet.stats.inference import Test
 from corrnet.stats.measures import DIRECTIONS
 from corrnet.stats.periods import period_names
 
-STATISTICS = {"index": "prediction_index", "slope": "stability_slope"}
+# The scans' statistics, as a study's tables name them and their bins.
+STATISTICS = {
+    "index": ("prediction_index", "all"),
+    "nonnegative_slope": ("stability_slope", "non-negative"),
+}
 STEPS = 20  # between two grid points, because a narrow interval can pass between them
 
 
@@ -46,23 +51,23 @@ class Observed(NamedTuple):
         return self.margin(rows[FORWARD].to_numpy(), rows[REVERSE].to_numpy()) >= 0
 
 
-def over_mice(analysis: Analysis, statistic: str, direction: str, **where: str) -> Test:
+def over_mice(analysis: Analysis, statistic: str, direction: str, **others: str) -> Test:
     """A test of the main analysis, by default in the first period and against zero.
 
     Tests over fields or pairs do not count: without one over mice, every number is NaN.
     """
     main = {"unit": "mouse", "group": "all", "control": "none", "bin": "all", "against": "zero"}
     first = {"period": period_names(analysis.settings)[0]}
-    wanted = main | first | {"statistic": statistic, "direction": direction} | where
-    rows = analysis.tests[(analysis.tests[list(wanted)] == pd.Series(wanted)).all(axis=1)]
+    wanted = {"statistic": statistic, "direction": direction} | main | first | others
+    rows = where(analysis.tests, **wanted)
     return Test(*rows[list(Test._fields)].iloc[0]) if len(rows) else Test(0, np.nan)
 
 
 def observe(analysis: Analysis) -> Observed:
     """What the scans are compared with."""
     tests = {
-        f"{name}_{direction}": over_mice(analysis, statistic, direction)
-        for name, statistic in STATISTICS.items()
+        f"{name}_{direction}": over_mice(analysis, statistic, direction, bin=bins)
+        for name, (statistic, bins) in STATISTICS.items()
         for direction in DIRECTIONS
     }
     if not np.isfinite(tests[FORWARD].ci_low + tests[REVERSE].ci_low):

@@ -11,6 +11,6 @@ def draw(tables: Tables, analysis: Analysis) -> dict[str, Drawing]:
     """Fig. 6, its counterpart for the stability slope, and the further scans."""
     return {
         "figure_6": draw_scenarios(tables, analysis, "index"),
-        "figure_6_stability": draw_scenarios(tables, analysis, "slope"),
+        "figure_6_stability": draw_scenarios(tables, analysis, "nonnegative_slope"),
         "further_scans": draw_further(tables, analysis),
     }

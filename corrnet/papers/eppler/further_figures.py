@@ -36,7 +36,7 @@ from corrnet.stats.measures import ARROWS
 # Each pair of panels: its scan, its title, what is along x, and the statistic.
 PAIRS = (
     ("strength", f"Hebbian rate {RATE}", "strength", "index"),
-    ("strength", f"Hebbian rate {RATE}", "strength", "slope"),
+    ("strength", f"Hebbian rate {RATE}", "strength", "nonnegative_slope"),
     ("responses", "Hebb driven by responses", "hebbian_rate", "index"),
     ("balanced", "Balanced network", "hebbian_rate", "index"),
 )

@@ -57,10 +57,17 @@ class Point(NamedTuple):
 
 
 RANDOM_STARTS = [Point("random start", "Hebb alone", hebbian_rate=rate) for rate in (0.1, RATE)]
+START_CONTROLS = [
+    Point("random start", "no learning"),
+    Point("random start", "both drifts + Hebb", "linear", DRIFT, DRIFT, RATE),
+]
 
 
 def points() -> Iterator[Point]:
-    """Every network that is measured after its burn-in."""
+    """Every network that is measured after its burn-in.
+
+    The scans "strength without Hebb" and "inputs" are the controls of "strength" and "responses".
+    """
     for scenario, panel in PANELS.items():
         fixed = Point("scenarios", scenario, network_drift=panel.network_drift)
         for values in product(*(GRIDS[name] for name in panel.axes)):
@@ -72,7 +79,9 @@ def points() -> Iterator[Point]:
     for scenario, drifts in zip(ONE_DRIFT, [(DRIFT, 0.0), (0.0, DRIFT)], strict=True):
         for strength in STRENGTHS:
             yield Point("strength", scenario, "linear", *drifts, RATE, strength)
+            yield Point("strength without Hebb", scenario, "linear", *drifts, 0.0, strength)
         for strength, rate in product((WEAK, STRONG), RATES[::2]):
+            yield Point("inputs", scenario, "linear", *drifts, rate, strength)
             yield Point("responses", scenario, "linear", *drifts, rate, strength)
         for connectivity in CONNECTIVITIES:
             yield Point("sparse", scenario, "linear", *drifts, RATE, STRONG, connectivity)

@@ -39,8 +39,9 @@ START_LINES = ("--", "-")  # for each of RANDOM_STARTS
 
 
 def draw_scenarios(tables: Tables, analysis: Analysis, statistic: str) -> Drawing:
-    """The `index` or the `slope`; in both, the contour is where the indices agree."""
+    """The `index` or the `nonnegative_slope`; in both, the contour is where the indices agree."""
     means, updates = averaged(tables["points"]), averaged(tables["updates"], "update")
+    updates = where(updates, scenario="Hebb alone")
     observed, figure = observe(analysis), new_figure(7.4)
     panels: dict[str, Axes] = figure.subplot_mosaic(LAYOUT)  # type: ignore[arg-type]
     values = where(means, scan="scenarios")[[f"{statistic}_{name}" for name in COLORS]]

@@ -1,19 +1,16 @@
 """The scans over their initialisations."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
 from corrnet._kernels.bins import bin_names
 from corrnet.papers.eppler.grids import Point
 from corrnet.papers.eppler.scans import VALUES
+from corrnet.plot._table_rows import where
 from corrnet.settings import EDGES
-from corrnet.stats.inference import Test, t_test
 
 FORWARD, REVERSE = "index_signal_to_noise", "index_noise_to_signal"
 MIN_FILLED = 0.5  # a bin that has an index in fewer of the updates is left out
-MIN_PARTS = 2
 
 
 def averaged(table: pd.DataFrame, *also_by: str) -> pd.DataFrame:
@@ -28,8 +25,7 @@ def averaged(table: pd.DataFrame, *also_by: str) -> pd.DataFrame:
 
 def rows_of(table: pd.DataFrame, scan: str, scenario: str, **values: float) -> pd.DataFrame:
     """One scenario's rows of a scan, and among them those with these parameters."""
-    wanted = pd.Series({"scan": scan, "scenario": scenario} | values)
-    return table[(table[wanted.index] == wanted).all(axis=1)]
+    return where(table, scan=scan, scenario=scenario, **values)
 
 
 def filled_bins(bins: pd.DataFrame) -> pd.DataFrame:
@@ -39,8 +35,7 @@ def filled_bins(bins: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(number=rows["bin"].map(bin_names(EDGES).index))
 
 
-def trend(units: Iterable[tuple[object, pd.DataFrame]], x: str, y: str, min_units: int) -> Test:
-    """The slope of a line through each unit's rows, tested over units; it needs three points."""
-    defined = (rows[[x, y]].dropna().to_numpy(float) for _, rows in units)
-    slopes = [np.polyfit(each[:, 0], each[:, 1], 1)[0] for each in defined if len(each) > 2]
-    return t_test(np.array(slopes, float), min_units)
+def line_slope(rows: pd.DataFrame, x: str, y: str) -> float:
+    """The slope of a line through the defined points; it needs three."""
+    defined = rows[[x, y]].dropna().to_numpy(float)
+    return np.polyfit(defined[:, 0], defined[:, 1], 1)[0] if len(defined) > 2 else np.nan
