@@ -15,5 +15,5 @@ The last two are given the tables of all parts, stacked.
 N_PARTS = {
     "eppler": {"quick": 2, "full": 10},
     "split": {"quick": 1, "full": 10},
-    "prism": {"quick": 1, "full": 4},
+    "prism": {"quick": 1, "full": 10},
 }

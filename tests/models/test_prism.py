@@ -9,6 +9,7 @@ import corrnet
 from corrnet import prism
 from corrnet.models.prism import recorded
 from corrnet.papers.prism import cases
+from corrnet.papers.prism.scans import STEP
 
 from lab import read
 
@@ -124,6 +125,25 @@ def test_a_window_lays_its_supports_along_the_path(rng, window):
     assert_allclose(supports.density().loadings.sum(axis=0), supports.loadings.sum(axis=0))
 
 
+@pytest.mark.parametrize(("features", "gain"), [("rand_sig", 1), ("rand_sig", 100), ("kwta", 1)])
+def test_three_supports_make_three_fixed_points(features, gain):
+    network, states = PrismNetwork(features=features, gain=gain), cases.circle(3)
+    assert_allclose(np.linalg.norm(network.velocity(states), axis=1), 100)
+    network.add_supports(*prism.fit_flow(network, states, 0 * states, states, ridge=1e-8))
+    assert_allclose(network.velocity(states), 0, atol=1e-3)
+
+
+def test_a_long_window_spreads_one_impulse_back_along_the_path():
+    network, instruction = PrismNetwork(), np.zeros((200, 2))
+    instruction[100, 0] = 1 / network.options.dt
+    path = network.run(
+        cases.line(200), instruction=instruction, window=prism.exponential_window(20)
+    )
+    ratio = np.exp(-1 / 20)
+    loadings = (1 - ratio) * ratio ** np.arange(100)
+    assert_allclose(network.weights[0], loadings @ network.features(path[100:0:-1]), atol=1e-12)
+
+
 def test_primal_and_dual_agree_on_a_taught_cycle():
     network = PrismNetwork()
     visited = prism.teach(network, cases.limit_cycle(network))
@@ -162,10 +182,54 @@ def imitator():
     )
 
 
-def free_run(network, own=None):
-    return prism.imitate(network, cases.van_der_pol, [1, 0], 200, feedback=0, rate=0, own=own)[0][
-        5000:
-    ]
+def free_run(network, **options):
+    path, _ = prism.imitate(network, cases.van_der_pol, [1, 0], 200, feedback=0, rate=0, **options)
+    return path[len(path) // 2 :]
+
+
+@pytest.mark.parametrize("held", [False, True])
+def test_imitation_with_an_input_equals_the_equations_under_another_solver(rng, held):
+    network, rows = general(rng, "tanh", tau=2), rng.standard_normal((21, 4))
+    output, weights = network.circuit.output, network.weights.copy()
+
+    def waves(time):
+        return np.sin(time * np.arange(1, 5))
+
+    def change(time, packed, row):
+        x, z, weights = packed[:3], packed[3:6], packed[6:].reshape(2, 30)
+        drive, psi = (
+            network.input_weights @ (row if held else waves(time)),
+            network.features([x])[0],
+        )
+        own = -x + network.circuit.recurrent @ np.tanh(x)
+        learner = own + output @ weights @ psi + drive + 3 * (z - x)
+        learning = 0.5 * np.outer(output.T @ (z - x), psi)
+        return np.r_[learner / 2, (np.cos(z) + drive) / 2, learning.ravel()]
+
+    expected = [np.r_[np.ones(6), weights.ravel()]]
+    for index, row in enumerate(rows[1:]):
+        span = 0.02 * index, 0.02 * (index + 1)
+        expected.append(solve_ivp(change, span, expected[-1], args=[row], rtol=1e-10).y[:, -1])
+    found = prism.imitate(
+        network, np.cos, 1, 0.4, inputs=rows if held else waves, feedback=3, rate=0.5
+    )
+    assert_allclose(np.hstack(found), np.array(expected)[:, :6], atol=1e-6)
+    assert_allclose(network.weights.ravel(), expected[-1][6:], atol=1e-6)
+
+
+def test_an_input_that_both_share_teaches_nothing_if_their_fields_agree():
+    network = cases.imitator(input_weights=[[0], [2]])
+    learner, reference = prism.imitate(network, np.negative, 0, 3, inputs=lambda time: 1.5)
+    assert_allclose(reference[:, 1], 3 * (1 - np.exp(-0.02 * np.arange(151))), atol=1e-8)
+    assert_allclose(learner, reference, atol=1e-12)
+    assert_allclose(network.weights, 0, atol=1e-12)
+
+
+def test_an_imitation_that_diverges_leaves_the_weights_alone():
+    network = PrismNetwork(n_features=10)
+    with pytest.raises(corrnet.InputError, match=r"diverged with a `step` of 0\.02"):
+        prism.imitate(network, lambda z: (z[1], -z[0]), [1, 0], 5)
+    assert not network.weights.any()
 
 
 def test_a_leaky_network_learns_van_der_pol():
@@ -185,14 +249,28 @@ def test_a_leaky_network_learns_van_der_pol():
 @pytest.mark.parametrize(("duration", "period"), [(400, 0), (2000, 7.657)])
 def test_a_bistable_network_needs_longer(duration, period):
     network = imitator()
-    prism.imitate(network, cases.van_der_pol, [2, 0], duration, own=cases.bistable)
-    assert cases.period(free_run(network, cases.bistable)[:, 0], 0.02) == pytest.approx(
-        period, abs=0.02
+    prism.imitate(network, cases.van_der_pol, [2, 0], duration, own=cases.bistable, step=STEP)
+    path = free_run(network, own=cases.bistable, step=STEP)
+    assert cases.period(path[:, 0], STEP) == pytest.approx(period, abs=0.02)
+
+
+@pytest.mark.parametrize("eprop", [False, True])
+def test_the_hold_task_needs_only_one_base_unit_with_biases(rng, eprop):
+    one = cases.holder(1, n_features=50)
+    features = one.circuit.features
+    two = cases.holder(n_features=50, projection=np.c_[features.projection.T, features.bias])
+    one.weights[0] = two.weights[0] = rng.normal(0, 0.1, 50)
+    found, expected = (
+        prism.gradients(network, cases.hold_task(500, n), 100 * cases.after_cues(5, n), eprop=eprop)
+        for n, network in ((1, one), (2, two))
     )
+    assert found.loss == pytest.approx(expected.loss)
+    assert_allclose(found.weights[0], expected.weights[0], atol=1e-9)
+    assert_allclose(found.instruction[:, 0], expected.instruction[:, 0], atol=1e-9)
 
 
 def test_the_instructor_solves_the_hold_task():
-    network = PrismNetwork(feature_scale=2, projection=100 * cases.circle(2000, np.pi / 2000))
+    network = cases.holder(n_features=1000, projection=100 * cases.circle(1000, np.pi / 1000))
     task, allowed = cases.hold_task(500), cases.after_cues(0)
     first = prism.gradients(network, task)
     assert_allclose(
@@ -313,6 +391,12 @@ CONSTANT = np.ones((1, 3, 2, 4, 3)), None, ("day", "neuron", "stimulus", "trial"
         (lambda network: prism.finite_window([1], [-1]), "past"),
         (lambda network: prism.imitate(network, np.negative, [1, 2, 3], 1), "start"),
         (lambda network: prism.imitate(network, np.negative, [1, 2], 1, step=0), "step"),
+        (lambda network: prism.imitate(network, np.negative, 1, 1, inputs=STEPS), "51, 2"),
+        (lambda network: prism.imitate(network, np.negative, 1, 1, inputs=np.sin), "inputs"),
+        (
+            lambda network: prism.imitate(network, np.negative, 1, 0.08, inputs=STEPS * np.nan),
+            "finite numbers",
+        ),
         (lambda network: prism.teach(network, prism.Supports(STEPS, STEPS), hold=0), "hold"),
         (lambda network: prism.Supports(STEPS, STEPS).density(0), "width"),
         (lambda network: prism.gradients(network, prism.Task(STEPS[None], STEPS[None])), "inputs"),

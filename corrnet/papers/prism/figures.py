@@ -1,6 +1,7 @@
 """The figures of PRISM's experiments."""
 
 from corrnet.papers.point_figures import Panel, draw_points
+from corrnet.papers.prism.cases import CONTROL
 from corrnet.plot._panels import Drawing
 from corrnet.results.analysis import Analysis
 from corrnet.results.tables import Tables
@@ -12,9 +13,9 @@ FIGURES = {
         "R² of a target function": Panel(),
     },
     "fixed_points": {
-        "Paths near them": PATH,
-        "Residual of three fixed points": Panel(logs="y"),
-        "Settled state": Panel(),
+        "After one impulse": Panel(),
+        "Stored state": Panel(),
+        "Paths near three fixed points": PATH,
     },
     "limit_cycle": {
         "Path with a kick": PATH,
@@ -24,6 +25,7 @@ FIGURES = {
     "line_attractor": {
         "MSE": Panel("Time (s)"),
         "MSE over the target's power": Panel("SD of the input", "xy"),
+        "Share left after a push": Panel(),
     },
     "windows": {
         "Loading": Panel("First base unit", "y", path=True),
@@ -32,18 +34,23 @@ FIGURES = {
     "van_der_pol": {
         "RMS error while learning": Panel("Time"),
         "Path after learning": PATH,
-        "Period over the true one": Panel(),
+        "Learnt over true": Panel(),
     },
     "hold": {
         "Loss": Panel("Epoch"),
         "Largest amplitude": Panel("Trial", "y"),
-        "Test loss": Panel("Lag (steps)", "y"),
+        "Test loss": Panel("Trial", "y"),
     },
 }
 
 
 def draw(tables: Tables, analysis: Analysis | None = None) -> dict[str, Drawing]:
     """Each figure."""
+    points = tables["points"]
+    # These controls repeat three support states, so they would hide the curve of three supports.
+    hidden = points["panel"].isin(["MSE", "MSE over three periods"]) & (
+        points["variant"] == CONTROL
+    )
     return {
-        name: draw_points(rows, FIGURES[name]) for name, rows in tables["points"].groupby("figure")
+        name: draw_points(rows, FIGURES[name]) for name, rows in points[~hidden].groupby("figure")
     }
