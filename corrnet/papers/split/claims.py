@@ -1,297 +1,245 @@
-"""SPLiT's claims, judged on medians over seeds under each reading.
+"""SPLiT's claims, each with its criterion and its control, in the order of the paper."""
 
-The paper's prose gives no errors, so the criteria are ours: an online MSE under 0.01 has learnt, a
-fiftieth of what a silent output scores on a sine, and errors within a factor of 2 are alike.
-"""
-
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
-from corrnet.models.split.network import RATES
-from corrnet.papers.claims import Claim, judged, untestable
-from corrnet.papers.points import medians, shown
-from corrnet.papers.split.bench import NETWORKS
+from corrnet.papers.claims import Claim, untestable
+from corrnet.papers.split.bench import NETWORKS, Control
+from corrnet.papers.split.checks import (
+    ALIKE,
+    Check,
+    Seed,
+    alike,
+    all_learnt,
+    cells,
+    curves_of,
+    only_last_learnt,
+    rising,
+)
+from corrnet.papers.split.comparing import drift_checks, rule_checks
+from corrnet.papers.split.perturbing import PERTURBATIONS, STARTS
+from corrnet.papers.split.tracing import FEEDBACKS, RATES
 from corrnet.results.analysis import Analysis
 from corrnet.results.tables import Tables
 
-LEARNT, ALIKE = 0.01, 2
-OTHER_RULES = [rule for rule in RATES if rule != "split"]
-Lookup = Callable[..., pd.Series]
-Finding = tuple[str, str, object, object]  # claim, measure, values or Errors, and whether it holds
-
-
-class Errors:
-    """Online errors, which the claims are about, and the frozen ones to show beside them."""
-
-    def __init__(self, at: Lookup, figure: str, panel: str, *cells: tuple[str, object]) -> None:
-        self.online, self.frozen = (
-            np.array([at(figure, panel, series, variant)[x] for series, x in cells])
-            for variant in ("online", "frozen")
-        )
+BOTH = "constrained and then not"
+CONSTRAINED = NETWORKS[:1]
 
 
 def judge(tables: Tables, analysis: Analysis | None = None) -> list[Claim]:
-    """Every claim, for each reading; no recording bears on them."""
-    claims = []
-    for reading, points in tables["points"].groupby("reading"):
-        at = partial(medians, points)
-        for claim, measure, values, holds in (*_periodic(at), *_digits(at), *_rules(at)):
-            text = shown(values.online if isinstance(values, Errors) else values)
-            if isinstance(values, Errors):
-                text += f" (frozen {shown(values.frozen)})"
-                values = values.online
-            claims.append(
-                judged(f"{claim} [{reading} reading]", measure, np.asarray(values), holds, text)
-            )
+    """Every claim; no recording bears on them."""
+    curves = curves_of(tables["points"])
+    theorems = "The decoder is optimal, and its error under drift bounded"
     return [
-        *claims,
-        untestable(
-            "The decoder is optimal, and its error under drift bounded",
-            "theorems",
-            "the proofs were not available",
-        ),
+        *(check.judge(curves) for check in checks()),
+        untestable(theorems, "theorems", "the proofs were not available"),
     ]
 
 
-def _both(at: Lookup, figure: str, panel: str, *xs: object) -> Errors:
-    """The constrained network at each `x`, and then the unconstrained."""
-    return Errors(at, figure, panel, *((kind, x) for kind in NETWORKS for x in xs))
+def checks() -> Iterator[Check]:
+    """Those of every claim that can be tested."""
+    groups = _sine, _reaches, _digits, _gain, _rates, _noise, _replay, rule_checks, drift_checks
+    for group in groups:
+        yield from group()
 
 
-def _periodic(at: Lookup) -> Iterator[Finding]:
-    order = "constrained, then unconstrained"
-    found = _both(at, "sine", "MSE", "SPLiT")
-    yield (
-        "Both networks learn a sine",
-        f"MSE, {order}; both learnt",
-        found,
-        found.online.max() < LEARNT,
+def _sine() -> Iterator[Check]:
+    yield Check(
+        "Only constrained activity stays in one subspace (Fig. 2)",
+        f"mean angle to the first 100 ms, {BOTH}; under 10° and over 30°",
+        lambda at: at("confinement", "Angle to the first 100 ms (°)", NETWORKS).mean(axis=1),
+        lambda angles: angles[0] < 10 and angles[1] > 30,
+        Control.NO_CONSTRAINT,
     )
-    for figure, name, claim in (
-        ("sine", "no feedback", "Without feedback only the constrained network fails"),
-        ("sine", "FORCE", "FORCE learns a sine only when unconstrained"),
-        ("digits", "FORCE", "FORCE traces digits only when unconstrained"),
+    yield Check(
+        "Both networks learn a sine (Fig. 2)",
+        f"MSE, {BOTH}; both under 0.01",
+        cells("sine", "MSE", NETWORKS, "SPLiT"),
+        all_learnt,
+        Control.NO_LEARNING,
+    )
+    for name, claim, control in (
+        (
+            "no feedback",
+            "Without feedback only the constrained network fails",
+            Control.WITH_FEEDBACK,
+        ),
+        ("FORCE", "FORCE learns a sine only when unconstrained", Control.NO_CONSTRAINT),
     ):
-        found = _both(at, figure, "MSE", name)
-        yield (
-            claim,
-            f"MSE, {order}; only the second learnt",
-            found,
-            found.online[0] > LEARNT > found.online[1],
-        )
-    for variant in ("with noise", "noise-free"):
-        angles = [
-            at("confinement", "Angle to the first 100 ms (°)", kind, variant).mean()
-            for kind in NETWORKS
-        ]
-        yield (
-            f"Only constrained activity stays in one subspace, {variant}",
-            f"mean angle, {order}; under 10° and over 30°",
-            angles,
-            angles[0] < 10 and angles[1] > 30,
-        )
-    angles = at("confinement", "Angle of V to U (°)", "constrained").iloc[[0, -1]]
-    yield (
-        "A basis that starts outside the manifold soon finds it",
-        "mean angle at the start and the end; it halves",
-        angles,
-        angles.iloc[1] < angles.iloc[0] / 2,
-    )
+        measure = f"MSE, {BOTH}; only the second under 0.01"
+        reads = cells("sine", "MSE", NETWORKS, name)
+        yield Check(f"{claim} (Fig. 2)", measure, reads, only_last_learnt, control)
+
+
+def _reaches() -> Iterator[Check]:
     for kind in NETWORKS:
-        found = Errors(
-            at,
-            "reaching",
-            "MSE under SPLiT",
-            *((kind, x) for x in ("within", "outside 45°", "outside 90°")),
+        yield Check(
+            f"Reaches suffer more the further a perturbation leaves the manifold, {kind} (Fig. 3)",
+            "MSE within, and at 45° and 90° outside; rising, by a factor of 1.2 in all",
+            cells("reaching", "MSE", [kind], *PERTURBATIONS),
+            rising,
+            Control.ALL_WITHIN,
         )
-        yield (
-            f"Reaches suffer more the further a perturbation leaves the manifold, {kind}",
-            "MSE within, and at 45° and 90°; rising",
-            found,
-            (np.diff(found.online) > 0).all(),
+    for task, words in {"reaches": "reaches", "sine": "a sine"}.items():
+        yield Check(
+            f"A basis that starts outside the manifold finds it, on {words} (Fig. S2)",
+            "mean angle after 10 s, from 30°, 60° and 90°; each has halved",
+            cells("finding", f"Angle of V to U, {task} (°)", [f"from {x}°" for x in STARTS], 10),
+            lambda angles: (2 * angles < STARTS).all(),
+            Control.FIXED_BASIS,
         )
-    cycles = np.array([at("replay", "MSE, sine", kind, "frozen") for kind in NETWORKS])
-    early, late = cycles[:, :6].mean(axis=1), cycles[:, -6:].mean(axis=1)
-    yield (
-        "A sine replays for six cycles",
-        f"MSE of cycles 1-6, {order}; under 0.05",
-        early,
-        early.max() < 0.05,
+
+
+def _digits() -> Iterator[Check]:
+    yield Check(
+        "Digits are traced with any number of dimensions (Fig. 4)",
+        f"MSE at 3, 10 and 50, {BOTH}; all under 0.01",
+        cells("digits", "MSE of SPLiT", NETWORKS),
+        all_learnt,
+        Control.NO_LEARNING,
     )
-    yield (
-        "Replay degrades more slowly when constrained",
-        f"MSE of cycles 50-55, {order}; the first lower",
-        late,
-        late[0] < late[1],
+    yield Check(
+        "FORCE traces digits only when unconstrained (Fig. 4)",
+        f"MSE, {BOTH}; only the second under 0.01",
+        cells("digits", "MSE", NETWORKS, "FORCE"),
+        only_last_learnt,
+        Control.NO_CONSTRAINT,
     )
-    first = [at("replay", "MSE, digit", kind, "frozen").iloc[0] for kind in NETWORKS]
-    yield (
-        "A digit replays",
-        f"MSE of the first replay, {order}; under 0.05",
-        first,
-        max(first) < 0.05,
+    yield Check(
+        "FORCE fails even when the manifold nearly fills the network (Fig. 4)",
+        "MSE at 3, 10, 50 and 190 dimensions, then unconstrained; only the last under 0.01",
+        lambda at: at("digits", "MSE of FORCE", NETWORKS).ravel()[[0, 1, 2, 3, -1]],
+        only_last_learnt,
+        Control.NO_CONSTRAINT,
     )
-    found = Errors(at, "drift", "MSE by feedback", ("split", "0"), ("split", "1"))
-    yield (
-        "Following a drifting manifold needs feedback",
-        "MSE without and with; only the second learnt",
-        found,
-        found.online[0] > LEARNT > found.online[1],
+
+
+def _gain() -> Iterator[Check]:
+    yield Check(
+        "Gain spreads only the unconstrained eigenvalues past the unit circle (Fig. 5A)",
+        f"spectral radius at gains 0.5 and 1.5, {BOTH}; only the last over 1",
+        cells("spectra", "Spectral radius", NETWORKS, 0.5, 1.5),
+        lambda radii: radii[:-1].max() < 1 < radii[-1],
+        Control.NO_CONSTRAINT,
     )
-    for panel, x in (
-        ("MSE under drift", "9°/s"),
-        ("MSE under drift", "45°/s"),
-        ("MSE after a turn", "80°"),
+    yield Check(
+        "Gain helps only the unconstrained network (Fig. 5B)",
+        f"MSE at gains 0.5 and 1.5, {BOTH}; within a factor of 2, then more than halved",
+        cells("gain", "MSE", NETWORKS, 0.5, 1.5),
+        lambda errors: alike(errors[:2]) and errors[2] > ALIKE * errors[3],
+        Control.NO_CONSTRAINT,
+    )
+    series = [f"feedback {feedback:g}" for feedback in FEEDBACKS]
+    reads = cells("gain", "MSE, constrained", series, 0.5, 1.5)
+    measure = "MSE at gains 0.5 and 1.5, for feedback 0, 0.3 and 1"
+    yield Check(
+        "Feedback lowers the constrained network's error at any gain (Fig. S4A)",
+        f"{measure}; any feedback more than halves it",
+        reads,
+        lambda errors: (ALIKE * errors[2:].reshape(-1, 2) < errors[:2]).all(),
+        Control.NO_FEEDBACK,
+    )
+    yield Check(
+        "Gain leaves the constrained network's error alone at any feedback (Fig. S4A)",
+        f"{measure}; each pair within a factor of 2",
+        reads,
+        lambda errors: alike(errors.reshape(-1, 2)),
+        Control.NO_CONSTRAINT,
+    )
+    yield Check(
+        "Feedback outweighs recurrence when constrained (Fig. S4B)",
+        "their ratio at gains 0.5, 1 and 1.5; all over 1",
+        cells("gain", "Feedback over recurrent input", CONSTRAINED),
+        lambda ratios: ratios.min() > 1,
+        Control.NO_CONSTRAINT,
+    )
+
+
+def _exponents(other: str, at: Seed) -> np.ndarray:
+    errors = at("learning_rate", "MSE", ["constrained", other], *RATES)
+    return -np.polyfit(np.log(RATES), np.log(errors).T, 1)[0]
+
+
+def _rates() -> Iterator[Check]:
+    for other, ending, control in (
+        ("unconstrained", "(Fig. 5C)", Control.NO_CONSTRAINT),
+        ("matched variance", "than at a matched variance (Fig. S5)", Control.MATCHED),
     ):
-        found = Errors(at, "basis", panel, ("adaptive", x), ("fixed", x))
-        yield (
-            f"An adaptive basis beats a fixed one at {x}",
-            f"{panel}, adaptive and fixed; the first lower",
-            found,
-            found.online[0] < found.online[1],
+        yield Check(
+            f"Error falls faster with the learning rate when constrained {ending}",
+            f"exponent of the fall, {BOTH}; the first over twice the second, as in the paper",
+            partial(_exponents, other),
+            lambda powers: powers[0] > ALIKE * max(powers[1], 0),
+            control,
         )
-    found = Errors(
-        at, "basis", "MSE after a turn", *(("adaptive", x) for x in ("25°", "50°", "80°"))
-    )
-    yield (
-        "Error grows with a sudden turn",
-        "MSE after 25°, 50° and 80°; rising",
-        found,
-        (np.diff(found.online) > 0).all(),
+    yield Check(
+        "Updates are smaller when constrained (Fig. 5D)",
+        f"median size over the rates, {BOTH}; the first under half of the second",
+        lambda at: np.median(at("learning_rate", "Update size", NETWORKS), axis=1),
+        lambda sizes: ALIKE * sizes[0] < sizes[1],
+        Control.NO_CONSTRAINT,
     )
 
 
-def _digits(at: Lookup) -> Iterator[Finding]:
-    found = _both(at, "digits", "MSE by dimensions", 3, 10, 50)
-    yield (
-        "Digits are traced with any number of dimensions",
-        "MSE at 3, 10 and 50, constrained and then not; all learnt",
-        found,
-        found.online.max() < LEARNT,
+def _noise() -> Iterator[Check]:
+    yield Check(
+        "Very noisy targets hurt the unconstrained network more (Fig. 6B)",
+        f"MSE at variance 1, {BOTH}; the second larger by a factor of 1.2",
+        cells("noisy_targets", "MSE by noise", NETWORKS, 1.0),
+        rising,
+        Control.NO_CONSTRAINT,
     )
-    found = _both(at, "gain", "MSE", 0.5, 1.5)
-    ratios = found.online[::2] / found.online[1::2]
-    yield (
-        "Gain helps only the unconstrained network",
-        "MSE at gains 0.5 and 1.5, constrained and then not; alike, then falling",
-        found,
-        1 / ALIKE < ratios[0] < ALIKE < ratios[1],
+    yield Check(
+        "More dimensions are worse under noise (Fig. 6C)",
+        "MSE at 3 and 50 dimensions; rising by a factor of 1.2",
+        cells("noisy_targets", "MSE by dimensions", CONSTRAINED, 3, 50),
+        rising,
+        Control.CLEAN,
     )
-    ratios = at("gain", "Feedback over recurrent input", "constrained")
-    yield (
-        "Feedback outweighs recurrence when constrained",
-        "their ratio at each gain; over 1",
-        ratios,
-        ratios.min() > 1,
+    yield Check(
+        "The feedback's rank hardly matters (Fig. S6)",
+        "unconstrained MSE at rank 1 and 2, for each variance; each pair within a factor of 2",
+        lambda at: at("feedback", "MSE, unconstrained", ["rank 1", "rank 2"]).T,
+        lambda errors: alike(errors.reshape(-1, 2)),
+        Control.NO_FEEDBACK,
     )
-    for other in ("unconstrained", "matched variance"):
-        curves = (at("learning_rate", "MSE", name, "online") for name in ("constrained", other))
-        powers = [
-            -np.polyfit(np.log(curve.index.to_numpy(float)), np.log(curve), 1)[0]
-            for curve in curves
-        ]
-        yield (
-            f"Error falls faster with the learning rate when constrained than {other}",
-            "exponent b of each; the first larger",
-            powers,
-            powers[0] > powers[1],
+    yield Check(
+        "Target noise moves activity more with more feedback, and less than a new start (Fig. S3)",
+        "deviation at feedback 0.1, 0.3 and 1, then from a new start; rising, and each the smaller",
+        cells("feedback", "Deviation of activity", ["noisy target", "another start"]),
+        lambda moved: rising(moved[:3]) and (moved[:3] < moved[3:]).all(),
+        Control.NO_FEEDBACK,
+    )
+
+
+def _replayed(target: str, first: int, last: int, at: Seed) -> np.ndarray:
+    return at("replay", f"Relative error, {target}", NETWORKS, *range(first, last + 1)).mean(axis=1)
+
+
+def _replay() -> Iterator[Check]:
+    measure = f"error over a silent output's, {BOTH}"
+    for claim, target, last, cycles in (
+        ("A sine replays for six cycles (Fig. 7A)", "sine", 6, "cycles 1-6"),
+        ("A digit replays (Fig. 7C)", "digit", 1, "the first cycle"),
+    ):
+        yield Check(
+            claim,
+            f"{measure}, in {cycles}; both under 0.1",
+            partial(_replayed, target, 1, last),
+            lambda errors: errors.max() < 0.1,
+            Control.NO_LEARNING,
         )
-    sizes = [at("learning_rate", "Update size", kind).median() for kind in NETWORKS]
-    yield (
-        "Updates are smaller when constrained",
-        "size over rates, constrained and not; the first lower",
-        sizes,
-        sizes[0] < sizes[1],
-    )
-    found = _both(at, "noisy_targets", "MSE by noise", 1.0)
-    yield (
-        "Very noisy targets hurt the unconstrained network more",
-        "MSE at variance 1, constrained and not; the first lower",
-        found,
-        found.online[0] < found.online[1],
-    )
-    found = Errors(
-        at, "noisy_targets", "MSE by dimensions", ("constrained", 3), ("constrained", 50)
-    )
-    yield (
-        "More dimensions are worse under noise",
-        "MSE at 3 and 50; rising",
-        found,
-        found.online[0] < found.online[1],
-    )
-    found = Errors(
-        at,
-        "noisy_targets",
-        "MSE by feedback rank",
-        ("constrained", "rank 1"),
-        ("constrained", "rank 2"),
-    )
-    yield (
-        "The feedback's rank hardly matters",
-        "MSE at rank 1 and 2; alike",
-        found,
-        found.online.max() < ALIKE * found.online.min(),
-    )
-    noisy, moved = (
-        at("noisy_targets", "Deviation of activity", name)
-        for name in ("noisy target", "another start")
-    )
-    yield (
-        "Target noise moves activity more with more feedback, and less than a new start does",
-        "deviation at each feedback, then from a new start",
-        [*noisy, *moved],
-        noisy.is_monotonic_increasing and (noisy < moved).all(),
-    )
-
-
-def _rules(at: Lookup) -> Iterator[Finding]:
-    for x in ("2 Hz", "Lorenz", "Rössler"):
-        for kind, factor, claim in (
-            ("constrained", 1, "best"),
-            ("unconstrained", 10, "near the best"),
-        ):
-            panel = f"MSE, {kind}"
-            best = min(OTHER_RULES, key=lambda rule: at("rules", panel, rule, "online")[x])
-            found = Errors(at, "rules", panel, ("split", x), (best, x))
-            yield (
-                f"SPLiT is {claim} on {x}, {kind}",
-                f"MSE of SPLiT and of {best}, the best other; under {factor} times that",
-                found,
-                found.online[0] < factor * found.online[1],
-            )
-    for rule, good in {
-        "predictive_coding": (1, 1),
-        "bayesian": (0, 1),
-        "continuous": (0, 1),
-        "associative_memory": (0, 0),
-    }.items():
-        values = [
-            at("rules", f"MSE, {kind}", rule, variant)["2 Hz"]
-            for variant in ("online", "frozen")
-            for kind in NETWORKS
-        ]
-        where = ["in neither network", "only when unconstrained", "in both networks"][sum(good)]
-        yield (
-            f"The rule {rule} learns a sine {where}",
-            "online MSE, constrained and not, then frozen",
-            values,
-            tuple(value < LEARNT for value in values[:2]) == good,
+    for claim, target, first, last in (
+        ("A sine's replay degrades more slowly when constrained (Fig. 7B)", "sine", 50, 55),
+        ("A digit's replay is better when constrained (Fig. 7C)", "digit", 1, 6),
+    ):
+        # A silent output beats one that has slipped out of phase, so being the lower is not enough.
+        yield Check(
+            claim,
+            f"{measure}, in cycles {first}-{last}; the first under 0.5 and half of the second",
+            partial(_replayed, target, first, last),
+            lambda errors: ALIKE * errors[0] < min(errors[1], 1),
+            Control.DEAD_OUTPUT,
         )
-    found = Errors(at, "drift", "MSE by rule", *((rule, "9°/s") for rule in OTHER_RULES))
-    yield (
-        "The other rules fail under drift",
-        "MSE of each; none learnt",
-        found,
-        found.online.min() > LEARNT,
-    )
-    errors = [at("reaching", "MSE of other rules", rule, "online") for rule in OTHER_RULES]
-    worse = sum(each["within"] > each["outside 45°"] for each in errors)
-    yield (
-        "For most other rules, a perturbation within is worse than one outside",
-        "how many of the seven; most",
-        worse,
-        worse > len(errors) / 2,
-    )

@@ -1,4 +1,4 @@
-"""Experiments on tracing handwritten digits."""
+"""Experiments on tracing handwritten digits, each with a new network."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -10,137 +10,190 @@ import numpy as np
 from corrnet._seeds import generator
 from corrnet.models.split.network import SplitNetwork
 from corrnet.papers.points import Point, trace
-from corrnet.papers.split.bench import NETWORKS, Bench, errors, scored
-from corrnet.papers.split.targets import DIGIT_STEPS, digits
+from corrnet.papers.split.bench import Bench, Control, scored
+from corrnet.papers.split.targets import digits
 
 N_DIGITS = 100  # in each part: 1,000 in all at full size
 RATES = 0.003, 0.01, 0.03, 0.1, 0.3, 1.0
-SWEEPS: dict[str, tuple[str, tuple]] = {
-    "MSE by dimensions": ("n_dimensions", (3, 10, 50)),
-    "MSE by Oja rate": ("basis_rate", (1e-5, 1e-4, 1e-3)),
-    "MSE by units": ("n_units", (50, 200, 400)),
-}
+DIMENSIONS, GAINS, FEEDBACKS = (3, 10, 50), (0.5, 1.0, 1.5), (0.0, 0.3, 1.0)
+NEARLY_ALL = 190  # dimensions, of 200 units
+VARIANCES = 0.001, 0.01, 0.1, 1.0
 
 
 @cache
-def _few(part: int, full: bool) -> np.ndarray:
+def some_digits(part: int, count: int) -> np.ndarray:
+    """The first of a part's digits, (digit, step, 2)."""
+    return digits(part * N_DIGITS, count).reshape(count, -1, 2)
+
+
+def _few(bench: Bench) -> np.ndarray:
     """The digits of a sweep, which repeats them at every point."""
-    return digits(part * N_DIGITS, 12 if full else 4)
+    return some_digits(bench.part, 12 if bench.full else 3)
 
 
-def _network(bench: Bench, kind: str, rule: str = "split", **options: Any) -> SplitNetwork:
-    return bench.network(kind, rule, n_outputs=2, **options)
+def _network(bench: Bench, kind: str, **options: Any) -> SplitNetwork:
+    return bench.network(kind, n_outputs=2, **options)
+
+
+def _errors(
+    bench: Bench, kind: str, paths: np.ndarray | None = None, variance: float = 0, **options: Any
+) -> dict[str, float]:
+    """The mean error over each digit's one second of learning, and over a second, frozen pass.
+
+    The network is taught with noise of the given variance, and scored against the clean digit.
+    """
+    paths = _few(bench) if paths is None else paths
+    spread = 0 if bench.control == Control.CLEAN else variance**0.5
+    taught = generator(bench.seed, "target noise").normal(paths, spread)
+    found = np.empty((len(paths), 2))
+    for number, (clean, noisy) in enumerate(zip(paths, taught, strict=True)):
+        network = _network(bench, kind, number=number, **options)
+        outputs = [network.run(noisy, learn=on, record="output").output for on in (True, False)]
+        found[number] = np.square(np.array(outputs) - clean).mean(axis=(1, 2))
+    return dict(zip(("online", "frozen"), found.mean(axis=0), strict=True))
+
+
+def _mean_of(measure: str, bench: Bench, kind: str, **options: Any) -> float:
+    """The mean of one of a `Run`'s measures over the digits."""
+    runs = (
+        _network(bench, kind, number=number, **options).run(path)
+        for number, path in enumerate(_few(bench))
+    )
+    return float(np.mean([getattr(run, measure) for run in runs]))
 
 
 def tracing(bench: Bench) -> Iterator[Point]:
-    """Fig. 4 and S1: SPLiT against FORCE, and over its sizes and Oja rate."""
-    few = _few(bench.part, bench.full)
-    many = digits(bench.part * N_DIGITS, N_DIGITS) if bench.full else few
-    for kind in NETWORKS:
-        network = _network(bench, kind)
-        yield from scored("digits", "MSE", kind, "SPLiT", errors(network, many))
-        yield from scored(
-            "digits",
-            "MSE",
-            kind,
-            "FORCE",
-            errors(_network(bench, kind, "force"), many, teacher=False),
-        )
-        if not bench.part:
-            output = np.asarray(network.run(few[:DIGIT_STEPS], record="output").output)
+    """Fig. 4: SPLiT against FORCE, on all of a part's digits."""
+    paths = some_digits(bench.part, N_DIGITS) if bench.full else _few(bench)
+    for kind in bench.kinds:
+        for name in "SPLiT", "FORCE":
+            values = _errors(bench, kind, paths, rule=name.lower())
+            yield from scored("digits", "MSE", kind, name, values)
+        if bench.is_example:
+            output = np.asarray(_network(bench, kind).run(paths[0], record="output").output)
             yield from trace("digits", "Online trace", kind, output[:, 0], output[:, 1], step=10)
-        for panel, (option, values) in SWEEPS.items():
-            for value in values:
-                yield from scored(
-                    "digits",
-                    panel,
-                    kind,
-                    value,
-                    errors(_network(bench, kind, **{option: value}), few),
-                )
-    if not bench.part:
+    if bench.is_example:
         yield from trace(
-            "digits", "Online trace", "target", few[:DIGIT_STEPS, 0], few[:DIGIT_STEPS, 1], step=10
+            "digits", "Online trace", "target", paths[0, :, 0], paths[0, :, 1], step=10
         )
 
 
-def gain(bench: Bench) -> Iterator[Point]:
-    """Fig. 5A-B and S4."""
-    few = _few(bench.part, bench.full)
-    for kind, value in product(NETWORKS, (0.5, 1.0, 1.5)):
-        network = _network(bench, kind, gain=value)
-        yield from scored("gain", "MSE", kind, value, errors(network, few))
-        yield Point(
-            "gain",
-            "Feedback over recurrent input",
-            kind,
-            value,
-            network.run(few[:DIGIT_STEPS]).drive_ratio,
-        )
+def dimensions(bench: Bench) -> Iterator[Point]:
+    """Fig. 4B."""
+    for kind, size in product(bench.kinds, DIMENSIONS):
+        values = _errors(bench, kind, n_dimensions=size)
+        yield from scored("digits", "MSE of SPLiT", kind, size, values)
 
 
-def learning_rate(bench: Bench) -> Iterator[Point]:
-    """Fig. 5C-D and S5. Matching scales gain and feedback to the constrained variance."""
-    few = _few(bench.part, bench.full)
-
-    def spread(kind: str, **options: Any) -> float:
-        run = _network(bench, kind, **options).run(few[:2000], record="activity")
-        return float(np.asarray(run.activity).std())
-
-    scales = np.geomspace(0.05, 1, 8)
-    spreads = [spread("unconstrained", gain=1.5 * scale, feedback=scale) for scale in scales]
-    scale = float(np.interp(spread("constrained"), spreads, scales))
-    cases: dict[str, tuple[str, dict]] = {kind: (kind, {}) for kind in NETWORKS}
-    cases["matched variance"] = "unconstrained", {"gain": 1.5 * scale, "feedback": scale}
-    for (name, (kind, options)), rate in product(cases.items(), RATES):
-        network = _network(bench, kind, rate=rate, **options)
-        yield from scored("learning_rate", "MSE", name, rate, errors(network, few))
-        yield Point(
-            "learning_rate", "Update size", name, rate, network.run(few[:DIGIT_STEPS]).update_size
-        )
+def force_dimensions(bench: Bench) -> Iterator[Point]:
+    """Fig. 4C-D."""
+    for kind, size in product(bench.kinds, (*DIMENSIONS, NEARLY_ALL)):
+        values = _errors(bench, kind, rule="force", n_dimensions=size)
+        yield from scored("digits", "MSE of FORCE", kind, size, values)
 
 
-def noisy_targets(bench: Bench) -> Iterator[Point]:
-    """Fig. 6, S3 and S6, scored against the clean digits."""
-    few = _few(bench.part, bench.full)
-    noise = generator(bench.seed, "target noise").standard_normal(few.shape)
-    for kind, variance in product(NETWORKS, (0.001, 0.01, 0.1, 1.0)):
-        values = errors(_network(bench, kind, n_dimensions=3), few + variance**0.5 * noise, few)
-        yield from scored("noisy_targets", "MSE by noise", kind, variance, values)
-    for size in (3, 10, 50):
-        values = errors(_network(bench, "constrained", n_dimensions=size), few + noise, few)
-        yield from scored("noisy_targets", "MSE by dimensions", "constrained", size, values)
-    for kind, rank in product(NETWORKS, (1, 2)):
-        values = errors(_network(bench, kind, n_dimensions=3, feedback_rank=rank), few + noise, few)
-        yield from scored("noisy_targets", "MSE by feedback rank", kind, f"rank {rank}", values)
-    for feedback in (0.1, 0.3, 1.0):
-        clean, noisy, moved = (
-            _network(bench, "unconstrained", feedback=feedback) for _ in range(3)
-        )
-        moved.state = generator(bench.seed, "another start").normal(0, 0.5, len(moved.state))
-        runs = zip((clean, noisy, moved), (few, few + noise, few), strict=True)
-        first, *others = (
-            np.asarray(each.run(target[:DIGIT_STEPS], record="activity").activity)
-            for each, target in runs
-        )
-        for name, other in zip(("noisy target", "another start"), others, strict=True):
-            yield Point(
-                "noisy_targets",
-                "Deviation of activity",
-                name,
-                feedback,
-                np.linalg.norm(other - first, axis=1).mean(),
+def sweeps(bench: Bench) -> Iterator[Point]:
+    """S1: over the Oja rate and the number of units."""
+    for kind in bench.kinds:
+        for rate in 1e-4, 1e-3, 1e-2, 1e-1:
+            values = _errors(bench, kind, basis_rate=rate)
+            yield from scored("digits", "MSE by Oja rate", kind, rate, values)
+        for size in 50, 200, 400:
+            yield from scored(
+                "digits", "MSE by units", kind, size, _errors(bench, kind, n_units=size)
             )
 
 
-def replay(bench: Bench) -> Iterator[Point]:
-    """Fig. 7: one digit, trained ten times and then replayed."""
-    digit = _few(bench.part, bench.full)[:DIGIT_STEPS]
-    for kind in NETWORKS:
-        network = _network(bench, kind, noise=0.001, rate=0.1)
-        network.run(digit, repeats=10)
-        for cycle in range(1, 7):
-            yield Point("replay", "MSE, digit", kind, cycle, network.replay(digit).mse, "frozen")
+def spectra(bench: Bench) -> Iterator[Point]:
+    """Fig. 5A: the eigenvalues of the recurrent weights, without the constrained ones' zeros."""
+    for kind, value in product(bench.kinds, GAINS):
+        roots = np.linalg.eigvals(bench.network(kind, gain=value).circuit.recurrent)
+        yield Point("spectra", "Spectral radius", kind, value, np.abs(roots).max())
+        if bench.is_example:
+            yield from trace(
+                "spectra", f"Imaginary part, gain {value}", kind, roots.real, roots.imag
+            )
 
 
-EXPERIMENTS = tracing, gain, learning_rate, noisy_targets, replay
+def gain(bench: Bench) -> Iterator[Point]:
+    """Fig. 5B and S4B."""
+    for kind, value in product(bench.kinds, GAINS):
+        yield from scored("gain", "MSE", kind, value, _errors(bench, kind, gain=value))
+        ratio = _mean_of("drive_ratio", bench, kind, gain=value)
+        yield Point("gain", "Feedback over recurrent input", kind, value, ratio)
+
+
+def gain_and_feedback(bench: Bench) -> Iterator[Point]:
+    """S4A."""
+    for feedback, value in product(FEEDBACKS, GAINS):
+        values = _errors(bench, "constrained", gain=value, feedback=feedback)
+        yield from scored("gain", "MSE, constrained", f"feedback {feedback:g}", value, values)
+
+
+def learning_rate(bench: Bench) -> Iterator[Point]:
+    """Fig. 5C-D and S5."""
+    cases: dict[str, tuple[str, dict]] = {kind: (kind, {}) for kind in bench.kinds}
+    if not bench.control:
+        cases["matched variance"] = "unconstrained", _matched(bench)
+    elif bench.control == Control.MATCHED:
+        cases = {"constrained": ("unconstrained", _matched(bench))}
+    for (name, (kind, options)), rate in product(cases.items(), RATES):
+        values = _errors(bench, kind, rate=rate, **options)
+        yield from scored("learning_rate", "MSE", name, rate, values)
+        size = _mean_of("update_size", bench, kind, rate=rate, **options)
+        yield Point("learning_rate", "Update size", name, rate, size)
+
+
+def _matched(bench: Bench) -> dict[str, float]:
+    """Gain and feedback, scaled alike, that give unconstrained units the constrained variance."""
+
+    def scaled(scale: float) -> dict[str, float]:
+        return {"gain": 1.5 * scale, "feedback": scale}
+
+    def spread(kind: str, **options: Any) -> float:
+        run = _network(bench, kind, **options).run(_few(bench)[0], record="activity")
+        return float(np.asarray(run.activity)[200:].std())  # once the first state has faded
+
+    scales = np.geomspace(0.02, 1, 10)
+    spreads = [spread("unconstrained", **scaled(scale)) for scale in scales]
+    return scaled(float(np.interp(spread("constrained"), spreads, scales)))
+
+
+def noisy_targets(bench: Bench) -> Iterator[Point]:
+    """Fig. 6B."""
+    for kind, variance in product(bench.kinds, VARIANCES):
+        values = _errors(bench, kind, variance=variance)
+        yield from scored("noisy_targets", "MSE by noise", kind, variance, values)
+
+
+def noisy_dimensions(bench: Bench) -> Iterator[Point]:
+    """Fig. 6C."""
+    for size in DIMENSIONS:
+        values = _errors(bench, "constrained", variance=1, n_dimensions=size)
+        yield from scored("noisy_targets", "MSE by dimensions", "constrained", size, values)
+
+
+def feedback_rank(bench: Bench) -> Iterator[Point]:
+    """S6, in the unconstrained network. A digit has two coordinates, so the full rank is 2."""
+    cases: dict[str, dict[str, Any]] = {f"rank {rank}": {"feedback_rank": rank} for rank in (1, 2)}
+    cases["no feedback"] = {"feedback": 0}
+    for (name, options), variance in product(cases.items(), VARIANCES):
+        values = _errors(bench, "unconstrained", variance=variance, **options)
+        yield from scored("feedback", "MSE, unconstrained", name, variance, values)
+
+
+def deviation(bench: Bench) -> Iterator[Point]:
+    """S3: how far activity is moved by noise in the target, and by another first state."""
+    clean = _few(bench)[0]
+    noisy = generator(bench.seed, "target noise").normal(clean)
+    for feedback in 0.1, 0.3, 1.0:
+        networks = [_network(bench, "unconstrained", feedback=feedback) for _ in range(3)]
+        start = generator(bench.seed, "another start").normal(0, 0.5, len(networks[2].state))
+        networks[2].state = start
+        first, *others = (
+            np.asarray(network.run(target, record="activity").activity)
+            for network, target in zip(networks, (clean, noisy, clean), strict=True)
+        )
+        for name, other in zip(("noisy target", "another start"), others, strict=True):
+            distance = np.linalg.norm(other - first, axis=1).mean()
+            yield Point("feedback", "Deviation of activity", name, feedback, distance)
