@@ -40,6 +40,7 @@ FIGURES = {
         "Loss": Panel("Epoch"),
         "Largest amplitude": Panel("Trial", "y"),
         "Test loss": Panel("Trial", "y"),
+        "Final test loss": Panel("Lag (steps)", "y"),
     },
 }
 

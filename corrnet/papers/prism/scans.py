@@ -16,6 +16,7 @@ from corrnet.results.tables import Tables
 
 STEP = 0.05
 HOLD_FEATURES = {"quick": 300, "full": 2000}
+SCANNED_LAGS = {"quick": (PROMPT, LATE), "full": (PROMPT, 1, 5, 10, 20, LATE, 150, 400)}
 
 
 def run_part(size: str, part: int, seed: int) -> Tables:
@@ -23,7 +24,8 @@ def run_part(size: str, part: int, seed: int) -> Tables:
     own_seed = int(generator(seed, "prism experiments", part).integers(2**31))
     points = chain(
         *(experiment(own_seed, not part) for experiment in (*one_shot.EXPERIMENTS, _oscillator)),
-        *(experiment(own_seed, HOLD_FEATURES[size]) for experiment in (_descent, _instructor)),
+        _descent(own_seed, HOLD_FEATURES[size]),
+        _instructor(own_seed, HOLD_FEATURES[size], () if part else SCANNED_LAGS[size]),
     )
     return {"points": as_table(points, part=part)}
 
@@ -63,13 +65,20 @@ def _descent(seed: int, n_features: int) -> Iterator[Point]:
         yield from trace("hold", "Loss", name, np.arange(len(losses)), losses, f"hold {delay}", 20)
 
 
-def _instructor(seed: int, n_features: int) -> Iterator[Point]:
-    """The long hold, with prompt and with late signals. Trial 0 is the loss without any."""
-    task = cases.hold_task(LONG_HOLD, 1)
-    for name, lag in {"prompt signals": PROMPT, "late signals": LATE}.items():
+def _instructor(seed: int, n_features: int, scanned: tuple[int, ...]) -> Iterator[Point]:
+    """The long hold, with prompt and with late signals, and its final loss at the `scanned` lags.
+
+    Trial 0 is the loss without any signal.
+    """
+    task, names = cases.hold_task(LONG_HOLD, 1), {PROMPT: "prompt signals", LATE: "late signals"}
+    for lag in sorted({*names, *scanned}):
         network = cases.holder(1, n_features=n_features, seed=seed)
         untrained = task.loss(network)
         amplitudes, losses = train_instructor(network, task, cases.after_cues(lag, 1))
+        if lag in scanned:
+            yield Point("hold", "Final test loss", "signals at each lag", lag, losses[-1])
+        if not (name := names.get(lag)):
+            continue
         trials, variant = np.arange(len(losses) + 1), f"hold {LONG_HOLD}"
         yield from trace("hold", "Test loss", name, trials, np.append(untrained, losses), variant)
         largest = abs(amplitudes).max(axis=1)
