@@ -47,15 +47,6 @@ def trace(
     ]
 
 
-def medians(
-    table: pd.DataFrame, figure: str, panel: str, series: str, variant: str = ""
-) -> pd.Series:
-    """The median over seeds at each `x`, in the order that they were run."""
-    wanted = {"figure": figure, "panel": panel, "series": series, "variant": variant}
-    rows = table[np.all([table[name] == value for name, value in wanted.items()], axis=0)]
-    return rows.groupby("x", sort=False)["value"].median()
-
-
 def shown(values: Any) -> str:
     """Values for a table of claims, to three significant digits."""
     texts = ("diverged" if x >= DIVERGED / 2 else f"{x:.3g}" for x in np.ravel(values))

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from corrnet.papers.folder import write_paper
-from corrnet.papers.points import DIVERGED, Point, as_table, medians
+from corrnet.papers.points import DIVERGED, Point, as_table
 from corrnet.papers.split import claims, figures, scans, targets
 from corrnet.papers.split.bench import Control
 from corrnet.papers.split.checks import curves_of
@@ -55,7 +55,7 @@ def test_claims_follow_the_numbers_seed_by_seed(points):
 
 def test_a_diverged_run_counts_as_the_worst():
     table = as_table(Point("f", "p", "s", 1, value) for value in (np.nan, np.inf, 0.1))
-    assert medians(table, "f", "p", "s")[1] == DIVERGED
+    assert table["value"].median() == DIVERGED
 
 
 def test_every_online_error_has_its_frozen_counterpart(points):
