@@ -107,6 +107,7 @@ class FitKeywords(TypedDict, total=False):
     n_resamples: int
     min_active_trials: int
     duplicate_threshold: float | None
+    block_size: int
     bins: int | Sequence[float]
     min_pairs: int
     max_lag: int

@@ -15,7 +15,10 @@ RESERVED = ("zero", "label_shuffle", "trial_shuffle", "noise_to_signal")
 MIN_MICE = 3  # with fewer, tests fall back to fields
 MIN_EXPOSURE_STIMULI = 3  # in each set; over two stimuli, every signal correlation is ±1
 MAX_BINS = 64
-MAX_NEURONS = 20_000
+BLOCK_SIZE = 1000
+MAX_NEURONS = 250_000  # in a field
+MAX_SIMULATED = 20_000  # the units of a model, and the neurons of a planned field
+MAX_WHOLE = 5000  # the neurons of the largest field whose every pair is stored
 # The settings that the correlations themselves depend on.
 ESTIMATION = {"seed", "center", "resampling", "n_resamples", "min_active_trials"}
 CONTROLS = {
@@ -362,6 +365,9 @@ class Settings(Options):
     duplicate_threshold: float | None = Field(0.9, gt=0, le=1)
     """Two cells of a field are taken as one if their noise correlation is above this on every day
     that they share. The one seen on fewer days is left out and listed. 1 or `null` keeps all."""
+    block_size: int = Field(BLOCK_SIZE, ge=100)
+    """The most neurons that are paired with one another. A larger field is split into equal random
+    blocks, the same on every day, and its pairs are those within blocks."""
     bins: int | tuple[float, ...] = EDGES
     """Edges of the correlation bins from -1 to 1, or a number of quantile bins."""
     min_pairs: int = Field(10, ge=2)
@@ -439,6 +445,10 @@ class Settings(Options):
         if "reading" in given and not (sheet or given & {"fields", "deposit"}):
             problem = "`reading` is set, but a simulated study has no files. Set `fields` too."
             refuse("settings", [problem])
+
+    def count_blocks(self, n_neurons: int) -> int:
+        """Into how many blocks a field is split."""
+        return max(1, -(-n_neurons // self.block_size))
 
     def with_center(self, n_flat: int, n_curves: int) -> Self:
         """These settings with `auto` decided, from how many median tuning curves are flat."""

@@ -15,6 +15,7 @@ import pandas as pd
 import xarray as xr
 
 from corrnet._keywords import ExposureKeywords, RecordingKeywords, SyntheticKeywords
+from corrnet._memory import require_memory
 from corrnet._seeds import generator
 from corrnet.errors import InputError, refuse
 from corrnet.settings import MIN_EXPOSURE_STIMULI, Exposure, Recording, Synthetic
@@ -246,6 +247,7 @@ def _image(
         in_order, trials = times.argsort(axis=None), values.reshape(n, -1)
         trials[:, in_order[1:]] += recording.carry_over * trials[:, in_order[:-1]]
     if recording.neuropil:
+        require_memory(f"Mixing the neuropil of {n:,} neurons", 40 * n**2, "Simulate fewer.")
         offsets = cells.position[:, None] - cells.position
         nearness = np.exp(-np.hypot(offsets[..., 0], offsets[..., 1]) / NEUROPIL_RANGE)
         mixing = recording.neuropil * nearness / nearness.sum(axis=1, keepdims=True)

@@ -11,6 +11,7 @@ from corrnet.results.tables import Tables
 from corrnet.settings import Settings
 from corrnet.stats._means import defined_mean
 from corrnet.stats._sessions import pack
+from corrnet.stats.blocks import stored_block, stored_blocks
 from corrnet.stats.correlations import pairs_of
 from corrnet.stats.measures import MEASURES
 
@@ -20,7 +21,12 @@ MIN_SAME_CELLS, MAX_SAME_CELLS, MAX_TUNED_STIMULI = 3, 60, 120
 
 
 def example(data: xr.Dataset, stored: xr.Dataset, settings: Settings) -> Tables:
-    """A field's first day with pairs: its most correlated neurons, and the best pair among them."""
+    """A field's first day with pairs: its most correlated neurons, and the best pair among them.
+
+    Those of a large field come from its first block.
+    """
+    is_kept = np.isfinite(stored["noise_diagonal"].values)
+    data, stored = data.isel(neuron=stored_blocks(stored)[0]), stored_block(stored, 0)
     for day in range(stored.sizes["day"]):
         if np.isfinite(pairs_of(stored, "signal", day) + pairs_of(stored, "noise", day)).any():
             break
@@ -46,14 +52,17 @@ def example(data: xr.Dataset, stored: xr.Dataset, settings: Settings) -> Tables:
     where = {name: stored.attrs[name] for name in ("mouse", "field")}
     origin = pd.DataFrame([where | {"day": float(data["day"].values[day])}])
     tables = {"example": origin, "example_matrix": matrix, "example_trials": trials}
-    return tables | same_cells(data, stored, day, settings)
+    return tables | same_cells(data, stored, day, is_kept, settings)
 
 
-def same_cells(data: xr.Dataset, stored: xr.Dataset, first: int, settings: Settings) -> Tables:
+def same_cells(
+    data: xr.Dataset, stored: xr.Dataset, first: int, is_kept: np.ndarray, settings: Settings
+) -> Tables:
     """Tuning and correlations of some cells on the day with index `first` and on a late day.
 
     That is the last day to share at least half as many cells as any does. Cells are drawn at
     random, since those chosen for their tuning on one day would look worse on the other.
+    `is_kept` (day, neuron) is of the whole field, for its count.
     """
     kept = np.isfinite(stored["noise_diagonal"].values)
     counts = (kept[first] & kept[first + 1 :]).sum(axis=1)
@@ -83,7 +92,8 @@ def same_cells(data: xr.Dataset, stored: xr.Dataset, first: int, settings: Setti
             matrix = as_matrices(stored[[measure, f"{measure}_diagonal"]].isel(day=[index]))
             rows[measure] = matrix[measure].values[0, cells[i], cells[j]].astype(float)
         pairs.append(rows)
-    origin = {name: stored.attrs[name] for name in ("mouse", "field")} | {"n_shared": len(shared)}
+    origin = {name: stored.attrs[name] for name in ("mouse", "field")}
+    origin["n_shared"] = int(np.sum(is_kept[first] & is_kept[last]))
     return {
         "same_cells": pd.DataFrame([origin]),
         "same_cells_tuning": tuning,

@@ -9,6 +9,7 @@ import xarray as xr
 from corrnet._kernels.pairs import count_pairs
 from corrnet.analysis._notes import notes_of
 from corrnet.stats._sessions import min_trials, pack
+from corrnet.stats.blocks import each_stored_block
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.correlations import pairs_of
 from corrnet.stats.measures import MEASURES
@@ -21,10 +22,11 @@ def exclusions(field: ControlledField, stored: xr.Dataset) -> pd.DataFrame:
 
     The day is empty for what concerns a whole file or field.
     """
+    counts = sum(map(_pair_counts, field.each_block(), each_stored_block(stored)))
     rows = [
         (*field.identity, day, *row)
         for index, day in enumerate(field.days)
-        for row in _of_day(field, stored, index)
+        for row in _of_day(field, stored, index, np.array(counts)[index].tolist())
         if row[2]
     ]
     rows += [
@@ -34,7 +36,21 @@ def exclusions(field: ControlledField, stored: xr.Dataset) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _of_day(field: ControlledField, stored: xr.Dataset, day: int) -> Iterator[tuple]:
+def _pair_counts(block: ControlledField, stored: xr.Dataset) -> np.ndarray:
+    """For each day, the pairs of active neurons, those allowed, and those with each measure."""
+    counts = []
+    for day, values in enumerate(block.responses):
+        session = block.session(values, None)
+        defined = (np.isfinite(pairs_of(stored, measure, day)).sum() for measure in MEASURES)
+        counts.append(
+            [count_pairs(len(session.neurons)), block.shared_pairs(session).sum(), *defined]
+        )
+    return np.array(counts)
+
+
+def _of_day(
+    field: ControlledField, stored: xr.Dataset, day: int, pair_counts: list[int]
+) -> Iterator[tuple]:
     data, settings = field.data, field.settings
     values = data.responses.values[day]
     session = pack(values, settings)
@@ -55,13 +71,14 @@ def _of_day(field: ControlledField, stored: xr.Dataset, day: int) -> Iterator[tu
     if active.any():
         reason = f"under {min_trials(settings.resampling)} trials"
         yield listed("stimulus", reason, session.counts == 0)
-    possible = int(field.shared_pairs(session).sum())
-    every_pair = count_pairs(len(session.neurons))
+    every_pair, possible, *with_measure = pair_counts
+    whole = count_pairs(len(session.neurons))
+    yield "pair", "in different blocks", whole - every_pair, whole, ""
     yield "pair", "too close, or of another class", every_pair - possible, every_pair, ""
-    for measure, part in zip(MEASURES, ("tuning", "residuals"), strict=True):
+    for measure, part, count in zip(MEASURES, ("tuning", "residuals"), with_measure, strict=True):
         defined = np.isfinite(stored[f"{measure}_diagonal"].values[day])
         yield listed("neuron", f"flat {part} in most resamples", active & ~defined)
-        undefined = possible - int(np.isfinite(pairs_of(stored, measure, day)).sum())
+        undefined = possible - count
         yield "pair", f"no {measure} correlation between active neurons", undefined, possible, ""
     yield "response", "infinite", int(np.isinf(values).sum()), values.size, ""
     missing = np.isnan(values[active])

@@ -55,12 +55,14 @@ def same_day_histograms(intervals: list[Halves], settings: Settings) -> Iterator
 
 def add_up(tables: Tables) -> Tables:
     """Sum the stacked histograms of several fields or mice."""
-    summed = {}
-    for name, table in tables.items():
-        if name in ("distributions", "joint", *SAME_DAY_TABLES.values()):
-            keys = [key for key in table if not key.endswith(("count", "_sum", "_squares"))]
-            summed[name] = table.groupby(keys, as_index=False).sum()
-    return tables | summed
+    names = tables.keys() & {"distributions", "joint", *SAME_DAY_TABLES.values()}
+    return tables | {name: summed(tables[name]) for name in names}
+
+
+def summed(table: pd.DataFrame) -> pd.DataFrame:
+    """One histogram from several that are stacked."""
+    keys = [key for key in table if not key.endswith(("count", "_sum", "_squares"))]
+    return table.groupby(keys, as_index=False).sum()
 
 
 def interval_histograms(pairs: PairTable, bins: Bins) -> Tables:

@@ -1,12 +1,11 @@
 """One mouse's summary: the small tables from which every test over animals is made."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
+from corrnet._kernels.ranks import pooled_spearman
 from corrnet.analysis import histograms
 from corrnet.analysis.exclusions import exclusions
 from corrnet.analysis.quality import tuning_tables
@@ -15,13 +14,14 @@ from corrnet.io.output import checksum
 from corrnet.results.correlations import in_memory_if_small
 from corrnet.results.tables import Tables, combine
 from corrnet.settings import Settings
+from corrnet.stats.blocks import each_stored_block, mean_of, stored_batches
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.correlations import pairs_of
 from corrnet.stats.correlogram import correlogram_table, day_pair_table
 from corrnet.stats.measures import MEASURES
 from corrnet.stats.periods import interval_sets_of
 from corrnet.stats.unit import Unit
-from corrnet.stats.volatility import across_days, compared_days, half_agreement
+from corrnet.stats.volatility import Members, compared_days, half_agreement
 from corrnet.study import Field
 
 FLOOR_HALVINGS = 3  # a day's floor is a correlation over thousands of pairs, so few are enough
@@ -49,17 +49,16 @@ def summarize_mouse(
         "day_pairs": day_pair_table(unit.sums),
         "volatility": _volatility(prepared, stored),
     }
-    by_field = (
-        {
-            "fields": describe_field(field, each.data),
-            "exclusions": exclusions(each, correlations),
-            **tuning_tables(each),
-            **histograms.day_histograms(correlations),
-        }
-        for field, each, correlations in zip(fields, prepared, stored, strict=True)
-    )
+    by_field = []
+    for field, each, correlations in zip(fields, prepared, stored, strict=True):
+        described = describe_field(field, each.data)
+        by_field.append({"fields": described, "exclusions": exclusions(each, correlations)})
+        by_field += [
+            tuning_tables(each),
+            *map(histograms.day_histograms, each_stored_block(correlations)),
+        ]
     own = {name: table.assign(mouse=mouse) for name, table in own.items()}
-    return own | combine(shown) | histograms.add_up(combine(by_field))
+    return own | histograms.add_up(combine([*shown, *by_field]))
 
 
 def summarize_fields(
@@ -89,9 +88,21 @@ def _unit(
 
 def _volatility(fields: list[ControlledField], stored: Sequence[xr.Dataset]) -> pd.DataFrame:
     """Spearman correlations between days; where both days are the same, the noise floor."""
+    dealt = list(stored_batches(stored))
 
-    def pairs(measure: str, field: int, day: int) -> np.ndarray:
-        return pairs_of(stored[field], measure, day)
+    def across(group: Members, measure: str) -> float:
+        days, values, weights = {field: both for field, *both in group}, [], []
+        for batch, blocks in dealt:
+            own = zip(batch.places, blocks, strict=True)
+            parts = [
+                [pairs_of(block, measure, day) for day in days[field]]
+                for (field, _), block in own
+                if field in days
+            ]
+            if parts:
+                values.append(pooled_spearman(parts))
+                weights.append(batch.n_pairs)
+        return float(mean_of(values, weights))
 
     rows = []
     members = compared_days([field.days for field in fields], fields[0].settings.max_lag)
@@ -99,7 +110,7 @@ def _volatility(fields: list[ControlledField], stored: Sequence[xr.Dataset]) -> 
         if day == later:
             values = list(half_agreement([(fields[f], d) for f, d, _ in group], FLOOR_HALVINGS))
         else:
-            values = [across_days(group, partial(pairs, measure)) for measure in MEASURES]
+            values = [across(group, measure) for measure in MEASURES]
         rows += [
             (name, day, later, later - day, x) for name, x in zip(MEASURES, values, strict=True)
         ]

@@ -9,8 +9,9 @@ import xarray as xr
 from corrnet._kernels.bins import bin_names
 from corrnet._seeds import generator
 from corrnet.analysis import histograms
-from corrnet.results.tables import Tables
+from corrnet.results.tables import Tables, combine
 from corrnet.settings import MIN_MICE, Settings
+from corrnet.stats.blocks import mean_of, stored_batches
 from corrnet.stats.published import by_bin, pooled_pairs
 
 RESULTS = [
@@ -29,27 +30,34 @@ def pool(stored: Sequence[xr.Dataset], direction: str, settings: Settings) -> Ta
     mice, units = np.unique([each.attrs["mouse"] for each in stored], return_inverse=True)
     if unit_of(len(mice)) == "field":
         units = np.arange(len(stored))
-    bins, rows = bin_names(settings.bins), []
+    bins, n_units, rows = bin_names(settings.bins), units.max() + 1, []
     tables: Tables = {}
     for (day, next_day), members in _intervals(stored):
-        origins = [(stored[field], index) for field, index in members]
-        owners, n_units = units[[field for field, _ in members]].astype(np.int32), units.max() + 1
-        pairs, sizes = pooled_pairs(origins, direction, settings)
-        if not len(pairs):
-            continue
         rng = generator(settings.seed, "pairs", direction, day, next_day)
-        results = [
-            pairs.estimate(),
-            pairs.bootstrap(settings.n_resamples, rng),
-            pairs.shuffle(settings.n_resamples, rng),
-            pairs.jackknife(owners.repeat(sizes), n_units),
-        ]
-        where = {"direction": direction, "day": day, "next_day": next_day, "n_pairs": len(pairs)}
-        if not tables:
-            shown = histograms.interval_histograms(pairs, settings.bins)
-            tables = {name: view.assign(**where) for name, view in shown.items()}
-        pairs, sizes = pooled_pairs(origins, direction, settings, "_shuffled")
-        results += [pairs.estimate(), pairs.jackknife(owners.repeat(sizes), n_units)]
+        found, counts, shown = [], [], []
+        for batch, blocks in stored_batches([stored[field] for field, _ in members]):
+            fields, days = np.array([members[member] for member, _ in batch.places]).T
+            origins, owners = list(zip(blocks, days, strict=True)), units[fields].astype(np.int32)
+            pairs, sizes = pooled_pairs(origins, direction, settings)
+            if not len(pairs):
+                continue
+            counts.append(len(pairs))
+            own = [
+                pairs.estimate(),
+                pairs.bootstrap(settings.n_resamples, rng),
+                pairs.shuffle(settings.n_resamples, rng),
+                pairs.jackknife(owners.repeat(sizes), n_units),
+            ]
+            if not tables:
+                shown.append(histograms.interval_histograms(pairs, settings.bins))
+            pairs, sizes = pooled_pairs(origins, direction, settings, "_shuffled")
+            found.append([*own, pairs.estimate(), pairs.jackknife(owners.repeat(sizes), n_units)])
+        if not found:
+            continue
+        results = [mean_of(each, counts) for each in zip(*found, strict=True)]
+        where = {"direction": direction, "day": day, "next_day": next_day, "n_pairs": sum(counts)}
+        for name, view in combine(shown).items():
+            tables[name] = (histograms.summed(view) if len(shown) > 1 else view).assign(**where)
         for entries in zip(*(by_bin(result, bins) for result in results), strict=True):
             rows.append((*where.values(), *entries[0][:2], *(entry[2] for entry in entries)))
     columns = ["direction", "day", "next_day", "n_pairs", "statistic", "bin", *RESULTS]

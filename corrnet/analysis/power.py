@@ -14,7 +14,7 @@ from corrnet._seeds import generator
 from corrnet.analysis.planning.mice import Population, evidence_in
 from corrnet.analysis.planning.pilot import Pilot
 from corrnet.analysis.planning.simulation import Simulation
-from corrnet.settings import MAX_NEURONS, MIN_MICE, Options, Settings
+from corrnet.settings import MAX_SIMULATED, MIN_MICE, Options, Settings
 from corrnet.stats.inference import t_test
 from corrnet.stats.measures import DIRECTIONS
 from corrnet.stats.periods import period_names
@@ -28,7 +28,7 @@ class Size(Options):
     """One planned study."""
 
     mice: int = Field(ge=1, le=1000)
-    neurons: int = Field(ge=2, le=MAX_NEURONS)
+    neurons: int = Field(ge=2, le=MAX_SIMULATED)
     trials: int = Field(ge=4, le=10_000)
     n_simulations: int = Field(ge=10, le=100_000)
     n_studies: int = Field(ge=1, le=100_000)

@@ -1,6 +1,7 @@
 """The headline statistics again: under each control, and in each part of the data."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -21,10 +22,11 @@ from corrnet.io.labels import labels
 from corrnet.results.correlations import in_memory_if_small
 from corrnet.results.tables import Tables, combine
 from corrnet.settings import EDGES, POPULATION_MEAN, Settings
+from corrnet.stats.blocks import IN_BLOCKS
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.measures import MEASURES, OVERALL_BINS
 from corrnet.stats.periods import interval_sets_of, period_names
-from corrnet.stats.unit import Unit
+from corrnet.stats.unit import Recorrelate, Unit
 from corrnet.study import Field, covariates
 
 
@@ -69,7 +71,7 @@ def robustness_values(
 ) -> Tables:
     """The overall statistics of each period under every variant, for the mouse or each field."""
     data, mouse = [field.load() for field in fields], fields[0].mouse
-    stored = in_memory_if_small([each[list(MEASURES)] for each in stored])
+    stored = in_memory_if_small([_unshuffled(each) for each in stored])
     members = [[index] for index in range(len(data))] if unit == "field" else [range(len(data))]
     key = "values" if unit == "mouse" else "field_values"
     parts = [
@@ -95,39 +97,52 @@ def robustness_values(
             prepared = [
                 ControlledField(data[index], varied, mouse, fields[index].name) for index in indices
             ]
-            own = [
-                _correlations(set(changes), field, stored[index])
-                for field, index in zip(prepared, indices, strict=True)
-            ]
-            add(name, _unit(prepared, own), changes, fields[indices[0]])
+            own = _unit(
+                prepared, [stored[i] for i in indices], partial(_correlations, set(changes))
+            )
+            add(name, own, changes, fields[indices[0]])
     for split in splits(fields, data, settings):
         parts.append({"trial_counts": trial_counts(split, fields, data)})
         for indices in members:
             if chosen := [index for index in indices if index in split.trials]:
-                pairs = [_part(split, i, fields[i], data[i], stored[i], settings) for i in chosen]
-                add(
-                    split.name, _unit(*zip(*pairs, strict=True)), {split.setting}, fields[chosen[0]]
-                )
+                prepared = [_part(split, i, fields[i], data[i], settings) for i in chosen]
+                whole = {
+                    fields[i].name
+                    for i, field in zip(chosen, prepared, strict=True)
+                    if field.data is data[i]
+                }
+                own = _unit(prepared, [stored[i] for i in chosen], partial(_unless_whole, whole))
+                add(split.name, own, {split.setting}, fields[chosen[0]])
     return combine(parts)
 
 
+def _unshuffled(stored: xr.Dataset) -> xr.Dataset:
+    wanted = {"block", *MEASURES, *(measure + IN_BLOCKS for measure in MEASURES)}
+    return stored.drop_vars(set(stored) - wanted)
+
+
 def _part(
-    split: Split, index: int, field: Field, data: xr.Dataset, stored: xr.Dataset, settings: Settings
-) -> tuple[ControlledField, xr.Dataset]:
-    """A field with only the trials that a split uses, and its correlations."""
+    split: Split, index: int, field: Field, data: xr.Dataset, settings: Settings
+) -> ControlledField:
+    """A field with only the trials that a split uses."""
     used = split.trials[index].used
-    if np.array_equal(used, recorded_trials(data)):
-        return ControlledField(data, settings, field.mouse, field.name), stored
-    part = ControlledField(only_trials(data, used), settings, field.mouse, field.name)
-    return part, correlate_controlled(part, extras=False)
+    own = data if np.array_equal(used, recorded_trials(data)) else only_trials(data, used)
+    return ControlledField(own, settings, field.mouse, field.name)
 
 
-def _unit(fields: Sequence[ControlledField], correlations: Sequence[xr.Dataset]) -> Unit:
+def _unless_whole(whole: set[str], field: ControlledField, stored: xr.Dataset) -> xr.Dataset:
+    """The correlations of a part; the stored ones for the fields that kept all of their trials."""
+    return stored if field.identity[1] in whole else correlate_controlled(field, extras=False)
+
+
+def _unit(
+    fields: Sequence[ControlledField], stored: Sequence[xr.Dataset], recorrelate: Recorrelate
+) -> Unit:
     """The fields under the changed settings, with their periods but no single intervals."""
     settings = fields[0].settings
     interval_sets = interval_sets_of([field.days for field in fields], settings)
     periods = [each for each in interval_sets if each.period in period_names(settings)]
-    return Unit(fields, correlations, periods)
+    return Unit(fields, stored, periods, recorrelate=recorrelate)
 
 
 def _correlations(changed: set[str], field: ControlledField, stored: xr.Dataset) -> xr.Dataset:

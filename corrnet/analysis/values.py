@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 import pandas as pd
 
-from corrnet.stats.catalog import RECORDS
+from corrnet.stats.catalog import OF_WHOLE_FIELDS, RECORDS
 from corrnet.stats.cross_lag import weights_of
 from corrnet.stats.measures import DIRECTIONS
 from corrnet.stats.periods import period_names
@@ -17,7 +17,11 @@ def values_of(unit: Unit, changed: Collection[str] = ()) -> pd.DataFrame:
     functions = dict.fromkeys(
         record.values for record in RECORDS if not changed or set(changed) - record.independent_of
     )
-    return as_table(value for function in functions for value in function(unit))
+    of_pairs = [function for function in functions if function not in OF_WHOLE_FIELDS]
+    found = dict(zip(of_pairs, unit.in_batches(*of_pairs), strict=True))
+    return as_table(
+        value for each in functions for value in (found[each] if each in found else each(unit))
+    )
 
 
 def evidence_table(unit: Unit) -> pd.DataFrame:

@@ -104,9 +104,11 @@ def mouse_tables(fields: Sequence[Field], settings: Settings) -> Tables:
     own = [ControlledField(field.load(), settings, field.mouse, field.name) for field in fields]
     sets = interval_sets_of([field.days for field in own], settings)
     periods = [each for each in sets if each.period in period_names(settings)]
-    unit = Unit(own, [correlate_controlled(field, extras=False) for field in own], periods)
+    unit = Unit(
+        own, [], periods, recorrelate=lambda block, _: correlate_controlled(block, extras=False)
+    )
     tables = {
-        "values": as_table(published_values(unit)),
+        "values": as_table(*unit.in_batches(published_values)),
         "evidence": evidence_table(unit),
         "day_pairs": day_pair_table(unit.sums),
         "fields": pd.DataFrame({"days": [field.days.tolist() for field in own]}),

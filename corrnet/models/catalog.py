@@ -14,7 +14,7 @@ from corrnet._seeds import generator
 from corrnet.errors import InputError, refuse
 from corrnet.models._inputs import alike
 from corrnet.models.interface import Design, Model
-from corrnet.settings import BUILT_IN_MODELS, MAX_NEURONS, NonNegative, Options, Settings
+from corrnet.settings import BUILT_IN_MODELS, MAX_SIMULATED, NonNegative, Options, Settings
 from corrnet.stats import periods
 from corrnet.stats._means import defined_mean
 from corrnet.stats._sessions import pack
@@ -27,7 +27,7 @@ N_UNITS = 250  # a much smaller network has absurd correlations
 class Run(Options):
     """The size of a simulation."""
 
-    n_neurons: int = Field(ge=2, le=MAX_NEURONS)
+    n_neurons: int = Field(ge=2, le=MAX_SIMULATED)
     n_stimuli: int = Field(34, ge=2, le=10_000)
     n_trials: int = Field(20, ge=1, le=10_000)
     n_days: int = Field(4, ge=1, le=1000)

@@ -121,6 +121,12 @@ def _cells(analysis: Analysis) -> Iterator[str]:
         )
     yield f"This left {_ranged(quality['n_kept'], 'neuron')} in a field on one day."
     yield "Pairs were formed within a field."
+    if analysis.tables["fields"]["n_neurons"].max() > settings.block_size:
+        yield (
+            f"A field of over {settings.block_size:,} neurons was split into equal random blocks "
+            "of at most that many, the same on every day, and pairs were formed within blocks. "
+            "Tuning, population vectors and decoding were taken from the whole field."
+        )
     if settings.min_distance:
         yield f"Pairs less than {settings.min_distance:g} position units apart were left out."
     if settings.pair_class:

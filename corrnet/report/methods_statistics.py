@@ -7,7 +7,7 @@ from corrnet.plot._words import confidence, counted, extent, joined
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 from corrnet.stats._decay import MIN_ERRORS
-from corrnet.stats._decoder import MAX_CELLS, N_FOLDS, SHRINKAGE
+from corrnet.stats._decoder import MAX_SIZE, N_FOLDS, SHRINKAGE
 from corrnet.stats._noise_modes import N_MODES
 from corrnet.stats.changed_pairs import FALSE_POSITIVES
 from corrnet.stats.controls import RESPONSIVE_ALPHA
@@ -101,12 +101,14 @@ def decoding(analysis: Analysis) -> Iterator[str]:
     """The decoder, on its own day and on others."""
     if not has(analysis, "decoding_accuracy"):
         return
-    is_capped = analysis.tables["quality"]["n_seen"].max() > MAX_CELLS
+    is_large = analysis.tables["fields"].eval("n_stimuli * n_trials").max() > MAX_SIZE
+    is_capped = is_large and analysis.tables["quality"]["n_seen"].max() > MAX_SIZE
+    cap = f", and at most {MAX_SIZE:,} cells were used where a day had more trials than that"
     yield (
         "We decoded the stimulus from single trials by linear discriminant analysis with a "
         f"shrinkage of {SHRINKAGE:g}, cross-validated over up to {N_FOLDS} blocks of successive "
         "repeats. Within a field, every stimulus and day had equally many trials"
-        f"{f', and at most {MAX_CELLS:,} cells were used' * int(is_capped)}. Scaling came from the "
+        f"{cap * int(is_capped)}. Scaling came from the "
         "training trials alone, and a field's responses were replaced by their square roots if "
         "none was negative. We report accuracy minus chance. The gain from removing noise "
         "correlations was the accuracy after shuffling each cell's trials separately, minus that "

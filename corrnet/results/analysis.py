@@ -16,6 +16,7 @@ from corrnet.io.tables.table import read_text
 from corrnet.results.correlations import (
     as_matrices,
     as_pairs,
+    chosen_pairs,
     open_stored,
     stored_name,
     write_mouse,
@@ -27,7 +28,7 @@ from corrnet.results.origin import digest, fit_origin
 from corrnet.results.record import Part
 from corrnet.results.tables import Tables, read_tables, write_tables
 from corrnet.results.unfinished import require_finished
-from corrnet.settings import Settings
+from corrnet.settings import MAX_NEURONS, Settings
 from corrnet.stats.measures import DIRECTIONS
 from corrnet.stats.periods import period_names
 
@@ -75,27 +76,32 @@ class Analysis:
     @property
     def settings(self) -> Settings:
         """The settings that were used, with `center` resolved."""
-        # Results from before this setting existed kept every cell.
-        return Settings.check({"duplicate_threshold": None} | self.provenance["settings"])
+        # Results from before these settings existed kept every cell and every pair.
+        former = {"duplicate_threshold": None, "block_size": MAX_NEURONS}
+        return Settings.check(former | self.provenance["settings"])
 
     @property
     def simulated(self) -> bool:
         """Whether any field is simulated."""
         return bool(self.tables["fields"]["simulated"].any())
 
-    def correlations(self, mouse: str, field: str) -> xr.Dataset:
-        """One field's `signal` and `noise` matrices, (day, neuron_i, neuron_j)."""
-        with self._opened(mouse, field) as stored:
-            return as_matrices(stored)
+    def correlations(self, mouse: str, field: str, block: int | None = None) -> xr.Dataset:
+        """One field's `signal` and `noise` matrices, (day, neuron_i, neuron_j).
 
-    def pairs(self, mouse: str, field: str) -> pd.DataFrame:
+        With `block`, counted from 0, they are those of one block of a field that was split. A field
+        of over 5,000 neurons needs it, since only its blocks are stored.
+        """
+        with self._opened(mouse, field) as stored:
+            return as_matrices(chosen_pairs(stored, block))
+
+    def pairs(self, mouse: str, field: str, block: int | None = None) -> pd.DataFrame:
         """One field's pairs of neurons, with a row for each pair and day that has a correlation.
 
         The columns are `day`, `neuron_i`, `neuron_j`, `signal`, `noise` and `distance`. The last is
-        in the unit of the positions, and NaN if there are none.
+        in the unit of the positions, and NaN if there are none. `block` is as for `correlations`.
         """
         with self._opened(mouse, field) as stored:
-            return as_pairs(stored)
+            return as_pairs(chosen_pairs(stored, block))
 
     def _opened(self, mouse: str, field: str) -> xr.Dataset:
         known = list(self.tables["fields"][["mouse", "field"]].itertuples(False, None))

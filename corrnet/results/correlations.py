@@ -9,9 +9,11 @@ import xarray as xr
 
 from corrnet._kernels.pairs import MATRIX_DIMS, square
 from corrnet._memory import SMALL_BYTES, require_memory
+from corrnet.errors import InputError
 from corrnet.io.netcdf import open_plain, write_netcdf
 from corrnet.io.output import file_name, replacing
 from corrnet.results.tables import check_version
+from corrnet.stats.blocks import in_blocks_only, stored_block, stored_blocks
 from corrnet.stats.measures import MEASURES
 from corrnet.stats.one_day import pair_distances
 
@@ -43,14 +45,41 @@ def open_stored(path: Path) -> xr.Dataset:
 
 def in_memory_if_small(stored: Sequence[xr.Dataset]) -> Sequence[xr.Dataset]:
     """Fields that will be read again and again; small reads cost far more than their size."""
+    stored = [in_blocks_only(each) for each in stored]
     small = sum(each.nbytes for each in stored) < SMALL_BYTES
     return [each.compute() for each in stored] if small else stored
 
 
-def load_correlations(path: str | Path) -> xr.Dataset:
-    """Read one file of `correlations/` as square matrices, (day, neuron_i, neuron_j)."""
+def load_correlations(path: str | Path, block: int | None = None) -> xr.Dataset:
+    """Read one file of `correlations/` as square matrices, (day, neuron_i, neuron_j).
+
+    Parameters
+    ----------
+    path
+        Such as `results/demo/correlations/mouse01/field1.nc`.
+    block
+        For a field that was split into blocks, the one to read, counted from 0. A field of over
+        5,000 neurons needs it, since only its blocks are stored.
+    """
     with open_stored(Path(path)) as stored:
-        return as_matrices(stored)
+        return as_matrices(chosen_pairs(stored, block))
+
+
+def chosen_pairs(stored: xr.Dataset, block: int | None) -> xr.Dataset:
+    """The correlations of the block that a user asks for, or of the whole field."""
+    name, count = (
+        "mouse {mouse}, field {field}".format_map(stored.attrs),
+        len(stored_blocks(stored)),
+    )
+    if block is None and "pair" not in stored.dims:
+        raise InputError(
+            f"{name}: its {stored.sizes['neuron']:,} neurons were paired within {count} blocks. "
+            f"Pass `block`, from 0 to {count - 1}. For all pairs, use `corrnet.correlations`, or "
+            "analyse it with a `block_size` as large as the field."
+        )
+    if block is not None and not (isinstance(block, int | np.integer) and 0 <= block < count):
+        raise InputError(f"{name}: `block` is {block!r}; expected a number from 0 to {count - 1}.")
+    return stored if block is None else stored_block(stored, block)
 
 
 def as_matrices(stored: xr.Dataset) -> xr.Dataset:

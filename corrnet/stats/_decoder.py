@@ -6,6 +6,7 @@ shares with each other day, so the matrix of days does not need a fit for each e
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from corrnet.stats.controls import ControlledField
 
 N_FOLDS = 5
 SHRINKAGE = 0.5
-MAX_CELLS = 1000  # on one day; the work grows with their cube
+MAX_SIZE = 3000  # the work grows with the cube of the fewer, cells or trials, so cells stop here
 MAX_TESTED = 250  # trials of a day in one fold; the work grows with the square of the stimuli
 SCARCE = 0.25  # of the usual trials or cells: such a day or stimulus would starve all the others
 
@@ -35,11 +36,11 @@ class Trials(NamedTuple):
 
     def shuffled(self, field: ControlledField) -> "Trials":
         """With each cell's trials of each stimulus in an order of their own."""
-        values = {
-            day: shuffle_trials(own.transpose(2, 0, 1), field.generator("decoding shuffle", day))
-            for day, own in self.values.items()
-        }
-        return self._replace(values={day: _cells_last(own) for day, own in values.items()})
+        values = {}
+        for day, own in self.values.items():
+            rng = field.generator("decoding shuffle", day)
+            values[day] = _cells_last(shuffle_trials(own.transpose(2, 0, 1), rng))
+        return self._replace(values=values)
 
     def shuffled_together(self, field: ControlledField) -> "Trials":
         """With one new order for all cells, which mixes early and late trials too."""
@@ -54,11 +55,10 @@ class Trials(NamedTuple):
 
         A fold is a run of successive repeats, so a lap's trials stay on the same side.
         """
-        from sklearn.model_selection import KFold  # slow to import
-
         n_stimuli, n_trials, _ = self.shape
         rng = field.generator("decoding test", 0)
-        for train, test in KFold(min(N_FOLDS, n_trials)).split(np.arange(n_trials)):
+        for test in np.array_split(np.arange(n_trials), min(N_FOLDS, n_trials)):
+            train = np.delete(np.arange(n_trials), test)
             chosen = rng.permutation(n_stimuli * len(test))[:MAX_TESTED]
             yield train, (chosen % n_stimuli, test[chosen // n_stimuli])
 
@@ -81,24 +81,28 @@ def equal_trials(field: ControlledField) -> Trials | None:
         return None
     ties = field.generator("decoding cells", 0).random(seen.shape[1])
     cells = np.lexsort((ties, -seen[days].sum(axis=0)))[: seen[days].any(axis=0).sum()]
-    cells = cells[seen[days][:, cells].cumsum(axis=1).max(axis=0) <= MAX_CELLS]
     wanted = np.full(stimuli.sum(), counts[days][:, stimuli].min())
-    values = np.array(
-        [
-            spread_trials(responses[day][cells][:, stimuli], present[day, stimuli], wanted)
-            for day in days
-        ],
-        float,
-    )
-    values[np.isinf(values)] = np.nan
-    if not (values < 0).any():
-        np.sqrt(values, out=values)  # the noise of events and spikes grows with their mean
+    if wanted.sum() > MAX_SIZE:
+        cells = cells[seen[days][:, cells].cumsum(axis=1).max(axis=0) <= MAX_SIZE]
+
+    def chosen(day: int) -> np.ndarray:  # a day at a time, since a field may fill the memory
+        own = spread_trials(responses[day][cells][:, stimuli], present[day, stimuli], wanted)
+        own = own.astype(float, copy=False)
+        own[np.isinf(own)] = np.nan
+        return own
+
+    ends = [(np.fmin.reduce(own, (1, 2)), np.fmax.reduce(own, (1, 2))) for own in map(chosen, days)]
+    lows, highs = zip(*ends, strict=True)
+    # The noise of events and spikes grows with their mean.
+    transform = np.asarray if np.less(lows, 0).any() else np.sqrt
+    low, high = transform(np.fmin.reduce(lows)), transform(np.fmax.reduce(highs))
     # One offset for each cell and one scale, which change no prediction, so that float32 will do.
-    values -= np.fmin.reduce(values, axis=(0, 2, 3))[:, None, None]
-    values /= np.fmax.reduce(values, axis=None) or 1
-    indices = days.tolist()
+    scale, indices = np.fmax.reduce(high - low) or 1, days.tolist()
     return Trials(
-        dict(zip(indices, map(_cells_last, values), strict=True)),
+        {
+            day: _cells_last((transform(chosen(day)) - low[:, None, None]) / scale)
+            for day in indices
+        },
         dict(zip(indices, seen[days][:, cells], strict=True)),
     )
 
@@ -111,8 +115,6 @@ class Decoder:
     """What some (stimulus, trial, cell) training values teach, for any of the cells `seen`."""
 
     def __init__(self, values: np.ndarray, seen: np.ndarray) -> None:
-        from sklearn.covariance import empirical_covariance  # slow to import
-
         self.seen, values = seen, values.compress(seen, axis=2)
         finite = np.isfinite(values)
         self.center = np.where(finite, values, 0).sum(axis=(0, 1))
@@ -120,22 +122,40 @@ class Decoder:
         values = np.where(finite, values - self.center, 0)
         means = values.mean(axis=1)
         residuals = (values - means[:, None]).reshape(-1, values.shape[2])
-        covariance = empirical_covariance(residuals, assume_centered=True)
         # A bright cell is scaled down, but a nearly silent one is not scaled up.
-        variances = covariance.diagonal()
+        variances = np.einsum("tc,tc->c", residuals, residuals) / len(residuals)
         typical = np.median(variances[variances > 0]) if variances.any() else 1
         self.scale = np.sqrt(variances + typical)
-        self.means, self.covariance = means / self.scale, covariance / np.outer(*[self.scale] * 2)
+        self.means, self.variances = means / self.scale, variances / self.scale**2
+        residuals /= self.scale * len(residuals) ** 0.5
+        self.residuals = residuals  # whose product with themselves is the covariance
+
+    @cached_property
+    def _covariance(self) -> np.ndarray:
+        return self.residuals.T @ self.residuals
+
+    def _weights(self, own: np.ndarray, means: np.ndarray) -> np.ndarray:
+        """The inverse of some cells' shrunk covariance, times their means: (cell, stimulus)."""
+        ridge = SHRINKAGE / (1 - SHRINKAGE) * self.variances[own].mean() or 1
+        if len(self.scale) <= len(self.residuals):
+            return _solve(self._covariance.take(own, 0).take(own, 1), ridge, means.T)
+        # With more cells than trials, Woodbury's identity gives the same from a smaller matrix.
+        rows = self.residuals if len(own) == len(self.scale) else self.residuals.take(own, 1)
+        return (means.T - rows.T @ _solve(rows @ rows.T, ridge, rows @ means.T)) / ridge
 
     def n_correct(self, cells: np.ndarray, tests: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
         """How many of each day's (day, trial, cell) `tests` these `cells` assign correctly."""
         own = np.flatnonzero(cells[self.seen])
-        covariance, means = self.covariance.take(own, 0).take(own, 1), self.means.take(own, 1)
-        ridge = SHRINKAGE / (1 - SHRINKAGE) * covariance.diagonal().mean()
-        covariance.flat[:: len(own) + 1] += ridge or 1
-        factor = cho_factor(covariance.T, lower=True, overwrite_a=True, check_finite=False)
-        weights = cho_solve(factor, means.T, check_finite=False)
+        means = self.means.take(own, 1)
+        weights = self._weights(own, means)
         values = (tests.compress(cells, axis=2) - self.center[own]) / self.scale[own]
         values[np.isnan(values)] = 0  # a missing response counts as the cell's mean in training
         scores = values @ weights - np.einsum("sc,cs->s", means, weights) / 2
         return (scores.argmax(axis=2) == stimuli).sum(axis=1)
+
+
+def _solve(matrix: np.ndarray, ridge: float, right: np.ndarray) -> np.ndarray:
+    """With the ridge added to a symmetric matrix, which is overwritten."""
+    matrix.flat[:: len(matrix) + 1] += ridge
+    factor = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+    return cho_solve(factor, right, check_finite=False)

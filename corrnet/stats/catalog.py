@@ -3,7 +3,6 @@
 To add one, write its function in a file of its own, and give it a record here.
 """
 
-from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from corrnet.settings import CONTROLS
@@ -16,9 +15,7 @@ from corrnet.stats.one_day import one_day_values
 from corrnet.stats.published import published_values
 from corrnet.stats.same_day import same_day_values
 from corrnet.stats.turnover import turnover_values
-from corrnet.stats.unit import Unit, Value
-
-Values = Callable[[Unit], Iterable[Value]]
+from corrnet.stats.unit import Values
 
 
 class Statistic(NamedTuple):
@@ -173,4 +170,6 @@ RECORDS = (
         has_own_section=True,
     ),
 )
+# These are given every neuron at once. Any other function sees a large field's blocks as fields.
+OF_WHOLE_FIELDS = {drift_rate_values, turnover_values, decoding_values, cross_lag_values}
 STATISTICS = {record.name: record for record in RECORDS}

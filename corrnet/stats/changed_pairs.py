@@ -32,11 +32,11 @@ def changed_pairs_values(unit: Unit) -> Iterator[Value]:
 
     @lru_cache(2)  # a day serves two intervals, mostly with the same trials
     def halves(field: int, day: int, sizes: tuple[int, ...]) -> np.ndarray:
-        pairs = half_correlations(unit.sums[field].sessions[day], np.array(sizes))
+        pairs = half_correlations(unit.fields[field].detrended[day], np.array(sizes))
         return unit.fields[field].only_allowed(pairs)
 
     def counts(field: int, day: int) -> np.ndarray:
-        sessions = unit.sums[field].sessions[day : day + 2]
+        sessions = unit.fields[field].detrended[day : day + 2]
         sizes = half_sizes(*(session.counts for session in sessions))
         if not sizes.any() or min(len(session.neurons) for session in sessions) < 2:
             return np.zeros((len(MEASURES), 2))

@@ -19,6 +19,7 @@ from corrnet.settings import POPULATION_MEAN, Settings
 from corrnet.stats._means import defined_mean
 from corrnet.stats._regression import regress_out
 from corrnet.stats._sessions import count_flat, pack, sample_correlations
+from corrnet.stats.blocks import Blocks, draw_blocks
 from corrnet.study import check_field, covariates, variables
 
 RESPONSIVE_ALPHA = 0.05
@@ -35,14 +36,44 @@ class ControlledField:
         self.days = data["day"].values.astype(float)
         chosen = settings.noise_stimuli
         self.noise_stimuli = named(data["stimulus"], *chosen) if chosen else None
-        self.responses = data.responses.values
-        if settings.responsive_only or settings.regress:
-            self.responses = np.array([self._controlled(day) for day in range(len(self.days))])
+
+    @cached_property
+    def responses(self) -> np.ndarray:
+        """After the controls."""
+        values = self.data.responses.values
+        if not (self.settings.responsive_only or self.settings.regress):
+            return values
+        days = map(self._controlled, range(len(values)))
+        return np.fromiter(days, np.dtype((float, values.shape[1:])), len(values))
 
     @cached_property
     def allowed(self) -> np.ndarray | None:
         """Which of the field's pairs the settings allow, unless they allow all."""
         return _allowed_pairs(self.data, self.settings)
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        """The neurons of each block. Whatever pairs neurons works on each `block` in turn."""
+        return draw_blocks(self.data.sizes["neuron"], self.settings, self.identity)
+
+    def block(self, index: int) -> "ControlledField":
+        """A block as a field of its own, with the whole field's trials in every resample."""
+        if len(self.blocks) == 1:
+            return self
+        data = self.data.isel(neuron=self.blocks[index])
+        block = ControlledField(data, self.settings, *self.identity)
+        if POPULATION_MEAN in self.settings.regress:
+            block.population_mean = self.population_mean
+        return block
+
+    def each_block(self) -> Iterator["ControlledField"]:
+        """Every `block`, made only when its turn comes."""
+        return map(self.block, range(len(self.blocks)))
+
+    @cached_property
+    def population_mean(self) -> list[np.ndarray]:
+        """Each day's mean over the whole field, (stimulus, trial)."""
+        return [defined_mean(_finite(day), axis=0) for day in self.data.responses.values]
 
     def generator(self, purpose: str, day: int) -> np.random.Generator:
         """The random stream of one of this field's days."""
@@ -55,8 +86,12 @@ class ControlledField:
             session, noise_stimuli=self.noise_stimuli, zscored=self.settings.zscore_noise
         )
 
-    def detrended(self, day: int) -> Session:
-        """A day's session without each neuron's linear trend, over `trial_time` or else repeats."""
+    @cached_property
+    def detrended(self) -> list[Session]:
+        """Each day without each neuron's linear trend, over `trial_time` or else repeats."""
+        return list(map(self._detrended, range(len(self.days))))
+
+    def _detrended(self, day: int) -> Session:
         values = self.responses[day]
         time = np.broadcast_to(np.arange(values.shape[2]), values.shape[1:])
         if "trial_time" in self.data.variables:
@@ -89,23 +124,16 @@ class ControlledField:
         """The field, with its responses after the controls."""
         return self.data.assign(responses=self.data.responses.copy(data=self.responses))
 
-    def with_responses(self, responses: np.ndarray) -> "ControlledField":
-        """The same field, design and allowed pairs, with other responses."""
-        other = copy(self)
-        other.responses = responses
-        return other
-
     def with_settings(self, **changes: object) -> "ControlledField":
-        """The same responses and pairs, under changes to settings that are not controls."""
+        """The same field, under changes to settings that are not controls."""
         other = copy(self)
         other.settings = self.settings.model_copy(update=changes)
         return other
 
     def _controlled(self, day: int) -> np.ndarray:
-        values = self.data.responses.values[day].astype(float)
-        values[np.isinf(values)] = np.nan
+        values = _finite(self.data.responses.values[day])
         columns = [
-            defined_mean(values, axis=0) if name == POPULATION_MEAN else self.data[name].values[day]
+            (self.population_mean if name == POPULATION_MEAN else self.data[name].values)[day]
             for name in self.settings.regress
         ]
         if self.settings.responsive_only:
@@ -171,6 +199,12 @@ def unmet_controls(data: xr.Dataset, settings: Settings) -> Iterator[str]:
     known = variables(data, "neuron")
     if settings.pair_label and settings.pair_label not in known:
         yield f"`pair_label` is {settings.pair_label!r}; the field's labels are {known}."
+
+
+def _finite(responses: np.ndarray) -> np.ndarray:
+    values = responses.astype(float)
+    values[np.isinf(values)] = np.nan
+    return values
 
 
 def _allowed_pairs(data: xr.Dataset, settings: Settings) -> np.ndarray | None:

@@ -24,7 +24,7 @@ from corrnet._kernels.columns import column_variances
 from corrnet._kernels.pairs import count_pairs
 from corrnet._kernels.pearson import pair_correlations
 from corrnet._kernels.session import Session
-from corrnet.settings import Center
+from corrnet.settings import BLOCK_SIZE, Center
 from corrnet.stats._noise_modes import without_modes
 from corrnet.stats.controls import ControlledField, Responses, controlled_days
 from corrnet.stats.periods import gaps
@@ -57,6 +57,7 @@ def correlogram(
     min_distance: float = 0,
     pair_label: str | None = None,
     pair_class: tuple[str, str] | None = None,
+    block_size: int = BLOCK_SIZE,
 ) -> xr.Dataset:
     """How alike signal (SC) and noise correlations (NC) are, against the time between two days.
 
@@ -79,6 +80,8 @@ def correlogram(
         As for `correlations`.
     regress, responsive_only, noise_stimuli, min_distance, pair_label, pair_class
         The controls, as for `correlations`.
+    block_size
+        A larger field is split into equal random blocks, and neurons are paired within those.
 
     Returns
     -------
@@ -146,29 +149,62 @@ def added(parts: Iterable[TwoDays]) -> TwoDays:
     return TwoDays._make(map(sum, zip(*parts, strict=True)))
 
 
+Sums = dict[tuple[int, int], TwoDays]  # by the indices of the two days
+
+
 class FieldSums:
-    """A field's `TwoDays`, by the indices of the two days. Each kind is computed once, if asked."""
+    """A field's `TwoDays`, added over its blocks. Each kind is computed once, if asked."""
 
     def __init__(self, field: ControlledField) -> None:
         self.field = field
 
-    @cached_property
-    def sessions(self) -> list[Session]:
-        """Each day, without its trend."""
-        return [self.field.detrended(day) for day in range(len(self.field.days))]
+    @property
+    def as_recorded(self) -> Sums:
+        """Of each day with itself and with later ones."""
+        return self._recorded[0]
+
+    @property
+    def signal_to_noise(self) -> np.ndarray:
+        """For each day and neuron, the log of the tuning's SD over the noise's."""
+        return self._recorded[1]
 
     @cached_property
-    def as_recorded(self) -> dict[tuple[int, int], TwoDays]:
+    def for_verdict(self) -> list[Sums]:
+        """Of successive days: without the gain, with its private noise, and without modes."""
+        parts = [
+            (own.without_gain, own.with_private_noise, own.without_modes) for own in self._blocks()
+        ]
+        return [_added_by_days(kind) for kind in zip(*parts, strict=True)]
+
+    @cached_property
+    def _recorded(self) -> tuple[Sums, np.ndarray]:
+        parts = [(own.as_recorded, own.signal_to_noise) for own in self._blocks()]
+        return _added_by_days([sums for sums, _ in parts]), np.hstack([x for _, x in parts])
+
+    def _blocks(self) -> Iterator["_BlockSums"]:
+        return map(_BlockSums, self.field.each_block())
+
+
+def _added_by_days(parts: Sequence[Sums]) -> Sums:
+    return {days: added(part[days] for part in parts) for days in parts[0]}
+
+
+class _BlockSums:
+    def __init__(self, field: ControlledField) -> None:
+        self.field, self.sessions = field, field.detrended
+
+    @property
+    def as_recorded(self) -> Sums:
         """Of each day with itself and with later ones; the persistent weight needs two sessions."""
         return self._sums(self.sessions, range(max(self.field.settings.max_lag, 2) + 1))
 
     @cached_property
-    def without_gain(self) -> dict[tuple[int, int], TwoDays]:
+    def without_gain(self) -> Sums:
         """Of successive days, without a gain that all neurons share."""
         return self._sums(self._about_means, range(1, 2), without_gain=True)
 
-    @cached_property
-    def with_private_noise(self) -> dict[tuple[int, int], TwoDays]:
+    @property
+    def with_private_noise(self) -> Sums:
         """The same, with the private noise put back that went out with the gain.
 
         Of n neurons' noise, one direction in n lies along the population vector by chance. Losing
@@ -181,17 +217,16 @@ class FieldSums:
             sums[days] = own._replace(covariance=mixing @ own.covariance @ mixing.T)
         return sums
 
-    @cached_property
-    def without_modes(self) -> dict[tuple[int, int], TwoDays]:
+    @property
+    def without_modes(self) -> Sums:
         """Without the gain, and without the leading modes of those two days' noise."""
-        sums: dict[tuple[int, int], TwoDays] = {}
+        sums: Sums = {}
         for day, both in enumerate(pairwise(self._about_means)):
             sums |= self._sums(without_modes(both), range(1, 2), without_gain=True, first=day)
         return sums
 
-    @cached_property
+    @property
     def signal_to_noise(self) -> list[np.ndarray]:
-        """For each day and neuron, the log of the tuning's SD over the noise's."""
         return list(map(_log_signal_to_noise, self.sessions))
 
     @property
@@ -201,7 +236,7 @@ class FieldSums:
 
     def _sums(
         self, sessions: list[Session], lags: range, *, without_gain: bool = False, first: int = 0
-    ) -> dict[tuple[int, int], TwoDays]:
+    ) -> Sums:
         """For the days that are `lags` apart, given successive sessions from the `first` on."""
         field, sums, days = self.field, {}, dict(enumerate(sessions, first))
         means: dict[int, np.ndarray] = {}

@@ -17,7 +17,7 @@ import numpy as np
 import xarray as xr
 
 from corrnet.errors import InputError
-from corrnet.settings import Center
+from corrnet.settings import BLOCK_SIZE, Center
 from corrnet.stats._means import defined_mean
 from corrnet.stats.controls import Responses, controlled_days
 from corrnet.stats.correlogram import FieldSums, added
@@ -62,6 +62,7 @@ def cross_lag(
     min_distance: float = 0,
     pair_label: str | None = None,
     pair_class: tuple[str, str] | None = None,
+    block_size: int = BLOCK_SIZE,
 ) -> xr.Dataset:
     """The weight of one correlation on the other's next value, without measurement noise.
 
@@ -84,6 +85,8 @@ def cross_lag(
         As for `correlations`.
     regress, responsive_only, noise_stimuli, min_distance, pair_label, pair_class
         The controls, as for `correlations`.
+    block_size
+        A larger field is split into equal random blocks, and neurons are paired within those.
 
     Returns
     -------

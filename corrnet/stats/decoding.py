@@ -36,8 +36,8 @@ def decode(responses: Responses, *, max_lag: int | None = None, seed: int = 0) -
 
     The decoder is linear discriminant analysis with shrinkage, cross-validated over five runs of
     successive repeats. Every stimulus has the same number of trials on every day, and each two
-    days use the cells seen on both (at most 1,000 a day). Responses that are never negative, such
-    as events, are replaced by their square roots.
+    days use the cells seen on both (at most 3,000, if a day has more trials than that). Responses
+    that are never negative, such as events, are replaced by their square roots.
 
     Parameters
     ----------

@@ -7,6 +7,7 @@ from corrnet.stats._means import defined_mean
 from corrnet.stats.drift import MIN_NEURONS, by_neuron
 
 MATCH_Z = 2.33  # one-sided, p = 0.01
+MOST_RIVALS = 2000  # in a larger field, a cell is compared with every so many others
 
 
 def reliability(curves: np.ndarray) -> np.ndarray:
@@ -36,9 +37,13 @@ def match_check(today: np.ndarray, tomorrow: np.ndarray) -> tuple[float, bool]:
         return np.nan, False
     a, b = (days[:, tuned] / norms[:, tuned]).astype(np.float32)
     beaten = -n / 2  # a tie counts half, but not that of a match with itself
-    for top in range(0, n, BAND):
-        similarity = a[top : top + BAND] @ b.T
-        own = similarity.diagonal(top)[:, None]
-        beaten += np.count_nonzero(similarity < own) + np.count_nonzero(similarity == own) / 2
-    score = float(beaten / (n * (n - 1)))
+    compared, n_parts = 0, -(-n // MOST_RIVALS)
+    for part in range(n_parts):
+        rivals = b[part::n_parts].T.copy()
+        compared += rivals.shape[1] * (rivals.shape[1] - 1)
+        for top in range(0, rivals.shape[1], BAND):
+            similarity = a[part::n_parts][top : top + BAND] @ rivals
+            own = similarity.diagonal(top)[:, None]
+            beaten += np.count_nonzero(similarity < own) + np.count_nonzero(similarity == own) / 2
+    score = float(beaten / compared)
     return score, bool((score - 0.5) * np.sqrt(12 * n) < MATCH_Z)

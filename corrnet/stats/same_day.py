@@ -12,10 +12,11 @@ import xarray as xr
 from corrnet._kernels.bins import MIN_PAIRS, Bins, bin_names
 from corrnet._kernels.pairs import complete
 from corrnet._kernels.session import Session
-from corrnet.settings import EDGES, Center, Settings
+from corrnet.settings import BLOCK_SIZE, EDGES, Center, Settings
 from corrnet.stats._matrices import interval_coords
 from corrnet.stats._means import defined_mean
 from corrnet.stats._pair_table import PairTable, Statistics
+from corrnet.stats.blocks import batches, mean_of
 from corrnet.stats.controls import ControlledField, Responses, controlled_days
 from corrnet.stats.measures import DIRECTIONS, MEASURES
 from corrnet.stats.prediction import INDEX_NAMES
@@ -47,6 +48,7 @@ def same_day_control(
     min_distance: float = 0,
     pair_label: str | None = None,
     pair_class: tuple[str, str] | None = None,
+    block_size: int = BLOCK_SIZE,
 ) -> xr.Dataset:
     """The published statistics from half of a day to the next day, and to its own other half.
 
@@ -63,6 +65,8 @@ def same_day_control(
         As for `correlations`.
     regress, responsive_only, noise_stimuli, min_distance, pair_label, pair_class
         The controls, as for `correlations`.
+    block_size
+        A larger field is split into equal random blocks, and neurons are paired within those.
 
     Returns
     -------
@@ -79,8 +83,14 @@ def same_day_control(
     """
     field = controlled_days(**locals())
     intervals = range(len(field.days) - 1)
-    found = same_day_statistics([field], [((0, day),) for day in intervals])
-    averages = [found[((0, day),), direction] for direction in DIRECTIONS for day in intervals]
+    dealt, by_batch = batches([field.blocks]), []
+    for batch in dealt:
+        blocks = [field.block(block) for _, block in batch.places]
+        members = [tuple((index, day) for index in range(len(blocks))) for day in intervals]
+        found = same_day_statistics(blocks, members)
+        by_batch.append([found[own, direction] for direction in DIRECTIONS for own in members])
+    weights = [batch.n_pairs for batch in dealt]
+    averages = [mean_of(each, weights) for each in zip(*by_batch, strict=True)]
     variables = {}
     for name, statistic in (INDEX_NAMES | STABILITY_NAMES).items():
         if statistic in averages[0]["excess"]:

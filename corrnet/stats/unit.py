@@ -1,6 +1,7 @@
 """What a statistic of the catalog is given, and what it gives back."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,9 +10,13 @@ import numpy as np
 import xarray as xr
 
 from corrnet.settings import Settings
+from corrnet.stats.blocks import Batch, batches, mean_of, stored_block
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.correlogram import FieldSums
 from corrnet.stats.periods import IntervalSet, day_sets_of, period_names
+
+# A block's correlations, where the stored ones (which are its second argument) may not do.
+Recorrelate = Callable[[ControlledField, Any], xr.Dataset]
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Unit:
     interval_sets: Sequence[IntervalSet]  # a statistic gives a value for each
     identity: tuple[str, ...] = ()  # seeds the shuffles; without one, none are made
     show_halving: Callable[[list[Any]], None] | None = None  # is given one, for the figures
+    recorrelate: Recorrelate | None = None
 
     @property
     def settings(self) -> Settings:
@@ -48,6 +54,40 @@ class Unit:
         """Each field's correlogram, which is computed once for all that read it."""
         return [FieldSums(field) for field in self.fields]
 
+    def in_batches(self, *statistics: "Values") -> list[list["Value"]]:
+        """The values of each statistic of pairs, which is given a batch of blocks at a time."""
+        dealt = batches([field.blocks for field in self.fields])
+        found = []
+        for number, batch in enumerate(dealt):
+            own = self._of_blocks(batch, [str(number)] * (len(dealt) > 1))
+            found.append([list(statistic(own)) for statistic in statistics])
+            del own  # before the next is made
+        weights = [batch.n_pairs for batch in dealt]
+        return [_merged(values, weights) for values in zip(*found, strict=True)]
+
+    def _of_blocks(self, batch: Batch, name: list[str]) -> "Unit":
+        blocks, correlations, indices = [], [], defaultdict(list)
+        for index, (field, block) in enumerate(batch.places):
+            indices[field].append(index)
+            blocks.append(self.fields[field].block(block))
+            stored = stored_block(self.correlations[field], block) if self.correlations else None
+            if self.recorrelate:
+                correlations.append(self.recorrelate(blocks[-1], stored))
+            elif stored is not None:
+                correlations.append(stored)
+        sets = (
+            each._replace(members=tuple((i, day) for f, day in each.members for i in indices[f]))
+            for each in self.interval_sets
+        )
+        identity = (*self.identity, *name) if self.identity else ()
+        return Unit(
+            blocks,
+            correlations,
+            [each for each in sets if each.members],
+            identity,
+            self.show_halving,
+        )
+
 
 class Value(NamedTuple):
     """One of a unit's numbers, as a row of `mice.csv`."""
@@ -62,3 +102,25 @@ class Value(NamedTuple):
     n_pairs: float = np.nan
     pairs_kept: float = np.nan
     usable: bool = True
+
+
+Values = Callable[[Unit], Iterable[Value]]
+
+
+def _merged(found: Sequence[list[Value]], weights: list[int]) -> list[Value]:
+    """Each value's mean over the batches that have it, by its own pairs where it counts them."""
+    if len(found) == 1:
+        return found[0]
+    alike = defaultdict(list)
+    for values, weight in zip(found, weights, strict=True):
+        for value in values:
+            key = *value.intervals[:2], value.statistic, value.direction, value.bin
+            alike[key].append((value, value.n_pairs if value.n_pairs > 0 else weight))
+    merged = []
+    for values, sizes in (zip(*own, strict=True) for own in alike.values()):
+        means = {
+            name: float(mean_of([getattr(value, name) for value in values], sizes))
+            for name in ("value", "label_shuffle", "trial_shuffle", "pairs_kept")
+        }
+        merged.append(values[0]._replace(n_pairs=sum(value.n_pairs for value in values), **means))
+    return merged

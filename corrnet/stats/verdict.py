@@ -97,12 +97,11 @@ def evidence_of(fields: Sequence[FieldSums], members: Sequence[tuple[int, int]])
 
     Intervals are counted from each field's first, and NaN where they are not among the `members`.
     """
-    kinds = "without_gain", "with_private_noise", "without_modes"
-    covariances = np.full((len(kinds), max(day for _, day in members) + 1, 4, 4), np.nan)
+    covariances = np.full((3, max(day for _, day in members) + 1, 4, 4), np.nan)
     for interval in {day for _, day in members}:
-        own = [fields[field] for field, day in members if day == interval]
-        for index, kind in enumerate(kinds):
-            sums = added(getattr(each, kind)[interval, interval + 1] for each in own)
+        own = [fields[field].for_verdict for field, day in members if day == interval]
+        for index, kind in enumerate(zip(*own, strict=True)):
+            sums = added(each[interval, interval + 1] for each in kind)
             covariances[index, interval] = sums.covariance
     main, restored, reduced = np.stack([_terms(covariances, source) for source in (0, 1)], axis=1)
     # Removing the gain fakes a lead in a field of few neurons. It may add no more than the margin.

@@ -4,16 +4,17 @@ volatility(a, b) = Spearman correlation, over pairs, of a correlation on day a a
 noise floor      = the same between two halves of one day's trials
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
 
 from corrnet._kernels.pairs import upper
-from corrnet._kernels.ranks import pooled_spearman
-from corrnet.settings import Center, Settings
+from corrnet._kernels.ranks import pooled_spearman, spearman
+from corrnet.settings import BLOCK_SIZE, Center, Settings
 from corrnet.stats._matrices import in_order, interval_coords
 from corrnet.stats._means import defined_mean
+from corrnet.stats.blocks import batches, mean_of
 from corrnet.stats.controls import ControlledField, Responses, controlled_days
 from corrnet.stats.measures import MEASURES
 from corrnet.stats.periods import lagged_days
@@ -50,8 +51,8 @@ def volatility(correlation: xr.DataArray, *, max_lag: int = 8) -> xr.DataArray:
     pairs = [upper(matrix) for matrix in matrices.values]
     days = matrices["day"].values
     members = [group for (a, b), group in compared_days([days], max_lag).items() if a != b]
-    values = [across_days(group, lambda _, day: pairs[day]) for group in members]
     _, first, second = np.array([group[0] for group in members]).T
+    values = [spearman(pairs[a], pairs[b]) for a, b in zip(first, second, strict=True)]
     coords = interval_coords(days, first, second) | {"lag": ("interval", second - first)}
     return xr.DataArray(values, coords, ["interval"], "spearman", correlation.attrs)
 
@@ -70,6 +71,7 @@ def noise_floor(
     min_distance: float = 0,
     pair_label: str | None = None,
     pair_class: tuple[str, str] | None = None,
+    block_size: int = BLOCK_SIZE,
 ) -> xr.Dataset:
     """Spearman correlation, over pairs, between the estimates from two halves of one day.
 
@@ -86,6 +88,8 @@ def noise_floor(
         As for `correlations`.
     regress, responsive_only, noise_stimuli, min_distance, pair_label, pair_class
         The controls, as for `correlations`.
+    block_size
+        A larger field is split into equal random blocks, and neurons are paired within those.
 
     Returns
     -------
@@ -117,13 +121,17 @@ def compared_days(days: Sequence[np.ndarray], max_lag: int) -> dict[tuple[float,
     return members
 
 
-def across_days(members: Members, pairs: Callable[[int, int], np.ndarray]) -> float:
-    """The volatility of some fields' pooled pairs; `pairs` gives those of a field and a day."""
-    return pooled_spearman([[pairs(field, day) for day in both] for field, *both in members])
-
-
 def half_agreement(days: Sequence[tuple[ControlledField, int]], n_halvings: int) -> np.ndarray:
     """The noise floor of each measure, over the pooled pairs of some fields' days."""
+    dealt = batches([field.blocks for field, _ in days])
+    floors = [
+        _half_agreement([(days[f][0].block(b), days[f][1]) for f, b in batch.places], n_halvings)
+        for batch in dealt
+    ]
+    return mean_of(floors, [batch.n_pairs for batch in dealt])
+
+
+def _half_agreement(days: Sequence[tuple[ControlledField, int]], n_halvings: int) -> np.ndarray:
     sessions = [(field, field.session(field.responses[day]), day) for field, day in days]
     streams = [
         own.halves(n_halvings, field.generator("floor", day)) for field, own, day in sessions

@@ -30,7 +30,7 @@ OF_VARIANTS = {"robustness", "robustness_distance", "stimulus_subsets", "compare
 OF_SUMMARIES = {"bins", "min_pairs", "periods", "pool_gaps", "n_halvings", "max_lag", "exposure"}
 OF_RESAMPLING = {"resampling", "n_resamples"}
 ANALYSIS = ALWAYS | OF_MODELS | {"paper_size"}
-READING = ANALYSIS | OF_VARIANTS | OF_SUMMARIES | OF_RESAMPLING | {"center", "seed"}
+READING = ANALYSIS | OF_VARIANTS | OF_SUMMARIES | OF_RESAMPLING | {"center", "seed", "block_size"}
 DRAWING = ("plot", "report", "papers")
 STEPS = {
     **dict.fromkeys(("fetch", "unpack", "layout"), Step(READING - {"reading", "deposit"})),

@@ -198,9 +198,9 @@ def test_a_study_that_cannot_fit_is_refused_before_any_work(monkeypatch):
     with pytest.raises(
         corrnet.InputError, match=r"mouse01 needs about 1.\d GiB.*limit` is 1.0 GiB"
     ):
-        corrnet.analyze(study, memory_limit=1)
+        corrnet.analyze(study, memory_limit=1, block_size=3000)
     with pytest.raises(corrnet.InputError, match=r"mouse01 needs about 1.\d GiB"):
-        corrnet.fit_models(study, memory_limit=1)
+        corrnet.fit_models(study, memory_limit=1, block_size=3000)
     monkeypatch.setattr("corrnet._memory.machine_memory", lambda: 2**28)
     with pytest.raises(corrnet.InputError, match=r"3,000 neurons on 4 days needs about 0.4 GiB"):
         corrnet.correlations(study["mouse01", "field1"])

@@ -83,7 +83,7 @@ def test_the_trend_is_removed_as_least_squares_would(seed, missing):
         {"responses": labelled(values), "trial_time": (("day", "stimulus", "trial"), [time])}
     )
     field = controlled_field(data, center="mean")
-    found, expected = field.detrended(0), field.session(regress_out(values, time[None]))
+    found, expected = field.detrended[0], field.session(regress_out(values, time[None]))
     for ours, theirs in zip(found.whole()[1:], expected.whole()[1:], strict=True):
         ours, theirs = (each.reshape(len(each), -1)[:, :21] for each in (ours, theirs))
         assert_allclose(ours / found.scales, theirs / expected.scales, atol=1e-4)

@@ -10,10 +10,11 @@ from corrnet.stats.decoding import decode, decoding_values
 from helpers import labelled
 
 
-@pytest.mark.parametrize("event_rate", [0, 2])
-def test_the_matrix_agrees_with_a_loop_of_fits(event_rate):
-    options = {"n_neurons": 25, "n_stimuli": 6, "n_trials": 12, "days": [1, 2, 5], "lost": 0.2}
-    responses = synthetic.responses(**options, event_rate=event_rate)
+@pytest.mark.parametrize(("event_rate", "n_neurons"), [(0, 25), (2, 25), (0, 150), (0.3, 150)])
+def test_the_matrix_agrees_with_a_loop_of_fits(event_rate, n_neurons):
+    """With fewer cells than trials, and with more."""
+    options = {"n_stimuli": 6, "n_trials": 12, "days": [1, 2, 5], "lost": 0.2}
+    responses = synthetic.responses(**options, n_neurons=n_neurons, event_rate=event_rate)
     expected = plain_decoding.accuracy(responses.values.astype(float))
     np.testing.assert_allclose(decode(responses).accuracy, expected, atol=1e-9)
 

@@ -520,7 +520,7 @@ $defs:
       n_neurons:
         default: 150
         description: Neurons in a field.
-        maximum: 20000
+        maximum: 250000
         minimum: 1
         title: N Neurons
         type: integer
@@ -772,6 +772,15 @@ properties:
 
       that they share. The one seen on fewer days is left out and listed. 1 or `null` keeps all.'
     title: Duplicate Threshold
+  block_size:
+    default: 1000
+    description: 'The most neurons that are paired with one another. A larger field is split into equal
+      random
+
+      blocks, the same on every day, and its pairs are those within blocks.'
+    minimum: 100
+    title: Block Size
+    type: integer
   bins:
     anyOf:
     - type: integer

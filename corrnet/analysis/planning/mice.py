@@ -55,7 +55,7 @@ def measure(field: ControlledField, intervals: IntervalSet, n_intervals: int) ->
     days = [day for _, day in intervals.members]
     values = np.full((N_ROWS, n_intervals), np.nan)
     values[:-1, days] = np.swapaxes(evidence[:, days], 1, 2).reshape(-1, len(days))
-    values[-1, 0] = next((score.value for score in exposure_values(unit)), np.nan)
+    values[-1, 0] = next((score.value for score in unit.in_batches(exposure_values)[0]), np.nan)
     n_pairs = np.mean([unit.sums[0].as_recorded[day, day + 1].n_pairs for day in days])
     return Mouse(values, weights.usable, weights.agreement, float(n_pairs))
 

@@ -14,7 +14,7 @@ from corrnet.analysis.planning.mice import Mouse, Population, measure, usable_va
 from corrnet.analysis.planning.scaling import Scaling, factors_with, mean_squares, parts, steadied
 from corrnet.analysis.preflight.survey import survey_study
 from corrnet.errors import InputError
-from corrnet.settings import MAX_NEURONS, MIN_MICE, Settings
+from corrnet.settings import MAX_SIMULATED, MIN_MICE, Settings
 from corrnet.stats._means import defined_mean
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.cross_lag import least_agreement
@@ -46,7 +46,7 @@ class Pilot:
         self.size = np.median([field.size for field in self.fields], axis=0).astype(int)
         # What cannot be halved does not show how the values depend on it.
         reach = np.where(self.size >= (2 * MIN_NEURONS, 2 * MIN_TRIALS), REACH, 1)
-        self.limit = np.minimum(reach * self.size, MAX_NEURONS)
+        self.limit = np.minimum(reach * self.size, MAX_SIMULATED)
         self.neurons = sorted({min(k * self.size[0], self.limit[0]).item() for k in (1, 2, 4)})
         self.trials = sorted({min(k * self.size[1], self.limit[1]).item() for k in (1, 2, 4)})
 

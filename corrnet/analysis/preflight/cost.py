@@ -12,15 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corrnet._memory import GIB, SMALL_BYTES, require_memory
-from corrnet.settings import Settings
+from corrnet.settings import MAX_WHOLE, Settings
+from corrnet.stats.blocks import count_batches
 from corrnet.stats.periods import period_names
 
 MIB = 2**20
 START_BYTES, START_SECONDS = 500 * MIB, 60  # the libraries, and compiling on first use
 MOUSE_STEPS = ("correlate", "summarize_mouse", "summarize_fields", "robustness")
 REMEDY = (
-    "Memory grows with the days and with the square of a field's neurons. Use a larger machine or "
-    "a cluster, analyse fewer days at a time, or keep fewer neurons."
+    "Memory grows with the days and with the pairs of neurons. Use a larger machine or a cluster, "
+    "analyse fewer days at a time, keep fewer neurons, or lower `block_size`."
 )
 FITTING = "Fitting the models"
 FIT_REMEDY = "Use a larger machine, keep fewer days, stimuli or trials, or set `models: []`."
@@ -37,15 +38,21 @@ class Cost(NamedTuple):
 class _Sizes:
     """Arrays with an entry for each field."""
 
-    def __init__(self, surveys: Surveys) -> None:
+    def __init__(self, surveys: Surveys, settings: Settings) -> None:
         self.days, self.neurons, self.stimuli, trials = np.array(
             [s["shape"] for s in surveys], float
         ).T
-        self.trials, self.pairs = self.stimuli * trials, self.neurons**2 / 2
+        self.blocks = np.array([settings.count_blocks(s["shape"][1]) for s in surveys])
+        self.trials, self.pairs = self.stimuli * trials, self.neurons**2 / 2 / self.blocks
         self.responses = self.days * self.neurons * self.trials
         tracked = [np.square(survey["tracked"], dtype=float) / 2 for survey in surveys]
-        self.most_tracked = np.array([each.max(initial=0) for each in tracked])
-        self.all_tracked = np.array([each.sum() for each in tracked])
+        self.most_tracked = np.array([each.max(initial=0) for each in tracked]) / self.blocks
+        self.all_tracked = np.array([each.sum() for each in tracked]) / self.blocks
+        # The pairs that are correlated at once, and those that are stored.
+        is_whole = self.neurons <= MAX_WHOLE
+        self.largest = np.where(is_whole, self.pairs * self.blocks, self.pairs / self.blocks)
+        self.stored = self.pairs + (is_whole & (self.blocks > 1)) * self.largest
+        self.in_batch = 1 / count_batches(self.blocks.max(), self.pairs.sum())  # a share of all
 
     @property
     def resample_seconds(self) -> float:
@@ -56,8 +63,8 @@ class _Sizes:
 
 def stored_bytes(surveys: Surveys, settings: Settings) -> float:
     """The size of some fields' correlations."""
-    sizes = _Sizes(surveys)
-    return float((24 if settings.resampling == "bootstrap" else 16) * sizes.days @ sizes.pairs)
+    sizes = _Sizes(surveys, settings)
+    return float((24 if settings.resampling == "bootstrap" else 16) * sizes.days @ sizes.stored)
 
 
 def reading_cost(file_bytes: Sequence[int], simulated: dict[str, Any] | None) -> Cost:
@@ -72,16 +79,18 @@ def reading_cost(file_bytes: Sequence[int], simulated: dict[str, Any] | None) ->
 
 def cost(step: str, surveys: Surveys, settings: Settings) -> Cost:
     """What a step costs on some fields: those of one mouse for `MOUSE_STEPS`, or else all."""
-    sizes = _Sizes(surveys)
+    sizes = _Sizes(surveys, settings)
     if step == "correlate":
         stored = max(stored_bytes([survey], settings) for survey in surveys)
-        working = (70 if settings.resampling == "bootstrap" else 36) * sizes.pairs.max()
-        memory = stored + working + 40 * sizes.responses.max()
+        working = (70 if settings.resampling == "bootstrap" else 36) * sizes.largest.max()
+        memory = stored + working + ((8 + 32 / sizes.blocks) * sizes.responses).max()
         seconds = 2 * settings.n_resamples * sizes.resample_seconds
+        seconds *= sizes.stored.sum() / sizes.pairs.sum()
     elif step in MOUSE_STEPS:
         memory, seconds = _summary(sizes, settings, step == "robustness")
     elif step == "pool_pairs":
-        memory = 112 * sizes.most_tracked.sum() + 20 * sizes.pairs.max() + MIB * len(surveys)
+        memory = (112 * sizes.most_tracked.sum() + 20 * sizes.pairs.max()) * sizes.in_batch
+        memory += MIB * len(surveys)
         seconds = 2e-8 * (settings.n_resamples + 50) * sizes.all_tracked.sum()
     elif step == "simulate_model":
         # A model has 250 units and a few trials, whatever the field's size.
@@ -91,7 +100,8 @@ def cost(step: str, surveys: Surveys, settings: Settings) -> Cost:
     else:  # the rest work on the steps' tables
         memory, seconds = 0.3 * MIB * sizes.days.sum(), 30 + 0.05 * sizes.days.sum()
         if step in ("run_tests", "paper"):  # and on an example field
-            memory += 40 * (sizes.pairs + sizes.responses).max()
+            memory += 40 * ((sizes.pairs + sizes.responses) / sizes.blocks).max()
+            memory += 8 * sizes.responses.max()
         if step in ("report", "paper"):
             memory += 512 * MIB
     return Cost(START_BYTES + float(memory), START_SECONDS + float(seconds))
@@ -99,12 +109,13 @@ def cost(step: str, surveys: Surveys, settings: Settings) -> Cost:
 
 def _summary(sizes: _Sizes, settings: Settings, varied: bool) -> tuple[float, float]:
     tracked = sizes.all_tracked.sum()
-    same_day_control = 24 * (sizes.days - 1) @ sizes.pairs + 26 * tracked
-    label_shuffle = 105 * min(tracked, 2**23)
-    one_day = 100 * sizes.pairs.max() + 40 * sizes.pairs.sum()
-    one_day += 12 * sizes.responses.sum() + 60 * (sizes.responses / sizes.days).max()
+    same_day_control = (24 * (sizes.days - 1) @ sizes.pairs + 26 * tracked) * sizes.in_batch
+    label_shuffle = 105 * min(tracked * sizes.in_batch, 2**23)
+    one_day = (100 * (sizes.pairs / sizes.blocks).max()) + 40 * sizes.pairs.sum() * sizes.in_batch
+    one_day += 8 * sizes.responses.sum() + 30 * (sizes.responses / sizes.days).max()
     stored = 16 * sizes.days @ sizes.pairs
-    held = 20 * sizes.responses.sum() + (stored if stored < 2 * SMALL_BYTES else 0)
+    held = (8 + 16 * sizes.in_batch) * sizes.responses.sum()
+    held += stored if stored < 2 * SMALL_BYTES else 0
     seconds = settings.n_halvings * (1e-7 * tracked + 8 * sizes.resample_seconds)
     if varied:
         n_variants = 7 * settings.robustness + 2 * len(settings.stimulus_subsets)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from corrnet._kernels.pairs import count_pairs, pairs_among
+from corrnet._kernels.pairs import pairs_among
 from corrnet.analysis.trial_classes import class_members, shared_counts
 from corrnet.settings import Settings
 from corrnet.stats._decoder import equal_trials
@@ -34,19 +34,17 @@ class FieldDesign(NamedTuple):
 def design_of(field: Field, data: xr.Dataset, settings: Settings) -> FieldDesign:
     """Count by the rules that the analysis itself applies."""
     controlled = ControlledField(data, settings, field.mouse, field.name)
-    n_pairs, n_stimuli, n_halved, active = [], [], [], []
+    n_stimuli, n_halved, active = [], [], []
     for values in controlled.responses:
         session = controlled.session(values, None)
         n_stimuli.append(int(np.count_nonzero(session.counts)))
         n_halved.append(int(np.sum(session.counts >= min_trials("halves"))))
         active.append(np.isin(np.arange(len(values)), session.neurons))
-        n_pairs.append(_count_pairs(controlled, active[-1]) if n_stimuli[-1] else 0)
-    shared = {
-        (first, second): _count_pairs(controlled, active[first] & active[second])
-        if min(n_halved[first], n_halved[second]) > 0
-        else 0
-        for first, second in lagged_days(len(active), settings.max_lag)
-    }
+    lagged = list(lagged_days(len(active), settings.max_lag))
+    choices = [cells & (count > 0) for cells, count in zip(active, n_stimuli, strict=True)]
+    choices += [active[a] & active[b] & (min(n_halved[a], n_halved[b]) > 0) for a, b in lagged]
+    counts = _count_pairs(controlled, choices).tolist()
+    n_pairs, shared = counts[: len(active)], dict(zip(lagged, counts[len(active) :], strict=True))
     classes = settings.trial_classes
     least = min_trials(settings.resampling)
     return FieldDesign(
@@ -64,8 +62,12 @@ def design_of(field: Field, data: xr.Dataset, settings: Settings) -> FieldDesign
     )
 
 
-def _count_pairs(field: ControlledField, cells: np.ndarray) -> int:
-    """The pairs among some cells that the settings allow."""
-    if field.allowed is None:
-        return count_pairs(int(cells.sum()))
-    return int(pairs_among(np.arange(len(cells)), cells, field.allowed).sum())
+def _count_pairs(field: ControlledField, choices: list[np.ndarray]) -> np.ndarray:
+    """For each choice of cells, the pairs that the blocks and the settings allow."""
+    counts = np.zeros(len(choices), int)
+    for neurons, block in zip(field.blocks, field.each_block(), strict=True):
+        for index, cells in enumerate(choices):
+            counts[index] += pairs_among(
+                np.arange(len(neurons)), cells[neurons], block.allowed
+            ).sum()
+    return counts

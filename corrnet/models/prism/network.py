@@ -11,7 +11,7 @@ from corrnet._keywords import PrismKeywords
 from corrnet._seeds import generator
 from corrnet.errors import InputError
 from corrnet.models.prism._dynamics import Circuit, Features, Window, activate_rows, forward
-from corrnet.settings import MAX_NEURONS, NonNegative, Options
+from corrnet.settings import MAX_SIMULATED, NonNegative, Options
 
 INSTANT = Window(np.ones(1), np.zeros(0), 0.0)
 
@@ -19,7 +19,7 @@ INSTANT = Window(np.ones(1), np.zeros(0), 0.0)
 class PrismOptions(Options):
     """Options of a `PrismNetwork`; the defaults are the paper's."""
 
-    n_base: int = Field(2, ge=1, le=MAX_NEURONS)
+    n_base: int = Field(2, ge=1, le=MAX_SIMULATED)
     """Base units, whose activity is the state."""
     n_features: int = Field(2000, ge=1, le=10**6)
     """Presynaptic features."""

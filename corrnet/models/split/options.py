@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from corrnet.settings import MAX_NEURONS, NonNegative, Options
+from corrnet.settings import MAX_SIMULATED, NonNegative, Options
 
 DT = 0.001  # seconds
 # Each rule's learning rate, unless one is given.
@@ -36,9 +36,9 @@ class SplitOptions(Options):
     """The learning rule."""
     constrained: bool = True
     """Whether recurrence and feedback lie in a manifold of `n_dimensions`."""
-    n_outputs: int = Field(1, ge=1, le=MAX_NEURONS)
+    n_outputs: int = Field(1, ge=1, le=MAX_SIMULATED)
     """Dimensions of the target."""
-    n_units: int = Field(200, ge=2, le=MAX_NEURONS)
+    n_units: int = Field(200, ge=2, le=MAX_SIMULATED)
     """Units in the network."""
     n_dimensions: int = Field(10, ge=1)
     """Dimensions of the manifold and of SPLiT's basis; at most a third of the units."""
