@@ -1,9 +1,9 @@
 """CPU time on one thread. Import this before NumPy."""
 
 import os
-import resource
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from math import inf
@@ -31,12 +31,19 @@ def seconds(*calls: Callable[[], object], repeats: int = 5, enough: float = inf)
     return best
 
 
-def command(arguments: Sequence[str], folder: Path | None = None) -> tuple[float, float]:
-    """The CPU seconds of a command with its children, and the largest GiB of any so far."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(arguments, cwd=folder, check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return sum(after[:2]) - sum(before[:2]), after.ru_maxrss / 2**20
+def command(
+    arguments: Sequence[str], folder: Path | None = None, **environment: str
+) -> tuple[float, float]:
+    """The CPU seconds of a command with its children, and the GiB of the largest of them."""
+    with tempfile.TemporaryFile("w+") as output:
+        process = subprocess.Popen(
+            arguments, cwd=folder, env=os.environ | environment, stdout=output, stderr=output
+        )
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        if process.returncode:
+            output.seek(0)
+            sys.exit(output.read())
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
 
 
 def show(work: str, ours: float, baseline: float, target: str) -> None:
