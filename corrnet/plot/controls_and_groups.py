@@ -37,7 +37,7 @@ from corrnet.plot._table_rows import (
     where,
 )
 from corrnet.plot._table_rows import groups as group_names
-from corrnet.plot._words import STAR, extent, plural, shortened
+from corrnet.plot._words import STAR, extent, plural, shortened, told_apart
 from corrnet.results.analysis import Analysis
 from corrnet.stats.measures import ARROWS
 
@@ -48,11 +48,14 @@ COLUMNS = {
     "cross_lag": "Forward weight",
     "cross_lag_arrow": "Arrow",
 }
-LABEL_WIDTH = 32
+LABEL_WIDTH, SUBSET_WIDTH = 32, 40  # a class of pairs holds two of the user's names
 
 
 class Row(NamedTuple):
-    """A line of the plot; it overlays its `controls` if it has several."""
+    """A line of the plot; it overlays its `controls` if it has several.
+
+    One without any is a heading.
+    """
 
     label: str
     period: str
@@ -134,12 +137,8 @@ def plan_groups(analysis: Analysis) -> Plan:
     """Each group of mice in each period."""
     if not group_names(analysis):
         raise UnavailableError("The study has no groups of mice. Name them in a column `group`.")
-    rows = [
-        Row(_label(analysis, group, period), period, group=group)
-        for period in periods_of(analysis)
-        for group in group_names(analysis)
-    ]
-    return _forest(analysis, rows)
+    rows = [Row(group, "", group=group) for group in group_names(analysis)]
+    return _forest(analysis, _in_each_period(analysis, rows))
 
 
 def plan_pair_classes(analysis: Analysis) -> Plan:
@@ -157,17 +156,19 @@ def _subsets(analysis: Analysis, kind: str, whole: str, setting: str, words: str
     names = {name: subject_of(name) for name in controls(analysis, kind)}
     if not names:
         raise UnavailableError(f"This figure needs an analysis made with the setting {setting}.")
-    rows = [
-        Row(_label(analysis, label, period), period, (name,))
-        for period in periods_of(analysis)
-        for name, label in ({"none": whole} | names).items()
-    ]
-    return _forest(analysis, rows, words)
+    rows = [Row(label, "", (name,)) for name, label in ({"none": whole} | names).items()]
+    return _forest(analysis, _in_each_period(analysis, rows), words)
 
 
-def _label(analysis: Analysis, name: str, period: str) -> str:
-    start = f"{shortened(period, 10)}: " if len(main_periods(analysis)) > 1 else ""
-    return start + shortened(name, LABEL_WIDTH)
+def _in_each_period(analysis: Analysis, rows: list[Row]) -> list[Row]:
+    """These rows for every period, under its name if there are several."""
+    labels, repeated = told_apart([row.label for row in rows], SUBSET_WIDTH), []
+    for period in periods_of(analysis):
+        if len(main_periods(analysis)) > 1:
+            repeated.append(Row(shortened(period, LABEL_WIDTH), period, controls=()))
+        for row, label in zip(rows, labels, strict=True):
+            repeated.append(row._replace(label=label, period=period))
+    return repeated
 
 
 def _forest(analysis: Analysis, rows: list[Row], words: str = "") -> Plan:
@@ -193,8 +194,9 @@ def _forest(analysis: Analysis, rows: list[Row], words: str = "") -> Plan:
 def _draw(
     analysis: Analysis, rows: list[Row], tests: pd.DataFrame, verdicts: pd.DataFrame, look: Look
 ) -> Drawing:
-    values = [_values(analysis, row) for row in rows]
-    computed = [_computed(analysis, row.controls[0]) for row in rows]
+    filled = {y: row for y, row in enumerate(rows) if row.controls}
+    values = {y: _values(analysis, row) for y, row in filled.items()}
+    computed = {y: _computed(analysis, row.controls[0]) for y, row in filled.items()}
     shown = {name: label for name, label in COLUMNS.items() if name in set(tests["statistic"])}
     figure = look.figure(1.6 + 0.34 * len(rows))
     panels = figure.subplots(len(ARROWS), len(shown), sharex="col", squeeze=False)
@@ -204,12 +206,12 @@ def _draw(
         tested = where(tests, direction=direction)
         for axes, (statistic, label) in zip(line, shown.items(), strict=True):
             own = where(tested, statistic=statistic)
-            for y, each in enumerate(values):
+            for y, each in values.items():
                 if len(x := where(each, direction=direction, statistic=statistic)["value"]):
                     axes.plot(x, [y - 0.28] * len(x), ".", color=look[direction], ms=2, alpha=0.5)
                     look.key(f"One {unit(analysis)}", marker=".", markersize=2, alpha=0.5)
             _column(axes, look, own, direction, reference=len(periods) == 1)
-            wanted = {y for y, statistics in enumerate(computed) if statistic in statistics}
+            wanted = {y for y, statistics in computed.items() if statistic in statistics}
             _say_no_value(axes, sorted(wanted - set(own["row"])))
             axes.set(xlabel=label, ylim=(len(rows) - 0.5, -0.6), yticks=[])
             axes.tick_params(labelbottom=True)
@@ -218,6 +220,8 @@ def _draw(
             range(len(rows)), [r.label + counts.get(y, "") for y, r in enumerate(rows)]
         )
         line[0].tick_params(axis="y", length=0)
+        for row, text in zip(rows, line[0].get_yticklabels(), strict=True):
+            text.set_fontweight("normal" if row.controls else "bold")
         line[len(line) // 2].set_title(ARROWS[direction] + suffix, weight="bold")
         for y, own in where(verdicts, direction=direction).groupby("row"):
             place = line[-1].get_yaxis_transform()

@@ -69,7 +69,7 @@ def plan(analysis: Analysis) -> Plan:
             # The report's answer corrects these tests in its own way, so they get no star here.
             shown = own, tested.assign(p_bonferroni=np.nan)
             columns(axes, look, shown, ("period", periods), "signal_to_noise", noun)
-            period_axis(axes, periods, 16)
+            period_axis(axes, periods, 20)
             axes.set_title(f"{title} ({count_of(own, tested, 'period', noun)})")
             axes.set_ylabel(STATISTICS["exposure"].label)
 

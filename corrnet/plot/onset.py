@@ -15,6 +15,7 @@ from corrnet.plot._style import GREY, sequential, styled
 from corrnet.plot._words import shortened
 
 N_COLUMNS, MAX_PANELS = 4, 96
+TITLE_WIDTH = 23  # characters in a line
 WINDOWS: dict[str, dict[str, Any]] = {
     "Response window": {"color": GREY, "alpha": 0.25, "linewidth": 0},
     "Baseline": {"edgecolor": GREY, "fill": False, "hatch": "////", "alpha": 0.4, "linewidth": 0},
@@ -44,7 +45,9 @@ def write_onsets(onsets: list[dict[str, Any]], folder: Path) -> Path:
             for span, shade in zip(days["windows"].iloc[0], WINDOWS.values(), strict=False):
                 axes.axvspan(*np.subtract(span, 0.5), **shade)
             axes.axvline(0, color=GREY, linestyle=":")
-            axes.set(title=", ".join(map(shortened, names)), xlabel="Time from onset (frames)")
+            between = ", " if sum(map(len, names)) < TITLE_WIDTH else "\n"
+            axes.set_title(between.join(shortened(name, TITLE_WIDTH) for name in names))
+            axes.set_xlabel("Time from onset (frames)")
         for axes in panels[len(fields) :]:
             axes.remove()
         figure.supylabel("Mean of all ROIs minus the day's\nbaseline (unit of your traces)", size=7)

@@ -87,19 +87,23 @@ def _paired(analysis: Analysis, kind: str, setting: str) -> Plan:
     )
     noun = unit(analysis)
     tests = where(analysis.tests, unit=noun, group="all", bin="all", against=names[0])
+    column, labels = _part_names(names)
 
     def panel(place: tuple, rows: pd.DataFrame) -> Panel:
         statistic, direction, period = place
         units = rows.pivot_table("value", ["mouse", "field"], "control").reindex(columns=names)
         contrasts = where(tests, statistic=statistic, direction=direction, period=period)
-        title = [ARROWS.get(direction), shortened(period) if len(periods) > 1 else None]
-        title.append(counted(len(units), noun))
+        title = ", ".join(filter(None, [ARROWS.get(direction), counted(len(units), noun)]))
+        if len(periods) > 1:
+            title = f"{shortened(period, 18)}\n{title}"
 
         def draw(axes: Axes, look: Look) -> None:
             _lines(axes, look, units, OF_MEASURE.get(statistic, direction))
+            bin_axis(axes, labels, column)
+            axes.set_xticks(range(len(labels)), labels)  # every one, where bins would be thinned
             _stars(axes, look, contrasts[starred(contrasts)], names)
-            axes.set_ylabel(fill(STATISTICS[statistic].label, 26))
-            axes.set_title(", ".join(filter(None, title)))
+            axes.set_ylabel(fill(STATISTICS[statistic].label, 21))
+            axes.set_title(title)
 
         return Panel(rows, draw, scale=statistic)
 
@@ -107,7 +111,7 @@ def _paired(analysis: Analysis, kind: str, setting: str) -> Plan:
         wrapped(panel(place, rows) for place, rows in panels),
         "No part of the study has enough cells and trials for a value; see `exclusions.csv`.",
         f"Each line is a {noun}, and the bar is their mean. All parts use equally many trials.",
-        height=1.9,
+        height=1.7 + 0.03 * max(map(len, labels)) + 0.1 * (len(periods) > 1),
     )
 
 
@@ -118,9 +122,15 @@ def _lines(axes: Axes, look: Look, units: pd.DataFrame, meaning: str) -> None:
         axes.plot(np.flatnonzero(known), row[known], ".-", color=color, linewidth=0.5, alpha=0.4)
     axes.plot(units.mean().to_numpy(), "_", color=color, markersize=14, markeredgewidth=1.5)
     zero_line(axes)
-    labels = told_apart([subject_of(name) for name in units.columns], 24)
-    bin_axis(axes, labels, "")
-    axes.set_xticks(range(len(labels)), labels)  # every one, where bins would be thinned
+
+
+def _part_names(controls: list[str]) -> tuple[str, list[str]]:
+    """The column that all parts name, such as `area`, and what is left of each one's name."""
+    names = [subject_of(name) for name in controls]
+    column = names[0].partition(": ")[0]
+    if all(name.startswith(f"{column}: ") and name.count(": ") == 1 for name in names):
+        return shortened(column, 24), told_apart([name.partition(": ")[2] for name in names], 24)
+    return "", told_apart(names, 24)
 
 
 def _stars(axes: Axes, look: Look, contrasts: pd.DataFrame, names: list[str]) -> None:
