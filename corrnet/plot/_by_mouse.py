@@ -96,7 +96,8 @@ class Curve:
     ) -> None:
         """Faint lines for the units, and their mean with its interval, moved `aside` of them."""
         color, means = look[meaning], self.means.assign(x=self.means["x"] + aside)
-        lines = [own[["x", "value"]].to_numpy(float) for _, own in self.rows.groupby("unit")]
+        points = self.rows[["x", "value"]].to_numpy(float)
+        lines = [points[own] for own in self.rows.groupby("unit").indices.values()]
         axes.add_collection(LineCollection(lines, color=color, linewidth=0.5, alpha=0.3))
         # A mouse with one value has a point and no line.
         axes.plot(self.rows["x"], self.rows["value"], ".", color=color, markersize=2, alpha=0.3)

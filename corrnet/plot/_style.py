@@ -5,8 +5,8 @@ from io import BytesIO
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 
@@ -25,6 +25,10 @@ MARKERS = "os^DvP*"
 SETTINGS: dict[Any, Any] = {
     "font.family": "DejaVu Sans",  # ships with matplotlib, so figures match across machines
     "font.size": 7,
+    **dict.fromkeys(
+        ["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], "0.15"
+    ),
+    "axes.axisbelow": True,
     "axes.labelsize": 7,
     "axes.titlesize": 7,
     "axes.titlepad": 4,
@@ -40,6 +44,9 @@ SETTINGS: dict[Any, Any] = {
     "legend.labelspacing": 0.3,
     "lines.linewidth": 1,
     "lines.markersize": 3,
+    "lines.solid_capstyle": "round",
+    "patch.edgecolor": "white",
+    "patch.force_edgecolor": True,
     **{
         f"{axis}tick.{name}": value
         for axis in "xy"
@@ -82,9 +89,10 @@ class StyledFigure(Figure):
 def styled() -> AbstractContextManager[None]:
     """A context to draw and save in; the user's own settings neither leak in nor change."""
     defaults = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
-    return mpl.rc_context(defaults | sns.axes_style("ticks") | SETTINGS)
+    return mpl.rc_context(defaults | SETTINGS)
 
 
 def sequential(count: int, palette: str = "viridis") -> list[tuple[float, float, float]]:
     """Colours for ordered things, such as bins or days."""
-    return list(sns.color_palette(palette, count))
+    shades = mpl.colormaps[palette](np.linspace(0, 1, count + 2)[1:-1])
+    return [(red, green, blue) for red, green, blue, _ in shades]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from corrnet.analysis.control_names import (
@@ -23,9 +24,10 @@ MAX_LEFT_OUT = 6  # more mice share one row
 
 def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
     """The rows whose columns have these values."""
+    kept = np.ones(len(table), bool)
     for column, value in values.items():
-        table = table[table[column] == value]
-    return table
+        kept &= (table[column] == value).to_numpy(bool, na_value=False)
+    return table.take(np.flatnonzero(kept))
 
 
 def overall(table: pd.DataFrame, names: Names = OVERALL) -> pd.DataFrame:

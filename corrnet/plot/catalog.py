@@ -4,20 +4,22 @@ To add one, write its public function and its plan in a file of its own. Then na
 `__init__.pyi`, and in `results.names.FIGURE_NAMES`, which guards users' own files of that name.
 """
 
+import gc
 import sys
-from collections.abc import Callable
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import partial
-from multiprocessing import get_context
+from multiprocessing import current_process, get_context
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from corrnet.plot._panels import Drawing
-from corrnet.plot._plan import Plan, UnavailableError
+from corrnet.plot._plan import Look, Plan, UnavailableError
 from corrnet.plot._saving import save
-from corrnet.plot._style import StyledFigure, styled
+from corrnet.plot._style import styled
 from corrnet.plot.controls_and_groups import (
     groups,
     pair_classes,
@@ -86,21 +88,6 @@ class Entry(NamedTuple):
         """That of its function and of its files."""
         return self.function.__name__
 
-    def caption(self, analysis: Analysis) -> str:
-        """The caption for this study, or nothing if its data do not allow the figure."""
-        try:
-            return self.plan(analysis).caption
-        except UnavailableError:
-            return ""
-
-    def draw(self, analysis: Analysis) -> Drawing | None:
-        """The figure with its numbers, if the data allow it."""
-        try:
-            figure = cast(StyledFigure, self.function(analysis))
-        except UnavailableError:
-            return None
-        return Drawing(figure, figure.table)
-
 
 FIGURES = (
     Entry(correlogram, plan_recorded, "The correlogram", "answer"),
@@ -159,7 +146,7 @@ FIGURES = (
 )
 
 
-def write_figures(analysis: Analysis, folder: Path, n_processes: int = 1) -> None:
+def write_figures(analysis: Analysis, folder: Path, n_processes: int = 1) -> dict[str, str]:
     """Write every figure that the data allow as PDF and PNG, with the CSV behind it.
 
     Parameters
@@ -169,18 +156,41 @@ def write_figures(analysis: Analysis, folder: Path, n_processes: int = 1) -> Non
     folder
         An empty folder, or one that does not exist yet.
     n_processes
-        How many draw at once. Only on Linux can they start without importing everything again.
+        How many may draw at once. One draws all, unless others can be forked from it: starting
+        Python afresh would cost more than it saves.
+
+    Returns
+    -------
+    dict
+        The caption of each figure that was written, by its name.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    if n_processes == 1 or sys.platform != "linux":
-        for entry in FIGURES:
-            _write(analysis, folder, entry)
-        return
-    with ProcessPoolExecutor(n_processes, get_context("fork")) as pool:
-        list(pool.map(partial(_write, analysis, folder), FIGURES))
+    if n_processes == 1 or sys.platform != "linux" or current_process().daemon:
+        return _write_each(analysis, folder, FIGURES)
+    shares = [FIGURES[start::n_processes] for start in range(min(n_processes, len(FIGURES)))]
+    with ProcessPoolExecutor(len(shares), get_context("fork")) as pool:
+        return dict(ChainMap(*pool.map(partial(_write_each, analysis, folder), shares)))
 
 
-def _write(analysis: Analysis, folder: Path, entry: Entry) -> None:
+def _write_each(analysis: Analysis, folder: Path, entries: Iterable[Entry]) -> dict[str, str]:
+    captions = {}
     with styled():
-        if drawing := entry.draw(analysis):
-            save(drawing, folder / entry.name, simulated=analysis.simulated)
+        for entry in entries:
+            with _collecting_afterwards(), suppress(UnavailableError):
+                plan = entry.plan(analysis)
+                save(plan.draw(Look()), folder / entry.name, simulated=analysis.simulated)
+                captions[entry.name] = plan.caption
+    return captions
+
+
+@contextmanager
+def _collecting_afterwards() -> Iterator[None]:
+    """Free a figure's many objects in one sweep, which need not visit any older object."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.collect(0)
+        if was_enabled:
+            gc.enable()

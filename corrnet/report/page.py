@@ -122,13 +122,18 @@ def draw_report(
 ) -> None:
     """Write `figures/` and `report.html` into an empty folder."""
     analysis = with_fit(analysis, fit)
-    write_figures(analysis, draft / "figures", n_processes)
-    write_page(analysis, draft / "figures", draft / "report.html")
+    captions = write_figures(analysis, draft / "figures", n_processes)
+    write_page(analysis, draft / "figures", draft / "report.html", captions)
 
 
-def write_page(analysis: Analysis, figures_folder: Path, path: Path) -> None:
-    """Write the report, embedding the figures that `write_figures` left in `figures_folder`."""
-    contents = {each.name: _content(each, analysis, figures_folder) for each in SECTIONS}
+def write_page(
+    analysis: Analysis, figures_folder: Path, path: Path, captions: dict[str, str]
+) -> None:
+    """Write the report, with the figures and `captions` that `write_figures` made."""
+    contents = {
+        each.name: _content(each, analysis, _pictures(each, figures_folder, captions))
+        for each in SECTIONS
+    }
     items = (item for content in contents.values() for item in content.shown + content.more)
     words = (item[1:3] if isinstance(item, Picture) else item for item in items)
     contents["glossary"].more.extend(glossary(" ".join(map(str, words))))
@@ -147,9 +152,9 @@ def write_page(analysis: Analysis, figures_folder: Path, path: Path) -> None:
     write_text(page + "\n", Path(path))
 
 
-def _content(section: Section, analysis: Analysis, folder: Path) -> Content:
+def _content(section: Section, analysis: Analysis, pictures: Iterable[Picture]) -> Content:
     content = Content(section, [], [])
-    items: list[Block | Picture] = [*section.write(analysis), *_pictures(section, analysis, folder)]
+    items: list[Block | Picture] = [*section.write(analysis), *pictures]
     for item in items:
         is_long = isinstance(item, Table) and len(item.rows) > MAX_ROWS
         place = content.more if section.folded or item.minor or is_long else content.shown
@@ -157,12 +162,11 @@ def _content(section: Section, analysis: Analysis, folder: Path) -> Content:
     return content
 
 
-def _pictures(section: Section, analysis: Analysis, folder: Path) -> Iterator[Picture]:
+def _pictures(section: Section, folder: Path, captions: dict[str, str]) -> Iterator[Picture]:
     for entry in FIGURES:
-        path = Path(folder, f"{entry.name}.png")
-        if entry.section == section.name and path.exists():
-            image = path.read_bytes()
+        if entry.section == section.name and entry.name in captions:
+            image = Path(folder, f"{entry.name}.png").read_bytes()
             pixels = int.from_bytes(image[16:20])  # the width, in a PNG's header
             png, share = base64.b64encode(image).decode(), round(100 * pixels / (DPI * WIDTH))
-            caption = entry.caption(analysis)
+            caption = captions[entry.name]
             yield Picture(entry.name, entry.title, caption, png, min(share, 100), entry.folded)

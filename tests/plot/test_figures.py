@@ -78,7 +78,8 @@ def test_the_same_cells_have_their_own_correlations(analysis):
 def test_a_panel_without_data_leaves_figure_and_caption(analysis):
     [entry] = [each for each in FIGURES if each.name == "one_day"]
     without = changed(analysis, mice=analysis.mice.query("statistic != 'noise_by_distance'"))
-    assert "distance" in entry.caption(analysis) and "distance" not in entry.caption(without)
+    assert "distance" in entry.plan(analysis).caption
+    assert "distance" not in entry.plan(without).caption
     assert len(plot.one_day(without).axes) == 3
 
 

@@ -1,17 +1,21 @@
 """The figures of a fit, from tables made by hand."""
 
+from contextlib import suppress
+
 from fit_tables import UNSCORED, fitted, stored
 from matplotlib.text import Text
 
-from corrnet.plot._plan import Look
+from corrnet.plot._plan import Look, UnavailableError
 from corrnet.plot.catalog import FIGURES
 
 
 def drawn(analysis, only=""):
-    entries = [
-        e for e in FIGURES if e.section == "models" and only in e.name and e.caption(analysis)
-    ]
-    return {entry.name: entry.plan(analysis).draw(Look()) for entry in entries}
+    drawings = {}
+    for entry in FIGURES:
+        if entry.section == "models" and only in entry.name:
+            with suppress(UnavailableError):
+                drawings[entry.name] = entry.plan(analysis).draw(Look())
+    return drawings
 
 
 def texts(drawing):

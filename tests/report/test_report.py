@@ -27,7 +27,7 @@ def analyze(design=None, **settings):
 
 
 def words(analysis, folder):
-    write_page(analysis, folder, folder / "report.html")
+    write_page(analysis, folder, folder / "report.html", {})
     page = (folder / "report.html").read_text(encoding="utf-8")
     text = unescape(re.sub(r"<[^>]+>", " ", page))
     assert not re.search(r"\bnan\b", text)

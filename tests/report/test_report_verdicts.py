@@ -1,6 +1,7 @@
 """The verdicts in words. All data here are simulated."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from fit_tables import fitted
 
 import corrnet
 from corrnet.analysis.verdicts import DECIDING
+from corrnet.plot._plan import UnavailableError
 from corrnet.plot.catalog import FIGURES
 from corrnet.report.answer import answer
 from corrnet.report.drift import drift
@@ -128,10 +130,12 @@ def test_a_study_like_the_demo_keeps_to_the_word_limits(analysis, tmp_path):
     main = pd.concat([forward, backward.tables["verdicts"]])
     verdicts = pd.concat([main, main.assign(control="covariates regressed out")])
     demo = changed(analysis, verdicts=verdicts, **fitted(circuit_share=0.3).tables)
+    captions = {}
     for entry in FIGURES:
-        if entry.section != "comparisons" and entry.name not in ("exposure", "periods"):
+        with suppress(UnavailableError):
+            captions[entry.name] = entry.plan(demo).caption
             (tmp_path / f"{entry.name}.png").write_bytes(bytes(24))  # only the captions count
-    write_page(demo, tmp_path, tmp_path / "page.html")
+    write_page(demo, tmp_path, tmp_path / "page.html", captions)
     body = (tmp_path / "page.html").read_text(encoding="utf-8").partition("<body>")[2]
     unfolded = re.sub(r"(?s)</summary>.*?</details>", " ", body)
     first = re.search(r'(?s)<section id="answer">.*?</section>', unfolded)[0]

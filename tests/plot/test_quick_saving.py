@@ -1,0 +1,85 @@
+"""The shortcuts that `save` takes must not show. All data here are simulated."""
+
+import gc
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import corrnet
+from corrnet.plot import _fonts, _lettering, catalog
+from corrnet.plot._panels import Drawing, bin_axis, new_figure
+from corrnet.plot._saving import save
+from corrnet.plot._style import styled
+
+TABLE = pd.DataFrame({"x": [1]})
+
+
+def offsets(axes):
+    axes.plot([1e7, 3e7], [1e-7, 4e-7])
+    axes.set(xlabel="Two\nlines", ylabel="AVATAR", title="τ → 1")
+
+
+def logarithmic(axes):
+    axes.plot([300, 2], [-1, 1])
+    axes.set(xscale="log", xlim=(400, 1))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter("")
+
+
+def named(axes):
+    bin_axis(axes, ["Мышь", "$a$", "Köln", "last"], "Größe")
+    axes.get_xticklabels()[1].set(weight="bold", color="red")
+    axes.set_yticks([])
+
+
+def colour_bars(axes):
+    image = axes.imshow([[0, 1], [2, 3]])
+    axes.figure.colorbar(image, ax=axes, label="Beside")
+    axes.figure.colorbar(image, cax=axes.inset_axes((-0.6, 0, 0.05, 1)), label="Inset")
+
+
+def gridded(axes):
+    axes.grid(axis="y")
+    axes.tick_params(labelbottom=False)
+
+
+@pytest.mark.parametrize("fill", [offsets, logarithmic, named, colour_bars, gridded])
+def test_a_saved_figure_looks_as_matplotlib_draws_it(tmp_path, fill):
+    with styled():
+        plain, quick = new_figure(1.6, 3), new_figure(1.6, 3)
+        for figure in (plain, quick):
+            fill(figure.subplots())
+        plain.savefig(tmp_path / "plain.png")
+        save(Drawing(quick, TABLE), tmp_path / "quick", simulated=False)
+    plain, quick = (
+        np.asarray(Image.open(tmp_path / f"{name}.png").convert("L"), int)
+        for name in ("plain", "quick")
+    )
+    assert abs(plain - quick).max() < 40
+
+
+def test_a_pdf_names_the_real_font_and_maps_its_letters_to_text(tmp_path):
+    with styled():
+        offsets((figure := new_figure(1.6, 3)).subplots())
+        save(Drawing(figure, TABLE), tmp_path / "a", simulated=False)
+    pdf = (tmp_path / "a.pdf").read_bytes()
+    assert set(re.findall(rb"/BaseFont /[A-Z]{6}\+(\S+)", pdf)) == {b"DejaVuSans"}
+    assert b"/ToUnicode" in pdf and b"/Type3" not in pdf
+
+
+def test_drawing_an_analysis_twice_gives_identical_files(tmp_path, monkeypatch):
+    study = corrnet.synthetic.study(n_mice=3, fields_per_mouse=1, n_neurons=15, days=[1, 3])
+    analysis = corrnet.analyze(study, n_resamples=4, n_halvings=2, robustness=False)
+    monkeypatch.setattr(catalog, "FIGURES", catalog.FIGURES[:2])
+    _lettering._typeset.cache_clear()  # so that only the second time finds anything ready
+    _fonts._small_copy.cache_clear()
+    runs = []
+    for n_processes in (1, 2):
+        folder = tmp_path / str(n_processes)
+        captions = catalog.write_figures(analysis, folder, n_processes)
+        runs.append((captions, {path.name: path.read_bytes() for path in folder.iterdir()}))
+    assert runs[0] == runs[1] and len(runs[0][1]) == 6
+    assert gc.isenabled()
