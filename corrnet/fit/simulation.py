@@ -29,6 +29,8 @@ class Simulation(NamedTuple):
     ----------
     pairs : (day, measure, pair)
         Scaled so that the true values have unit variance.
+    errors : (day, measure)
+        The variance that sampling adds to the `pairs`, in a model that is run on trials.
     correlogram
         As `values` describes it. If the circuit has no NC, all of NC's entries are zero.
     log_widths
@@ -37,6 +39,7 @@ class Simulation(NamedTuple):
     """
 
     pairs: np.ndarray
+    errors: np.ndarray
     correlogram: np.ndarray
     log_widths: np.ndarray
 
@@ -50,12 +53,11 @@ class Simulation(NamedTuple):
         """The true values (S0, N0, S1 or N1; pair) of some pairs, on one interval after another."""
         starts = np.flatnonzero(np.diff(lags) == 1)
         weights = np.kron(np.eye(2), background.weights(self.correlogram, lags))
-        rest = _two_days(background.apply(self.correlogram, lags))
-        rest -= weights @ _two_days(self.correlogram) @ weights.T
-        variances, axes = np.linalg.eigh(rest)
-        mixing = np.hstack([weights, axes * np.sqrt(variances.clip(0))]).astype(np.float32)
+        wanted = _two_days(background.apply(self.correlogram, lags))
         for index, own in enumerate(places):
             start = starts[index % len(starts)]
+            given = _two_days(self.correlogram) + np.diag(self.errors[start : start + 2].ravel())
+            mixing = _mixing(weights, weights @ given @ weights.T, wanted).astype(np.float32)
             circuit = self.pairs[start : start + 2].reshape(4, -1)[:, own]
             yield mixing @ np.vstack([circuit, rng.standard_normal(circuit.shape, np.float32)])
 
@@ -86,6 +88,7 @@ def simulate(
     recorded = _pairs(_centred(field.inputs(0)))
     return Simulation(
         pairs * scales.reshape(-1, 2, 1).astype(np.float32),
+        (errors * scales**2).reshape(-1, 2),
         by_lag(lags[first].astype(float), lags[later] - lags[first], entries, lags),
         np.log(np.maximum([true[0] / recorded.var(), true[1::2].mean()], LEAST_VARIANCE)) / 2,
     )
@@ -150,3 +153,21 @@ def _two_days(correlogram: np.ndarray) -> np.ndarray:
     """The correlations of S0, N0, S1 and N1."""
     within, across = (correlogram[[0, 2, 3, 1], row].reshape(2, 2) for row in (0, 1))
     return np.block([[within, across], [across.T, within]])
+
+
+def _mixing(weights: np.ndarray, given: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Weights of the circuit's values and of as many normal ones, for the `wanted` covariance.
+
+    Under `weights`, the circuit has the covariance `given`. Noise adds what that lacks. Where its
+    sampling error makes it too large, as in the change between days, the circuit is shrunk.
+    """
+    variances, axes = np.linalg.eigh(wanted - given)
+    root, shrunk = _root(given), _root(given + axes * variances.clip(max=0) @ axes.T)
+    weights = weights + (shrunk - root) @ np.linalg.pinv(root, 1e-3) @ weights
+    return np.hstack([weights, axes * np.sqrt(variances.clip(0))])
+
+
+def _root(covariance: np.ndarray) -> np.ndarray:
+    """The symmetric square root. An estimated variance below zero counts as zero."""
+    variances, axes = np.linalg.eigh(covariance)
+    return axes * np.sqrt(variances.clip(0)) @ axes.T

@@ -99,13 +99,16 @@ class Sampled(Linear):
         return super().simulate(*arguments)
 
 
-@pytest.mark.parametrize("strength", [0.85, 0])
-def test_a_model_run_on_trials_gives_the_exact_correlogram(strength, rng):
-    modes = np.linalg.svd(rng.standard_normal((250, 34)), full_matrices=False)
+def run_of(model, **rates):
+    modes = np.linalg.svd(np.random.default_rng(0).standard_normal((250, 34)), full_matrices=False)
     field = RecordedField((), (modes[0][:, :33], modes[1][:33], modes[2][:33]), 1, None)
-    rates = {"input_drift": 0.6, "hebbian_rate": 0.3, "strength": strength, "input_whitening": 0}
+    return simulate(model, field, LAGS, rates | {"input_whitening": 0}, np.random.default_rng(1))
+
+
+@pytest.mark.parametrize("strength", [0.85, 0])
+def test_a_model_run_on_trials_gives_the_exact_correlogram(strength):
     exact, sampled = (
-        simulate(model, field, LAGS, rates, np.random.default_rng(1))
+        run_of(model, input_drift=0.6, hebbian_rate=0.3, strength=strength)
         for model in (Linear(), Sampled())
     )
     assert sampled.correlogram == pytest.approx(exact.correlogram, abs=0.04)
@@ -115,6 +118,24 @@ def test_a_model_run_on_trials_gives_the_exact_correlogram(strength, rng):
         assert sampled.log_widths == pytest.approx(exact.log_widths, abs=0.1)
     else:
         assert not sampled.correlogram[1:].any()  # no network, so no NC
+
+
+@pytest.mark.parametrize("input_drift", [0, 0.6])
+@pytest.mark.parametrize(
+    "background",
+    [
+        Background(*np.zeros(9)),
+        Background(0, 0, 0.2, 0.4, 0.5, 0.25, 0, 0, 0),  # nothing new each day
+        Background(0.3, 0.6, 0, 0, 0, 0, 0.1, 0.5, -0.4),  # more than the sampling error
+    ],
+)
+def test_sampling_error_does_not_reach_the_predicted_pairs(background, input_drift, rng):
+    def covariances(model):
+        run = run_of(model, input_drift=input_drift, hebbian_rate=0.3)
+        intervals = run.with_background(background, LAGS, [np.arange(250 * 249 // 2)] * 2, rng)
+        return np.array([np.cov(pairs) for pairs in intervals])
+
+    assert covariances(Sampled()) == pytest.approx(covariances(Linear()), abs=0.04)
 
 
 def test_the_solver_survives_slopes_that_dwarf_its_damping():
