@@ -161,13 +161,15 @@ def _mixing(weights: np.ndarray, given: np.ndarray, wanted: np.ndarray) -> np.nd
     Under `weights`, the circuit has the covariance `given`. Noise adds what that lacks. Where its
     sampling error makes it too large, as in the change between days, the circuit is shrunk.
     """
-    variances, axes = np.linalg.eigh(wanted - given)
-    root, shrunk = _root(given), _root(given + axes * variances.clip(max=0) @ axes.T)
-    weights = weights + (shrunk - root) @ np.linalg.pinv(root, 1e-3) @ weights
-    return np.hstack([weights, axes * np.sqrt(variances.clip(0))])
+    noise, root = _root(wanted - given), _root(given)
+    change = (_root(wanted - noise @ noise) - root) @ np.linalg.pinv(root, 1e-3)
+    return np.hstack([weights + change @ weights, noise])
 
 
 def _root(covariance: np.ndarray) -> np.ndarray:
-    """The symmetric square root. An estimated variance below zero counts as zero."""
+    """The symmetric square root, with any variance below zero taken as zero.
+
+    Unlike other roots it does not depend on the signs of the axes, which rounding can flip.
+    """
     variances, axes = np.linalg.eigh(covariance)
     return axes * np.sqrt(variances.clip(0)) @ axes.T

@@ -138,6 +138,16 @@ def test_sampling_error_does_not_reach_the_predicted_pairs(background, input_dri
     assert covariances(Sampled()) == pytest.approx(covariances(Linear()), abs=0.04)
 
 
+def test_rounding_does_not_change_the_noise_of_the_predicted_pairs(rng):
+    run = run_of(Linear(), input_drift=0.6, hebbian_rate=0.3)
+
+    def pairs():
+        background = Background(*rng.normal(1, 1e-13, 9) * [0, 0, 0, 0, 0, 0, 0.1, 0.3, 0.4])
+        return next(run.with_background(background, LAGS, [np.arange(9)], np.random.default_rng(0)))
+
+    assert np.ptp([pairs() for _ in range(20)], axis=0).max() < 1e-4
+
+
 def test_the_solver_survives_slopes_that_dwarf_its_damping():
     def steep(points):
         return 1e12 * (points.sum(axis=-1, keepdims=True) - 0.5)
