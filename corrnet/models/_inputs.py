@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from corrnet._kernels.compiling import kernel
+from corrnet.models._noise import standard_normal
 
 TABLE_STEPS = 1024
 
@@ -24,9 +25,14 @@ def alike(normal: np.ndarray, curves: np.ndarray) -> np.ndarray:
     variances = freedom * spreads**2 / (spreads**2).sum()
     unevenness = (variances**2).sum() - freedom
     share = max(1 - freedom**2 / n_curves / max(unevenness, 1e-9), 0) ** 0.5
+    if not share:
+        return normal
     kept, rows = (1 - share) ** 0.5, normal.reshape(-1, freedom + 1)
-    added = (rows @ axes.T * (np.sqrt(1 - share + share * variances) - kept)) @ axes
-    return (kept * rows + added).reshape(normal.shape).astype(normal.dtype, copy=False)
+    result = rows @ axes.T
+    result *= np.sqrt(1 - share + share * variances) - kept
+    result = result @ axes
+    result += kept * rows
+    return result.reshape(normal.shape).astype(normal.dtype, copy=False)
 
 
 def drifting_inputs(
@@ -36,6 +42,7 @@ def drifting_inputs(
     n_after: int,
     normal: bool,
     rng: np.random.Generator,
+    repeated: bool,
 ) -> np.ndarray:
     """Inputs at each update, with `first_day` at index `n_before`.
 
@@ -48,8 +55,8 @@ def drifting_inputs(
     shape = n_before + 1 + n_after, *first_day.shape
     if not drift:
         return np.broadcast_to(first_day, shape)
-    path = rng.standard_normal(shape, np.float32)
-    path *= np.sqrt(1 - keep(drift) ** 2, dtype=np.float32)
+    kept = keep(drift)
+    path = standard_normal(shape, rng, repeated) * np.sqrt(1 - kept**2, dtype=np.float32)
     if normal:
         path[n_before] = first_day
     else:
@@ -61,26 +68,33 @@ def drifting_inputs(
         path = alike(path, start)
         path[n_before] = start
     for later in range(n_before + 1, len(path)):
-        path[later] += keep(drift) * path[later - 1]
+        path[later] += kept * path[later - 1]
     for earlier in reversed(range(n_before)):
-        path[earlier] += keep(drift) * path[earlier + 1]
+        path[earlier] += kept * path[earlier + 1]
     if not normal:
         ranks = np.interp(
             np.linspace(scores[0], scores[-1], TABLE_STEPS + 1), scores, range(n_stimuli)
         )
-        _to_quantiles(path, np.sort(first_day), ranks, scores[-1])
+        lows = ranks.astype(np.uint32).clip(max=n_stimuli - 2)
+        _to_quantiles(path, np.sort(first_day), lows, ranks - lows, scores[-1])
         path[n_before] = first_day
     return path
 
 
 @kernel
-def _to_quantiles(path: np.ndarray, quantiles: np.ndarray, ranks: np.ndarray, limit: float) -> None:
-    last, scale = quantiles.shape[1] - 1, TABLE_STEPS / (2 * limit)
+def _to_quantiles(
+    path: np.ndarray, quantiles: np.ndarray, lows: np.ndarray, beyond: np.ndarray, limit: float
+) -> None:
+    """Each step of the table, from -`limit` to `limit`, lies `beyond` one of the ranks `lows`."""
+    scale, steps = TABLE_STEPS / (2 * limit), np.empty(path.shape[2], np.uint32)
     for update in range(len(path)):
         for unit in range(path.shape[1]):
-            for stimulus in range(last + 1):
-                step = (min(max(path[update, unit, stimulus], -limit), limit) + limit) * scale
-                rank = ranks[int(step + 0.5)]
-                low = min(int(rank), last - 1)
-                below, above = quantiles[unit, low], quantiles[unit, low + 1]
-                path[update, unit, stimulus] = below + (rank - low) * (above - below)
+            for stimulus in range(len(steps)):  # apart from the look-ups, so that it vectorises
+                score = path[update, unit, stimulus]
+                score = limit if score > limit else score if score > -limit else -limit
+                steps[stimulus] = np.int32((score + limit) * scale + 0.5)
+            for stimulus in range(len(steps)):
+                step = steps[stimulus]
+                low = lows[step]
+                below, above = quantiles[unit, low], quantiles[unit, low + np.uint32(1)]
+                path[update, unit, stimulus] = below + beyond[step] * (above - below)

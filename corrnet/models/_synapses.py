@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from pydantic import Field
-from scipy.linalg import blas, eigvalsh_tridiagonal
+from scipy.linalg import blas, lapack
 
-from corrnet._kernels.compiling import kernel, summing
+from corrnet._kernels.compiling import summing
 from corrnet._kernels.pairs import count_pairs, square, upper
+from corrnet.models._algebra import dot
 from corrnet.models._inputs import keep
 from corrnet.models.interface import Design, Scenario, UnstableError
 from corrnet.settings import Fraction, NonNegative, Options
@@ -112,33 +113,43 @@ def recorded_weights(
         if rates.fluctuation and step > design.burn_in:
             drift(fluctuation, noise(), rates.persistence, 1.0)
         if step - design.burn_in in design.updates:
-            yield path[step], matrix(weights + rates.fluctuation * _spread(weights) * fluctuation)
+            size = rates.fluctuation * _spread(weights)
+            yield path[step], matrix(weights + size * fluctuation if size else weights)
 
 
 def largest_eigenvalue(matrix: np.ndarray) -> float:
     """Of a symmetric matrix, by Lanczos's method: a few dozen products, not a full solver."""
     n_steps = min(len(matrix), round(8 * len(matrix) ** (1 / 3)))
     start = np.cos(np.arange(len(matrix), dtype=np.float32) ** 2)  # any vector without structure
-    diagonal, beside = _lanczos(matrix, start, n_steps)
-    top = len(diagonal) - 1
-    return float(
-        eigvalsh_tridiagonal(diagonal, beside[:top], "i", (top, top), check_finite=False)[0]
-    )
+    vectors = np.array([np.zeros_like(start), start / np.linalg.norm(start), start])
+    diagonal, beside = np.zeros((2, n_steps))
+    count = _lanczos(matrix, *vectors, diagonal, beside)
+    return float(lapack.dsterf(diagonal[:count], beside[: max(count - 1, 1)])[0][-1])
 
 
-@kernel
-def _lanczos(matrix: np.ndarray, start: np.ndarray, n_steps: int) -> tuple[np.ndarray, np.ndarray]:
-    diagonal, beside = np.zeros(n_steps), np.zeros(n_steps)
-    previous, current = np.zeros_like(start), start / np.sqrt(start @ start)
-    for step in range(n_steps):
-        following = matrix @ current - np.float32(beside[step - 1]) * previous
-        diagonal[step] = along = following @ current
-        following -= along * current
-        beside[step] = length = np.sqrt(following @ following)
-        if length <= 1e-5 * np.abs(diagonal).max():  # nothing is left to explore
-            return diagonal[: step + 1], beside
-        previous, current = current, following / length
-    return diagonal, beside
+@summing
+def _lanczos(
+    matrix: np.ndarray,
+    previous: np.ndarray,
+    current: np.ndarray,
+    following: np.ndarray,
+    diagonal: np.ndarray,
+    beside: np.ndarray,
+) -> int:
+    """Fill a tridiagonal matrix from the unit vector `current`, and return its size."""
+    largest = 0.0
+    for step in range(len(diagonal)):
+        np.dot(matrix, current, following)
+        _mix(following, 1.0, previous, -beside[step - 1])
+        diagonal[step] = along = dot(following, current)
+        _mix(following, 1.0, current, -along)
+        beside[step] = length = np.sqrt(dot(following, following))
+        largest = max(largest, abs(along))
+        if length <= 1e-5 * largest:  # nothing is left to explore
+            return step + 1
+        _mix(previous, 0.0, following, 1 / length)
+        previous, current = current, previous
+    return len(diagonal)
 
 
 @summing
@@ -163,4 +174,4 @@ def _mix(values: np.ndarray, own: float, others: np.ndarray, share: float) -> No
 
 def drift(values: np.ndarray, fresh: np.ndarray, correlation: float, spread: float) -> None:
     """Move flat `values`, whose SD is `spread`, one step in place, with standard normal noise."""
-    _mix(values, correlation, fresh, spread * (1 - correlation**2) ** 0.5)
+    _mix(values, float(correlation), fresh, spread * (1 - correlation**2) ** 0.5)

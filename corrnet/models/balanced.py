@@ -9,6 +9,7 @@ import numpy as np
 
 from corrnet._kernels.compiling import kernel
 from corrnet.models import _synapses as synapses
+from corrnet.models._noise import standard_normal
 from corrnet.models.interface import Design, Parameters, UnstableError
 
 INHIBITION = 1.2  # relative to the excitation that each unit receives
@@ -35,7 +36,7 @@ class Balanced:
         rates.check_stable()
         for_trials, for_weights = rng.spawn(2)
         n, total = len(inputs), len(inputs) + max(len(inputs) // 4, 1)
-        template = (1 + SPREAD * rng.standard_normal((total, total), np.float32)).clip(0)
+        template = (1 + SPREAD * standard_normal((total, total), rng, design.repeated)).clip(0)
         for today, latent in synapses.recorded_weights(inputs, design, rates, for_weights):
             drive = design.trials(1 + np.pad(today, ((0, total - n), (0, 0))), for_trials)
             weights = connect(latent, template, rates.strength)
@@ -75,50 +76,51 @@ def steady_state(
     rates, total = np.zeros_like(drive), np.zeros_like(drive)
     latest, older = drive.copy(), drive.copy()
     uniform, actual = np.zeros((2, drive.shape[1]), np.float32)
+    limit = 0.5 / float(received.mean())  # a longer step could silence the network and overshoot
     for step in range(MAX_STEPS):
-        residual = _residual(total, drive, received, actual, rates)
-        if residual < TOLERANCE:
-            return rates
-        if not np.isfinite(residual):
+        if not np.isfinite(actual.sum()):
             break
+        if _has_settled(total, drive, received, actual, rates):
+            return rates
         momentum = np.float32(best if step < MOMENTUM_STEPS and n >= MOMENTUM_UNITS else 0)
-        _relax(total, older, momentum, received, readout, uniform, actual, rates)
+        _relax(total, drive, older, momentum, received, readout, limit, uniform, actual, rates)
         latest, older = older, latest
         np.matmul(weak, rates, out=total)
     raise UnstableError("The balanced network did not reach a steady state. Lower `strength`.")
 
 
 @kernel
-def _residual(
+def _has_settled(
     total: np.ndarray,
     drive: np.ndarray,
     received: np.ndarray,
     actual: np.ndarray,
     rates: np.ndarray,
-) -> float:
-    """Add `drive` to the weak input in `total`, and return the largest error of any rate.
+) -> bool:
+    """Whether every rate is within the tolerance of its input, of which `total` is the weak part.
 
     `actual` is the readout of the rates, through which the uniform part of W acts.
     """
-    zero, n_columns = np.float32(0), drive.shape[1]
-    worst = np.zeros(n_columns, np.float32)
+    zero = np.float32(0)
     for unit in range(len(drive)):
-        gain = received[unit]
-        for column in range(n_columns):
-            total[unit, column] += drive[unit, column]
-            net = total[unit, column] + gain * actual[column]
-            error = abs((net if net > zero else zero) - rates[unit, column])
-            worst[column] = error if error > worst[column] else worst[column]
-    return worst.max() if np.isfinite(actual.sum()) else np.inf
+        gain, is_off = received[unit], False
+        for column in range(drive.shape[1]):
+            net = total[unit, column] + drive[unit, column] + gain * actual[column]
+            is_off |= abs((net if net > zero else zero) - rates[unit, column]) >= TOLERANCE
+        if is_off:
+            return False
+    return True
 
 
 @kernel
 def _relax(
     total: np.ndarray,
+    drive: np.ndarray,
     inputs: np.ndarray,
     momentum: np.float32,
     received: np.ndarray,
     readout: np.ndarray,
+    limit: float,
     uniform: np.ndarray,
     actual: np.ndarray,
     rates: np.ndarray,
@@ -126,20 +128,19 @@ def _relax(
     """Take one step, which renews `rates` and their `actual` readout.
 
     `inputs` come as those of two steps ago, and leave as this step's. `uniform` is Newton's running
-    solution for the readout.
+    solution for the readout, and moves by at most `limit`.
     """
     zero, n_columns = np.float32(0), total.shape[1]
     value, slope = np.zeros(n_columns, np.float32), np.zeros(n_columns, np.float32)
     for unit in range(len(total)):
         gain, weight = received[unit], readout[unit]
         for column in range(n_columns):
-            fresh = total[unit, column]
+            fresh = total[unit, column] + drive[unit, column]
             inputs[unit, column] = fresh + momentum * (fresh - inputs[unit, column])
         for column in range(n_columns):
             net = inputs[unit, column] + gain * uniform[column]
             value[column] += weight * net if net > zero else zero
             slope[column] += weight * gain if net > zero else zero
-    limit = 0.5 / received.mean()  # a longer step could silence the network and overshoot back
     for column in range(n_columns):
         step = (value[column] - uniform[column]) / max(1 - slope[column], 1)
         uniform[column] += min(max(step, -limit), limit)

@@ -6,14 +6,13 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from cachetools import LRUCache, cached
 
 from corrnet.errors import InputError
 from corrnet.models._inputs import drifting_inputs
+from corrnet.models._noise import seeded_normal
 from corrnet.settings import NonNegative, Options
 
 LEARNING_BURN_IN = 10  # updates; a `Learning` network has settled by then
-SHARED_BYTES = 2**28
 Parameters = Mapping[str, Any]
 
 
@@ -59,7 +58,7 @@ class Design:
             The source of the drift.
         """
         return drifting_inputs(
-            first_day, drift, self.burn_in, self.updates[-1], self.normal_inputs, rng
+            first_day, drift, self.burn_in, self.updates[-1], self.normal_inputs, rng, self.repeated
         )
 
     def trials(self, inputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -80,16 +79,7 @@ class Design:
 
     def normal(self, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
         """Read-only standard normal float32 values."""
-        return (_shared_normal if self.repeated else _normal)(int(rng.integers(2**63)), shape)
-
-
-def _normal(seed: int, shape: tuple[int, ...]) -> np.ndarray:
-    values = np.random.Generator(np.random.SFC64(seed)).standard_normal(shape, np.float32)
-    values.flags.writeable = False
-    return values
-
-
-_shared_normal = cached(LRUCache(SHARED_BYTES, getsizeof=lambda values: values.nbytes))(_normal)
+        return seeded_normal(shape, int(rng.integers(2**63)), self.repeated)
 
 
 class Model(Protocol):

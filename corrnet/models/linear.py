@@ -50,7 +50,7 @@ class Linear:
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield each day's exact tuning, and each unit's response to each unit's input noise."""
         for today, respond in _days(inputs, design, parameters, *rng.spawn(2)):
-            loadings = respond(np.eye(len(today), dtype=np.float32))
+            loadings = respond(None)
             yield loadings @ today.astype(np.float32), loadings
 
 
@@ -60,8 +60,8 @@ def _days(
     parameters: Parameters,
     for_trials: np.random.Generator,
     for_weights: np.random.Generator,
-) -> Iterator[tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]]:
-    """Each recorded day's inputs, and the network as a function of its drive."""
+) -> Iterator[tuple[np.ndarray, Callable[[np.ndarray | None], np.ndarray]]]:
+    """Each recorded day's inputs, and its network's `steady_state` as a function of the drive."""
     rates = LinearParameters.check(dict(parameters), "linear")
     rates.check_stable()
     respond = partial(steady_state, strength=rates.strength)
@@ -72,10 +72,13 @@ def _days(
         yield today, partial(respond, weights)
 
 
-def steady_state(weights: np.ndarray, drive: np.ndarray, strength: float) -> np.ndarray:
-    """(1 - M)⁻¹ drive, where M is `weights` scaled to the largest eigenvalue `strength`."""
+def steady_state(weights: np.ndarray, drive: np.ndarray | None, strength: float) -> np.ndarray:
+    """(1 - M)⁻¹ drive, where M is `weights` scaled to the largest eigenvalue `strength`.
+
+    Without a drive, it is the inverse itself.
+    """
     if not strength or (top := synapses.largest_eigenvalue(weights)) <= 0:
-        return drive
+        return np.eye(len(weights), dtype=np.float32) if drive is None else drive
     system = weights * np.float32(-strength / top)
     np.fill_diagonal(system, 1)
     factor, failed = lapack.spotrf(system.T, overwrite_a=True)
@@ -83,5 +86,10 @@ def steady_state(weights: np.ndarray, drive: np.ndarray, strength: float) -> np.
         raise UnstableError(f"`strength` is {strength}, too near 1 for a stable network. Lower it.")
     # Two products with the inverted Cholesky factor are faster than two triangular solves.
     inverse = lapack.strtri(factor, overwrite_c=True)[0]
+    if drive is None:
+        triangle = lapack.slauum(inverse, overwrite_c=True)[0]
+        whole = triangle.T + triangle
+        np.fill_diagonal(whole, triangle.diagonal())
+        return whole
     half = blas.strmm(1, inverse, drive.reshape(len(drive), -1).T, side=1)
     return blas.strmm(1, inverse, half, side=1, trans_a=1, overwrite_b=True).T.reshape(drive.shape)

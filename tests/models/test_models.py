@@ -10,6 +10,7 @@ from corrnet.models import balanced, linear
 from corrnet.models._lessons import batches
 from corrnet.models._synapses import Synapses, largest_eigenvalue, recorded_weights
 from corrnet.models._tanh import tanh_in_place
+from corrnet.models.catalog import load_model, run_model
 from corrnet.models.interface import Design
 
 import reference
@@ -172,6 +173,18 @@ def test_momentum_reaches_the_same_rates_in_fewer_steps(monkeypatch, strength, s
     monkeypatch.setattr(balanced, "REACH", 0)
     assert_allclose(fast, corrnet.simulate("balanced", **options), atol=0.01)
     assert n_fast < share * (len(steps) - n_fast)
+
+
+@pytest.mark.parametrize("name", ["linear", "balanced", "split", "prism"])
+def test_kept_noise_gives_the_same_responses(name, rng):
+    inputs, model = rng.standard_normal((30, 9)), load_model(name)
+    for seed, drift in (0, 0.3), (0, 0.6), (1, 0.6):
+        rates = {"input_drift": drift, "network_drift": drift}
+        fresh, kept = (
+            run_model(model, inputs, design, rates, np.random.default_rng(seed))
+            for design in (Design([0, 1], np.ones(2), repeated=flag) for flag in (False, True))
+        )
+        assert_array_equal(kept, fresh)
 
 
 def test_the_fast_tanh_is_tanh():

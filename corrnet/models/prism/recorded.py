@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from pydantic import Field
-from scipy.linalg import blas, solve_triangular
+from scipy.linalg import blas
 
 from corrnet.models._inputs import keep
 from corrnet.models._lessons import batches
@@ -53,7 +53,7 @@ class Prism:
                 learn(projection, weights, stimuli, order, rates)
             if recorded:
                 drive = design.trials(today, for_trials)
-                given = drive.reshape(n, -1).T * (scale * (1 - rates.strength))
+                given = drive.reshape(n, -1).T.copy() * (scale * (1 - rates.strength))
                 learnt = np.repeat(today.T * (scale * rates.strength), drive.shape[2], axis=0)
                 states = steady_state(projection, weights, given, given + learnt)
                 yield states.T.reshape(drive.shape) / scale
@@ -61,10 +61,7 @@ class Prism:
 
 def features(projection: np.ndarray, states: np.ndarray) -> np.ndarray:
     """ψ of each row of `states`: the `rand_sig` features of a `PrismNetwork`, in float32."""
-    psi = tanh_in_place(states @ projection)
-    psi += 1
-    psi *= (2 * projection.shape[1]) ** -0.5
-    return psi
+    return tanh_in_place(states @ projection, 1, (2 * projection.shape[1]) ** -0.5)
 
 
 def learn(
@@ -84,10 +81,8 @@ def learn(
     for _ in range(CLAMPED_STEPS):
         psi = features(projection, states)
         missing = rates.strength * lessons - (psi @ weights)[order]
-        overlaps = rates.learning_rate * (psi @ psi.T)[order][:, order]
-        errors = solve_triangular(
-            overlaps, missing, lower=True, unit_diagonal=True, check_finite=False
-        )
+        overlaps = rates.learning_rate * (psi @ psi.T).take(order, 0).take(order, 1)
+        errors = blas.strsm(1, overlaps.T, missing.T, side=1, diag=1, overwrite_b=True).T
         states, order = lessons - errors / (1 + CLAMP), np.arange(len(lessons))
     blas.sgemm(rates.learning_rate, errors.T, psi.T, 1, weights.T, trans_b=True, overwrite_c=True)
 
@@ -96,14 +91,17 @@ def steady_state(
     projection: np.ndarray, weights: np.ndarray, drive: np.ndarray, start: np.ndarray
 ) -> np.ndarray:
     """The states x = Wᵀψ(x) + u for each row u of `drive`, iterated from the rows of `start`."""
-    states, moving = start.copy(), np.arange(len(drive))
+    rested, states, moving = np.empty(drive.shape, start.dtype), start, np.arange(len(drive))
     for _ in range(MAX_STEPS):
-        change = features(projection, states[moving]) @ weights + drive[moving] - states[moving]
-        states[moving] += change
-        settled = np.linalg.norm(change, axis=1) < TOLERANCE
-        moving = moving[~settled]
+        before, states = states, features(projection, states) @ weights
+        states += drive
+        change = states - before
+        settled = np.einsum("ij,ij->i", change, change) < TOLERANCE**2
+        if settled.any():
+            rested[moving[settled]] = states[settled]
+            states, drive, moving = states[~settled], drive[~settled], moving[~settled]
         if not len(moving):
-            return states
+            return rested
     raise UnstableError(
         "The PRISM network did not reach a steady state. Lower `strength` or `learning_rate`."
     )

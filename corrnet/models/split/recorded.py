@@ -104,10 +104,9 @@ def learn(network: SplitNetwork, stimuli: np.ndarray, order: np.ndarray) -> None
 @summing
 def _teach(rule: rules.Split, activity: np.ndarray, targets: np.ndarray, order: np.ndarray) -> None:
     """Step the rule through the (stimulus, step, unit) `activity`, one stimulus after another."""
-    x, target, y = np.empty(activity.shape[2]), np.empty_like(targets[0]), np.empty_like(targets[0])
-    now = rules.Signals(x, x, x, target, y, x)  # this rule reads only x and the target
+    x, y = np.empty(activity.shape[2]), np.empty(targets.shape[1])
     for stimulus in order:
-        target[:] = targets[stimulus]
+        now = rules.Signals(x, x, x, targets[stimulus], y, x)  # this rule reads x and the target
         for moment in range(activity.shape[1]):
             for unit in range(len(x)):
                 x[unit] = activity[stimulus, moment, unit]
