@@ -19,7 +19,7 @@ TINY = 1e-9
 
 
 class Background(NamedTuple):
-    """Numbers or arrays of one shape; a part whose numbers are zero is absent."""
+    """Numbers, or arrays with a value for each correlogram; a part with zeros is absent."""
 
     outside_share: np.ndarray
     outside_persistence: np.ndarray
@@ -33,11 +33,10 @@ class Background(NamedTuple):
 
     def apply(self, circuit: np.ndarray, lags: np.ndarray) -> np.ndarray:
         """The correlogram of a recording in which the circuit has the correlogram `circuit`."""
-        own = Background(*np.expand_dims(self, -1))
-        lasting = own._lasting(circuit, lags)
-        signal, noise = (1 / np.sqrt(np.maximum(part[..., :1], TINY)) for part in lasting[:2])
-        daily = own.daily_signal_share, own.daily_noise_share, own.daily_alignment
-        return _with_share(_mapped(lasting, signal, 0, noise), *daily, np.r_[lags == 0, 0])
+        lasting = self._lasting(circuit, lags)
+        signal, noise = 1 / np.sqrt(np.maximum(lasting[:2, 0], TINY))
+        daily = self.daily_signal_share, self.daily_noise_share, self.daily_alignment
+        return _with_share(_scaled(lasting, signal, noise), *daily, _rows(lags == 0, circuit))
 
     def weights(self, circuit: np.ndarray, lags: np.ndarray) -> np.ndarray:
         """The weights (measure, circuit's measure) of the circuit's SC and NC in the recorded."""
@@ -52,7 +51,7 @@ class Background(NamedTuple):
 
         Where the gain's part is correlated with the others, their overlap is split in proportion.
         """
-        signal, noise = np.maximum(circuit[:2, ..., 0], 0)
+        signal, noise = np.maximum(circuit[:2, 0], 0)
         unleaked = (1 - self.gain_leak) ** 2
         changing = unleaked * (1 - self.fixed_noise_share)
         variances = {
@@ -78,11 +77,11 @@ class Background(NamedTuple):
 
     def _lasting(self, circuit: np.ndarray, lags: np.ndarray) -> np.ndarray:
         """The covariances with every part but the daily one."""
-        always = np.r_[np.ones(len(lags)), 0]  # no part has a trend
-        fading = always * self.outside_persistence ** np.r_[lags, 0]
-        result = _with_share(circuit, 0, self.outside_share, 0, fading)
+        always = _rows(np.ones(len(lags)), circuit)
+        fading = always * self.outside_persistence ** _rows(lags, circuit)
+        result = _with_share(circuit, 0 * self.outside_share, self.outside_share, 0, fading)
         fixed = self.fixed_signal_share, self.fixed_noise_share, self.fixed_alignment
-        return _mapped(_with_share(result, *fixed, always), 1, self.gain_leak, 1 - self.gain_leak)
+        return _mixed(_with_share(result, *fixed, always), self.gain_leak, 1 - self.gain_leak)
 
 
 PART_OF = np.array([name.partition("_")[0] for name in Background._fields])
@@ -105,31 +104,36 @@ def with_leak(correlogram: np.ndarray, leak: float) -> np.ndarray:
     A tuning curve from a few trials holds their mean noise, which two cells share as they do all
     noise. Every half of the trials has that same leak, so comparing halves does not remove it.
     """
-    alike = correlogram[2, ..., :1]
+    alike = correlogram[2, 0]
     kept = np.sqrt(np.maximum(1 - leak**2 * (1 - alike**2), TINY)) - leak * alike
     swapped = [1, 0, 3, 2]
-    return _mapped(correlogram[swapped], 1, leak, kept)[swapped]
+    return _mixed(correlogram[swapped], leak, kept)[swapped]
 
 
-def _mapped(covariances: np.ndarray, signal: Number, leak: Number, noise: Number) -> np.ndarray:
-    """Those of `signal` times SC, and of `leak` times SC plus `noise` times NC."""
+def _rows(by_lag: np.ndarray, like: np.ndarray) -> np.ndarray:
+    """A value for each row of the correlograms `like`; no part has a trend."""
+    return np.append(by_lag, 0).reshape(-1, *[1] * (like.ndim - 2))
+
+
+def _mixed(covariances: np.ndarray, leak: Number, noise: Number) -> np.ndarray:
+    """Those of SC, and of `leak` times SC plus `noise` times NC."""
     of_signal, of_noise, ahead, behind = covariances
     leaked = leak * of_signal
-    return np.array(
-        [
-            signal**2 * of_signal,
-            leak * (leaked + noise * (ahead + behind)) + noise**2 * of_noise,
-            signal * (leaked + noise * ahead),
-            signal * (leaked + noise * behind),
-        ]
-    )
+    of_noise = leak * (leaked + noise * (ahead + behind)) + noise**2 * of_noise
+    return np.array([of_signal, of_noise, leaked + noise * ahead, leaked + noise * behind])
+
+
+def _scaled(covariances: np.ndarray, signal: Number, noise: Number) -> np.ndarray:
+    """Those of `signal` times SC, and of `noise` times NC."""
+    both = signal * noise
+    return covariances * np.array([signal**2, noise**2, both, both])[:, None]
 
 
 def _with_share(
     covariances: np.ndarray, signal: Number, noise: Number, alignment: Number, course: np.ndarray
 ) -> np.ndarray:
     """With shares of SC and NC replaced by a part whose autocorrelation is `course`."""
-    result = _mapped(covariances, np.sqrt(1 - signal), 0, np.sqrt(1 - noise))
+    result = _scaled(covariances, np.sqrt(1 - signal), np.sqrt(1 - noise))
     result[0] += signal * course
     result[1] += noise * course
     result[2:] += alignment * np.sqrt(signal * noise) * course

@@ -1,6 +1,6 @@
 """A recorded field as something for a model to run on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, zip_longest
 from math import ceil
@@ -67,8 +67,13 @@ def fields_of(
     return measured + others
 
 
+def has_inputs(fields: Iterable[Field], settings: Settings, period: str) -> bool:
+    """Whether `fields_of` would find a field."""
+    return any(_usable(fields, settings, period))
+
+
 def _usable(
-    fields: Iterator[Field], settings: Settings, period: str
+    fields: Iterable[Field], settings: Settings, period: str
 ) -> Iterator[tuple[ControlledField, np.ndarray]]:
     """Each field cut to the neurons that a model simulates, with its inputs."""
     first, last = settings.periods.get(period, (-np.inf, np.inf))

@@ -64,7 +64,7 @@ class Solutions(NamedTuple):
         """The background's parameters, in their own units."""
         low, high = RANGES.T
         values = (low + self.points[..., -len(RANGES) :] * (high - low)) * self.present
-        return Background(*np.moveaxis(values, -1, 0))
+        return Background(*np.moveaxis(values, -1, 0).copy())
 
 
 class Objective:
@@ -84,7 +84,7 @@ class Objective:
 
     def circuit(self, points: np.ndarray) -> np.ndarray:
         """The circuit's own correlogram, at points (..., parameter)."""
-        return _split(self.surface.at(points))[0]
+        return _split(np.moveaxis(self.surface.at(points), -1, 0))[0]
 
     def search(self, earlier: Solutions | None = None, reach: float = 1) -> Solutions:
         """The best solution for each choice of background that leaves a value to test it on.
@@ -142,8 +142,8 @@ class Objective:
 
         def residuals(points: np.ndarray) -> np.ndarray:
             own = Solutions(points, present[:, None], np.zeros(()))
-            nudged = self.surface.at(own.circuit[:, : 1 + self.n_circuit])
-            (circuit, widths), background = _split(nudged[:, same]), own.background
+            nudged = np.moveaxis(self.surface.at(own.circuit[:, : 1 + self.n_circuit]), -1, 0)
+            (circuit, widths), background = _split(nudged.take(same, axis=-1)), own.background
             values = fitted_values(self.recording.predicted(circuit, background))
             share = background.shares(circuit)["noise", "circuit"].clip(TINY)
             widths[..., 1] -= np.log(self.recording.noise_sd * np.sqrt(share))
@@ -155,5 +155,6 @@ class Objective:
 
 
 def _split(results: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    correlograms = results[..., :-2].reshape(*results.shape[:-1], 4, -1)
-    return np.moveaxis(correlograms, -2, 0), results[..., -2:] / WIDTH_SCALE
+    """The correlograms and the widths (..., measure) in `flattened` results (value, ...)."""
+    correlograms = results[:-2].reshape(4, -1, *results.shape[1:])
+    return correlograms, np.moveaxis(results[-2:], 0, -1) / WIDTH_SCALE

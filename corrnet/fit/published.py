@@ -72,7 +72,8 @@ class Measurement:
         for own, values in zip(self.intervals, intervals, strict=True):
             noisy = own.amplitudes * values + own.errors
             # The recorded values in the model's order fill the bins as the recording does.
-            np.put_along_axis(noisy, noisy.argsort(axis=1), own.ordered, axis=1)
+            for row, ordered in zip(noisy, own.ordered, strict=True):
+                row[row.argsort()] = ordered
             measured.append(noisy.astype(np.float32))
         return self._statistics(measured) - self.recorded
 

@@ -7,12 +7,14 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache, cached
 
 from corrnet.analysis.correlate import correlate_controlled
+from corrnet.analysis.per_mouse import describe_field
 from corrnet.analysis.values import as_table, evidence_table
 from corrnet.analysis.verdicts import count_verdicts, terms_of
 from corrnet.fit.background import Background, with_leak
-from corrnet.fit.inputs import RecordedField, fields_of
+from corrnet.fit.inputs import RecordedField, fields_of, has_inputs
 from corrnet.fit.published import KEY
 from corrnet.fit.values import by_lag, fitted_values, names_of
 from corrnet.results.tables import Tables, combine
@@ -44,11 +46,13 @@ class Recording:
     lags
         In updates, from 0.
     mice, correlograms
-        The usable mice, and their correlograms (entry, mouse, row) as `values` describes them.
+        The usable mice, and their correlograms (entry, row, mouse) as `values` describes them.
     noise_sd
         Of their NC over pairs, free of measurement noise.
     published
         Their index and stability: a row for each statistic, direction and bin, a column a mouse.
+    fields
+        Those that models run on; none if the verdict is undetermined.
     """
 
     period: str
@@ -111,15 +115,14 @@ def mouse_tables(fields: Sequence[Field], settings: Settings) -> Tables:
         "values": as_table(*unit.in_batches(published_values)),
         "evidence": evidence_table(unit),
         "day_pairs": day_pair_table(unit.sums),
-        "fields": pd.DataFrame({"days": [field.days.tolist() for field in own]}),
+        "fields": pd.concat(map(describe_field, fields, (each.data for each in own))),
     }
     return {name: table.assign(mouse=fields[0].mouse) for name, table in tables.items()}
 
 
 def recordings_of(study: Study, mice: Iterable[Tables], settings: Settings) -> Iterator[Recording]:
     """Each period in which a field has inputs for a model, given each mouse's tables."""
-    names = "values", "evidence", "day_pairs", "fields"
-    tables = combine({name: own[name] for name in names} for own in mice)
+    tables = _joined(mice)
     intervals = sorted(ends for days in tables["fields"]["days"] for ends in pairwise(days))
     periods = label_periods(pd.DataFrame(intervals), settings).query("main")
     n_verdicts = count_verdicts(tables["values"]["mouse"].unique(), study.groups, len(periods))
@@ -138,11 +141,32 @@ def recordings_of(study: Study, mice: Iterable[Tables], settings: Settings) -> I
         lags, correlograms = _correlograms(pairs, usable, interval, settings)
         noise_sd = pairs.query("day == later_day and mouse in @usable")["noise_sd"].mean()
         published = values.pivot_table("value", KEY, "mouse", sort=False)
-        chosen = list(study.mice) if verdict == "undetermined" else usable
-        if fields := fields_of([study.mice[name] for name in chosen], settings, period, interval):
+        if verdict == "undetermined":
+            fields, is_listed = [], has_inputs(study.fields, settings, period)
+        else:
+            fields = fields_of([study.mice[name] for name in usable], settings, period, interval)
+            is_listed = bool(fields)
+        if is_listed:
             yield Recording(
                 period, verdict, interval, lags, usable, correlograms, noise_sd, published, fields
             )
+
+
+@cached(LRUCache(1), key=lambda key, *_: key)
+def shared_recordings(
+    key: str, study: Study, mice: Iterable[Tables], settings: Settings
+) -> tuple[list[Recording], pd.DataFrame]:
+    """The recordings and the table `fields`, kept for the next model that this process fits.
+
+    `key` must change whenever any of the other arguments would give another result.
+    """
+    tables = _joined(mice)
+    return list(recordings_of(study, [tables], settings)), tables["fields"]
+
+
+def _joined(mice: Iterable[Tables]) -> Tables:
+    names = "values", "evidence", "day_pairs", "fields"
+    return combine({name: own[name] for name in names} for own in mice)
 
 
 def _correlograms(
@@ -163,10 +187,10 @@ def _correlograms(
     lags = np.union1d([0, 1], counts.index[counts >= max(MIN_MICE, len(mice) / 2)])[
         : settings.max_lag + 1
     ]
-    correlograms = np.empty((len(ENTRIES), len(mice), len(lags) + 1))
+    correlograms = np.empty((len(ENTRIES), len(lags) + 1, len(mice)))
     for mouse, own in pairs.groupby("mouse"):
         starts, own_lags, entries = (
             own[name].to_numpy(float) for name in ("start", "lag", ENTRIES)
         )
-        correlograms[:, mice.index(mouse)] = by_lag(starts, own_lags, entries, lags)
+        correlograms[..., mice.index(mouse)] = by_lag(starts, own_lags, entries, lags)
     return lags, correlograms

@@ -24,6 +24,7 @@ from corrnet.fit.scenario_tables import fit_model
 from corrnet.fit.simulation import WHITENING
 from corrnet.io.netcdf import write_netcdf
 from corrnet.io.output import write_csv
+from corrnet.models._noise import SHARED
 from corrnet.models.catalog import load_model
 from corrnet.models.interface import Model, scenarios_of
 from corrnet.results.names import FIT_EXPORTS
@@ -198,23 +199,32 @@ def fit_models(
     bar: dict[str, Any] = {"delay": 2, "disable": not progress, "leave": False}
     searches = []
     if loaded:
-        mice = (mouse_tables(own, settings) for own in tqdm(study.mice.values(), "Mice", **bar))
+        mice = [mouse_tables(own, settings) for own in tqdm(study.mice.values(), "Mice", **bar)]
         recordings = list(recordings_of(study, mice, settings))
         searches = [
             search_study(each, recordings, settings) for each in tqdm(loaded, "Models", **bar)
         ]
+        searches += [{"fields": own["fields"]} for own in mice]
     return assemble_fit(searches, study, settings)
 
 
 def search_study(model: Model, recordings: Iterable[Recording], settings: Settings) -> Tables:
     """One model's scenarios, fitted to every period."""
     _check_scenarios(model)
-    return combine(fit_model(model, recording, settings) for recording in recordings)
+    try:
+        return combine(fit_model(model, recording, settings) for recording in recordings)
+    finally:
+        SHARED.clear()  # the process may go on to other work
 
 
 def assemble_fit(searches: Iterable[Tables], study: Study, settings: Settings) -> Fit:
-    """Compare the searches of all models, period by period."""
+    """Compare the searches of all models, period by period.
+
+    The study is read for its checksums only if no search brings the mice's table `fields`.
+    """
     tables = combine(searches)
+    if (fields := tables.pop("fields", None)) is None:
+        fields = pd.concat([describe_field(field, field.load()) for field in study.fields])
     scenarios = tables.pop("scenarios", pd.DataFrame(columns=["period", "model", "scenario"]))
     if scenarios.duplicated(["period", "model", "scenario"]).any():
         raise InputError(SAME_NAME)
@@ -223,8 +233,7 @@ def assemble_fit(searches: Iterable[Tables], study: Study, settings: Settings) -
     for period in period_names(settings):
         if len(own := scenarios[scenarios["period"] == period]):
             parts.append(_compared(period, rank(own), tables))
-    fields = pd.concat([describe_field(field, field.load()) for field in study.fields])
-    return Fit(combine(parts), fit_origin(fields, settings))
+    return Fit(combine(parts), fit_origin(fields.drop_duplicates(["mouse", "field"]), settings))
 
 
 def _compared(period: str, ranking: pd.DataFrame, searched: Tables) -> Tables:

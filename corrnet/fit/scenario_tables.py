@@ -74,7 +74,7 @@ def _recorded(recording: Recording) -> Tables:
     values = pd.DataFrame(recording.values, mice, recording.names).reset_index()
     days = recording.lags * recording.interval
     each = [
-        _with_first(curves(recording.correlograms[:, index], days), {"mouse": mouse})
+        _with_first(curves(recording.correlograms[..., index], days), {"mouse": mouse})
         for index, mouse in enumerate(mice)
     ]
     return {

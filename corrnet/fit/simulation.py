@@ -5,7 +5,7 @@ from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import helmert
+from scipy.linalg import get_blas_funcs, helmert
 
 from corrnet._kernels.pairs import upper
 from corrnet.errors import InputError
@@ -146,7 +146,8 @@ def _centred(tuning: np.ndarray) -> np.ndarray:
 def _pairs(rows: np.ndarray) -> np.ndarray:
     """The cosine of each pair of rows; a silent unit has 0 with every other."""
     rows = rows / np.sqrt(np.einsum("ij,ij->i", rows, rows)).clip(1e-20)[:, None]
-    return upper(rows @ rows.T)
+    # NumPy's product would spend as long again on mirroring this triangle.
+    return upper(get_blas_funcs("syrk", [rows])(1, rows.T, trans=1, lower=1).T)
 
 
 def _two_days(correlogram: np.ndarray) -> np.ndarray:

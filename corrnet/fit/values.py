@@ -1,6 +1,6 @@
 """The values of a correlogram that are fitted, the same for recordings and models.
 
-A correlogram is an array (entry, ..., row). Its entries are SC with later SC, NC with later NC, SC
+A correlogram is an array (entry, row, ...). Its entries are SC with later SC, NC with later NC, SC
 with later NC, and NC with later SC. Its rows are the lags, from 0, and then the trend: how much the
 same day's SC-NC correlation changes over the longest lag.
 """
@@ -37,10 +37,10 @@ def fitted_values(correlogram: np.ndarray) -> np.ndarray:
     Errors are mostly shared between lags, so the fall from each lag to the next is fitted. They are
     also shared between the two sides of the SC-NC curve, so its asymmetry is fitted apart.
     """
-    signal, noise, ahead, behind = correlogram[..., :-1]
-    falls = [part[..., :-1] - part[..., 1:] for part in (signal, noise, (ahead + behind) / 2)]
-    asymmetry = (ahead - behind)[..., 1:] / 2
-    return np.concatenate([ahead[..., :1], *falls, asymmetry, correlogram[2, ..., -1:]], axis=-1)
+    signal, noise, ahead, behind = correlogram[:, :-1]
+    falls = [part[:-1] - part[1:] for part in (signal, noise, (ahead + behind) / 2)]
+    asymmetry = (ahead - behind)[1:] / 2
+    return np.moveaxis(np.concatenate([ahead[:1], *falls, asymmetry, correlogram[2, -1:]]), 0, -1)
 
 
 def names_of(days: np.ndarray) -> list[str]:

@@ -173,12 +173,15 @@ def _run_tests(work: Work) -> None:
 
 
 def _simulate_model(work: Work) -> Tables:
-    from corrnet.fit.recording import recordings_of
+    from corrnet.fit.recording import shared_recordings
     from corrnet.fit.run import search_study
     from corrnet.models.catalog import load_model
 
-    recordings = recordings_of(work.study, work.tables, work.settings)
-    return search_study(load_model(work.graph.models[work.job.item]), recordings, work.settings)
+    # All that decides this job's result, but for the model, decides the recordings.
+    key = repr(work.graph.sources(work.job) | {"model": None})
+    recordings, fields = shared_recordings(key, work.study, work.tables, work.settings)
+    model = load_model(work.graph.models[work.job.item])
+    return search_study(model, recordings, work.settings) | {"fields": fields}
 
 
 def _rank_models(work: Work) -> None:

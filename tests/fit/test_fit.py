@@ -4,7 +4,10 @@ import pytest
 
 import corrnet
 from corrnet.fit.comparison import conclusion, ingredients, rank
+from corrnet.fit.recording import mouse_tables, shared_recordings
+from corrnet.fit.run import assemble_fit
 from corrnet.models.linear import Linear
+from corrnet.settings import Settings
 
 from helpers import labelled, one
 
@@ -135,7 +138,8 @@ def test_a_correlogram_that_rises_with_the_lag_fits_no_model():
 
 
 @pytest.mark.parametrize("noise_only", [False, True])
-def test_undetermined_data_are_not_ranked(noise_only, rng, tmp_path):
+def test_undetermined_data_are_not_ranked(noise_only, rng, tmp_path, monkeypatch):
+    monkeypatch.delattr("corrnet.fit.recording.fields_of")  # no model will run on them
     if noise_only:
         study = study_of(lambda _: labelled(rng.standard_normal((3, 40, 10, 10))))
     else:
@@ -144,6 +148,21 @@ def test_undetermined_data_are_not_ranked(noise_only, rng, tmp_path):
     fit.save(tmp_path)
     assert corrnet.Fit.load(tmp_path).conclusions == {"all": "undetermined"}
     assert fit.ranking.score.isna().all() and not fit.ranking.n_simulations.any()
+
+
+def test_recordings_are_shared_only_under_the_same_key():
+    settings = Settings(center="mean", n_resamples=2, n_halvings=2)
+
+    def shared(key, n_mice):
+        study = corrnet.synthetic.study(n_mice=n_mice, fields_per_mouse=1, n_neurons=20)
+        mice = (mouse_tables(own, settings) for own in study.mice.values())
+        return study, *shared_recordings(key, study, mice, settings)
+
+    assert shared("first", 1)[1] is shared("first", 1)[1]
+    study, _, fields = shared("second", 2)
+    assert len(fields) == 2
+    brought = assemble_fit([{"fields": fields}] * 2, study, settings)
+    assert brought.origin == assemble_fit([], study, settings).origin
 
 
 def test_two_days_never_get_as_many_parameters_as_values():
