@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import least_squares
+from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 from corrnet.fit.background import CHOICES, RANGES, Background, with_leak
 from corrnet.fit.inputs import RecordedField
@@ -94,18 +95,36 @@ def test_a_surface_sees_through_noise(rng):
     assert abs(Surface(points, rng.normal(truth, 0.05)).at(points) - truth).mean() < 0.012
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_surface_is_scikit_learns_gaussian_process(rng):
+    points, others = rng.random((2, 30, 3))
+    results = rng.normal(np.sin(points[:, :2] @ rng.normal(0, 2, (2, 5))) / 3, 0.03)
+    smooth = kernels.ConstantKernel(0.05, (1e-5, 10)) * kernels.RBF(np.ones(3), (0.2, 5))
+    process = GaussianProcessRegressor(smooth + kernels.WhiteKernel(1e-3, (1e-5, 1)))
+    surface = None
+    for count in 20, 30:  # the second keeps what the first has learned
+        surface = Surface(points[:count], results[:count], surface)
+        mean = results[:count].mean(axis=0)
+        process.fit(points[:count], results[:count] - mean)
+        assert surface.at(others) == pytest.approx(mean + process.predict(others), abs=1e-6)
+        process = GaussianProcessRegressor(process.kernel_, optimizer=None)
+
+
 class Sampled(Linear):
     def simulate(self, *arguments):
         return super().simulate(*arguments)
 
 
-@pytest.mark.parametrize("strength", [0.85, 0])
-def test_a_model_run_on_trials_gives_the_exact_correlogram(strength, rng):
-    modes = np.linalg.svd(rng.standard_normal((250, 34)), full_matrices=False)
+def run_of(model, **rates):
+    modes = np.linalg.svd(np.random.default_rng(0).standard_normal((250, 34)), full_matrices=False)
     field = RecordedField((), (modes[0][:, :33], modes[1][:33], modes[2][:33]), 1, None)
-    rates = {"input_drift": 0.6, "hebbian_rate": 0.3, "strength": strength, "input_whitening": 0}
+    return simulate(model, field, LAGS, rates | {"input_whitening": 0}, np.random.default_rng(1))
+
+
+@pytest.mark.parametrize("strength", [0.85, 0])
+def test_a_model_run_on_trials_gives_the_exact_correlogram(strength):
     exact, sampled = (
-        simulate(model, field, LAGS, rates, np.random.default_rng(1))
+        run_of(model, input_drift=0.6, hebbian_rate=0.3, strength=strength)
         for model in (Linear(), Sampled())
     )
     assert sampled.correlogram == pytest.approx(exact.correlogram, abs=0.04)
@@ -115,6 +134,34 @@ def test_a_model_run_on_trials_gives_the_exact_correlogram(strength, rng):
         assert sampled.log_widths == pytest.approx(exact.log_widths, abs=0.1)
     else:
         assert not sampled.correlogram[1:].any()  # no network, so no NC
+
+
+@pytest.mark.parametrize("input_drift", [0, 0.6])
+@pytest.mark.parametrize(
+    "background",
+    [
+        Background(*np.zeros(9)),
+        Background(0, 0, 0.2, 0.4, 0.5, 0.25, 0, 0, 0),  # nothing new each day
+        Background(0.3, 0.6, 0, 0, 0, 0, 0.1, 0.5, -0.4),  # more than the sampling error
+    ],
+)
+def test_sampling_error_does_not_reach_the_predicted_pairs(background, input_drift, rng):
+    def covariances(model):
+        run = run_of(model, input_drift=input_drift, hebbian_rate=0.3)
+        intervals = run.with_background(background, LAGS, [np.arange(250 * 249 // 2)] * 2, rng)
+        return np.array([np.cov(pairs) for pairs in intervals])
+
+    assert covariances(Sampled()) == pytest.approx(covariances(Linear()), abs=0.04)
+
+
+def test_rounding_does_not_change_the_noise_of_the_predicted_pairs(rng):
+    run = run_of(Linear(), input_drift=0.6, hebbian_rate=0.3)
+
+    def pairs():
+        background = Background(*rng.normal(1, 1e-13, 9) * [0, 0, 0, 0, 0, 0, 0.1, 0.3, 0.4])
+        return next(run.with_background(background, LAGS, [np.arange(9)], np.random.default_rng(0)))
+
+    assert np.ptp([pairs() for _ in range(20)], axis=0).max() < 1e-4
 
 
 def test_the_solver_survives_slopes_that_dwarf_its_damping():
