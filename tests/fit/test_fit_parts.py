@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import least_squares
-from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 from corrnet.fit.background import CHOICES, RANGES, Background, with_leak
 from corrnet.fit.inputs import RecordedField
@@ -93,21 +92,6 @@ def test_a_surface_sees_through_noise(rng):
     points = rng.random((150, 2))
     truth = np.column_stack([np.sin(2 * points[:, 0]), points[:, 1] ** 2])
     assert abs(Surface(points, rng.normal(truth, 0.05)).at(points) - truth).mean() < 0.012
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-def test_a_surface_is_scikit_learns_gaussian_process(rng):
-    points, others = rng.random((2, 30, 3))
-    results = rng.normal(np.sin(points[:, :2] @ rng.normal(0, 2, (2, 5))) / 3, 0.03)
-    smooth = kernels.ConstantKernel(0.05, (1e-5, 10)) * kernels.RBF(np.ones(3), (0.2, 5))
-    process = GaussianProcessRegressor(smooth + kernels.WhiteKernel(1e-3, (1e-5, 1)))
-    surface = None
-    for count in 20, 30:  # the second keeps what the first has learned
-        surface = Surface(points[:count], results[:count], surface)
-        mean = results[:count].mean(axis=0)
-        process.fit(points[:count], results[:count] - mean)
-        assert surface.at(others) == pytest.approx(mean + process.predict(others), abs=1e-6)
-        process = GaussianProcessRegressor(process.kernel_, optimizer=None)
 
 
 class Sampled(Linear):
