@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from statsmodels.regression.linear_model import OLS
 
 from corrnet.analysis.control_names import (
     LEFT_OUT,
@@ -136,6 +135,8 @@ def _within_mice(values: np.ndarray, others: np.ndarray, mice: np.ndarray) -> Te
 
     With one field of each level in each mouse, this is the paired t test over mice.
     """
+    from statsmodels.regression.linear_model import OLS  # slow to import, and rarely needed
+
     has, has_other = np.isfinite(values), np.isfinite(others)
     both = np.intersect1d(mice[has], mice[has_other])
     kept = (has | has_other) & np.isin(mice, both)

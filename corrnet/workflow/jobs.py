@@ -1,8 +1,6 @@
 """One function for each rule. Each imports only what it runs, because start-up is most of a job."""
 
-import os
 import shutil
-import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -19,10 +17,11 @@ from corrnet.io.rows import from_row
 from corrnet.results.correlations import open_stored, stored_name, write_mouse
 from corrnet.results.names import EXPORTS
 from corrnet.results.tables import Tables, combine, read_tables, write_tables
-from corrnet.settings import Settings
+from corrnet.settings import BUILT_IN_MODELS, Settings
 from corrnet.study import Study
 from corrnet.workflow.graph import Graph, Job
 from corrnet.workflow.reading import Inputs, read_run
+from corrnet.workflow.usage import usage
 
 TABLES = "tables.json"
 
@@ -77,8 +76,11 @@ class Work:
             shutil.copy(file, self.draft)
 
 
-def run(folder: Path, output: Path, log: Path, threads: int) -> None:
-    """Run the job whose output this is, and log its cost or the cause of its failure."""
+def run(folder: Path, output: Path, log: Path, threads: int) -> bool:
+    """Run the job whose output this is, and log its cost or the cause of its failure.
+
+    Returns whether another job may follow in this process: a user's model can change anything.
+    """
     job = Job(*output.parts[-3:-1])
     try:
         with replacing(output) as draft:
@@ -90,7 +92,8 @@ def run(folder: Path, output: Path, log: Path, threads: int) -> None:
         if not isinstance(error, KeyboardInterrupt):
             tell(cause)
         raise SystemExit(1) from None
-    write_text(f"Done in {_usage()}.\n", log)
+    write_text(f"Done in {usage()}.\n", log)
+    return job.rule != "simulate_model" or job.item in BUILT_IN_MODELS
 
 
 def _run(job: Job, study: Inputs, output: Path, draft: Path, threads: int) -> None:
@@ -120,16 +123,6 @@ def _cause(error: BaseException, job: Job) -> tuple[str, str]:
     else:
         cause = f"{name} failed with {type(error).__name__}: {error}"
     return cause, "".join(traceback.format_exception(error))
-
-
-def _usage() -> str:
-    times = os.times()
-    seconds = f"{times.user + times.system + times.children_user:.1f} s of CPU time"
-    if sys.platform != "linux":
-        return seconds
-    # Not from `resource`, whose peak starts at that of the Snakemake that launched the job.
-    status = Path("/proc/self/status").read_text(encoding="utf-8")
-    return f"{seconds} and {int(status.partition('VmHWM:')[2].split()[0]) / 2**20:.2f} GiB"
 
 
 def _correlate(work: Work) -> None:
@@ -191,11 +184,14 @@ def _rank_models(work: Work) -> None:
 
 
 def _report(work: Work) -> None:
-    from corrnet.fit.run import Fit
     from corrnet.report.page import draw_report
     from corrnet.results.analysis import Analysis
 
-    fit = Fit.read(work.folder / "fit") if work.graph.models else None
+    fit = None
+    if work.graph.models:
+        from corrnet.fit.run import Fit
+
+        fit = Fit.read(work.folder / "fit")
     with work.writing() as draft:
         draw_report(Analysis.read(work.folder), draft, fit, work.threads)
         work.show(draft / "report.html", *draft.glob("figures/*.png"))

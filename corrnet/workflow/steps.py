@@ -13,6 +13,7 @@ from corrnet.workflow.location import digest
 
 PACKAGE = Path(__file__).parents[1]
 LIBRARIES = ("numpy", "scipy", "pandas", "xarray", "numba", "statsmodels", "h5py", "matplotlib")
+_version = cache(version)
 
 
 class Step(NamedTuple):
@@ -77,7 +78,7 @@ def code_keys(settings: Settings) -> dict[str, str]:
 @cache
 def _package_key(unused: tuple[str, ...]) -> str:
     files = [(name, checksum) for name, checksum in _package_files() if name[0] not in unused]
-    return digest(files, sys.version_info[:2], list(map(version, LIBRARIES)))
+    return digest(files, sys.version_info[:2], list(map(_version, LIBRARIES)))
 
 
 @cache

@@ -1,8 +1,13 @@
+import atexit
+import gc
 import sys
 
 from corrnet.errors import plain_errors
 from corrnet.workflow.location import KEY
 from corrnet.workflow.plan import Plan, settings_given
+from corrnet.workflow.workers import Workers
+
+gc.freeze()  # what has been imported is no garbage, and is slow to scan
 
 # Only a cluster run has `nodes`.
 with plain_errors():
@@ -28,6 +33,19 @@ def program(wildcards, output):
     return [python, "-P", "-m", "corrnet.workflow", RESULTS]
 
 
+def use_workers():
+    """Hand the jobs to workers. The rules keep their command, so this reruns nothing."""
+    workers = Workers(plan.folder.root, plan.local_megabytes)
+    atexit.register(workers.close)
+
+    def run(input, output, params, wildcards, threads, resources, log, *_):
+        workers.run(output[0], log[0], threads, resources.mem_mb, resources.tmpdir)
+
+    for each in workflow.rules:
+        if each.shellcmd == COMMAND:
+            each.run_func = run
+
+
 def output_of(rule, steps=f"{RESULTS}/steps"):
     """A job's own output. What users read is put in place through the folder's record instead."""
     return directory(f"{steps}/{rule}/{{item}}/{{key}}")
@@ -49,6 +67,8 @@ onstart:
         # Each finished job would add a poll of all waiting inputs every second, for good: with
         # a hundred mice, that takes a core.
         workflow.scheduler.job_rate_limiter = None
+        if not workflow.deployment_settings.deployment_method:
+            use_workers()
 
 
 onsuccess:
