@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,14 +20,13 @@ Event = dict[str, Any]
 class Watcher:
     """Shows progress and notices as a run goes, and knows afterwards why it failed."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, earlier_logs: Collection[str] = ()) -> None:
+        self.folder, self._earlier_logs = folder, set(map(Path, earlier_logs))
         self.running: dict[int, Event] = {}
         self.failed: dict[int, Event] = {}
         self.errors: list[str] = []
         self.started: set[str] = set()
         self.count = ""
-        self._earlier_logs = set(folder.glob(RUN_LOGS))
         self._since_notice: list[str] = []
         self._said: set[str] = set()
         self._line = tqdm(bar_format="{desc}", disable=None, leave=False, dynamic_ncols=True)

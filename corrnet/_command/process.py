@@ -1,20 +1,71 @@
 """Snakemake as a child process that leaves no jobs behind."""
 
+import json
 import os
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
 from corrnet._command.events import Watcher
 
+LAUNCH_MARK = "corrnet-launch "
+# Importing makes many objects and no garbage, so they are not scanned.
+CHILD = """
+import gc, json, sys
+gc.disable()
+try:
+    from corrnet._command.launch import main
+    gc.freeze()
+    gc.enable()
+    main(*json.loads(sys.argv[1]))
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
 
-def run_snakemake(command: list[str], watcher: Watcher | None, local: bool) -> int:
-    """Run `command` and give its exit status. Without a `watcher`, its output is left as it is."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    process: subprocess.Popen = _start_watched(command) if watcher else subprocess.Popen(command)
+
+class Launch(NamedTuple):
+    """Snakemake's arguments, the run that they describe, and what to show at its end."""
+
+    arguments: list[str]
+    folder: str
+    earlier_logs: list[str]
+    is_local: bool
+    is_watched: bool
+    report: str | None
+    places: list[str]
+
+
+def start(*request: object) -> tuple[subprocess.Popen, Launch]:
+    """Start Snakemake through `launch.main`. Its output is piped only if it is to be watched."""
+    paths = [os.environ.get("PYTHONPATH"), str(Path(__file__).parent / "plugins")]
+    added = {"PYTHONPATH": os.pathsep.join(filter(None, paths)), "PYTHONIOENCODING": "utf-8"}
+    added["OPENBLAS_NUM_THREADS"] = "1"  # idle threads would spin; each job sets its own
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-c", CHILD, json.dumps(request)],
+        env=os.environ | added,
+        stdout=subprocess.PIPE,
+        encoding="utf-8",
+        errors="replace",
+    )
+    try:
+        launch = _announced(process)
+    except BaseException:
+        process.kill()
+        process.communicate()
+        raise
+    if launch.is_watched:
+        return process, launch
+    process.communicate()
+    return subprocess.Popen([sys.executable, "-m", "snakemake", *launch.arguments]), launch
+
+
+def follow(process: subprocess.Popen, watcher: Watcher | None, local: bool) -> int:
+    """Wait for Snakemake, and give its exit status."""
     try:
         if watcher and process.stdout:
             for line in process.stdout:
@@ -28,17 +79,13 @@ def run_snakemake(command: list[str], watcher: Watcher | None, local: bool) -> i
             watcher.close()
 
 
-def _start_watched(command: list[str]) -> subprocess.Popen:
-    paths = [os.environ.get("PYTHONPATH"), str(Path(__file__).parent / "plugins")]
-    added = {"PYTHONPATH": os.pathsep.join(filter(None, paths)), "PYTHONIOENCODING": "utf-8"}
-    return subprocess.Popen(
-        command,
-        env=os.environ | added,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-    )
+def _announced(process: subprocess.Popen) -> Launch:
+    for line in process.stdout or ():
+        text, _, launch = line.partition(LAUNCH_MARK)
+        print(text, end="")
+        if launch:
+            return Launch(*json.loads(launch))
+    raise SystemExit(abs(process.wait()))  # it has said why
 
 
 def _stop(process: subprocess.Popen, local: bool) -> None:

@@ -1,11 +1,11 @@
 """Which settings and sheet a command uses when it is not told."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from corrnet._command.summary import say
 from corrnet.errors import InputError
 from corrnet.io.settings_file import Options, read_settings
 
@@ -18,11 +18,6 @@ class Found(NamedTuple):
     files: list[Path]
     options: Options
     sheet: str | None
-
-
-def say(text: str) -> None:
-    """Tell the user something that is not the command's result."""
-    print(text, file=sys.stderr, flush=True)
 
 
 def find_study(

@@ -1,10 +1,16 @@
-"""The report's opening as plain text."""
+"""What the commands print: notices, and the report's opening as plain text."""
 
 import html
 import re
 import shutil
+import sys
 import textwrap
 from pathlib import Path
+
+
+def say(text: str) -> None:
+    """Tell the user something that is not the command's result."""
+    print(text, file=sys.stderr, flush=True)
 
 
 def answer_text(report: Path) -> str:
