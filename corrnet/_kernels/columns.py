@@ -30,7 +30,12 @@ def standardize(columns: np.ndarray, out: np.ndarray) -> tuple[np.ndarray, int, 
             store(out, (row, block), (load(columns, (row, block)) - mean) * scale)
         store(varies, block, defined)
         store(counts, block, count)
-    return varies.ravel(), int(varies.sum()), counts.min() == n_rows
+    n_varying, is_complete = 0, True
+    for block in range(n_blocks):
+        for lane in range(LANES):
+            n_varying += varies[block, lane] > 0
+            is_complete &= counts[block, lane] == n_rows
+    return varies.ravel(), n_varying, is_complete
 
 
 @kernel

@@ -31,7 +31,9 @@ def remove_trend(values: np.ndarray, times: np.ndarray, counts: np.ndarray) -> N
             mean_time[stimulus, neuron] = mean
             along[neuron] += products[neuron] - total[neuron] * mean
             spread[neuron] += squares[neuron] - time[neuron] * mean
-    slopes = np.where(spread > 1e-9, along / spread, 0).astype(np.float32)
+    slopes = np.empty(n_neurons, np.float32)
+    for neuron in range(n_neurons):
+        slopes[neuron] = along[neuron] / spread[neuron] if spread[neuron] > 1e-9 else 0.0
     for stimulus, count in enumerate(counts):
         for trial in range(count):
             row, when = values[stimulus, trial], np.float32(times[stimulus, trial])
@@ -42,7 +44,8 @@ def remove_trend(values: np.ndarray, times: np.ndarray, counts: np.ndarray) -> N
 @summing
 def _mean_and_scale(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean, and 1 over its SD; 0 if it is flat. NaN is skipped."""
-    count, total, squares = np.zeros((3, rows.shape[1]), np.float32)
+    sums = np.zeros((5, rows.shape[1]), np.float32)
+    count, total, squares, mean, scale = sums[0], sums[1], sums[2], sums[3], sums[4]
     for row in range(len(rows)):
         for column in range(rows.shape[1]):
             known = rows[row, column] == rows[row, column]
@@ -50,9 +53,12 @@ def _mean_and_scale(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             count[column] += np.float32(known)
             total[column] += value
             squares[column] += value * value
-    mean = total / np.maximum(count, np.float32(1))
-    variance = squares / np.maximum(count, np.float32(1)) - mean * mean
-    return mean, np.where(variance > 0, 1 / np.sqrt(variance), 0).astype(np.float32)
+    for column in range(rows.shape[1]):
+        n = max(count[column], np.float32(1))
+        mean[column] = total[column] / n
+        variance = squares[column] / n - mean[column] * mean[column]
+        scale[column] = 1 / np.sqrt(variance) if variance > 0 else 0.0
+    return mean, scale
 
 
 @summing
@@ -62,7 +68,7 @@ def remove_gain(tuning: np.ndarray, residuals: np.ndarray, sizes: np.ndarray) ->
     `sizes` has the number of trials for each row of `tuning`.
     """
     level, scale = _mean_and_scale(tuning)[0], _mean_and_scale(residuals)[1]
-    axis, first = np.empty_like(level), 0
+    axis, first = np.empty(len(level), np.float32), 0
     for stimulus, size in enumerate(sizes):
         length = np.float32(0)
         for neuron in range(len(axis)):

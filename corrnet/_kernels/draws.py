@@ -13,6 +13,7 @@ from corrnet._kernels.compiling import inlined, kernel
 from corrnet._kernels.vectors import LANES, cast, full, load, store
 
 BLOCK = 1024  # pairs whose counts stay in the fastest cache while they are drawn
+LANE_NUMBERS = np.arange(LANES, dtype=np.int64)[None]
 
 
 def bootstrap_counts(n_pairs: int, rng: np.random.Generator) -> np.ndarray:
@@ -22,14 +23,16 @@ def bootstrap_counts(n_pairs: int, rng: np.random.Generator) -> np.ndarray:
     sizes = np.array([BLOCK] * (n_pairs // BLOCK) + rest, np.int64)
     counts = np.zeros((n_pairs, LANES), np.uint8)
     if n_pairs:
-        _scatter(sizes, rng.multinomial(n_pairs, sizes / n_pairs, LANES), _seed(rng), counts)
+        totals = rng.multinomial(n_pairs, sizes / n_pairs, LANES)
+        _scatter(sizes, totals, totals.max(), _seed(rng), counts)
     return counts
 
 
 def shuffled_labels(sizes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Random permutations of `sizes[k]` copies of each label `k`, (pair, lane)."""
     labels = np.empty((sizes.sum(), LANES), np.uint8)
-    _draw_from_urns(np.cumsum(sizes), _seed(rng), labels)
+    below = np.cumsum(sizes[:-1], dtype=np.int32)[:, None].repeat(LANES, axis=1)
+    _draw_from_urns(below, _seed(rng), labels)
     return labels
 
 
@@ -46,8 +49,10 @@ def _random_bits(seed: np.uint64, position: Any) -> Any:
 
 
 @kernel
-def _scatter(sizes: np.ndarray, totals: np.ndarray, seed: np.uint64, counts: np.ndarray) -> None:
-    words = np.empty(totals.max() // 4 + 1, np.uint64)
+def _scatter(
+    sizes: np.ndarray, totals: np.ndarray, most: int, seed: np.uint64, counts: np.ndarray
+) -> None:
+    words = np.empty(most // 4 + 1, np.uint64)
     picks, start, position = words.view(np.uint16), 0, 0
     for block, size in enumerate(sizes):
         for lane in range(LANES):
@@ -61,10 +66,9 @@ def _scatter(sizes: np.ndarray, totals: np.ndarray, seed: np.uint64, counts: np.
 
 
 @kernel
-def _draw_from_urns(cumulative: np.ndarray, seed: np.uint64, labels: np.ndarray) -> None:
+def _draw_from_urns(below: np.ndarray, seed: np.uint64, labels: np.ndarray) -> None:
     """Draw labels without replacement; `below[k]` counts those left that are `k` or less."""
-    n_pairs, lanes = cumulative[-1], load(np.arange(LANES).reshape(1, LANES), 0)
-    below = np.repeat(cumulative[:-1].astype(np.int32), LANES).reshape(-1, LANES)
+    n_pairs, lanes = len(labels), load(LANE_NUMBERS, 0)
     for pair in range(n_pairs):
         bits = _random_bits(seed, lanes + pair * LANES) >> 32
         pick, drawn = cast((bits * (n_pairs - pair)) >> 32, np.int32), full(len(below), np.int32)

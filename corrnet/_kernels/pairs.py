@@ -50,14 +50,20 @@ def _expand(pairs: np.ndarray, neurons: np.ndarray, n: int, expanded: np.ndarray
 def pairs_among(neurons: np.ndarray, chosen: np.ndarray, allowed: np.ndarray | None) -> np.ndarray:
     """Which pairs of the sorted indices `neurons` are `allowed` and have both `chosen`."""
     result, start = np.zeros(len(neurons) * (len(neurons) - 1) // 2, np.bool_), 0
-    own = chosen[neurons]
+    own = np.zeros(len(neurons), np.bool_)
+    for index, i in enumerate(neurons):
+        own[index] = chosen[i]
     for index, i in enumerate(neurons):
         row = result[start : start + len(neurons) - index - 1]
         start += len(row)
         if own[index]:
-            row[:] = own[index + 1 :]
+            later, others = own[index + 1 :], neurons[index + 1 :]
+            for j in range(len(row)):
+                row[j] = later[j]
             if allowed is not None:
-                row &= allowed[i * (2 * len(chosen) - i - 3) // 2 - 1 + neurons[index + 1 :]]
+                before = i * (2 * len(chosen) - i - 3) // 2 - 1
+                for j in range(len(row)):
+                    row[j] &= allowed[before + others[j]]
     return result
 
 
@@ -101,5 +107,6 @@ def square(pairs: np.ndarray, diagonal: np.ndarray, matrix: np.ndarray) -> np.nd
         for j in range(top, n):
             for i in range(top, min(top + 16, j)):
                 matrix[i, j] = matrix[j, i] = pairs[i * (2 * n - i - 3) // 2 - 1 + j]
-    np.fill_diagonal(matrix, diagonal)
+    for i in range(n):
+        matrix[i, i] = diagonal[i]
     return matrix

@@ -51,14 +51,20 @@ def draw_sample(
     median: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The two parts of a `Sample`, as `Session.sample` describes it."""
-    stimuli, sizes, n_blocks = np.flatnonzero(stop > start), stop - start, values.shape[2]
-    tuning = np.empty((len(stimuli), n_blocks, LANES), np.float32)
-    centers = np.empty_like(tuning)
-    residuals = aligned((sizes.sum(), n_blocks, LANES), np.float32)
+    n_stimuli, n_rows, n_blocks = 0, 0, values.shape[2]
+    for stimulus in range(len(start)):
+        n_stimuli += stop[stimulus] > start[stimulus]
+        n_rows += stop[stimulus] - start[stimulus]
+    tuning = np.empty((n_stimuli, n_blocks, LANES), np.float32)
+    centers = np.empty((n_stimuli, n_blocks, LANES), np.float32)
+    residuals = aligned((n_rows, n_blocks, LANES), np.float32)
     rows = aligned((trials.shape[1], n_blocks, LANES), np.float32)
-    network, network_size, first_row = _sorting_network(2), 2, 0
-    for index, stimulus in enumerate(stimuli):
-        size, chosen = sizes[stimulus], trials[stimulus, start[stimulus] : stop[stimulus]]
+    network, network_size, index, first_row = np.empty((0, 2), np.int32), 0, 0, 0
+    for stimulus in range(len(start)):
+        chosen = trials[stimulus, start[stimulus] : stop[stimulus]]
+        size = len(chosen)
+        if size == 0:
+            continue
         if median:
             if size != network_size:
                 network, network_size = _sorting_network(size), size
@@ -78,7 +84,7 @@ def draw_sample(
             for block in range(n_blocks):
                 value = load(values, (stimulus, load(chosen, row), block))
                 store(residuals, (first_row + row, block), value - load(centers, (index, block)))
-        first_row += size
+        index, first_row = index + 1, first_row + size
     _level_flat(tuning, centers)
     return tuning, residuals
 

@@ -14,7 +14,14 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_jitable, register_model
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    models,
+    register_jitable,
+    register_model,
+    type_callable,
+)
 
 LANES = 16
 
@@ -189,30 +196,27 @@ def _define(functions: tuple[Callable, ...], for_floats: str = "", for_integers:
     """Give vectors an operator, by LLVM's instruction or comparison; numbers adopt their dtype."""
     compares = not (for_floats or for_integers).isalpha()
 
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        vector = _common(left, right)
+    def typer(left: Any, right: Any) -> Any:
+        if not isinstance(vector := _common(left, right), Vector):
+            return None
+        return Vector(types.boolean) if compares else vector
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector, operands = _common(*signature.args), zip(arguments, signature.args, strict=True)
         floating = isinstance(vector.dtype, types.Float)
+        a, b = (_convert(context, builder, *operand, vector) for operand in operands)
+        if not compares:
+            return getattr(builder, for_floats if floating else for_integers)(a, b)
+        if floating:
+            return builder.fcmp_ordered(for_floats, a, b)
+        compare = builder.icmp_signed if vector.dtype.signed else builder.icmp_unsigned
+        return compare(for_floats, a, b)
 
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            operands = zip(arguments, signature.args, strict=True)
-            a, b = (_convert(context, builder, *operand, vector) for operand in operands)
-            if not compares:
-                return getattr(builder, for_floats if floating else for_integers)(a, b)
-            if floating:
-                return builder.fcmp_ordered(for_floats, a, b)
-            compare = builder.icmp_signed if vector.dtype.signed else builder.icmp_unsigned
-            return compare(for_floats, a, b)
-
-        return (Vector(types.boolean) if compares else vector)(left, right), emit
-
-    def implement(left, right):  # type: ignore[no-untyped-def]  # must match the lambda's signature
-        if isinstance(_common(left, right), Vector):
-            return lambda left, right: apply(left, right)
-        return None
-
+    # Not with `overload`, which would compile a function for each operator and pair of types.
     for function in functions:
-        overload(function)(implement)
+        type_callable(function)(lambda _: typer)
+        for operands in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):
+            lower_builtin(function, *operands)(emit)
 
 
 _define((operator.add, operator.iadd), "fadd", "add")
