@@ -16,8 +16,7 @@ from typing import Any
 import h5py
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.io import matlab
+import scipy  # which loads its parts on first use
 
 from corrnet.errors import InputError, reading
 from corrnet.io.containers.hdf5 import has_values, hdf5_array
@@ -56,8 +55,8 @@ def _variables(path: Path) -> Iterator[tuple[str, tuple[int, ...], str, Callable
     """
     end = path.stat().st_size
     with path.open("rb") as file:
-        if matlab.matfile_version(file)[0] == 0:
-            for name, shape, kind in matlab.whosmat(file):
+        if scipy.io.matlab.matfile_version(file)[0] == 0:
+            for name, shape, kind in scipy.io.matlab.whosmat(file):
                 yield name, shape, kind, partial(_load, path, name, 0, end)
             return
         header, start = file.read(HEADER_BYTES), HEADER_BYTES
@@ -66,7 +65,7 @@ def _variables(path: Path) -> Iterator[tuple[str, tuple[int, ...], str, Callable
             if start + size > end:
                 raise InputError(f"{path}: cannot be read, because it is cut short. Copy it again.")
             try:
-                listed = matlab.whosmat(io.BytesIO(header + head[:size]))
+                listed = scipy.io.matlab.whosmat(io.BytesIO(header + head[:size]))
             except TypeError:  # an object has no shape
                 listed = []
             for name, shape, kind in listed:
@@ -82,7 +81,7 @@ def _load(path: Path, name: str, start: int, size: int) -> Any:
             header = file.read(HEADER_BYTES)
             file.seek(start)
             source = io.BytesIO(header + file.read(size))
-        return matlab.loadmat(source, variable_names=[name])[name]
+        return scipy.io.matlab.loadmat(source, variable_names=[name])[name]
 
 
 @lru_cache(maxsize=1)  # an array is loaded once for all its blocks, and for fields that share it
@@ -92,8 +91,8 @@ def _latest(load: Callable[[], Any]) -> Any:
 
 def _columns(path: Path, load: Callable[[], Any], part: Any) -> np.ndarray:
     values = _latest(load)
-    if sparse.issparse(values):  # SciPy lists a sparse logical as a logical
-        values = sparse.csr_array(values.T)
+    if scipy.sparse.issparse(values):  # SciPy lists a sparse logical as a logical
+        values = scipy.sparse.csr_array(values.T)
         return (values if part is ... else values[part]).toarray()
     if values.dtype.kind == "c":
         raise InputError(f"{path}: found complex numbers; expected real ones. Save them as such.")
@@ -104,7 +103,7 @@ def _with_objects(path: Path, plain: set[str]) -> dict[str, Any]:
     """The trees of the variables that could hold objects, if the file has any."""
     with path.open("rb") as file:
         place = file.read(HEADER_BYTES)[116:124]  # where the objects' values are kept
-        has_objects = matlab.matfile_version(file)[0] == 1 and place.strip(b"\0 ")
+        has_objects = scipy.io.matlab.matfile_version(file)[0] == 1 and place.strip(b"\0 ")
     if has_objects:
         with _trying_matio():
             import matio
@@ -180,10 +179,10 @@ def _tree(item: Any, objects: Callable[[], Any], depth: int) -> Any:
     return array.T if kind else array  # without a class, another program added it
 
 
-def _sparse(shape: tuple[int, int], parts: list[StoredArray]) -> sparse.csc_array:
+def _sparse(shape: tuple[int, int], parts: list[StoredArray]) -> "scipy.sparse.csc_array":
     if len(parts) < 3:  # a matrix of zeros has no values
-        return sparse.csc_array(shape)
+        return scipy.sparse.csc_array(shape)
     values, rows, starts = (part.read().ravel() for part in parts)
-    matrix = sparse.csc_array((values, rows.astype(int), starts.astype(int)), shape)
+    matrix = scipy.sparse.csc_array((values, rows.astype(int), starts.astype(int)), shape)
     matrix.check_format()  # a damaged index would be used to write outside the array
     return matrix

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy  # which loads its parts on first use
 
 from corrnet.io.containers.stored import StoredArray
 
@@ -26,7 +26,7 @@ class Sparse(StoredArray):
         """The matrix that `load` will return."""
 
         def rows(part: Any) -> np.ndarray:
-            columns = sparse.csr_array(load().T)
+            columns = scipy.sparse.csr_array(load().T)
             block = (columns if part is ... else columns[part]).toarray()
             return block.astype(float, casting="safe", copy=False)
 
@@ -35,8 +35,8 @@ class Sparse(StoredArray):
 
 def tree_of(value: Any) -> Any:
     """The tree of a value that SciPy or mat-io has loaded."""
-    if sparse.issparse(value):
-        matrix = sparse.csc_array(value)
+    if scipy.sparse.issparse(value):
+        matrix = scipy.sparse.csc_array(value)
         return Sparse.lazily(matrix.shape, lambda: matrix)
     if isinstance(value, pd.DataFrame):
         table = value if isinstance(value.index, pd.RangeIndex) else value.reset_index()

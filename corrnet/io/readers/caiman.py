@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
+import scipy  # which loads its parts on first use
 
 from corrnet.errors import InputError
 from corrnet.io.containers import StoredArray, arrays_in, holds_arrays, pick
@@ -159,12 +159,12 @@ def _centres(arrays: dict[str, StoredArray], n_rois: int) -> np.ndarray | None:
     names = [f"A.{part}" for part in ("data", "indices", "indptr", "shape")]
     if set(names) <= set(arrays):
         *parts, shape = (arrays[name].read().ravel() for name in names)
-        footprints = sparse.csc_array(tuple(parts), tuple(shape))
+        footprints = scipy.sparse.csc_array(tuple(parts), tuple(shape))
         footprints.check_format(full_check=True)
     elif "A" in arrays and len(arrays["A"].shape) == 2:
         if np.prod(arrays["A"].shape, dtype=float) > MAX_DENSE_FOOTPRINTS:
             return None
-        footprints = sparse.csc_array(arrays["A"].read())
+        footprints = scipy.sparse.csc_array(arrays["A"].read())
     else:
         return None
     for key in sorted({"dims", "params.data.dims"} & set(arrays)):
