@@ -28,9 +28,12 @@ def combine(parts: Iterable[Tables]) -> Tables:
 
 def write_tables(tables: Tables, path: Path) -> None:
     """Store tables as JSON, which unlike CSV keeps an id such as `007` or `NA` as text."""
-    columns = {name: table.to_dict("list") for name, table in tables.items()}
+    columns = {  # several times faster than `to_dict`, which takes one value at a time
+        name: {label: column.to_numpy(object).tolist() for label, column in table.items()}
+        for name, table in tables.items()
+    }
     content = {"format_version": FORMAT_VERSION, "tables": columns}
-    write_text(json.dumps(content, default=lambda array: array.tolist()), path)
+    write_text(json.dumps(content, default=lambda x: None if x is pd.NA else x.tolist()), path)
 
 
 def read_tables(path: Path) -> Tables:

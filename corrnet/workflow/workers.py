@@ -92,7 +92,7 @@ class _Worker:
 
 def _explain(status: int, output: Path, log: Path) -> None:
     """Give the cause of a failure for a worker that could not."""
-    if log.is_file() and log.stat().st_size:
+    if log.is_file() and b"corrnet: " in log.read_bytes():
         return
     if os.name == "posix" and status == -signal.SIGKILL:
         end = (

@@ -1,5 +1,7 @@
 import runpy
+from concurrent.futures import ThreadPoolExecutor, wait
 
+import numba
 import numpy as np
 import pytest
 from numba.core import caching
@@ -34,6 +36,19 @@ def test_jobs_that_compile_at_once_keep_their_own_code(new_process, monkeypatch)
     later = new_process()
     assert [later(values) for values in arguments] == [1.5, 7]
     assert (len(later.stats.cache_hits), len(later.stats.cache_misses)) == (2, 0)
+
+
+def test_a_job_waits_for_the_kernel_that_another_is_compiling(new_process):
+    compiling_it, waiting = new_process(), new_process()
+    signature, context = (numba.float64[::1],), waiting.targetctx
+    assert compiling_it._cache.load_overload(signature, context) is None
+    with ThreadPoolExecutor() as pool:
+        loaded = pool.submit(waiting._cache.load_overload, signature, context)
+        assert not wait([loaded], timeout=0.3).done
+        compiling_it._cache.save_overload(
+            signature, compiling_it._compiler.compile(signature, None)
+        )
+        assert loaded.result() is not None
 
 
 def test_a_change_in_a_shared_file_recompiles(new_process, monkeypatch):

@@ -113,6 +113,14 @@ def test_it_gives_the_librarys_numbers_and_a_report(project):
     assert "simulated" in project.result("report.html").read_text().lower()
 
 
+def test_jobs_share_workers(project):
+    record = "\nprint('Started', flush=True, file=__import__('sys').stderr)\n"
+    with project.edited("workflow/jobs.py", lambda text: text + record):
+        ran = project.run("correlations", cores=1, name="other")
+    shutil.rmtree(project.folder / "results/other")
+    assert sum(ran.values()) == 7 and project.output.count("Started\n") == 1
+
+
 def test_a_second_run_does_nothing_even_on_other_cores_and_without_snakemakes_memory(project):
     project.run("--report", "run.zip")
     names = {Path(name).name for name in ZipFile(project.folder / "run.zip").namelist()}

@@ -35,7 +35,7 @@ def program(wildcards, output):
 
 def use_workers():
     """Hand the jobs to workers. The rules keep their command, so this reruns nothing."""
-    workers = Workers(plan.folder.root, plan.local_megabytes)
+    workers = Workers(plan.folder.root, workflow.scheduler.global_resources["mem_mb"])
     atexit.register(workers.close)
 
     def run(input, output, params, wildcards, threads, resources, log, *_):
