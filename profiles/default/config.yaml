@@ -2,3 +2,5 @@
 # that ends with the process.
 rerun-incomplete: true
 nolock: true
+# The default starts a solver whenever a job ends.
+scheduler: greedy
