@@ -365,9 +365,9 @@ class Settings(Options):
     duplicate_threshold: float | None = Field(0.9, gt=0, le=1)
     """Two cells of a field are taken as one if their noise correlation is above this on every day
     that they share. The one seen on fewer days is left out and listed. 1 or `null` keeps all."""
-    block_size: int = Field(BLOCK_SIZE, ge=100)
+    block_size: int = Field(BLOCK_SIZE, ge=10)
     """The most neurons that are paired with one another. A larger field is split into equal random
-    blocks, the same on every day, and its pairs are those within blocks."""
+    blocks, the same on every day, and its pairs are those within blocks. Small blocks lose power."""
     bins: int | tuple[float, ...] = EDGES
     """Edges of the correlation bins from -1 to 1, or a number of quantile bins."""
     min_pairs: int = Field(10, ge=2)

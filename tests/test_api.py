@@ -46,6 +46,7 @@ OTHER_VALUE = {
     "evidence": False,
     "bins": 3,
     "min_pairs": 60,
+    "block_size": 30,
 }
 SMALL = {"n_mice": 1, "fields_per_mouse": 1, "n_neurons": 20, "n_stimuli": 8, "n_trials": 8}
 

@@ -1,6 +1,6 @@
 """Sums and rank correlations within bins of pairs, for the data or for a batch of replicates.
 
-The pairs' bin `labels` and their `weights` come in three forms; `ranks` correlates the first:
+The pairs' bin `labels` and their `weights` come in three forms:
 
 ==========  ============  ============
 what        labels        weights
@@ -49,7 +49,7 @@ def replicated_spearman(
     weights: np.ndarray | None,
     sizes: np.ndarray,
 ) -> np.ndarray:
-    """What `ranks.spearman_in_bins` gives, for a batch of replicates and without sorting again."""
+    """What `ranks.spearman_in_bins` gives, without sorting again; for a batch of replicates too."""
     ranks = aligned((len(labels), *sizes.shape[1:]), np.int32)
     balance, sums = aligned(sizes.shape, np.int32), aligned((3, *sizes.shape), np.float64)
     balance[:], sums[:] = -sizes, 0

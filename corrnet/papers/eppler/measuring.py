@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corrnet._kernels.compiling import kernel
+from corrnet._kernels.binned import replicated_spearman
 from corrnet._kernels.ranks import Ranking, rank
 from corrnet._kernels.session import Session
 from corrnet.settings import EDGES
@@ -89,43 +89,4 @@ def _stability(now: Pairs, later: Pairs) -> float:
 
 def _spearman(first: Ranking, second: Ranking, labels: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """The rank correlation in each bin of `sizes` pairs. A label beyond those bins is left out."""
-    sizes = np.append(sizes, 0).astype(np.int32)
-    ranks = (_ranks(*each, labels, sizes) for each in (first, second))
-    return _correlate(*ranks, labels, len(sizes))[:-1]
-
-
-@kernel
-def _ranks(
-    order: np.ndarray, tied: np.ndarray, labels: np.ndarray, sizes: np.ndarray
-) -> np.ndarray:
-    """For each pair, the number of its bin's values below it, less the number above."""
-    ranks, balance, start = np.empty(len(order), np.int32), -sizes, 0
-    for index, pair in enumerate(order):
-        label = labels[pair]
-        if tied[index]:
-            balance[label] += 1
-            continue
-        ranks[pair] = balance[label] + 1
-        if start == index:
-            balance[label] += 2
-        else:  # a run of equal values ends here, and each has been counted once
-            balance[label] += 1
-            for equal in order[start:index]:
-                ranks[equal] = balance[labels[equal]]
-            for equal in order[start : index + 1]:
-                balance[labels[equal]] += 1
-        start = index + 1
-    return ranks
-
-
-@kernel
-def _correlate(
-    first: np.ndarray, second: np.ndarray, labels: np.ndarray, n_bins: int
-) -> np.ndarray:
-    sums = np.zeros((n_bins, 3), np.int64)
-    for pair, label in enumerate(labels):
-        x, y = np.int64(first[pair]), np.int64(second[pair])
-        sums[label, 0] += x * y
-        sums[label, 1] += x * x
-        sums[label, 2] += y * y
-    return sums[:, 0] / (np.sqrt(sums[:, 1]) * np.sqrt(sums[:, 2]))
+    return replicated_spearman(first, second, labels, None, np.append(sizes, 0))[:-1]
