@@ -367,7 +367,8 @@ class Settings(Options):
     that they share. The one seen on fewer days is left out and listed. 1 or `null` keeps all."""
     block_size: int = Field(BLOCK_SIZE, ge=10)
     """The most neurons that are paired with one another. A larger field is split into equal random
-    blocks, the same on every day, and its pairs are those within blocks. Small blocks lose power."""
+    blocks, the same on every day, and its pairs are those within blocks.
+    Blocks of under a few hundred lose power."""
     bins: int | tuple[float, ...] = EDGES
     """Edges of the correlation bins from -1 to 1, or a number of quantile bins."""
     min_pairs: int = Field(10, ge=2)

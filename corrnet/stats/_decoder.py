@@ -91,13 +91,16 @@ def equal_trials(field: ControlledField) -> Trials | None:
         own[np.isinf(own)] = np.nan
         return own
 
-    ends = [(np.fmin.reduce(own, (1, 2)), np.fmax.reduce(own, (1, 2))) for own in map(chosen, days)]
+    indices = days.tolist()
+    ends = [
+        (np.fmin.reduce(own, (1, 2)), np.fmax.reduce(own, (1, 2))) for own in map(chosen, indices)
+    ]
     lows, highs = zip(*ends, strict=True)
     # The noise of events and spikes grows with their mean.
     transform = np.asarray if np.less(lows, 0).any() else np.sqrt
     low, high = transform(np.fmin.reduce(lows)), transform(np.fmax.reduce(highs))
     # One offset for each cell and one scale, which change no prediction, so that float32 will do.
-    scale, indices = np.fmax.reduce(high - low) or 1, days.tolist()
+    scale = np.fmax.reduce(high - low) or 1
     return Trials(
         {
             day: _cells_last((transform(chosen(day)) - low[:, None, None]) / scale)

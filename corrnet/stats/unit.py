@@ -117,10 +117,11 @@ def _merged(found: Sequence[list[Value]], weights: list[int]) -> list[Value]:
             key = *value.intervals[:2], value.statistic, value.direction, value.bin
             alike[key].append((value, value.n_pairs if value.n_pairs > 0 else weight))
     merged = []
-    for values, sizes in (zip(*own, strict=True) for own in alike.values()):
-        means = {
-            name: float(mean_of([getattr(value, name) for value in values], sizes))
+    for own in alike.values():
+        parts, sizes = zip(*own, strict=True)
+        means: dict[str, Any] = {
+            name: float(mean_of([getattr(part, name) for part in parts], sizes))
             for name in ("value", "label_shuffle", "trial_shuffle", "pairs_kept")
         }
-        merged.append(values[0]._replace(n_pairs=sum(value.n_pairs for value in values), **means))
+        merged.append(parts[0]._replace(n_pairs=sum(part.n_pairs for part in parts), **means))
     return merged

@@ -777,7 +777,9 @@ properties:
     description: 'The most neurons that are paired with one another. A larger field is split into equal
       random
 
-      blocks, the same on every day, and its pairs are those within blocks. Small blocks lose power.'
+      blocks, the same on every day, and its pairs are those within blocks.
+
+      Blocks of under a few hundred lose power.'
     minimum: 10
     title: Block Size
     type: integer

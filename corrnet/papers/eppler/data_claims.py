@@ -21,6 +21,7 @@ from corrnet.papers.points import shown
 from corrnet.plot._table_rows import where
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
+from corrnet.stats.blocks import IN_BLOCKS
 from corrnet.stats.inference import Test, t_test
 from corrnet.stats.measures import DIRECTIONS, MEASURES
 from corrnet.stats.periods import period_names
@@ -124,7 +125,8 @@ def _shape_changes(analysis: Analysis, measure: str) -> Iterator[float]:
         distances = []
         for field in fields:
             with analysis.stored(mouse, field) as stored:
-                days = (pairs.values[np.isfinite(pairs.values)] for pairs in stored[measure])
+                analysed = stored[measure + IN_BLOCKS * ("block" in stored)]
+                days = (pairs.values[np.isfinite(pairs.values)] for pairs in analysed)
                 distances += [
                     ks_2samp(today, tomorrow, method="asymp").statistic
                     for today, tomorrow in pairwise(days)
