@@ -41,6 +41,8 @@ def library(study: corrnet.Study, folder: Path) -> Iterator[tuple[str, float]]:
     saved, sheet = folder / "saved", folder / "study/fields.csv"
     calls = {
         "`write_report`": lambda: corrnet.write_report(analysis, saved, fit),
+        "`plot.correlogram`": lambda: corrnet.plot.correlogram(analysis),
+        "`Analysis.pairs`": lambda: analysis.pairs("m0", "field"),
         "`Analysis.save`": lambda: analysis.save(saved),
         "`Analysis.load`": lambda: corrnet.Analysis.load(saved),
         "`load_correlations`": lambda: corrnet.load_correlations(next(saved.glob("cor*/*/*.nc"))),
@@ -54,6 +56,8 @@ def library(study: corrnet.Study, folder: Path) -> Iterator[tuple[str, float]]:
 
 def one_field(responses: xr.DataArray, folder: Path) -> Iterator[tuple[str, float]]:
     """The remaining functions of a single field."""
+    for name in "correlogram", "cross_lag", "decode":
+        yield f"`{name}`", timed(partial(getattr(corrnet, name), responses))[0]
     for model in "balanced", "split", "prism":
         yield f"`simulate`, {model}", timed(partial(corrnet.simulate, model, inputs=responses))[0]
     mice = [corrnet.cross_lag(responses, n_resamples=1, seed=seed) for seed in range(10)]

@@ -49,6 +49,7 @@ def calls(responses: xr.DataArray) -> dict[str, tuple[Callable, Callable, int]]:
     index, slope, shape = reference.prediction_index, reference.stability, days.shape[1:]
     sizes = dict(zip(("n_neurons", "n_stimuli", "n_trials"), shape, strict=True))
     rates = {"input_drift": 0.6, "hebbian_rate": 0.3}
+    whole = {"block_size": shape[0]}  # as the plain versions take every pair
     return {
         "`correlations`": (
             lambda: corrnet.correlations(responses),
@@ -76,7 +77,7 @@ def calls(responses: xr.DataArray) -> dict[str, tuple[Callable, Callable, int]]:
             100,
         ),
         "`noise_floor`": (
-            lambda: corrnet.noise_floor(responses),
+            lambda: corrnet.noise_floor(responses, **whole),
             lambda: plain.noise_floor(days),
             10,
         ),
@@ -101,12 +102,12 @@ def calls(responses: xr.DataArray) -> dict[str, tuple[Callable, Callable, int]]:
             1,
         ),
         "`same_day_control`": (
-            lambda: corrnet.same_day_control(responses),
+            lambda: corrnet.same_day_control(responses, **whole),
             lambda: plain.same_day_control(days),
             10,
         ),
         "`cross_lag`, weights alone": (
-            lambda: corrnet.cross_lag(responses, evidence=False),
+            lambda: corrnet.cross_lag(responses, evidence=False, **whole),
             lambda: plain.cross_lag(days, 10),
             1,
         ),
