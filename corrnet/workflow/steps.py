@@ -13,6 +13,7 @@ from corrnet.workflow.location import digest
 
 PACKAGE = Path(__file__).parents[1]
 LIBRARIES = ("numpy", "scipy", "pandas", "xarray", "numba", "statsmodels", "h5py", "matplotlib")
+_version = cache(version)
 
 
 class Step(NamedTuple):
@@ -30,7 +31,7 @@ OF_VARIANTS = {"robustness", "robustness_distance", "stimulus_subsets", "compare
 OF_SUMMARIES = {"bins", "min_pairs", "periods", "pool_gaps", "n_halvings", "max_lag", "exposure"}
 OF_RESAMPLING = {"resampling", "n_resamples"}
 ANALYSIS = ALWAYS | OF_MODELS | {"paper_size"}
-READING = ANALYSIS | OF_VARIANTS | OF_SUMMARIES | OF_RESAMPLING | {"center", "seed"}
+READING = ANALYSIS | OF_VARIANTS | OF_SUMMARIES | OF_RESAMPLING | {"center", "seed", "block_size"}
 DRAWING = ("plot", "report", "papers")
 STEPS = {
     **dict.fromkeys(("fetch", "unpack", "layout"), Step(READING - {"reading", "deposit"})),
@@ -77,7 +78,7 @@ def code_keys(settings: Settings) -> dict[str, str]:
 @cache
 def _package_key(unused: tuple[str, ...]) -> str:
     files = [(name, checksum) for name, checksum in _package_files() if name[0] not in unused]
-    return digest(files, sys.version_info[:2], list(map(version, LIBRARIES)))
+    return digest(files, sys.version_info[:2], list(map(_version, LIBRARIES)))
 
 
 @cache
