@@ -95,7 +95,8 @@ def cost(step: str, surveys: Surveys, settings: Settings) -> Cost:
     elif step == "simulate_model":
         # A model has 250 units and a few trials, whatever the field's size.
         simulated = 250 * np.minimum(sizes.days, settings.max_lag + 1) * (4 * sizes.stimuli + 128)
-        memory = 512 * MIB + 45 * simulated.max() + 40 * sizes.responses.max()
+        memory = 512 * MIB + 45 * simulated.max()
+        memory += (8 * sizes.responses + 32 * sizes.responses / sizes.days).max()
         seconds = settings.fit_effort * 1e-4 * simulated.max() * len(period_names(settings))
     else:  # the rest work on the steps' tables
         memory, seconds = 0.3 * MIB * sizes.days.sum(), 30 + 0.05 * sizes.days.sum()
