@@ -39,6 +39,30 @@ def standardize(columns: np.ndarray, out: np.ndarray) -> tuple[np.ndarray, int, 
 
 
 @kernel
+def merge_repeats(columns: np.ndarray) -> int:
+    """Replace each run of equal rows by one that has the same products, and count those left."""
+    rows = columns.reshape(len(columns), columns[0].size)
+    n_kept, start = 0, 0
+    for stop in range(1, len(rows) + 1):
+        if stop < len(rows) and _are_equal(rows, start, stop):
+            continue
+        if stop - start > 1 or n_kept < start:
+            factor = np.float32(np.sqrt(stop - start))
+            for block in range(columns.shape[1]):
+                store(columns, (n_kept, block), load(columns, (start, block)) * factor)
+        n_kept, start = n_kept + 1, stop
+    return n_kept
+
+
+@inlined
+def _are_equal(rows: np.ndarray, first: int, second: int) -> bool:
+    column = 0
+    while column < rows.shape[1] and rows[first, column] == rows[second, column]:
+        column += 1
+    return column == rows.shape[1]
+
+
+@kernel
 def column_variances(columns: np.ndarray) -> np.ndarray:
     """The variance in each lane of a sample's (observation, block, lane) array."""
     variances = np.empty(columns.shape[1:])

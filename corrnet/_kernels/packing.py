@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from corrnet._kernels.compiling import inlined, kernel
-from corrnet._kernels.vectors import LANES, aligned, full, load, store, where
+from corrnet._kernels.vectors import LANES, aligned, count_vectors, full, load, store, where
 
 
 @kernel
@@ -75,7 +75,7 @@ def _scale(responses: np.ndarray) -> float:
 @kernel
 def pack_values(responses: np.ndarray, neurons: np.ndarray, present: np.ndarray) -> tuple:
     """The values, offsets, baselines and scales of some neurons' `present` trials."""
-    (n_stimuli, n_trials), n_blocks = present.shape, -(-len(neurons) // LANES)
+    (n_stimuli, n_trials), n_blocks = present.shape, count_vectors(len(neurons))
     values = aligned((n_stimuli, n_trials, n_blocks, LANES), np.float32)
     offsets, rows = np.zeros((n_stimuli, n_blocks, LANES)), np.zeros((n_trials, LANES))
     baselines, scales = np.zeros((n_blocks, LANES)), np.ones((n_blocks, LANES))

@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from corrnet._kernels.columns import add_overlapping, split_missing, standardize
+from corrnet._kernels.columns import add_overlapping, merge_repeats, split_missing, standardize
 from corrnet._kernels.compiling import kernel, summing
 from corrnet._kernels.pairs import count_pairs
-from corrnet._kernels.vectors import LANES, aligned, full, load, store, where
+from corrnet._kernels.vectors import LANES, aligned, count_vectors, full, load, store, where
 
 # Products over this few observations are cheap enough for float64, and small overlaps need it.
 FEW_OBSERVATIONS = 128
-STACKED_ROWS = 1400  # enough for an efficient product, few enough to stay in the cache
-BAND = 512  # neurons whose pairs with all later ones are worked on at once
+# A stack has this many rows or more. A narrow one then stays in the cache, and a wide one is made
+# taller, up to `STACK_VALUES`, so that its product outweighs adding that to the sums.
+LEAST_ROWS, STACK_VALUES = 1400, 6_000_000
+BAND = 1040  # neurons whose pairs with all later ones are worked on at once
 
 
 class MeanCorrelation:
@@ -21,10 +23,11 @@ class MeanCorrelation:
     are kept in bands of rows from the diagonal on, so no square matrix is ever made.
     """
 
-    def __init__(self, n_neurons: int, stacked_rows: int = STACKED_ROWS) -> None:
+    def __init__(self, n_neurons: int, *, stacking: bool = True) -> None:
         self.n_neurons, self.n_samples = n_neurons, 0
-        self.stacked_rows = stacked_rows
-        self.width = -(-n_neurons // LANES) * LANES
+        self.width = count_vectors(n_neurons) * LANES
+        tall = min(6 * self.width, STACK_VALUES // max(self.width, 1))
+        self.stacked_rows = max(LEAST_ROWS, tall) if stacking else 0
         self.tops = range(0, self.width, BAND)
         self.totals: dict[int, np.ndarray] = {}
         self.stacks: list[np.ndarray] = []
@@ -54,7 +57,7 @@ class MeanCorrelation:
         also_varies, also_n_varying, also_complete = also
         if complete and also_complete:
             self.all_vary &= n_varying == also_n_varying == self.n_neurons
-            self.n_stacked = stop
+            self.n_stacked = start + merge_repeats(first) if right is None else stop
             self.flags.append((varies, also_varies))
             if right is not None:
                 self.flags.append((also_varies, varies))
@@ -140,7 +143,7 @@ class MeanCorrelation:
 
 def pair_correlations(observations: np.ndarray, n_neurons: int) -> np.ndarray:
     """The pair values of one sample."""
-    correlation = MeanCorrelation(n_neurons, stacked_rows=0)
+    correlation = MeanCorrelation(n_neurons, stacking=False)
     correlation.add(observations)
     return correlation.result()[0]
 
@@ -148,7 +151,7 @@ def pair_correlations(observations: np.ndarray, n_neurons: int) -> np.ndarray:
 def column_correlations(matrix: np.ndarray) -> np.ndarray:
     """The pair values of the columns of any matrix; NaN is missing."""
     n_rows, n_columns = matrix.shape
-    blocks = np.zeros((n_rows, -(-n_columns // LANES), LANES), np.float32)
+    blocks = np.zeros((n_rows, count_vectors(n_columns), LANES), np.float32)
     first = matrix[np.isfinite(matrix).argmax(axis=0), np.arange(n_columns)]
     blocks.reshape(n_rows, -1)[:, :n_columns] = matrix - first  # an offset would cost digits
     return pair_correlations(blocks, n_columns)

@@ -135,11 +135,12 @@ class Session:
             yield self.sample(trials, start, middle), self.sample(trials, middle, self.counts)
 
     def bootstraps(self, n_resamples: int, rng: np.random.Generator) -> Iterator[Sample]:
-        """Trials drawn with replacement within each stimulus."""
-        start = np.zeros_like(self.counts)
+        """Trials drawn with replacement within each stimulus, with a trial's copies in a row."""
+        start, n_places = np.zeros_like(self.counts), self.values.shape[1]
+        unused = n_places * (np.arange(n_places) >= self.counts[:, None])
         for _ in range(n_resamples):
             trials = (rng.random(self.values.shape[:2]) * self.counts[:, None]).astype(np.int64)
-            yield self.sample(trials, start, self.counts)
+            yield self.sample(np.sort(trials + unused), start, self.counts)
 
 
 @kernel

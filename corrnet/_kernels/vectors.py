@@ -27,6 +27,16 @@ LANES = 16
 
 
 @register_jitable
+def count_vectors(n_values: int) -> int:
+    """How many vectors hold a row of values, with one to spare where that makes it faster.
+
+    Rows whose length is a multiple of a large power of two all compete for the same cache lines.
+    """
+    count = -(-n_values // LANES)
+    return count + (count > 0 and count % 16 == 0)
+
+
+@register_jitable
 def aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     """An empty array that starts on a cache line, so that no vector straddles two."""
     size = 1

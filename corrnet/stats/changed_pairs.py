@@ -68,7 +68,7 @@ def half_correlations(session: Session, sizes: np.ndarray) -> np.ndarray:
     for offset in start, sizes:
         trials = np.take_along_axis(ranks, places + offset[:, None], axis=1)
         even, odd = (np.ascontiguousarray(trials[:, parity::2]) for parity in (0, 1))
-        signal, noise = (MeanCorrelation(n_neurons, stacked_rows=0) for _ in MEASURES)
+        signal, noise = (MeanCorrelation(n_neurons, stacking=False) for _ in MEASURES)
         # Across alternate trials, so that a change of shared noise cannot pose as one of tuning.
         signal.add(
             session.sample(even, start, sizes - sizes // 2).tuning,

@@ -254,7 +254,7 @@ def _bootstrap(
     moments = {measure: [np.zeros((3, size), np.float32) for size in sizes] for measure in measures}
     for sample in session.bootstraps(n_resamples, rng):
         for measure, running in moments.items():
-            correlation = MeanCorrelation(n_neurons, stacked_rows=0)
+            correlation = MeanCorrelation(n_neurons, stacking=False)
             correlation.add(sample[MEASURES.index(measure)])
             for values, own in zip(correlation.result(), running, strict=True):
                 add_moments(values, *own)

@@ -190,8 +190,11 @@ def test_bad_responses_name_the_cause(rng, change, message):
 
 @pytest.mark.parametrize("resampling", ["halves", "bootstrap", "none"])
 @pytest.mark.parametrize("missing", [0, 0.05])
-def test_bands_of_a_large_field_give_what_one_band_gives(rng, monkeypatch, resampling, missing):
-    responses = corrnet.synthetic.responses(n_neurons=90, days=[1], event_rate=0.2)
+@pytest.mark.parametrize("n_neurons", [90, 256])  # the last band of 256 holds only padding
+def test_bands_of_a_large_field_give_what_one_band_gives(
+    rng, monkeypatch, resampling, missing, n_neurons
+):
+    responses = corrnet.synthetic.responses(n_neurons=n_neurons, days=[1], event_rate=0.2, lost=0)
     responses = responses.where(rng.random(responses.shape) >= missing)
     expected = corrnet.correlations(responses, resampling=resampling, n_resamples=6)
     monkeypatch.setattr("corrnet._kernels.pearson.BAND", 32)
@@ -199,3 +202,15 @@ def test_bands_of_a_large_field_give_what_one_band_gives(rng, monkeypatch, resam
         responses, resampling=resampling, n_resamples=6
     ).items():
         assert_allclose(values, expected[name], atol=1e-5)
+
+
+@pytest.mark.parametrize("n_neurons", [20, 250])
+def test_trials_that_repeat_count_as_often_as_they_occur(rng, n_neurons):
+    trials = rng.normal(size=(n_neurons, 5, 4))
+    trials[:-1, :, 1] = trials[:-1, :, 0]  # these differ in the last neuron alone
+    trials = trials.repeat([1, 1, 3, 2], axis=2)
+    found = corrnet.noise_correlation(
+        labelled([trials]), resampling="none", center="mean", min_active_trials=2
+    )
+    residuals = trials - trials.mean(axis=2, keepdims=True)
+    assert_allclose(found[0], np.corrcoef(residuals.reshape(n_neurons, -1)), atol=1e-5)
