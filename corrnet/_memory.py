@@ -11,6 +11,7 @@ from corrnet.errors import InputError
 
 GIB = 2**30
 SMALL_BYTES = 2**28  # correlations of up to this size are held in memory
+NEGLIGIBLE_BYTES = 2**25  # reading the limits would take a quarter of a small call's time
 PROCESS = Path("/proc/self")
 LIMIT_FILES = {"cgroup2": "memory.max", "cgroup": "memory.limit_in_bytes"}
 
@@ -28,6 +29,8 @@ def memory_bound() -> str:
 
 def require_memory(what: str, needed: float, remedy: str, limit: float | None = None) -> None:
     """Raise an error if `needed` bytes exceed a `limit` in GiB, or else `machine_memory`."""
+    if needed < NEGLIGIBLE_BYTES:
+        return
     available = machine_memory() if limit is None else limit * GIB
     if needed > available:
         bound = memory_bound() if limit is None else "`memory_limit` is"
