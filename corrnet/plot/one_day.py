@@ -64,7 +64,7 @@ def _cloud(cells: pd.DataFrame) -> Panel | None:
         density(axes, look, cells, "signal", "noise", bar=True)
         axes.set(xlabel="SC", ylabel="NC", title=counted(int(cells["count"].sum()), "pair"))
 
-    return Panel(cells, draw, "All pairs, on each field's first day.") if len(cells) else None
+    return Panel(cells, draw, "The pairs of each field's first day.") if len(cells) else None
 
 
 def _binned(analysis: Analysis, values: pd.DataFrame, name: str) -> Panel | None:

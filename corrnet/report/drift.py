@@ -126,7 +126,7 @@ def _rates(found: Findings) -> Iterator[str]:
     if not rates:
         yield "A rate of drift needs reliable responses on three days of a field, in one period."
     elif not tested:
-        yield "Too few animals have a loss a day for a test of whether change builds up."
+        yield "Too few animals have a rate of drift to test whether change builds up."
     else:
         rising, falling = (sum(rate.sign == sign for rate in tested) for sign in (1, -1))
         among = f"{rising} of the {len(tested)} measures" if len(tested) > 1 else "the one measure"

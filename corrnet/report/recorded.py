@@ -70,6 +70,11 @@ def recorded(analysis: Analysis) -> Iterator[Block]:
         f"A session has {extent(days['n_kept'])} cells that were active enough to analyse, and "
         "pairs of cells are formed within a field.",
     ]
+    if fields["n_neurons"].max() > (size := analysis.settings.block_size):
+        sentences.append(
+            f"In a field of over {size:,} cells, they are formed within random blocks of at most "
+            "that many, and so are a random sample of all its pairs."
+        )
     if len(spans := intervals(analysis)):
         sentences.append(
             "Comparisons across days use only the cells that were analysed on both: "

@@ -140,9 +140,11 @@ def test_batches_lose_no_pair(split, huge):
 
 def test_the_report_says_that_pairs_were_formed_in_blocks(whole, split):
     from corrnet.report.methods import methods
+    from corrnet.report.recorded import recorded
 
-    said = ["equal random blocks" in str(list(methods(each))) for each in (whole, split)]
-    assert said == [False, True]
+    for section in methods, recorded:
+        said = ["random blocks" in str(list(section(each))) for each in (whole, split)]
+        assert said == [False, True]
     assert "in different blocks" in set(split.exclusions["reason"])
 
 
