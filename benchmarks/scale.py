@@ -34,9 +34,9 @@ STUDIES = {
 }
 
 
-def by_rule(results: Path) -> pd.DataFrame:
-    """What the jobs' logs say, and what was estimated for the first mouse or for all."""
-    jobs = pd.DataFrame(
+def logged_jobs(results: Path) -> pd.DataFrame:
+    """The rule, CPU seconds and GiB of each job."""
+    return pd.DataFrame(
         [
             (log.relative_to(results).parts[1].removesuffix(".log"), *map(float, figures))
             for log in results.glob("logs/**/*.log")
@@ -44,6 +44,11 @@ def by_rule(results: Path) -> pd.DataFrame:
         ],
         columns=["rule", "seconds", "memory"],
     )
+
+
+def by_rule(results: Path) -> pd.DataFrame:
+    """What the jobs' logs say, and what was estimated for the first mouse or for all."""
+    jobs = logged_jobs(results)
     table = jobs.groupby("rule").agg(
         jobs=("rule", "size"),
         seconds=("seconds", "sum"),
@@ -75,6 +80,8 @@ def run(command: str, folder: Path, options: argparse.Namespace) -> float:
     start = time.perf_counter()
     seconds, memory = timing.command([*arguments, *options.settings], folder, **cache)
     wall = time.perf_counter() - start
+    # A worker resets its peak after each job, so the system knows only that of its last.
+    memory = max(memory, logged_jobs(folder / "results/study")["memory"].max())
     print(
         f"{folder.name}: {seconds:.1f} s of CPU, {wall:.1f} s in all, {memory:.2f} GiB", flush=True
     )
