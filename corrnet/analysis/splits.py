@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from corrnet._seeds import generator
+from corrnet._seeds import generator, random_ranks
 from corrnet.analysis.control_names import TRIAL_CLASSES, control_name
 from corrnet.analysis.trial_classes import class_members, recorded_trials, shared_counts
 from corrnet.io.labels import labels
@@ -43,8 +43,7 @@ def splits(
     def trials(name: str, index: int, available: np.ndarray, counts: np.ndarray) -> Trials:
         field = fields[index]
         rng = generator(settings.seed, "equal trials", field.mouse, field.name, spelling(name))
-        ranks = (rng.random(available.shape) + ~available).argsort(axis=2).argsort(axis=2)
-        return Trials(available, available & (ranks < counts[..., None]))
+        return Trials(available, available & (random_ranks(available, rng) < counts[..., None]))
 
     if settings.compare:
         levels = [level_name(level_of(field, settings.compare)) for field in fields]

@@ -23,8 +23,8 @@ from corrnet.report.methods_statistics import has
 from corrnet.report.quality import count_duplicates
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
+from corrnet.stats._anova import RESPONSIVE_ALPHA
 from corrnet.stats._sessions import min_trials
-from corrnet.stats.controls import RESPONSIVE_ALPHA
 from corrnet.stats.periods import gaps
 from corrnet.study import site_of
 

@@ -6,11 +6,11 @@ from corrnet.plot._table_rows import has_evidence, where
 from corrnet.plot._words import confidence, counted, extent, joined
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
+from corrnet.stats._anova import RESPONSIVE_ALPHA
 from corrnet.stats._decay import MIN_ERRORS
 from corrnet.stats._decoder import MAX_SIZE, N_FOLDS, SHRINKAGE
 from corrnet.stats._noise_modes import N_MODES
 from corrnet.stats.changed_pairs import FALSE_POSITIVES
-from corrnet.stats.controls import RESPONSIVE_ALPHA
 from corrnet.stats.cross_lag import MIN_AGREEMENT
 from corrnet.stats.drift import HALVINGS
 from corrnet.stats.drift_rate import DRIFTING

@@ -12,17 +12,16 @@ import xarray as xr
 
 from corrnet._kernels.pairs import pairs_among
 from corrnet._kernels.session import Sample, Session
-from corrnet._seeds import generator
+from corrnet._seeds import generator, random_ranks
 from corrnet.errors import InputError, refuse
 from corrnet.io.labels import labels
 from corrnet.settings import POPULATION_MEAN, Settings
+from corrnet.stats._anova import is_tuned
 from corrnet.stats._means import defined_mean
 from corrnet.stats._regression import regress_out
 from corrnet.stats._sessions import count_flat, pack, sample_correlations
 from corrnet.stats.blocks import Blocks, draw_blocks
 from corrnet.study import check_field, covariates, variables
-
-RESPONSIVE_ALPHA = 0.05
 
 Responses = xr.DataArray | xr.Dataset
 
@@ -222,18 +221,7 @@ def _allowed_pairs(data: xr.Dataset, settings: Settings) -> np.ndarray | None:
 
 def _responsive(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Choose neurons on a quarter of the trials, and hide those trials and the other neurons."""
-    from scipy.special import fdtrc  # slow to import, and rarely needed
-
     happened = np.isfinite(values).any(axis=0)
-    position = (rng.random(happened.shape) + ~happened).argsort(axis=1).argsort(axis=1)
-    choosing = happened & (position < np.maximum(happened.sum(axis=1, keepdims=True) // 4, 2))
-    chosen = np.where(choosing, values, np.nan)
-    counts, means = np.isfinite(chosen).sum(axis=2), defined_mean(chosen, axis=2)
-    grand = defined_mean(chosen.reshape(len(chosen), -1), axis=1)
-    between = np.nansum(counts * (means - grand[:, None]) ** 2, axis=1)
-    within = np.nansum((chosen - means[..., None]) ** 2, axis=(1, 2))
-    n_stimuli = (counts > 0).sum(axis=1)
-    freedom = n_stimuli - 1, counts.sum(axis=1) - n_stimuli
-    with np.errstate(invalid="ignore", divide="ignore"):
-        p = fdtrc(*freedom, between / freedom[0] / (within / freedom[1]))
-    return np.where((p < RESPONSIVE_ALPHA)[:, None, None] & ~choosing, values, np.nan)
+    quarter = np.maximum(happened.sum(axis=1, keepdims=True) // 4, 2)
+    choosing = happened & (random_ranks(happened, rng) < quarter)
+    return np.where((is_tuned(values, choosing) == 1)[:, None, None] & ~choosing, values, np.nan)

@@ -13,10 +13,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import fdtrc
 
+from corrnet.stats._anova import is_tuned
 from corrnet.stats._retest import half_sizes, spread_trials, summed, uncontrolled
-from corrnet.stats.controls import RESPONSIVE_ALPHA
 from corrnet.stats.unit import Unit, Value
 
 # The partner of each half, where they are in the order early, late, next early, next late.
@@ -55,22 +54,4 @@ def tuned_halves(values: np.ndarray, present: np.ndarray, sizes: np.ndarray) -> 
     trials = spread_trials(values, present, 2 * sizes)
     places, rows = np.arange(sizes.max()), np.arange(len(sizes))[:, None]
     halves = trials[:, :, places], trials[:, rows, places + sizes[:, None]]
-    return np.array([_is_tuned(half, places < sizes[:, None]) for half in halves])
-
-
-def _is_tuned(values: np.ndarray, used: np.ndarray) -> np.ndarray:
-    """A silent cell was seen, and is not tuned."""
-    used = used & np.isfinite(values)
-    # About one of the neuron's own values, so that a constant becomes exactly zero.
-    first = used.reshape(len(used), -1).argmax(axis=1)
-    origin = np.nan_to_num(values.reshape(len(used), -1)[np.arange(len(used)), first])
-    values = np.where(used, values, origin[:, None, None]) - origin[:, None, None].astype(float)
-    counts, sums = np.einsum("nst->ns", used, dtype=np.int64), np.einsum("nst->ns", values)
-    n_trials, n_stimuli = counts.sum(axis=1), np.count_nonzero(counts, axis=1)
-    explained = (sums**2 / counts.clip(1)).sum(axis=1)
-    between = explained - sums.sum(axis=1) ** 2 / n_trials.clip(1)
-    within = (np.einsum("nst,nst->n", values, values) - explained).clip(0)
-    freedom = n_stimuli - 1, n_trials - n_stimuli
-    with np.errstate(invalid="ignore", divide="ignore"):
-        p = fdtrc(*freedom, between / freedom[0] / (within / freedom[1]))
-    return np.where(np.minimum(*freedom) > 0, p < RESPONSIVE_ALPHA, np.nan)
+    return np.array([is_tuned(half, places < sizes[:, None]) for half in halves])

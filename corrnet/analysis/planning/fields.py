@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from corrnet._seeds import random_ranks
 from corrnet.analysis.planning.mice import planned_intervals
 from corrnet.errors import InputError, tell
 from corrnet.settings import Settings
@@ -32,9 +33,8 @@ class PilotField(NamedTuple):
         if trials == self.size[1]:
             return data
         counts = np.round(self.happened.sum(axis=2, keepdims=True) * trials / self.size[1])
-        ranks = (rng.random(self.happened.shape) + ~self.happened).argsort().argsort()
         # Trials are hidden and not removed, so that the others keep their place in time.
-        kept = xr.DataArray(ranks < counts, dims=BY_TRIAL)
+        kept = xr.DataArray(random_ranks(self.happened, rng) < counts, dims=BY_TRIAL)
         return data.assign(responses=data.responses.where(kept).transpose(*DIMS))
 
 
