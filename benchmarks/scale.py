@@ -27,7 +27,7 @@ STUDIES = {
     "demo": {},
     "paper": PAPER,
     "800-fields": {"n_mice": 100, "fields_per_mouse": 8, "total_neurons": 182_490},
-    "40-days": PAPER | {"days": list(range(1, 80, 2))},
+    "40-days": {"days": list(range(1, 80, 2))},
     "2500-neurons": ONE_FIELD | {"n_neurons": 2500},
     "10000-neurons": ONE_FIELD | {"n_neurons": 10_000},
     "100000-neurons": ONE_FIELD | {"n_neurons": 100_000},
