@@ -14,8 +14,8 @@ from corrnet._kernels import compiling
 ROOT = Path(__file__).parents[1]
 PACKAGE = Path(corrnet.__file__).parent
 LAYERS = (
-    "errors _memory _seeds settings _keywords study synthetic _kernels io stats results analysis "
-    "models fit plot report papers workflow _command cli"
+    "errors _memory _seeds _threads settings _keywords study synthetic _kernels io stats results "
+    "analysis models fit plot report papers workflow _command cli"
 )
 
 

@@ -12,6 +12,7 @@ import xarray as xr
 from tqdm.auto import tqdm
 
 from corrnet._keywords import FitKeywords
+from corrnet._threads import one_thread
 from corrnet.analysis.per_mouse import describe_field
 from corrnet.analysis.preflight.cost import require_room
 from corrnet.analysis.preflight.survey import survey_study
@@ -208,6 +209,7 @@ def fit_models(
     return assemble_fit(searches, study, settings)
 
 
+@one_thread()
 def search_study(model: Model, recordings: Iterable[Recording], settings: Settings) -> Tables:
     """One model's scenarios, fitted to every period."""
     _check_scenarios(model)

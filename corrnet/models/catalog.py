@@ -11,6 +11,7 @@ import xarray as xr
 from pydantic import Field
 
 from corrnet._seeds import generator
+from corrnet._threads import one_thread
 from corrnet.errors import InputError, refuse
 from corrnet.models._inputs import alike
 from corrnet.models.interface import Design, Model
@@ -149,6 +150,7 @@ def simulate(
     return xr.DataArray(np.where(missing, np.nan, values), coords, DIMS, "responses", attrs)
 
 
+@one_thread()
 def run_model(
     model: Model,
     inputs: np.ndarray,

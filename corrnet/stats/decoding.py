@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from corrnet._threads import one_thread
 from corrnet.errors import InputError
 from corrnet.stats._decay import MIN_ERRORS, Comparison, decay_values, gap_bin, within
 from corrnet.stats._decoder import Decoder, Trials, equal_trials
@@ -93,6 +94,7 @@ def decode(responses: Responses, *, max_lag: int | None = None, seed: int = 0) -
     return xr.Dataset(variables, dict.fromkeys(dims, days), label_of(field.data))
 
 
+@one_thread()
 def accuracies(
     field: ControlledField, trials: Trials, max_lag: int | None, *, retrained: bool = True
 ) -> Accuracies:
