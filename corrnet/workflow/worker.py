@@ -33,7 +33,12 @@ def serve(run: Callable[[Path, Path, Path, int], bool]) -> None:
         os.dup2(nothing.fileno(), 0)
     os.dup2(2, 1)
     if sys.platform != "win32":
-        os.register_at_fork(after_in_child=lambda: _in_background(_end_with, os.getppid()))
+        # Noted before the fork, since a child that starts late may already be an orphan.
+        parent: dict[str, int] = {}
+        os.register_at_fork(
+            before=lambda: parent.update(pid=os.getpid()),
+            after_in_child=lambda: _in_background(_end_with, parent["pid"]),
+        )
     for folder, output, log, threads, scratch in requests:
         os.environ["TMPDIR"], tempfile.tempdir = scratch, None
         is_reusable = run(Path(folder), Path(output), Path(log), threads)
