@@ -32,8 +32,8 @@ if "corrnet.workflow" in sys.orig_argv:
         pids = [os.getpid()]
         if "fork" in job.item:
             pids.append(os.fork() or time.sleep(600))
-        Path("draft").write_text(json.dumps(pids))
-        Path("draft").replace(job.item)
+        Path(job.item + ".draft").write_text(json.dumps(pids))
+        Path(job.item + ".draft").replace(job.item)
         assert os.environ["OPENBLAS_NUM_THREADS"] == "1" and job.item != "fail"
         if job.item.startswith("slow"):
             time.sleep(600)
