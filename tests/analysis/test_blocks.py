@@ -142,8 +142,8 @@ def test_the_report_says_that_pairs_were_formed_in_blocks(whole, split):
     from corrnet.report.methods import methods
     from corrnet.report.recorded import recorded
 
-    for section in methods, recorded:
-        said = ["random blocks" in str(list(section(each))) for each in (whole, split)]
+    for section, words in (methods, "equal random blocks"), (recorded, "within random blocks"):
+        said = [words in str(list(section(each))) for each in (whole, split)]
         assert said == [False, True]
     assert "in different blocks" in set(split.exclusions["reason"])
 

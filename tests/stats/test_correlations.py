@@ -190,11 +190,12 @@ def test_bad_responses_name_the_cause(rng, change, message):
 
 @pytest.mark.parametrize("resampling", ["halves", "bootstrap", "none"])
 @pytest.mark.parametrize("missing", [0, 0.05])
-@pytest.mark.parametrize("n_neurons", [90, 256])  # the last band of 256 holds only padding
+# The last band of 256 neurons holds only padding.
+@pytest.mark.parametrize("design", [{"n_neurons": 90}, {"n_neurons": 256, "lost": 0}])
 def test_bands_of_a_large_field_give_what_one_band_gives(
-    rng, monkeypatch, resampling, missing, n_neurons
+    rng, monkeypatch, resampling, missing, design
 ):
-    responses = corrnet.synthetic.responses(n_neurons=n_neurons, days=[1], event_rate=0.2, lost=0)
+    responses = corrnet.synthetic.responses(**design, days=[1], event_rate=0.2)
     responses = responses.where(rng.random(responses.shape) >= missing)
     expected = corrnet.correlations(responses, resampling=resampling, n_resamples=6)
     monkeypatch.setattr("corrnet._kernels.pearson.BAND", 32)
