@@ -103,6 +103,8 @@ class Recording(Options):
     """SD of trial noise, relative to that of a typical tuning curve."""
     skew: NonNegative = 0.4
     """Log-normal shape of the noise; 0 is Gaussian."""
+    active_share: float = Field(1, gt=0, le=1)
+    """The share of trials on which a neuron responds. Its smaller responses are zero."""
     gain: NonNegative = 0.2
     """SD of the log of a gain that all neurons share on each trial."""
     lost: Fraction = 0.05
@@ -381,7 +383,7 @@ class Settings(Options):
     pool_gaps: bool = False
     """Pool intervals of different lengths. Otherwise each length is analysed apart."""
     n_halvings: int = Field(10, ge=1, le=10_000)
-    """Halvings of the trials for the same-day control and the cross-lag weights."""
+    """Halvings of the trials for the correlogram, the verdict and the same-day control."""
     regress: tuple[str, ...] = ()
     """Covariates, or `population_mean`, to regress out of each neuron's trial noise."""
     min_distance: NonNegative = 0
@@ -394,6 +396,10 @@ class Settings(Options):
     zscore_noise: bool = False
     """Z-score each neuron's responses within each stimulus before noise correlations are taken, so
     that every stimulus counts equally. The correlogram and the verdict do not use this."""
+    successive_noise: bool = False
+    """In the correlogram and the verdict, take noise correlations from the differences between
+    successive repeats of each stimulus, so that tuning which changes within a session is not
+    counted as noise. It needs 8 trials, and costs power where responses are sparse."""
     compare: tuple[str, ...] = ()
     """Columns of the sheet that vary within a mouse, such as `area` or `condition`. Each value is
     analysed apart, and they are compared within mice. Rows of one field that differ in them become

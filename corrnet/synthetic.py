@@ -241,6 +241,9 @@ def _image(
         values = values * rng.lognormal(0, recording.excitability, (n, 1, 1))
     if recording.event_rate:
         values = rng.poisson(recording.event_rate * values.clip(0) / MEAN_DRIVE).astype(float)
+    elif recording.active_share < 1:
+        threshold = np.quantile(values, 1 - recording.active_share, (1, 2), keepdims=True)
+        values = (values - threshold).clip(0)
     if recording.within_day_drift:
         values += rng.normal(0, recording.within_day_drift, (n, 1, 1)) * (times / times.size - 0.5)
     if recording.carry_over:

@@ -62,17 +62,6 @@ def _are_equal(rows: np.ndarray, first: int, second: int) -> bool:
     return column == rows.shape[1]
 
 
-@kernel
-def column_variances(columns: np.ndarray) -> np.ndarray:
-    """The variance in each lane of a sample's (observation, block, lane) array."""
-    variances = np.empty(columns.shape[1:])
-    for block in range(len(variances)):
-        count, total, squares = _moments(columns, block)
-        spread = (squares - total * total / count) / count
-        store(variances, block, where(spread < 0, 0, spread))
-    return variances.ravel()
-
-
 @inlined
 def _moments(columns: np.ndarray, block: int) -> tuple:
     count, total, squares = full(0, np.int32), full(0, np.float64), full(0, np.float64)

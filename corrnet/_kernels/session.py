@@ -1,13 +1,12 @@
 """One day's responses, packed for fast resampling, and the samples drawn from them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from corrnet._kernels.compiling import kernel
-from corrnet._kernels.crossing import remove_gain, remove_trend
 from corrnet._kernels.packing import find_usable, pack_values
 from corrnet._kernels.sampling import draw_sample
 
@@ -48,6 +47,8 @@ class Session:
         For each neuron of the day's array, whether it has any response.
     present : bool (stimulus, trial)
         Which of the day's trials are among the `values`.
+    times, order : (stimulus, trial)
+        When each of the `values` was recorded, and their indices in the order of that time.
     """
 
     values: np.ndarray
@@ -58,6 +59,8 @@ class Session:
     neurons: np.ndarray
     seen: np.ndarray
     present: np.ndarray
+    times: np.ndarray
+    order: np.ndarray
     median: bool
     noise_stimuli: np.ndarray | None = None
     zscored: bool = False
@@ -74,7 +77,30 @@ class Session:
         values, offsets, baselines, scales = pack_values(responses, neurons, present)
         counts = present.sum(axis=1)
         packed = values, offsets, baselines, scales, counts, neurons, seen, present
-        return cls(*packed, center == "median")
+        repeats = np.argsort(~present, axis=1, kind="stable")
+        return cls(*packed, repeats, np.indices(present.shape)[1], center == "median")
+
+    def in_time(self, times: np.ndarray) -> "Session":
+        """With the day's (stimulus, trial) `times`, in place of the numbers of the repeats."""
+        times = np.take_along_axis(np.where(self.present, times, np.nan), self.times, axis=1)
+        return replace(self, times=times, order=times.argsort(axis=1, kind="stable"))
+
+    def holding(self, responses: np.ndarray) -> "Session":
+        """The same neurons and trials, with other (neuron, stimulus, trial) responses."""
+        responses = np.ascontiguousarray(responses, dtype=np.float64)
+        values, offsets, baselines, scales = pack_values(responses, self.neurons, self.present)
+        return replace(self, values=values, offsets=offsets, baselines=baselines, scales=scales)
+
+    def thinned(self, counts: np.ndarray) -> "Session":
+        """With only so many trials of each stimulus, which span the day.
+
+        The first few would come earlier for a common stimulus than for a rare one, and a slow
+        change would pose as tuning.
+        """
+        order = np.take_along_axis(
+            self.order, spread_ranks(self.counts, counts, self.order.shape[1]), 1
+        )
+        return replace(self, counts=counts, order=order)
 
     def sample(self, trials: np.ndarray, start: np.ndarray, stop: np.ndarray) -> Sample:
         """The sample made of `trials[s, start[s]:stop[s]]` for each stimulus `s`."""
@@ -84,24 +110,6 @@ class Session:
         if self.noise_stimuli is not None:
             residuals = residuals[np.repeat(self.noise_stimuli, stop - start)]
         return Sample(tuning, residuals)
-
-    def remove_trend(self, times: np.ndarray) -> None:
-        """Subtract, in place, each neuron's line over the (stimulus, trial) `times`."""
-        order = np.argsort(~self.present, axis=1, kind="stable")
-        times = np.take_along_axis(np.where(self.present, times, 0).astype(float), order, axis=1)
-        # About each stimulus's first trial and at a size of 1, so that float32 can hold them.
-        times = (times - times[:, :1]) * np.take_along_axis(self.present, order, axis=1)
-        times /= np.abs(times).max() or 1
-        values = self.values.reshape(*times.shape, self.offsets[0].size)
-        remove_trend(values, times, self.counts)
-
-    def remove_gain(self, first: Sample, second: Sample) -> None:
-        """Take a gain that all neurons share out of the residuals of two `halves`, in place."""
-        middle, width = self.counts // 2, self.offsets[0].size
-        chosen = True if self.noise_stimuli is None else self.noise_stimuli
-        for half, sizes in (first, middle), (second, self.counts - middle):
-            tuning, residuals = (part.reshape(len(part), width) for part in half)
-            remove_gain(tuning, residuals, (sizes * chosen)[self.counts > 0])
 
     def tuning_curves(self, sample: Sample) -> np.ndarray:
         """A sample's tuning in the responses' own unit, (neuron, stimulus) over all of both."""
@@ -118,21 +126,42 @@ class Session:
 
     def whole(self) -> Sample:
         """All trials."""
-        trials = np.indices(self.values.shape[:2])[1]
-        return self.sample(trials, np.zeros_like(self.counts), self.counts)
+        return self.sample(self.order, np.zeros_like(self.counts), self.counts)
 
-    def permutations(self, n_resamples: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        """Random orders of each stimulus's trials, the same for every neuron."""
-        absent = np.arange(self.values.shape[1]) >= self.counts[:, None]
-        for start in range(0, n_resamples, BATCH):
-            keys = rng.random((min(BATCH, n_resamples - start), *absent.shape))
-            yield from (keys + absent).argsort(axis=-1)
+    def quarters(self, n_halvings: int) -> np.ndarray:
+        """The quarter, 0 to 3, of each trial of `order` in each halving; -1 beyond the `counts`.
 
-    def halves(self, n_resamples: int, rng: np.random.Generator) -> Iterator[tuple[Sample, Sample]]:
-        """Random halvings of each stimulus's trials; an odd trial goes to the second half."""
-        start, middle = np.zeros_like(self.counts), self.counts // 2
-        for trials in self.permutations(n_resamples, rng):
+        Wherever a day is compared with itself, these are its halves. The session is a ring that is
+        cut in two, and each halving turns the cut. The first is early against late. Random halves
+        would put neighbouring trials on opposite sides, and so share whatever is slow.
+        """
+        counts, ranks = self.counts[:, None], np.arange(self.order.shape[1])
+        turns = np.arange(n_halvings)[:, None, None] / n_halvings / 2  # half a turn swaps them
+        places = (ranks + (turns * counts).astype(int)) % counts.clip(1)
+        return np.where(ranks < counts, 4 * places // counts.clip(1), -1).astype(np.int8)
+
+    def halvings(self, n_halvings: int) -> Iterator[np.ndarray]:
+        """Each halving's trials, with those of the first half in front; it has any odd one."""
+        for quarters in self.quarters(n_halvings):
+            ranks = (quarters % 5).argsort(axis=1, kind="stable")
+            yield np.take_along_axis(self.order, ranks, axis=1)
+
+    def halves(self, n_halvings: int) -> Iterator[tuple[Sample, Sample]]:
+        """The two samples of each halving."""
+        start, middle = np.zeros_like(self.counts), self.counts - self.counts // 2
+        for trials in self.halvings(n_halvings):
             yield self.sample(trials, start, middle), self.sample(trials, middle, self.counts)
+
+    def random_halves(
+        self, n_resamples: int, rng: np.random.Generator
+    ) -> Iterator[tuple[Sample, Sample]]:
+        """Random halvings, the same for every neuron; an odd trial goes to the second half."""
+        start, middle = np.zeros_like(self.counts), self.counts // 2
+        absent = np.arange(self.values.shape[1]) >= self.counts[:, None]
+        for done in range(0, n_resamples, BATCH):
+            keys = rng.random((min(BATCH, n_resamples - done), *absent.shape))
+            for trials in (keys + absent).argsort(axis=-1):
+                yield self.sample(trials, start, middle), self.sample(trials, middle, self.counts)
 
     def bootstraps(self, n_resamples: int, rng: np.random.Generator) -> Iterator[Sample]:
         """Trials drawn with replacement within each stimulus, with a trial's copies in a row."""
@@ -141,6 +170,12 @@ class Session:
         for _ in range(n_resamples):
             trials = (rng.random(self.values.shape[:2]) * self.counts[:, None]).astype(np.int64)
             yield self.sample(np.sort(trials + unused), start, self.counts)
+
+
+def spread_ranks(counts: np.ndarray, wanted: np.ndarray, width: int) -> np.ndarray:
+    """Evenly spaced ranks of `wanted` trials of each stimulus, padded to `width`."""
+    ranks = (np.arange(width) + 0.5) * (counts / wanted.clip(1))[:, None]
+    return np.minimum(ranks.astype(np.int64), (counts - 1).clip(0)[:, None])
 
 
 @kernel

@@ -29,6 +29,8 @@ from corrnet.stats.periods import interval_sets_of, period_names
 from corrnet.stats.unit import Recorrelate, Unit
 from corrnet.study import Field, covariates
 
+SUCCESSIVE_TRIALS = 8  # with fewer, a half that spans the session's ends has no two differences
+
 
 def variants(
     data: Sequence[xr.Dataset], settings: Settings
@@ -64,6 +66,10 @@ def _controls(data: Sequence[xr.Dataset], settings: Settings) -> Iterator[tuple[
         yield f"pairs at least {distance:g} apart", {"min_distance": distance}
     if not settings.responsive_only:
         yield "responsive neurons only", {"responsive_only": True}
+    if not settings.successive_noise and all(
+        each.sizes["trial"] >= SUCCESSIVE_TRIALS for each in data
+    ):
+        yield "noise from successive repeats", {"successive_noise": True}
 
 
 def robustness_values(

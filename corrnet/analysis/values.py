@@ -5,11 +5,10 @@ from collections.abc import Collection, Iterable
 import pandas as pd
 
 from corrnet.stats.catalog import OF_WHOLE_FIELDS, RECORDS
-from corrnet.stats.cross_lag import weights_of
 from corrnet.stats.measures import DIRECTIONS
 from corrnet.stats.periods import period_names
 from corrnet.stats.unit import Unit, Value
-from corrnet.stats.verdict import TERMS, evidence_of
+from corrnet.stats.verdict import TERMS, evidence_of, is_usable
 
 
 def values_of(unit: Unit, changed: Collection[str] = ()) -> pd.DataFrame:
@@ -18,7 +17,7 @@ def values_of(unit: Unit, changed: Collection[str] = ()) -> pd.DataFrame:
         record.values for record in RECORDS if not changed or set(changed) - record.independent_of
     )
     of_pairs = [function for function in functions if function not in OF_WHOLE_FIELDS]
-    found = dict(zip(of_pairs, unit.in_batches(*of_pairs), strict=True))
+    found = dict(zip(of_pairs, unit.in_batches(*of_pairs) if of_pairs else [], strict=True))
     return as_table(
         value for each in functions for value in (found[each] if each in found else each(unit))
     )
@@ -29,7 +28,7 @@ def evidence_table(unit: Unit) -> pd.DataFrame:
     rows = []
     for intervals in unit.interval_sets:
         if intervals.period in period_names(unit.settings):
-            usable = weights_of(unit.sums, intervals.members).usable
+            usable = is_usable([unit.sums[f].without_gain[d, d + 1] for f, d in intervals.members])
             evidence = evidence_of(unit.sums, intervals.members)
             rows += [
                 (intervals.period, intervals.gap, direction, interval, usable, *own[interval])

@@ -10,26 +10,10 @@ from corrnet.analysis.control_names import chances_of
 from corrnet.analysis.tests import Key, UnitValues
 from corrnet.settings import MIN_MICE
 from corrnet.stats.inference import t_test
-from corrnet.stats.verdict import (
-    ARROWS,
-    LEADS,
-    MARGIN,
-    TERMS,
-    VERDICTS,
-    WITHOUT_MODES,
-    judge,
-)
+from corrnet.stats.verdict import ARROWS, LEADS, LINKS, MARGIN, TERMS, VERDICTS, judge
 
 # Each has an estimate, and `_low` and `_high` for its interval.
-DECIDING = (
-    "forward",
-    *ARROWS,
-    "charged_arrow",
-    "arrow_without_one_interval",
-    *WITHOUT_MODES,
-    *LEADS,
-    "reverse_lead",
-)
+DECIDING = (*LINKS, *ARROWS, "charged_arrow", "arrow_without_one_interval", *LEADS, "change")
 ENDS = ("", "_low", "_high")
 COLUMNS = [
     *("direction", "period", "group", "control", "verdict", "persistent", "margin"),
@@ -80,8 +64,9 @@ def _judged(terms: np.ndarray, persistent: np.ndarray, n_verdicts: int) -> dict[
     found = judge(terms, n_verdicts)
     verdict, estimates = found.verdict.item(), found.estimates
     is_linked = VERDICTS.index(verdict) > VERDICTS.index("none")
-    # Both arrows must hold, so the smaller upper end bounds the asymmetry.
-    bounds = {"none": ["forward"], "coupled": ARROWS}.get(verdict, ())
+    links, arrows = ([float(estimates[name].high) for name in own] for own in (LINKS, ARROWS))
+    # Tuning that hardly changes hides a link from the first, whereas both arrows must hold.
+    bounds = {"none": max(links), "coupled": min(arrows)}
     return {
         "verdict": verdict,
         "persistent": bool(is_linked and t_test(persistent, MIN_MICE).ci_low > 0),
@@ -89,7 +74,7 @@ def _judged(terms: np.ndarray, persistent: np.ndarray, n_verdicts: int) -> dict[
         "n_usable": int(found.n_usable),
         "n_mice": len(terms),
         "stopped_by": found.stopped_by.item(),
-        "rules_out": min((float(estimates[name].high) for name in bounds), default=np.nan),
+        "rules_out": bounds.get(verdict, np.nan),
         "level": found.level,
     } | {
         name + end: float(value)

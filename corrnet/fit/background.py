@@ -98,18 +98,6 @@ RANGES = np.array(
 Number = np.ndarray | float
 
 
-def with_leak(correlogram: np.ndarray, leak: float) -> np.ndarray:
-    """As it is measured, where NC has this known weight in SC.
-
-    A tuning curve from a few trials holds their mean noise, which two cells share as they do all
-    noise. Every half of the trials has that same leak, so comparing halves does not remove it.
-    """
-    alike = correlogram[2, 0]
-    kept = np.sqrt(np.maximum(1 - leak**2 * (1 - alike**2), TINY)) - leak * alike
-    swapped = [1, 0, 3, 2]
-    return _mixed(correlogram[swapped], leak, kept)[swapped]
-
-
 def _rows(by_lag: np.ndarray, like: np.ndarray) -> np.ndarray:
     """A value for each row of the correlograms `like`; no part has a trend."""
     return np.append(by_lag, 0).reshape(-1, *[1] * (like.ndim - 2))

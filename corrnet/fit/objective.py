@@ -144,7 +144,7 @@ class Objective:
             own = Solutions(points, present[:, None], np.zeros(()))
             nudged = np.moveaxis(self.surface.at(own.circuit[:, : 1 + self.n_circuit]), -1, 0)
             (circuit, widths), background = _split(nudged.take(same, axis=-1)), own.background
-            values = fitted_values(self.recording.predicted(circuit, background))
+            values = fitted_values(background.apply(circuit, self.recording.lags))
             share = background.shares(circuit)["noise", "circuit"].clip(TINY)
             widths[..., 1] -= np.log(self.recording.noise_sd * np.sqrt(share))
             most = np.where(widths > 0, [MOST_LOSS, TOO_WIDE], [MOST_LOSS, TOO_NARROW])

@@ -11,11 +11,8 @@ import numpy as np
 import pandas as pd
 
 from corrnet._kernels.bins import bin_names
-from corrnet._kernels.columns import column_variances
-from corrnet._kernels.session import Sample, Session
 from corrnet.analysis.correlate import correlate_controlled
 from corrnet.models.catalog import N_UNITS
-from corrnet.stats._means import defined_mean
 from corrnet.stats._pair_table import PairTable
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.correlations import pairs_of
@@ -37,10 +34,7 @@ class Interval(NamedTuple):
 
 
 class Measurement:
-    """How the pairs of a field of at most `N_UNITS` cells were measured on its first intervals.
-
-    `leaks` has the weight of NC in the correlogram's SC on each day.
-    """
+    """How the pairs of a field of at most `N_UNITS` cells were measured on its first intervals."""
 
     def __init__(self, field: ControlledField, interval: float) -> None:
         self.settings, self.intervals = field.settings, []
@@ -52,9 +46,7 @@ class Measurement:
         stored = correlate_controlled(field, extras=False)
         first, second = np.triu_indices(field.data.sizes["neuron"], 1)
         places = first * (2 * N_UNITS - first - 3) // 2 + second - 1
-        halves, recorded = [_halves(field, day)[2] for day in range(len(days))], []
-        raw = field.with_settings(zscore_noise=False)  # as the correlogram takes it
-        self.leaks = [_leak(*_halves(raw, day)) for day in range(len(days))]
+        halves, recorded = [_halves(field, day) for day in range(len(days))], []
         for start in np.searchsorted(days, starts).tolist():
             ends = start, start + 1
             values = np.array([pairs_of(stored, name, day) for day in ends for name in MEASURES])
@@ -91,25 +83,11 @@ class Measurement:
                 yield (name, direction, label), value
 
 
-def _halves(field: ControlledField, day: int) -> tuple[Session, Sample, np.ndarray]:
-    """A day, one half of its trials, and the (half, measure, pair) of that halving."""
+def _halves(field: ControlledField, day: int) -> np.ndarray:
+    """The (half, measure, pair) of a halving such as the published statistics rest on."""
     session = field.session(field.responses[day])
-    halves = next(session.halves(1, field.generator("fit", day)))
-    return session, halves[0], np.array([field.correlations(session, half) for half in halves])
-
-
-def _leak(session: Session, half: Sample, pairs: np.ndarray) -> float:
-    """The standardised weight of a half's NC in its SC."""
-    centred = pairs - defined_mean(pairs, axis=-1)[..., None]
-    signal, noise = defined_mean(centred[0] * centred[1], axis=-1)
-    if not (signal > 0 and noise > 0):
-        return np.nan
-    tuning, residuals = (column_variances(part)[: len(session.neurons)] for part in half)
-    sizes = session.counts[session.counts > 0] // 2
-    ratios = (
-        residuals[tuning > 0] / tuning[tuning > 0] * np.mean(1 / sizes) / np.mean(1 - 1 / sizes)
-    )
-    return float(np.sqrt(ratios.clip(max=1)).mean() ** 2 * np.sqrt(noise / signal))
+    halves = next(session.random_halves(1, field.generator("fit", day)))
+    return np.array([field.correlations(session, half) for half in halves])
 
 
 def _parts(

@@ -13,7 +13,6 @@ from corrnet.analysis.correlate import correlate_controlled
 from corrnet.analysis.per_mouse import describe_field
 from corrnet.analysis.values import as_table, evidence_table
 from corrnet.analysis.verdicts import count_verdicts, terms_of
-from corrnet.fit.background import Background, with_leak
 from corrnet.fit.inputs import RecordedField, fields_of, has_inputs
 from corrnet.fit.published import KEY
 from corrnet.fit.values import by_lag, fitted_values, names_of
@@ -29,7 +28,6 @@ from corrnet.stats.verdict import judge
 from corrnet.study import Field, Study
 
 ALLOWANCE = 0.01  # no model is asked to match a value more closely, however many mice there are
-MOST_LEAK = 0.9  # an estimate can exceed 1 where tuning is mostly noise
 ROUNDING = 0.25  # the most by which a time between days may differ from a whole number of updates
 
 
@@ -69,16 +67,6 @@ class Recording:
     def names(self) -> list[str]:
         """Those of the `values`."""
         return names_of(self.lags * self.interval)
-
-    def predicted(self, circuit: np.ndarray, background: Background) -> np.ndarray:
-        """The correlogram that this recording would have, given its circuit's."""
-        return with_leak(background.apply(circuit, self.lags), self.leak)
-
-    @cached_property
-    def leak(self) -> float:
-        """The weight of NC in the measured SC."""
-        leaks = [x for field in self.fields if field.measurement for x in field.measurement.leaks]
-        return float(np.nan_to_num(defined_mean(np.array(leaks), axis=0)).clip(max=MOST_LEAK))
 
     @cached_property
     def values(self) -> np.ndarray:

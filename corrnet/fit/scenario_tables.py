@@ -86,7 +86,7 @@ def _recorded(recording: Recording) -> Tables:
 def _described(search: Search, result: Result) -> tuple[dict[str, Any], Tables]:
     """A scenario's columns of the ranking, and its rows of the other tables."""
     recording, objective, best = search.recording, result.objective, result.best
-    correlogram = recording.predicted(objective.circuit(best.circuit), best.background)
+    correlogram = best.background.apply(objective.circuit(best.circuit), recording.lags)
     values = fitted_values(correlogram)
     n_parameters = int(objective.n_parameters(best.present))
     freedom = count_values(recording) - n_parameters

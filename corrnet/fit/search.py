@@ -118,10 +118,7 @@ class Search:
                 rng = generator(self.seed, "background", turn)
                 pairs = run.with_background(background, lags, places, rng)
                 misses.append(field.measurement.misses(pairs))
-        values = [
-            fitted_values(self.recording.predicted(run.correlogram, background))
-            for run in runs.values()
-        ]
+        values = [fitted_values(background.apply(run.correlogram, lags)) for run in runs.values()]
         variance = self.recording.variance + np.var(values, axis=0, ddof=1) / len(runs)
         mean_misses = pd.concat(misses, axis=1).mean(axis=1)
         return Result(objective, best, objective.search(found), variance, mean_misses)

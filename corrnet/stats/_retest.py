@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from corrnet._kernels.session import spread_ranks
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.periods import IntervalSet
 from corrnet.stats.unit import Unit
@@ -12,11 +13,14 @@ MIN_TRIALS = 4  # of a stimulus on a day: two in each half
 
 
 def uncontrolled(field: ControlledField) -> np.ndarray:
-    """The responses before `regress` and `responsive_only`, which both know each trial's stimulus.
+    """The responses in the order of time, before `regress` and `responsive_only`.
 
-    After them, the stimuli could be told apart even in pure noise.
+    Both know each trial's stimulus. After them, the stimuli could be told apart even in pure noise.
     """
-    return field.data.responses.values
+    values, times = field.data.responses.values, field.times
+    if not (times < np.fmax.accumulate(times, axis=2)).any():
+        return values
+    return np.take_along_axis(values, times.argsort(axis=2, kind="stable")[:, None], axis=3)
 
 
 def half_sizes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -25,20 +29,10 @@ def half_sizes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.where(fewer >= MIN_TRIALS, fewer // 2, 0)
 
 
-def spread_ranks(counts: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Which `wanted` of each stimulus's trials to take, (stimulus, trial), padded with the last.
-
-    They span the day. The first few would come earlier for a common stimulus than for a rare one,
-    and a slow change would pose as tuning.
-    """
-    ranks = (np.arange(wanted.max()) + 0.5) * (counts / wanted.clip(1))[:, None]
-    return np.minimum(ranks.astype(np.int64), (counts - 1).clip(0)[:, None])
-
-
 def spread_trials(values: np.ndarray, present: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """A day's (neuron, stimulus, trial) values at the `spread_ranks` of its `present` trials."""
     order = np.argsort(~present, axis=1, kind="stable")
-    trials = np.take_along_axis(order, spread_ranks(present.sum(axis=1), wanted), axis=1)
+    trials = np.take_along_axis(order, spread_ranks(present.sum(axis=1), wanted, wanted.max()), 1)
     return values[:, np.arange(len(trials))[:, None], trials]
 
 

@@ -17,6 +17,8 @@ from corrnet.stats.same_day import same_day_values
 from corrnet.stats.turnover import turnover_values
 from corrnet.stats.unit import Values
 
+OF_CORRELOGRAM = frozenset({"successive_noise"})
+
 
 class Statistic(NamedTuple):
     """A statistic: its names, its function, and how it is tested."""
@@ -27,7 +29,7 @@ class Statistic(NamedTuple):
     is_tested: bool = True  # against zero, and between periods, directions and groups
     has_shuffles: bool = False  # tested against its label and trial shuffles too
     is_evidence: bool = True  # zero if there is no effect, so a significant test earns a star
-    independent_of: frozenset[str] = frozenset()  # a control that changes only these skips it
+    independent_of: frozenset[str] = OF_CORRELOGRAM  # a control that changes only these skips it
     has_own_section: bool = False  # otherwise the report lists it under further statistics
     is_headline: bool = False  # shown when an analysis is printed
 
@@ -38,9 +40,9 @@ PUBLISHED = {
     "stability_spearman": "Stability",
 }
 HEADLINES = {"drift_rate_population_vector", "decoding_accuracy"}
-FROM_HALVES = frozenset({"resampling"})
+FROM_HALVES = OF_CORRELOGRAM | {"resampling"}
 # For a statistic that is repeated only where the study is split, by `compare` or `trial_classes`.
-ANY_CONTROL = frozenset({"resampling", "bins", *CONTROLS})
+ANY_CONTROL = FROM_HALVES | {"bins", *CONTROLS}
 
 
 def _published(name: str, label: str) -> Statistic:
@@ -56,14 +58,14 @@ def _same_day(name: str, label: str, *, is_tested: bool) -> Statistic:
 
 
 def _cross_lag(name: str, label: str, *, is_tested: bool = True) -> Statistic:
-    ignored = FROM_HALVES | {"bins"}
+    ignored = frozenset({"resampling", "bins"})
     return Statistic(
         name, label, cross_lag_values, is_tested, independent_of=ignored, has_own_section=True
     )
 
 
 def _one_day(name: str, label: str, **options: Any) -> Statistic:
-    ignored = frozenset({"bins"})
+    ignored = OF_CORRELOGRAM | {"bins"}
     return Statistic(
         name, label, one_day_values, independent_of=ignored, has_own_section=True, **options
     )

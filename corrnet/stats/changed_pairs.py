@@ -17,9 +17,11 @@ from functools import lru_cache
 import numpy as np
 
 from corrnet._kernels.pairs import expand
-from corrnet._kernels.pearson import MeanCorrelation
 from corrnet._kernels.session import Session
-from corrnet.stats._retest import half_sizes, spread_ranks, summed
+from corrnet._threads import one_thread
+from corrnet.stats._retest import half_sizes, summed
+from corrnet.stats.controls import ControlledField
+from corrnet.stats.halves import halves_of
 from corrnet.stats.measures import MEASURES
 from corrnet.stats.unit import Unit, Value
 
@@ -29,16 +31,17 @@ MIN_PAIRS = 20  # of which 5% is one
 
 def changed_pairs_values(unit: Unit) -> Iterator[Value]:
     """For SC and NC, the share of a unit's pairs that changed, beyond the false positives."""
+    session = lru_cache(2)(lambda field, day: unit.fields[field].about_means.in_time(day))
 
     @lru_cache(2)  # a day serves two intervals, mostly with the same trials
     def halves(field: int, day: int, sizes: tuple[int, ...]) -> np.ndarray:
-        pairs = half_correlations(unit.fields[field].detrended[day], np.array(sizes))
-        return unit.fields[field].only_allowed(pairs)
+        equal = session(field, day).thinned(2 * np.array(sizes))
+        return half_correlations(unit.fields[field], day, equal)
 
     def counts(field: int, day: int) -> np.ndarray:
-        sessions = unit.fields[field].detrended[day : day + 2]
-        sizes = half_sizes(*(session.counts for session in sessions))
-        if not sizes.any() or min(len(session.neurons) for session in sessions) < 2:
+        sessions = session(field, day), session(field, day + 1)
+        sizes = half_sizes(*(each.counts for each in sessions))
+        if not sizes.any():
             return np.zeros((len(MEASURES), 2))
         days = (halves(field, each, tuple(sizes)) for each in (day, day + 1))
         return np.array([count_changed(*own, *later) for own, later in zip(*days, strict=True)])
@@ -60,21 +63,16 @@ def count_changed(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) ->
     return int(np.count_nonzero(change > limit) - np.count_nonzero(retest > limit)), n_pairs
 
 
-def half_correlations(session: Session, sizes: np.ndarray) -> np.ndarray:
-    """Pair values (measure, half, pair) of the early and the late `sizes` trials."""
-    ranks, places = spread_ranks(session.counts, 2 * sizes), np.arange(sizes.max())
-    start, n_neurons = np.zeros_like(sizes), len(session.neurons)
-    halves = []
-    for offset in start, sizes:
-        trials = np.take_along_axis(ranks, places + offset[:, None], axis=1)
-        even, odd = (np.ascontiguousarray(trials[:, parity::2]) for parity in (0, 1))
-        signal, noise = (MeanCorrelation(n_neurons, stacking=False) for _ in MEASURES)
-        # Across alternate trials, so that a change of shared noise cannot pose as one of tuning.
-        signal.add(
-            session.sample(even, start, sizes - sizes // 2).tuning,
-            session.sample(odd, start, sizes // 2).tuning,
+@one_thread()
+def half_correlations(field: ControlledField, day: int, session: Session) -> np.ndarray:
+    """Pair values (measure, half, pair) of a session's early and late half."""
+    runs = field.runs(day, session, halves_of(session, 1))
+    halves = [next(runs.pairs(half)) for half in (0, 1)]
+    return field.only_allowed(
+        np.array(
+            [
+                [expand(half[measure], runs.neurons, len(session.seen)) for half in halves]
+                for measure in range(len(MEASURES))
+            ]
         )
-        noise.add(session.sample(trials, start, sizes).residuals)
-        means = signal.result()[0], noise.result()[0]
-        halves.append([expand(pairs, session.neurons, len(session.seen)) for pairs in means])
-    return np.swapaxes(halves, 0, 1)
+    )

@@ -21,6 +21,7 @@ from corrnet.stats._means import defined_mean
 from corrnet.stats._regression import regress_out
 from corrnet.stats._sessions import count_flat, pack, sample_correlations
 from corrnet.stats.blocks import Blocks, draw_blocks
+from corrnet.stats.halves import Runs
 from corrnet.study import check_field, covariates, variables
 
 Responses = xr.DataArray | xr.Dataset
@@ -86,24 +87,42 @@ class ControlledField:
         )
 
     @cached_property
-    def detrended(self) -> list[Session]:
-        """Each day without each neuron's linear trend, over `trial_time` or else repeats."""
-        return list(map(self._detrended, range(len(self.days))))
-
-    def _detrended(self, day: int) -> Session:
-        values = self.responses[day]
-        time = np.broadcast_to(np.arange(values.shape[2]), values.shape[1:])
+    def times(self) -> np.ndarray:
+        """When each trial was, (day, stimulus, trial): its `trial_time`, or else its repeat."""
+        n_days, _, *shape = self.data.responses.shape
+        times = np.tile(np.arange(shape[1], dtype=float), (n_days, shape[0], 1))
         if "trial_time" in self.data.variables:
-            recorded = self.data["trial_time"].values[day]
-            time = recorded if np.isfinite(recorded).any() else time
-        if not np.isfinite(time).all():
-            values = np.where(np.isfinite(time), values, np.nan)
-        session = self.session(values)
-        # The line would give an untuned neuron its own shape, and any two a correlation of ±1.
-        if not (tuned := session.tuned())[session.neurons].all():
-            session = self.session(np.where(tuned[:, None, None], values, np.nan))
-        session.remove_trend(time)
-        return replace(session, zscored=False)  # a shared gain is known only in the raw residuals
+            recorded = self.data["trial_time"].values
+            has_times = np.isfinite(recorded).any(axis=(1, 2))
+            times[has_times] = recorded[has_times]
+        return times
+
+    def in_time(
+        self, day: int, stimuli: np.ndarray | None = None, resampling: str = "halves"
+    ) -> Session:
+        """One day with its trials in the order of time. It lacks those that have no time."""
+        values, used = self.responses[day], np.isfinite(self.times[day])
+        if stimuli is not None:
+            used &= stimuli[:, None]
+        values = values if used.all() else np.where(used, values, np.nan)
+        return self.session(values, resampling).in_time(self.times[day])
+
+    def runs(self, day: int, session: Session, sets: np.ndarray, **options: bool) -> Runs:
+        """The `Runs` of a day's session."""
+        among = None
+        if self.settings.regress:  # it would give a silent half the covariate's own shape
+            among = Runs(session.holding(self.data.responses.values[day]), sets).neurons
+        return Runs(session, sets, among=among, **options)
+
+    @cached_property
+    def about_means(self) -> "ControlledField":
+        """The same field, with the mean as the tuning curve."""
+        if self.settings.center == "mean":
+            return self
+        other = self.with_settings(center="mean")
+        if self.settings.regress:  # which neurons count as tuned depends on the centre
+            vars(other).pop("responses", None)
+        return other
 
     def correlations(self, session: Session, sample: Sample) -> list[np.ndarray]:
         """Each measure within one sample, for all of the field's pairs; NaN if not allowed."""
@@ -126,6 +145,7 @@ class ControlledField:
     def with_settings(self, **changes: object) -> "ControlledField":
         """The same field, under changes to settings that are not controls."""
         other = copy(self)
+        vars(other).pop("about_means", None)
         other.settings = self.settings.model_copy(update=changes)
         return other
 

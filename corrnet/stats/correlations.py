@@ -235,7 +235,7 @@ def correlate(
                 for measure, mean in means.items():
                     mean.add(sample[MEASURES.index(measure)])
         else:
-            for first, second in session.halves(n_resamples, rng):
+            for first, second in session.random_halves(n_resamples, rng):
                 if "signal" in means:
                     # Across halves, so that shared noise cannot pose as shared tuning.
                     means["signal"].add(first.tuning, second.tuning)

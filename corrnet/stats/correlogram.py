@@ -1,32 +1,30 @@
 """The correlogram: how alike the correlations of two days are, free of measurement noise.
 
 For two days, take four vectors over the pairs seen on both: SC and NC on the first day (S0, N0) and
-on the later one (S1, N1). Measurement noise is independent between days, and between the halves a
-and b of one day's trials, so it drops out of
+on the later one (S1, N1). Each is measured in both halves of its day's trials, a and b, as `halves`
+describes. Their measurement noise is independent, so it drops out of
 
-    cov(S0, N1) across days,        cov(S0, N0) = [cov(Sa, Nb) + cov(Sb, Na)] / 2 within one.
+    cov(X, Y) = [cov(Xa, Yb) + cov(Xb, Ya)] / 2.
 
-The correlogram is this 4 x 4 covariance, scaled to correlations, against the time between the days.
+Halves are crossed between days too, so that what happens at the same time in every session counts
+as little as it does within a day. The correlogram is this 4 x 4 covariance, scaled to correlations,
+against the time between the days.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from corrnet._kernels import crossing
-from corrnet._kernels.columns import column_variances
-from corrnet._kernels.pairs import count_pairs
-from corrnet._kernels.pearson import pair_correlations
-from corrnet._kernels.session import Session
-from corrnet.settings import BLOCK_SIZE, Center
-from corrnet.stats._noise_modes import without_modes
+from corrnet._kernels.crossing import MOMENTS, add_halving, cross_days
+from corrnet._kernels.pairs import pairs_among
+from corrnet._threads import one_thread
+from corrnet.settings import BLOCK_SIZE
 from corrnet.stats.controls import ControlledField, Responses, controlled_days
+from corrnet.stats.halves import NOISE, SIGNAL, WITHOUT_GAIN, Runs, halves_of
 from corrnet.stats.periods import gaps
 from corrnet.study import label_of
 
@@ -39,7 +37,7 @@ class TwoDays(NamedTuple):
 
     n_pairs: int
     covariance: np.ndarray  # of S0, N0, S1 and N1
-    measured: np.ndarray  # of S0 and N0 within one half, and so with their measurement noise
+    measured: np.ndarray  # the same within one half of one day, and so with measurement noise
 
 
 def correlogram(
@@ -48,12 +46,12 @@ def correlogram(
     n_halvings: int | None = None,
     n_resamples: int | None = None,
     max_lag: int = 8,
-    center: Center = "auto",
     seed: int = 0,
     min_active_trials: int = 8,
     regress: Sequence[str] = (),
     responsive_only: bool = False,
     noise_stimuli: Sequence[str] = (),
+    successive_noise: bool = False,
     min_distance: float = 0,
     pair_label: str | None = None,
     pair_class: tuple[str, str] | None = None,
@@ -63,8 +61,8 @@ def correlogram(
 
     Each value is a correlation over pairs of neurons, freed of measurement noise by comparing one
     half of a day's trials with the other. So a network that never changes gives 1 at every lag. If
-    neither correlation leads the other, `cross` is symmetric. Each neuron's linear trend over the
-    day is removed first, by `trial_time` if there is one.
+    neither correlation leads the other, `cross` is symmetric. The halves are runs of successive
+    trials, by `trial_time` if there is one, and the tuning curve is always the mean.
 
     Parameters
     ----------
@@ -76,10 +74,12 @@ def correlogram(
         halving, so give either name.
     max_lag
         The most sessions between the two days.
-    center, seed, min_active_trials
+    seed, min_active_trials
         As for `correlations`.
     regress, responsive_only, noise_stimuli, min_distance, pair_label, pair_class
         The controls, as for `correlations`.
+    successive_noise
+        Take NC from the differences between successive repeats of each stimulus.
     block_size
         A larger field is split into equal random blocks, and neurons are paired within those.
 
@@ -98,7 +98,7 @@ def correlogram(
     >>> bool(cross.sel(shift=2) > cross.sel(shift=-2))  # in the simulation, NC follows SC
     True
     """
-    field = controlled_days(**locals())
+    field = controlled_days(**locals(), center="mean")
     points = _points([FieldSums(field)])
     shifts = sorted(shift for measure, shift in points if measure == "cross")
     lags = [shift for shift in shifts if shift > 0]
@@ -153,151 +153,111 @@ Sums = dict[tuple[int, int], TwoDays]  # by the indices of the two days
 
 
 class FieldSums:
-    """A field's `TwoDays`, added over its blocks. Each kind is computed once, if asked."""
+    """A field's `TwoDays`, of each day with itself and with later ones, added over its blocks."""
 
     def __init__(self, field: ControlledField) -> None:
         self.field = field
 
-    @property
-    def as_recorded(self) -> Sums:
-        """Of each day with itself and with later ones."""
-        return self._recorded[0]
-
-    @property
-    def signal_to_noise(self) -> np.ndarray:
-        """For each day and neuron, the log of the tuning's SD over the noise's."""
-        return self._recorded[1]
-
     @cached_property
-    def for_verdict(self) -> list[Sums]:
-        """Of successive days: without the gain, with its private noise, and without modes."""
-        parts = [
-            (own.without_gain, own.with_private_noise, own.without_modes) for own in self._blocks()
-        ]
-        return [_added_by_days(kind) for kind in zip(*parts, strict=True)]
-
-    @cached_property
-    def _recorded(self) -> tuple[Sums, np.ndarray]:
-        parts = [(own.as_recorded, own.signal_to_noise) for own in self._blocks()]
-        return _added_by_days([sums for sums, _ in parts]), np.hstack([x for _, x in parts])
-
-    def _blocks(self) -> Iterator["_BlockSums"]:
-        return map(_BlockSums, self.field.each_block())
-
-
-def _added_by_days(parts: Sequence[Sums]) -> Sums:
-    return {days: added(part[days] for part in parts) for days in parts[0]}
-
-
-class _BlockSums:
-    def __init__(self, field: ControlledField) -> None:
-        self.field, self.sessions = field, field.detrended
-
-    @property
     def as_recorded(self) -> Sums:
-        """Of each day with itself and with later ones; the persistent weight needs two sessions."""
-        return self._sums(self.sessions, range(max(self.field.settings.max_lag, 2) + 1))
+        """With any gain that the neurons share."""
+        return self._with(NOISE)
 
     @cached_property
     def without_gain(self) -> Sums:
-        """Of successive days, without a gain that all neurons share."""
-        return self._sums(self._about_means, range(1, 2), without_gain=True)
+        """Without it, for the verdict."""
+        return self._with(WITHOUT_GAIN)
 
-    @property
-    def with_private_noise(self) -> Sums:
-        """The same, with the private noise put back that went out with the gain.
+    @cached_property
+    def signal_to_noise(self) -> np.ndarray:
+        """For each day and neuron, the log of the tuning's SD over the noise's."""
+        return np.hstack([ratios for _, ratios in self._blocks])
 
-        Of n neurons' noise, one direction in n lies along the population vector by chance. Losing
-        it takes about SC / n from the same day's NC.
-        """
-        sums = {}
-        for days, own in self.without_gain.items():
-            mixing = np.eye(4)
-            mixing[[1, 3], [0, 2]] = [1 / max(len(self.sessions[day].neurons), 1) for day in days]
-            sums[days] = own._replace(covariance=mixing @ own.covariance @ mixing.T)
-        return sums
+    @cached_property
+    def _blocks(self) -> list[tuple[Sums, np.ndarray]]:
+        return list(map(_block_sums, self.field.about_means.each_block()))
 
-    @property
-    def without_modes(self) -> Sums:
-        """Without the gain, and without the leading modes of those two days' noise."""
-        sums: Sums = {}
-        for day, both in enumerate(pairwise(self._about_means)):
-            sums |= self._sums(without_modes(both), range(1, 2), without_gain=True, first=day)
-        return sums
-
-    @property
-    def signal_to_noise(self) -> list[np.ndarray]:
-        return list(map(_log_signal_to_noise, self.sessions))
-
-    @property
-    def _about_means(self) -> list[Session]:
-        """A gain scales the mean response, so it is removed about that whatever the `center`."""
-        return [replace(session, median=False) for session in self.sessions]
-
-    def _sums(
-        self, sessions: list[Session], lags: range, *, without_gain: bool = False, first: int = 0
-    ) -> Sums:
-        """For the days that are `lags` apart, given successive sessions from the `first` on."""
-        field, sums, days = self.field, {}, dict(enumerate(sessions, first))
-        means: dict[int, np.ndarray] = {}
-        within: dict[tuple[int, int], np.ndarray] = {}
-        for day, session in days.items():
-            rng = field.generator("cross-lag", day)
-            moments = _pair_moments(session, field.settings.n_halvings, rng, without_gain)
-            means[day] = moments[:2].copy()
-            others = [other for other in days if abs(other - day) in lags]
-            for other in others:  # in order, so that the day's own sums come after earlier days'
-                mask = field.shared_pairs(session, days[other])
-                within[day, other] = crossing.masked_sums(moments, mask)
-                if other <= day:
-                    earlier = field.shared_pairs(days[other], session)
-                    across = crossing.products(
-                        _among(means[other], earlier), _among(means[day], mask)
-                    )
-                    both = within[other, day], within.pop((day, other))
-                    sums[other, day] = _two_days(int(np.count_nonzero(mask)), *both, across)
-            means.pop(day - lags[-1], None)
-            del moments  # before the next day's are made
-        return sums
+    def _with(self, noise: int) -> Sums:
+        kept = np.ix_(*[[SIGNAL, noise, 3 + SIGNAL, 3 + noise]] * 2)
+        totals = {
+            days: added(sums[days] for sums, _ in self._blocks) for days in self._blocks[0][0]
+        }
+        return {days: TwoDays(n, a[kept], b[kept]) for days, (n, a, b) in totals.items()}
 
 
-def _pair_moments(
-    session: Session, n_halvings: int, rng: np.random.Generator, without_gain: bool
-) -> np.ndarray:
-    """The mean over halvings of `crossing.N_MOMENTS` for each pair of a day's active neurons."""
-    n_neurons = len(session.neurons)
-    moments = np.zeros((crossing.N_MOMENTS, count_pairs(n_neurons)), np.float32)
-    for halves in session.halves(n_halvings, rng) if n_neurons > 1 else ():
-        if without_gain:
-            session.remove_gain(*halves)
-        pairs = [pair_correlations(part, n_neurons) for half in halves for part in half]
-        crossing.add_halving(*pairs, moments)
-    moments /= 2 * n_halvings
-    return moments
+@one_thread()
+def _block_sums(field: ControlledField) -> tuple[Sums, np.ndarray]:
+    """The sums of all three measures of `halves` on both days, and `signal_to_noise`."""
+    settings, n_days = field.settings, len(field.days)
+    days = [
+        field.runs(
+            day,
+            session,
+            halves_of(session, settings.n_halvings),
+            differences=settings.successive_noise,
+        )
+        for day, session in enumerate(map(field.in_time, range(n_days)))
+    ]
+    places, n_pairs = _places(field, days)
+    # Each day's two halves, and then a row of ones. All are zero for a pair that the day lacks, so
+    # products of two days' rows are sums over the pairs that they share.
+    table = np.zeros((n_days, 7, n_pairs + 1), np.float32)
+    for rows, own in zip(table, places, strict=True):
+        rows[6, own] = 1
+    reach = max(settings.max_lag, 2) + 1  # the verdict and the persistent weight need two sessions
+    moments = [np.zeros((2, len(MOMENTS), len(own)), np.float32) for own in places]
+    products = np.zeros((settings.n_halvings, n_days, min(reach, n_days), 7, 7))
+    halvings = (zip(day.pairs(0), day.pairs(1), strict=True) for day in days)
+    for found, halving in zip(products, zip(*halvings, strict=True), strict=True):
+        for day, halves in enumerate(halving):
+            add_halving(*halves, moments[day], places[day], table[day])
+        cross_days(table, found)
+    table[..., -1] = 0
+
+    def within(day: int, other: int) -> np.ndarray:
+        return moments[day] @ table[other, 6].take(places[day])
+
+    sums = {
+        (day, other): _two_days(
+            products[:, day, other - day], within(day, other), within(other, day)
+        )
+        for day in range(n_days)
+        for other in range(day, min(day + reach, n_days))
+    }
+    ratios = np.full((n_days, field.data.sizes["neuron"]), np.nan)
+    for row, runs in zip(ratios, days, strict=True):
+        row[runs.neurons] = runs.signal_to_noise()
+    return sums, ratios
 
 
-def _log_signal_to_noise(session: Session) -> np.ndarray:
-    """For each neuron of the day's array, NaN where it is left out."""
-    ratios = np.full(len(session.seen), np.nan)
-    tuning, residuals = (np.sqrt(column_variances(part)) for part in session.whole())
-    with np.errstate(invalid="ignore", divide="ignore"):
-        ratios[session.neurons] = np.log(tuning / residuals)[: len(session.neurons)]
-    return np.where(np.isfinite(ratios), ratios, np.nan)
+def _places(field: ControlledField, days: list[Runs]) -> tuple[list[np.ndarray], int]:
+    """Each day's places among the allowed pairs of all days, and their number; others go last."""
+    everyone = np.arange(field.data.sizes["neuron"])
+    own = [pairs_among(everyone, np.isin(everyone, day.neurons), None) for day in days]
+    used = np.any(own, axis=0) & (True if field.allowed is None else field.allowed)
+    n_pairs = int(np.count_nonzero(used))
+    places = np.where(used, used.cumsum() - 1, n_pairs).astype(np.uint32)
+    return [places[each] for each in own], n_pairs
 
 
-def _among(means: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    return means if mask.all() else means.compress(mask, axis=1)
-
-
-def _two_days(n_pairs: int, first: np.ndarray, later: np.ndarray, across: np.ndarray) -> TwoDays:
-    """Centre the sums of each day's moments and of the products of their means."""
-    crossed, measured = [[2, 3], [3, 4]], [[5, 6], [6, 7]]
-    products = np.empty((4, 4))
-    products[:2, :2], products[2:, 2:] = first[crossed], later[crossed]
-    products[:2, 2:], products[2:, :2] = across, across.T
-    totals = np.concatenate([first[:2], later[:2]])
-    centring = np.outer(totals, totals) / max(n_pairs, 1)
-    return TwoDays(n_pairs, products - centring, first[measured] - centring[:2, :2])
+def _two_days(across: np.ndarray, first: np.ndarray, later: np.ndarray) -> TwoDays:
+    """From the products of two days' rows in each halving, and from each day's `MOMENTS`."""
+    n_pairs, n_halvings = round(across[0, 6, 6]), len(across)
+    # Each half's totals over the shared pairs, (half, halving, measure of either day).
+    one, other = np.concatenate(
+        [each.reshape(-1, 2, 3).swapaxes(0, 1) for each in (across[:, :6, 6], across[:, 6, :6])], 2
+    ) / np.sqrt(max(n_pairs, 1))
+    rows, columns = np.transpose(MOMENTS)
+    days = np.zeros((2, 2, 3, 3))
+    days[..., rows, columns] = days[..., columns, rows] = first, later
+    crossed, measured = both = np.zeros((2, 6, 6))
+    both[:, :3, :3], both[:, 3:, 3:] = days
+    crossed[:3, 3:] = (across[:, :3, 3:6] + across[:, 3:6, :3]).sum(axis=0)
+    crossed[3:, :3] = crossed[:3, 3:].T
+    crossed -= one.T @ other + other.T @ one
+    measured -= one.T @ one + other.T @ other
+    measured[:3, 3:] = measured[3:, :3] = 0
+    return TwoDays(n_pairs, crossed / 2 / n_halvings, measured / 2 / n_halvings)
 
 
 def _by_days(fields: Sequence[FieldSums]) -> dict[tuple[float, float], TwoDays]:

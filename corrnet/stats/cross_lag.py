@@ -17,17 +17,15 @@ import numpy as np
 import xarray as xr
 
 from corrnet.errors import InputError
-from corrnet.settings import BLOCK_SIZE, Center
+from corrnet.settings import BLOCK_SIZE
 from corrnet.stats._means import defined_mean
 from corrnet.stats.controls import Responses, controlled_days
 from corrnet.stats.correlogram import FieldSums, added
 from corrnet.stats.measures import DIRECTIONS
 from corrnet.stats.periods import gaps, interval_name
 from corrnet.stats.unit import Unit, Value
-from corrnet.stats.verdict import TERMS, evidence_of
+from corrnet.stats.verdict import TERMS, evidence_of, is_usable
 from corrnet.study import label_of
-
-MIN_AGREEMENT = 0.05
 
 
 class Weights(NamedTuple):
@@ -53,12 +51,12 @@ def cross_lag(
     n_resamples: int | None = None,
     pool_gaps: bool = False,
     evidence: bool = True,
-    center: Center = "auto",
     seed: int = 0,
     min_active_trials: int = 8,
     regress: Sequence[str] = (),
     responsive_only: bool = False,
     noise_stimuli: Sequence[str] = (),
+    successive_noise: bool = False,
     min_distance: float = 0,
     pair_label: str | None = None,
     pair_class: tuple[str, str] | None = None,
@@ -67,8 +65,7 @@ def cross_lag(
     """The weight of one correlation on the other's next value, without measurement noise.
 
     The next day's (SC, NC) are regressed on this day's, over pairs and intervals, with one half of
-    the trials as the instrument for the other. Each neuron's linear trend over the day is removed
-    first, by `trial_time` if there is one.
+    the trials as the instrument for the other. The halves are those of `correlogram`.
 
     Parameters
     ----------
@@ -80,11 +77,13 @@ def cross_lag(
     pool_gaps
         Pool intervals of different lengths.
     evidence
-        Also compute what `verdict` needs. The weights alone take a third of the time.
-    center, seed, min_active_trials
+        Also give what `verdict` needs.
+    seed, min_active_trials
         As for `correlations`.
     regress, responsive_only, noise_stimuli, min_distance, pair_label, pair_class
         The controls, as for `correlations`.
+    successive_noise
+        As for `correlogram`.
     block_size
         A larger field is split into equal random blocks, and neurons are paired within those.
 
@@ -93,9 +92,11 @@ def cross_lag(
     xarray.Dataset
         Standardised weights by `direction`: `forward`; `backward`, with time reversed; and
         `persistent`, with the day before as the instrument (NaN under three days). `usable` says
-        whether the halves' `agreement` is enough to trust them. `signal_shift` and
-        `alignment_shift` are as much as trends across days could add to forward less backward.
-        `evidence` (direction, interval, term) is what `verdict` needs to combine several mice.
+        whether SC and NC clearly exceed their measurement noise, and `agreement` is the least share
+        of variance that the halves have in common. `signal_shift` and `alignment_shift` are as
+        much as trends across days could add to forward less backward. `evidence` (direction,
+        interval, term) is what `verdict` needs to combine several mice; a term that pools the
+        intervals is repeated in each.
 
     Examples
     --------
@@ -106,7 +107,7 @@ def cross_lag(
     """
     options = dict(locals())
     del options["evidence"]
-    field = controlled_days(**options, max_lag=2)
+    field = controlled_days(**options, max_lag=2, center="mean")
     apart = gaps(field.days)
     if np.ptp(apart) and not field.settings.pool_gaps:
         raise InputError(
@@ -156,31 +157,22 @@ def weights_of(fields: Sequence[FieldSums], members: Sequence[tuple[int, int]]) 
     _, covariance, measured = added(parts)
     early, late, across = covariance[:2, :2], covariance[2:, 2:], covariance[:2, 2:]
     before = np.zeros((2, 2, 2))
-    sizes: dict[int, list[int]] = {}
-    for (field, day), sums in zip(members, parts, strict=True):
-        sizes.setdefault(field, []).append(sums.n_pairs)
+    for field, day in members:
         if (field, day - 1) in members:
             both = [fields[field].as_recorded[day - 1, end] for end in (day, day + 1)]
             # Fewer cells are tracked over two intervals, so each is taken as a mean over pairs.
             fewest = min(each.n_pairs for each in both)
             before += [each.covariance[:2, 2:] * fewest / max(each.n_pairs, 1) for each in both]
-    n_pairs = sum(sum(counts) / len(counts) for counts in sizes.values())
-    shared = _divide(measured, early)
+    shared = _divide(measured[:2, :2], early)
     agreement = np.linalg.eigvals(shared).real.min() if np.isfinite(shared).all() else np.nan
     forward, backward = _standard(early, across, early), _standard(late, across.T, late)
     changes = [
         _signal_change(*fields[field].signal_to_noise[day : day + 2]) for field, day in members
     ]
     shifts = _shifts(changes, np.array([each.n_pairs for each in parts]), early, late)
-    usable = agreement >= least_agreement(n_pairs)
-    usable &= np.isfinite(forward + backward).all() and np.isfinite(shifts).all()
+    usable = is_usable([fields[field].without_gain[day, day + 1] for field, day in members])
     persistent = _standard(before[0], before[1], early)
-    return Weights(forward, backward, persistent, shifts[0], shifts[1], agreement, bool(usable))
-
-
-def least_agreement(n_pairs: float | np.ndarray) -> np.ndarray:
-    """How far a mouse's halves must agree for it to be usable."""
-    return np.maximum(MIN_AGREEMENT, 3 / np.sqrt(np.maximum(n_pairs, 1)))
+    return Weights(forward, backward, persistent, shifts[0], shifts[1], agreement, usable)
 
 
 def _signal_change(first: np.ndarray, later: np.ndarray) -> float:

@@ -77,8 +77,8 @@ def drift(
 
 def half_curves(field: ControlledField, day: int, n_halvings: int) -> np.ndarray:
     """Tuning curves from each half of a day's trials, (halving, half, neuron, stimulus)."""
-    session = field.session(field.responses[day])
-    halvings = session.halves(n_halvings, field.generator("tuning", day))
+    session = field.in_time(day)
+    halvings = session.halves(n_halvings)
     return np.array([[session.tuning_curves(half) for half in halves] for halves in halvings])
 
 

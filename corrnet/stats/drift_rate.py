@@ -43,9 +43,8 @@ def _of_correlations(sums: FieldSums) -> Iterator[Similarity]:
     for (first, second), both in recorded.items():
         if not (0 < second - first <= sums.field.settings.max_lag and both.n_pairs):
             continue
-        days = recorded[first, first], recorded[second, second]
         for index, measure in enumerate(MEASURES):
-            measured = np.array([day.measured[index, index] / day.n_pairs for day in days])
+            measured = both.measured.diagonal()[index::2] / both.n_pairs
             if (measured > 0).all():
                 covariance = both.covariance[index::2, index::2] / both.n_pairs
                 scaled = covariance / np.sqrt(np.outer(measured, measured))

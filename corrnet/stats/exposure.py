@@ -6,6 +6,7 @@ The stimuli are split into exposed ones, withheld ones and probes. Over the pair
 
 The two sides come from different trials, so they share no measurement noise. Without plasticity
 nothing tells the exposed stimuli from the withheld, and the mean over random assignments is 0.
+NC is taken without the gain, which copies the probes' SC into it, and tuning is the mean.
 """
 
 from collections.abc import Iterator
@@ -15,11 +16,12 @@ import numpy as np
 
 from corrnet._kernels.pairs import expand
 from corrnet._kernels.pearson import pair_correlations
+from corrnet._threads import one_thread
 from corrnet.stats._sessions import min_trials, pack
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.correlogram import scaled
 from corrnet.stats.exposure_sets import StimulusSets, stimulus_sets
-from corrnet.stats.measures import MEASURES
+from corrnet.stats.halves import WITHOUT_GAIN
 from corrnet.stats.unit import Unit, Value
 
 
@@ -30,7 +32,7 @@ def exposure_values(unit: Unit) -> Iterator[Value]:
     """
     if not unit.settings.exposure:
         return
-    sums_of = cache(lambda field, day: _sums(unit.fields[field], day))
+    sums_of = cache(lambda field, day: _sums(unit.fields[field].about_means, day))
     for intervals in unit.interval_sets:
         counts, products = zip(*(sums_of(*member) for member in intervals.members), strict=True)
         n_pairs = sum(counts)
@@ -44,9 +46,8 @@ def _sums(field: ControlledField, day: int) -> tuple[int, np.ndarray]:
     sets = _recorded_sets(field, day)
     if not sets.are_enough:
         return 0, np.zeros((2, 2))
-    change = _pairs(field, day + 1, sets.probes, "noise") - _pairs(field, day, sets.probes, "noise")
-    contrast = _pairs(field, day, sets.exposed, "signal")
-    contrast -= _pairs(field, day, sets.withheld, "signal")
+    change = _noise(field, day + 1, sets.probes) - _noise(field, day, sets.probes)
+    contrast = _signal(field, day, sets.exposed) - _signal(field, day, sets.withheld)
     defined = np.isfinite(field.only_allowed(change + contrast))
     if (n_pairs := int(defined.sum())) < 2:
         return 0, np.zeros((2, 2))
@@ -62,8 +63,16 @@ def _recorded_sets(field: ControlledField, day: int) -> StimulusSets:
     return StimulusSets(sets.exposed & first, sets.withheld & first, sets.probes & first & later)
 
 
-def _pairs(field: ControlledField, day: int, stimuli: np.ndarray, measure: str) -> np.ndarray:
-    """One measure from all of a day's trials of some stimuli, for all of the field's pairs."""
+def _signal(field: ControlledField, day: int, stimuli: np.ndarray) -> np.ndarray:
+    """SC from all of a day's trials of some stimuli, for all of the field's pairs."""
     session = pack(field.responses[day][:, stimuli], field.settings, "none")
-    pairs = pair_correlations(session.whole()[MEASURES.index(measure)], len(session.neurons))
+    pairs = pair_correlations(session.whole().tuning, len(session.neurons))
     return expand(pairs, session.neurons, len(session.seen))
+
+
+@one_thread()
+def _noise(field: ControlledField, day: int, stimuli: np.ndarray) -> np.ndarray:
+    """The same for NC without the gain."""
+    session = field.in_time(day, stimuli, "none")
+    runs = field.runs(day, session, session.quarters(1)[None] // 2)
+    return expand(next(runs.pairs(0))[WITHOUT_GAIN], runs.neurons, len(session.seen))

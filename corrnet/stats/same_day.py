@@ -139,29 +139,27 @@ def same_day_statistics(
 
 def interval_halves(field: ControlledField, n_halvings: int) -> Iterator[list[Halves]]:
     """For each halving, the `Halves` of each interval."""
-    sessions = [field.session(values) for values in field.responses]
-    streams = [
-        session.permutations(n_halvings, field.generator("same day", day))
-        for day, session in enumerate(sessions)
-    ]
-    return (_halving(field, sessions, orders) for orders in zip(*streams, strict=True))
+    sessions = list(map(field.in_time, range(len(field.days))))
+    streams = zip(*(session.halvings(n_halvings) for session in sessions), strict=True)
+    # The halves take turns to come first, or the predictor would never be from late in the day.
+    return (_halving(field, sessions, orders, turn % 2) for turn, orders in enumerate(streams))
 
 
-def _halving(field: ControlledField, sessions: list[Session], orders: tuple) -> list[Halves]:
+def _halving(
+    field: ControlledField, sessions: list[Session], orders: tuple, first: int
+) -> list[Halves]:
     @cache  # with equal trial counts, a day's second half serves both of its intervals
-    def estimate(day: int, start: tuple, size: tuple) -> list[np.ndarray]:
-        sample = sessions[day].sample(orders[day], np.array(start), np.add(start, size))
-        return field.correlations(sessions[day], sample)
+    def estimate(day: int, half: int, size: tuple) -> list[np.ndarray]:
+        start = half * (sessions[day].counts - sessions[day].counts // 2)
+        return field.correlations(
+            sessions[day], sessions[day].sample(orders[day], start, start + size)
+        )
 
     intervals = []
     for day in range(len(sessions) - 1):
-        counts = np.array([sessions[day].counts, sessions[day + 1].counts])
-        middles = [tuple(row) for row in counts // 2]
-        size = tuple((counts - counts // 2).min(axis=0))
-        first = estimate(day, (0,) * len(size), middles[0])
-        intervals.append(
-            (first, estimate(day + 1, middles[1], size), estimate(day, middles[0], size))
-        )
+        halves = np.array([sessions[day].counts, sessions[day + 1].counts]) // 2
+        targets = [estimate(each, 1 - first, tuple(halves.min(axis=0))) for each in (day + 1, day)]
+        intervals.append((estimate(day, first, tuple(halves[0])), targets[0], targets[1]))
     return intervals
 
 

@@ -132,15 +132,13 @@ def half_agreement(days: Sequence[tuple[ControlledField, int]], n_halvings: int)
 
 
 def _half_agreement(days: Sequence[tuple[ControlledField, int]], n_halvings: int) -> np.ndarray:
-    sessions = [(field, field.session(field.responses[day]), day) for field, day in days]
-    streams = [
-        own.halves(n_halvings, field.generator("floor", day)) for field, own, day in sessions
-    ]
+    sessions = [(field, field.in_time(day)) for field, day in days]
+    streams = [session.halves(n_halvings) for _, session in sessions]
     floors = []
     for samples in zip(*streams, strict=True):
         by_field = [
             zip(*(field.correlations(session, half) for half in halves), strict=True)
-            for (field, session, _), halves in zip(sessions, samples, strict=True)
+            for (field, session), halves in zip(sessions, samples, strict=True)
         ]
         floors.append([pooled_spearman(parts) for parts in zip(*by_field, strict=True)])
     return defined_mean(np.array(floors), axis=0)

@@ -14,12 +14,12 @@ from corrnet.errors import InputError
 from corrnet.settings import MIN_MICE, Settings
 from corrnet.stats._means import defined_mean
 from corrnet.stats.controls import ControlledField
-from corrnet.stats.cross_lag import weights_of
+from corrnet.stats.correlogram import TwoDays
 from corrnet.stats.exposure import exposure_values
 from corrnet.stats.measures import DIRECTIONS
 from corrnet.stats.periods import IntervalSet, interval_sets_of, period_names
 from corrnet.stats.unit import Unit
-from corrnet.stats.verdict import TERMS, evidence_of
+from corrnet.stats.verdict import TERMS, evidence_of, is_usable
 
 N_ROWS = len(DIRECTIONS) * len(TERMS) + 1
 
@@ -28,9 +28,25 @@ class Mouse(NamedTuple):
     """One field's values, and what decides whether the verdict may use them."""
 
     values: np.ndarray
-    usable: bool
-    agreement: float
-    n_pairs: float
+    intervals: list[TwoDays]
+
+    @property
+    def usable(self) -> bool:
+        """At its own size."""
+        return is_usable(self.intervals)
+
+    def is_usable_with(self, neurons: float, trials: float) -> bool:
+        """With so many times its neurons and trials; measurement noise falls as 1 / trials."""
+        return is_usable(
+            [
+                TwoDays(
+                    round(n_pairs * neurons**2),
+                    true * neurons**2,
+                    (true + (measured - true) / trials) * neurons**2,
+                )
+                for n_pairs, true, measured in self.intervals
+            ]
+        )
 
 
 def planned_intervals(days: Sequence[ArrayLike], settings: Settings) -> list[IntervalSet | None]:
@@ -50,14 +66,12 @@ def planned_intervals(days: Sequence[ArrayLike], settings: Settings) -> list[Int
 def measure(field: ControlledField, intervals: IntervalSet, n_intervals: int) -> Mouse:
     """A field's values in some of its intervals, padded with NaN to `n_intervals`."""
     unit = Unit([field.with_settings(max_lag=1)], [], [intervals])  # no long lag is read
-    weights = weights_of(unit.sums, intervals.members)
     evidence = evidence_of(unit.sums, intervals.members)
     days = [day for _, day in intervals.members]
     values = np.full((N_ROWS, n_intervals), np.nan)
     values[:-1, days] = np.swapaxes(evidence[:, days], 1, 2).reshape(-1, len(days))
     values[-1, 0] = next((score.value for score in unit.in_batches(exposure_values)[0]), np.nan)
-    n_pairs = np.mean([unit.sums[0].as_recorded[day, day + 1].n_pairs for day in days])
-    return Mouse(values, weights.usable, weights.agreement, float(n_pairs))
+    return Mouse(values, [unit.sums[0].without_gain[day, day + 1] for day in days])
 
 
 def usable_values(mice: Sequence[Mouse]) -> np.ndarray:

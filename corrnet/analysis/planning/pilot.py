@@ -1,7 +1,6 @@
 """Planned mice from a pilot: its fields, moved to the planned size by a fitted `Scaling`."""
 
 from collections import Counter
-from collections.abc import Sequence
 from functools import cached_property
 from itertools import cycle, islice
 
@@ -17,7 +16,6 @@ from corrnet.errors import InputError
 from corrnet.settings import MAX_SIMULATED, MIN_MICE, Settings
 from corrnet.stats._means import defined_mean
 from corrnet.stats.controls import ControlledField
-from corrnet.stats.cross_lag import least_agreement
 from corrnet.study import Study
 
 REACH = 5  # times the pilot's neurons or trials
@@ -75,7 +73,8 @@ class Pilot:
             sizes = np.minimum([field.size for field in fields], planned)
             mice = [self._measure(*each, rng) for each in zip(fields, sizes, strict=True)]
         known = np.isfinite([mouse.values for mouse in mice])
-        known[~_usable_at(mice, planned / sizes), :-1] = False
+        for own, mouse, growth in zip(known, mice, planned / sizes, strict=True):
+            own[:-1] &= mouse.is_usable_with(*growth)
         names = [field.mouse for field in fields]
         return Population(*self._moved(usable_values(mice), names, sizes, planned), known)
 
@@ -134,8 +133,7 @@ class Pilot:
     def _measure(self, field: PilotField, size: np.ndarray, rng: np.random.Generator) -> Mouse:
         data = field.cut(size[0], size[1], rng)
         own = ControlledField(data, self.settings, field.mouse, field.name)
-        seeded = own.with_settings(seed=int(rng.integers(2**31)))  # each cut has its own halvings
-        return measure(seeded, field.intervals, self.n_intervals)
+        return measure(own, field.intervals, self.n_intervals)
 
 
 def _without_chance_differences(mean: np.ndarray, noise: np.ndarray) -> np.ndarray:
@@ -147,16 +145,3 @@ def _without_chance_differences(mean: np.ndarray, noise: np.ndarray) -> np.ndarr
     level, differences = parts(mean)
     excess = defined_mean(mean_squares(mean)[1] / np.where(noise > 0, noise, np.nan), axis=0)
     return level + differences * (1 - 1 / np.fmax(excess, 1))
-
-
-def _usable_at(mice: Sequence[Mouse], growth: np.ndarray) -> np.ndarray:
-    """Which mice would be usable with so many times their neurons and trials, (mouse, 2).
-
-    The agreement of halves is a reliability, so trials raise it by Spearman and Brown's formula.
-    """
-    neurons, trials = growth.T
-    agreement = np.clip([mouse.agreement for mouse in mice], 0, 1)
-    agreement = trials * agreement / (1 + (trials - 1) * agreement)
-    n_pairs = np.array([mouse.n_pairs for mouse in mice]) * neurons**2
-    enough = agreement >= least_agreement(n_pairs)
-    return enough & (np.array([mouse.usable for mouse in mice]) | (growth > 1).any(axis=1))

@@ -25,7 +25,7 @@ def parts(values: np.ndarray) -> np.ndarray:
     They scale differently: a day's noise enters two intervals, and largely cancels in the mean.
     """
     mean = defined_mean(values, axis=-1)[..., None] + 0 * values
-    return np.stack([mean, values - mean], axis=-3)
+    return np.stack([mean, (values - mean).round(12)], axis=-3)  # a pooled term has no rest
 
 
 def mean_squares(deviations: np.ndarray) -> np.ndarray:

@@ -17,12 +17,13 @@ from corrnet.analysis.preflight.design import FieldDesign
 from corrnet.io.levels import level_of
 from corrnet.settings import MIN_MICE, Settings
 from corrnet.stats._sessions import min_trials
-from corrnet.stats.cross_lag import least_agreement
 from corrnet.stats.periods import interval_sets_of, label_periods, period_names
+from corrnet.stats.verdict import USABLE_ERRORS
 from corrnet.study import Study, level_name, site_of
 
 MIN_FIT_NEURONS = 10  # tuned ones, for a field to give a model its inputs
 MIN_STIMULI = 3  # over two stimuli, every signal correlation is ±1
+MIN_PAIRS = USABLE_ERRORS**2 + 1  # with fewer, no agreement of halves could be beyond chance
 HALVED = f"stimuli with {min_trials('halves')} trials each"
 Members = Sequence[tuple[int, int]]  # (field, first day), as indices
 
@@ -134,7 +135,7 @@ class _Plan:
         halved = {self.fields[field].mouse for field, _ in self._with_stimuli(members)}
         conditions = {
             f"{MIN_STIMULI} {HALVED}": halved,
-            "10 pairs of active cells": self._usable(members),
+            f"{MIN_PAIRS} pairs of active cells": self._usable(members),
         }
         for what, mice in conditions.items():
             if len(mice) < needed:
@@ -182,14 +183,10 @@ class _Plan:
 
     def _usable(self, members: Members) -> set[str]:
         """The mice with enough pairs that halves could agree as far as the verdict asks."""
-        counts: dict[int, list[int]] = defaultdict(list)
-        for field, day in members:
-            count = self.fields[field].shared_pairs[day, day + 1]
-            counts[field].append(count * bool(self._with_stimuli([(field, day)])))
-        pairs: dict[str, float] = defaultdict(float)
-        for field, own in counts.items():
-            pairs[self.fields[field].mouse] += sum(own) / len(own)
-        return {mouse for mouse, count in pairs.items() if least_agreement(count) < 1}
+        pairs: dict[str, int] = defaultdict(int)
+        for field, day in self._with_stimuli(members):
+            pairs[self.fields[field].mouse] += self.fields[field].shared_pairs[day, day + 1]
+        return {mouse for mouse, count in pairs.items() if count >= MIN_PAIRS}
 
     def _reach(self, fields: list[FieldDesign]) -> str:
         if (count := len(self.units_of(fields))) < self.least:
