@@ -97,14 +97,15 @@ class Recording(Options):
     """Random change of tuning in one interval, in units of its SD."""
     loading_drift: NonNegative = 0.6
     """Random change of the noise loadings in one interval, in units of their SD."""
-    pull: Fraction = 0.3
+    pull: Fraction = 0.7
     """How far the loadings move toward the day before's tuning: the plasticity. 0 is none."""
-    noise: NonNegative = 0.8
+    noise: NonNegative = 3.3
     """SD of trial noise, relative to that of a typical tuning curve."""
     skew: NonNegative = 0.4
     """Log-normal shape of the noise; 0 is Gaussian."""
-    active_share: float = Field(1, gt=0, le=1)
-    """The share of trials on which a neuron responds. Its smaller responses are zero."""
+    active_share: float = Field(0.3, gt=0, le=1)
+    """The share of trials on which a neuron responds; its smaller responses are zero. With
+    `noise: 0.8` and `pull: 0.3`, a share of 1 gives a strong, clean signal."""
     gain: NonNegative = 0.2
     """SD of the log of a gain that all neurons share on each trial."""
     lost: Fraction = 0.05
@@ -112,7 +113,8 @@ class Recording(Options):
     alignment: Fraction = 0
     """A fixed share of tuning weights in the noise loadings: SC and NC agree with no plasticity."""
     event_rate: NonNegative = 0
-    """If above 0, responses are Poisson counts with about this mean."""
+    """If above 0, responses are Poisson counts, in place of `active_share`. With a `noise` of
+    0.8, this is about their mean."""
     missing_trials: Fraction = 0
     """Chance that a trial did not happen."""
     within_day_drift: NonNegative = 0

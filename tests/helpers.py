@@ -4,7 +4,7 @@ import xarray as xr
 from corrnet.study import DIMS
 
 # Options of `corrnet.synthetic` for a strong, dense signal, which a small field can show.
-EASY = {"noise": 0.8, "active_share": 1, "tuning_drift": 0.6, "loading_drift": 0.6, "pull": 0.3}
+EASY = {"noise": 0.8, "active_share": 1, "pull": 0.3}
 
 
 def labelled(values, days=None):
