@@ -1,7 +1,7 @@
 """How often each verdict appears under a known truth: python benchmarks/calibration.py FOLDER.
 
-Each row draws its studies from a pool of simulated mice, with one field each. It takes about half
-an hour of CPU time; `tests/stats/test_calibration.py` runs a small version.
+Each row draws its studies from a pool of simulated mice, with one field each. It takes about a
+quarter of an hour of CPU time; `tests/stats/test_calibration.py` runs a small version.
 """
 
 import timing  # isort: skip  # noqa: F401  (one thread for each process)
@@ -9,6 +9,7 @@ import timing  # isort: skip  # noqa: F401  (one thread for each process)
 import argparse
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from multiprocessing import Pool
 from pathlib import Path
 
@@ -21,35 +22,40 @@ from corrnet.settings import EDGES
 from corrnet.stats._pair_table import PairTable
 from corrnet.stats.controls import controlled_field
 from corrnet.stats.correlogram import FieldSums
-from corrnet.stats.cross_lag import weights_of
 from corrnet.stats.inference import published_test
 from corrnet.stats.prediction import indices
-from corrnet.stats.verdict import evidence_of, judge
+from corrnet.stats.verdict import TERMS, evidence_of, is_usable, judge
 from corrnet.study import DIMS
 
 import reference
-from worlds import NULL, PLASTIC, WORLDS
+from worlds import INDEPENDENT, NULL, PLASTIC, WORLDS
 
 N_STUDIES, SIZES, MISSING_SHARE = 300, (10, 4), 0.25
-INTERVALS = [(0, 0), (0, 1), (0, 2)]  # of a mouse's only field
+INTERVALS = [0, 1, 2]
 PERIODS = [INTERVALS, *([each] for each in INTERVALS)]  # all four days, then each interval alone
 LINKED = ("coupled", "asymmetric", "directional")
 
 
-def simulate(truth: str, rng: np.random.Generator) -> xr.DataArray:
-    """One mouse's responses."""
-    return xr.DataArray(WORLDS[truth](rng), dims=DIMS)
+def simulate(truth: str, rng: np.random.Generator) -> xr.Dataset:
+    """One mouse's field."""
+    field = WORLDS[truth](rng)
+    return (
+        field
+        if isinstance(field, xr.Dataset)
+        else xr.Dataset({"responses": (DIMS, np.asarray(field))})
+    )
 
 
-def measure(responses: xr.DataArray) -> np.ndarray:
+def measure(*fields: xr.Dataset, **options: bool) -> np.ndarray:
     """A mouse's evidence (period, direction, interval, term); NaN where it has none to use."""
-    sums = [FieldSums(controlled_field(responses))]
-    evidence = evidence_of(sums, INTERVALS)
-    found = np.full((len(PERIODS), *evidence.shape), np.nan)
-    for own, members in zip(found, PERIODS, strict=True):
-        if weights_of(sums, members).usable:
-            days = [day for _, day in members]
-            own[:, days] = evidence[:, days]
+    sums = [
+        FieldSums(controlled_field(each, center="mean", max_lag=2, **options)) for each in fields
+    ]
+    found = np.full((len(PERIODS), 2, len(INTERVALS), len(TERMS)), np.nan)
+    for own, days in zip(found, PERIODS, strict=True):
+        members = list(product(range(len(fields)), days))
+        if is_usable([sums[field].without_gain[day, day + 1] for field, day in members]):
+            own[:, : days[-1] + 1] = evidence_of(sums, members)
     return found
 
 
@@ -57,9 +63,10 @@ def pool_of(truth: str, n_mice: int, seed: int = 0, *, with_missing: bool = True
     """`measure` for (complete, and then with a quarter of the cells missing each day; mouse)."""
     mice = []
     for index in range(n_mice):
-        responses = simulate(truth, rng := generator(seed, "calibration", truth, index))
-        seen = xr.DataArray(rng.random(responses.shape[:2]) >= MISSING_SHARE, dims=DIMS[:2])
-        mice.append(list(map(measure, [responses, responses.where(seen)][: 1 + with_missing])))
+        field = simulate(truth, rng := generator(seed, "calibration", truth, index))
+        seen = xr.DataArray(rng.random(field.responses.shape[:2]) >= MISSING_SHARE, dims=DIMS[:2])
+        both = field, field.assign(responses=field.responses.where(seen))
+        mice.append(list(map(measure, both[: 1 + with_missing])))
     return np.swapaxes(mice, 0, 1)
 
 
@@ -95,7 +102,8 @@ def published_rate(truth: str, n_studies: int = 20, n_mice: int = 4) -> float:
     rng, fired = generator(0, "published", truth), 0
     for _ in range(n_studies):
         mice = [
-            corrnet.correlations(simulate(truth, rng)[:2], n_resamples=20) for _ in range(n_mice)
+            corrnet.correlations(simulate(truth, rng).responses[:2], n_resamples=20)
+            for _ in range(n_mice)
         ]
         pairs = [reference.upper(np.array([m.signal.values[0], *m.noise.values])) for m in mice]
         fired += published_fires(np.hstack(pairs), rng)
@@ -130,6 +138,11 @@ def _kept_pool(folder: Path, n_mice: int, seed: int, truth: str) -> np.ndarray:
 
 
 def _tables(pools: dict[str, np.ndarray]) -> Iterator[str]:
+    yield "| truth | usable mice | `none`, SC → NC | `none`, NC → SC |\n|---|---|---|---|"
+    for truth in INDEPENDENT:
+        usable = np.isfinite(pools[truth][0, :, 0, 0, 0, 0]).mean()
+        shares = usable, *(verdicts(pools[truth][0], SIZES[0])[0] == "none").mean(axis=-1)
+        yield f"| {truth} | {' | '.join(f'{100 * share:.0f}' for share in shares)} |"
     columns = ["`coupled`"] + [
         f"{days}{cells}: `{name}`"
         for days in ("4 days", "1 interval")
@@ -148,7 +161,7 @@ def main() -> None:
     """Print the tables."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="keeps the pools; empty it if the code changes")
-    parser.add_argument("--pool", type=int, default=100, help="mice of each truth")
+    parser.add_argument("--pool", type=int, default=60, help="mice of each truth")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)

@@ -19,7 +19,7 @@ from corrnet.stats.unit import Unit
 
 FUNCTIONS = drift_rate_values, turnover_values, changed_pairs_values, decoding_values
 TESTED = "drift_rate", "session_loss", "changed_pairs", "decoding_decay"
-STABLE = {"tuning_drift": 0, "loading_drift": 0, "pull": 0}
+STABLE = {"tuning_drift": 0, "loading_drift": 0, "pull": 0, "noise": 0.8, "active_share": 1}
 SMALL = {"n_neurons": 20, "n_stimuli": 6, "n_trials": 16, "days": (1, 3, 5)}
 N_MICE = 5
 

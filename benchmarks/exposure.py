@@ -47,7 +47,7 @@ def unequal_sets(rng: np.random.Generator, growth: float = 0.4) -> np.ndarray:
 PLASTIC = {
     "network drift + Hebb, rate 0.1": partial(truths.network_drift_hebb, exposure=True),
     "linear network, rate 0.02": partial(truths.linear_network, rate=0.02, exposure=True),
-    "`synthetic`, pull 0.3": partial(simulated, pull=0.3),
+    "`synthetic`, pull 0.7": partial(simulated, pull=0.7),
 }
 NULL = {
     "fluctuation around a fixed cause": partial(truths.lasting_fluctuation, exposure=True),

@@ -1,7 +1,7 @@
 """Whether the fit finds a known answer: python benchmarks/recovery.py STUDY [FOLDER] [SEED].
 
-STUDY is `worlds`, `linear`, `families` or `demo`. Each data set has 6 simulated mice. With a
-folder, each result is kept there, and an interrupted run resumes.
+STUDY is `worlds`, `weak`, `linear`, `families` or `demo`. Each data set has 6 simulated mice, or 10
+in `weak`. With a folder, each result is kept there, and an interrupted run resumes.
 """
 
 import timing  # isort: skip  # noqa: F401  (one thread for each process)
@@ -19,7 +19,6 @@ import xarray as xr
 
 import corrnet
 from corrnet._seeds import generator
-from corrnet.fit.comparison import LEADING
 from corrnet.fit.recording import mouse_tables, recordings_of
 from corrnet.fit.run import assemble_fit, search_study
 from corrnet.models.catalog import load_model
@@ -29,7 +28,7 @@ from corrnet.study import DIMS
 
 import truths
 
-N_EACH, N_MICE = {"worlds": 10, "linear": 10, "families": 5, "demo": 2}, 6
+N_EACH, N_MICE = {"worlds": 10, "linear": 10, "families": 5, "demo": 10, "weak": 20}, 6
 FAMILIES = ("linear", "balanced", "split", "prism")
 RANGES = {
     "input_drift": (0.2, 0.8),
@@ -51,6 +50,7 @@ DEMOS = {
     "two days that alternate": {"days": [1, 2], "n_trials": 40, "fields_per_mouse": 1},
 }
 WORLDS = truths.NULL | truths.PLASTIC
+WEAK = {f"weak, pull {pull}": partial(truths.weak, pull=pull) for pull in (0.1, 0)}
 
 
 def study_of(fields: list) -> corrnet.Study:
@@ -60,11 +60,11 @@ def study_of(fields: list) -> corrnet.Study:
 
 def world(name: str, rng: np.random.Generator, settings: Settings) -> dict:
     """Fit the linear network to a world that no model made."""
-    fields = [WORLDS[name](each) for each in rng.spawn(N_MICE)]
+    fields = [(WORLDS | WEAK)[name](each) for each in rng.spawn(10 if name in WEAK else N_MICE)]
     study = study_of([xr.DataArray(x, {"day": np.arange(len(x))}, DIMS) for x in fields])
     mice = (mouse_tables(own, settings) for own in study.mice.values())
     [recording] = recordings_of(study, mice, settings)
-    if name in BEYOND_THE_MODELS and recording.verdict not in LEADING:
+    if name in BEYOND_THE_MODELS and recording.verdict not in ("asymmetric", "directional"):
         return {"verdict": recording.verdict, "conclusion": "no arrow, so not fitted"}
     fit = assemble_fit([search_study(Linear(), [recording], settings)], study, settings)
     first = fit.ranking.iloc[0]
@@ -126,6 +126,7 @@ def _fitted(model, parameters, models, rng, settings) -> corrnet.Fit:
 
 STUDIES = {
     "worlds": (world, WORLDS),
+    "weak": (world, WEAK),
     "linear": (linear, MECHANISMS),
     "families": (family, FAMILIES),
     "demo": (demo, DEMOS),

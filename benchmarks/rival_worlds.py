@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 import truths
-from truths import DAY, DAYS, NEURONS, STIMULI, TRIALS, Array, by_day, common_cause
+from truths import DAY, DAYS, NEURONS, STIMULI, TRIALS, Array, by_day, common_cause, sparse
 
 
 def neuropil_grows(rng: Generator, shares: tuple = (0, 0.3, 0.6, 0.9)) -> Array:
@@ -43,12 +43,6 @@ def attention_wanders(rng: Generator, sizes: tuple = (0, 0.15, 0.3, 0.45)) -> Ar
 def threshold_rises(rng: Generator) -> Array:
     """Only what passes a rising threshold is seen, so correlations come to depend on rates."""
     return np.maximum(common_cause(rng) - by_day(0.4 * DAY), 0)
-
-
-def sparse(rng: Generator, world: Callable[[Generator], Array], share: float = 0.2) -> Array:
-    """Another world, of which only each cell's largest responses are seen."""
-    responses = world(rng)
-    return np.maximum(responses - np.quantile(responses, 1 - share, (0, 2, 3), keepdims=True), 0)
 
 
 def indicator_slows(rng: Generator) -> Array:
@@ -93,6 +87,36 @@ def delayed_cause(rng: Generator) -> Array:
     return truths.record(rng, tuning[truths.BURN_IN :], coupling[truths.BURN_IN :])
 
 
+def rare_bursts(rng: Generator) -> Array:
+    """Weak and sparse, and on one trial in a hundred a third of the cells burst together."""
+    responses = sparse(rng, truths.weak)
+    bursting = (rng.random((NEURONS, 1, 1)) < 1 / 3) * rng.lognormal(1, 0.5, (NEURONS, 1, 1))
+    return responses + bursting * (rng.random((DAYS, 1, STIMULI, TRIALS)) < 0.01)
+
+
+def events_dwindle(rng: Generator) -> Array:
+    """Events, of which 30% fewer are detected each day, as when an indicator bleaches."""
+    responses = truths.events(rng, common_cause)
+    return responses * (rng.random(responses.shape) < by_day(0.7**DAY))
+
+
+def few_stimuli(rng: Generator) -> Array:
+    """Weak and sparse, with only six stimuli."""
+    return sparse(rng, truths.weak_slow_tuning, 0.3)[:, :, :6]
+
+
+def cells_fall_silent(rng: Generator) -> Array:
+    """Weak and sparse, and each day a quarter of the cells fall silent at some time."""
+    last = rng.integers(TRIALS // 2, TRIALS, (DAYS, NEURONS, 1, 1))
+    silent = (rng.random(last.shape) < 0.25) & (np.arange(TRIALS) > last)
+    return np.where(silent, 0, sparse(rng, truths.weak))
+
+
+def sparse_startle(rng: Generator) -> Array:
+    """A startle fades while the other shared noise falls, seen as events."""
+    return truths.events(rng, truths.startle_fades_calmly)
+
+
 WORLDS: dict[str, Callable[[Generator], Array]] = {
     "neuropil grows": neuropil_grows,
     "gain grows while the signal fades": gain_grows,
@@ -100,7 +124,12 @@ WORLDS: dict[str, Callable[[Generator], Array]] = {
     "attention wanders less each day": partial(attention_wanders, sizes=(0.45, 0.3, 0.15, 0)),
     "a threshold rises": threshold_rises,
     "shared shocks, sparse responses": partial(sparse, world=truths.shared_shocks),
-    "drift, sparse responses": partial(sparse, world=truths.drift),
+    "sparse, with rare shared bursts": rare_bursts,
+    "events dwindle from day to day": events_dwindle,
+    "weak and sparse, six stimuli": few_stimuli,
+    "weak and sparse, cells fall silent": cells_fall_silent,
+    "a startle fades calmly, as events": sparse_startle,
+    "tuning lingers into the next session": truths.tuning_lingers,
     "the indicator slows": indicator_slows,
     "tracking decays and sessions shorten": tracking_decays,
     "12 movements fade": partial(

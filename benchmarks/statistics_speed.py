@@ -3,6 +3,7 @@
 import timing  # isort: skip
 
 import sys
+from itertools import product
 
 import numpy as np
 import xarray as xr
@@ -47,26 +48,17 @@ def across_days() -> None:
     responses = corrnet.synthetic.responses(n_neurons=228, lost=0).astype(float)
     values = responses.values
 
-    def plain_cross_lag() -> None:
-        reference.cross_lag(values, 10, rng)
-        for field in values, plain_correlogram.without_modes(values):
-            plain_correlogram.covariances(field, rng, n_halvings=10, without_gain=True)
-
-    one_lag, every_lag, correlogram, baseline, cross_lag, plain_weights, weights = timing.seconds(
-        lambda: plain_correlogram.covariances(values, rng, n_halvings=10),
-        lambda: [
-            plain_correlogram.covariances(values, rng, lag=n, n_halvings=10) for n in (1, 2, 3)
-        ],
+    every_lag, correlogram, baseline, cross_lag = timing.seconds(
+        lambda: [plain_correlogram.covariances(values, lag=n, n_halvings=10) for n in (1, 2, 3)],
         lambda: corrnet.correlogram(responses),
-        plain_cross_lag,
+        lambda: [
+            plain_correlogram.covariances(values, lag=lag, n_halvings=10, without_gain=without)
+            for lag, without in product((1, 2), (False, True))
+        ],
         lambda: corrnet.cross_lag(responses),
-        lambda: reference.cross_lag(values, 10, rng),
-        lambda: corrnet.cross_lag(responses, evidence=False),
     )
     timing.show("the correlogram, 4 days", correlogram, every_lag, "10x")
-    timing.show("the same, against the baseline's first lag alone", correlogram, one_lag, "")
     timing.show("cross-lag weights with the verdict's evidence", cross_lag, baseline, "")
-    timing.show("the weights alone", weights, plain_weights, "")
 
 
 def pair_resampling() -> None:

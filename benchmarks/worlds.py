@@ -6,16 +6,20 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 import corrnet
+from corrnet.study import DIMS
 
+import calcium
 import reference
 import rival_worlds
 import truths
 
 World = Callable[[np.random.Generator], Any]
 
-FROZEN = {"pull": 0, "tuning_drift": 0, "loading_drift": 0, "alignment": 0.7, "gain": 0}
+STRONG = {"noise": 0.8, "active_share": 1, "pull": 0.3}
+FROZEN = STRONG | {"pull": 0, "tuning_drift": 0, "loading_drift": 0, "alignment": 0.7, "gain": 0}
 LOADINGS = {"loading_drift": 0.6, "gain": 0.3}
 NUISANCES: dict[str, dict[str, Any]] = {
     "drift within the day": {"within_day_drift": 1},
@@ -37,6 +41,17 @@ def synthetic(**options: Any) -> World:
     return lambda rng: corrnet.synthetic.responses(seed=int(rng.integers(2**63)), **options)
 
 
+def imaged(rng: np.random.Generator, **options: Any) -> xr.Dataset:
+    """A field of `calcium`, with all that a lab would know of it."""
+    made, by_trial = calcium.recording(int(rng.integers(2**63)), **options), ("day", *DIMS[2:])
+    variables = {
+        "responses": (DIMS, made.responses),
+        "trial_time": (by_trial, made.trial_time),
+        "position": (("neuron", "space"), made.position),
+    }
+    return xr.Dataset(variables, {"day": made.days}, {"simulated": "calcium"})
+
+
 def linear(**rates: float) -> World:
     """The plain linear network of 250 neurons."""
     return lambda rng: np.array(list(islice(reference.linear_model(rng, **rates), 4)))
@@ -55,16 +70,25 @@ OWN_NULL: dict[str, World] = {
     "the demo without its pull": synthetic(pull=0),
     "pure noise": lambda rng: rng.standard_normal((4, 150, 34, 20)),
 }
-NULL: dict[str, World] = truths.NULL | OWN_NULL | rival_worlds.WORLDS
-PLASTIC: dict[str, World] = truths.PLASTIC | {
-    "hebb 0.1, signal growing by 10%": partial(truths.hebb, trend=0.1),
-    "hebb 0.1, signal fading by 10%": partial(truths.hebb, trend=-0.1),
-    "hebb 0.1, daily jitter of 15%": partial(truths.hebb, jitter=0.15),
-    "hebb 0.1, sparse responses": partial(rival_worlds.sparse, world=truths.hebb),
-    "the demo": synthetic(),
-    "the demo, signal growing by 10%": synthetic(signal_growth=0.1),
-    "the demo, signal fading by 10%": synthetic(signal_growth=-0.1),
-    "linear, input drift + Hebb": linear(input_drift=0.6, hebbian_rate=0.3),
-    "linear, network drift + Hebb": linear(network_drift=0.6, hebbian_rate=0.3),
+DRIFTING = {"tuning_half_life": 10, "noise_half_life": 10}
+# As weak or as sparse as real recordings. SC and NC are independent, so the verdict is `none`.
+INDEPENDENT: dict[str, World] = truths.HARD_NULL | {
+    f"imaging, {change}, {signal}": partial(imaged, **calcium.MESSY, **drift, **measured)
+    for change, drift in {"frozen": {}, "drifting": DRIFTING}.items()
+    for signal, measured in {"events": {}, "ΔF/F": calcium.DFF}.items()
 }
+NULL: dict[str, World] = INDEPENDENT | truths.NULL | OWN_NULL | rival_worlds.WORLDS
+PLASTIC: dict[str, World] = (
+    truths.PLASTIC
+    | truths.HARD_PLASTIC
+    | {
+        "hebb 0.1, signal growing by 10%": partial(truths.hebb, trend=0.1),
+        "hebb 0.1, signal fading by 10%": partial(truths.hebb, trend=-0.1),
+        "hebb 0.1, daily jitter of 15%": partial(truths.hebb, jitter=0.15),
+        "one field of the demo": synthetic(),
+        "the same with a strong signal": synthetic(**STRONG),
+        "linear, input drift + Hebb": linear(input_drift=0.6, hebbian_rate=0.3),
+        "linear, network drift + Hebb": linear(network_drift=0.6, hebbian_rate=0.3),
+    }
+)
 WORLDS = NULL | PLASTIC

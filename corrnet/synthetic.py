@@ -23,7 +23,7 @@ from corrnet.study import DIMS, Field, Study
 
 N_FACTORS = 6
 BURN_IN = 12  # intervals before the first day, so that every day has the same statistics
-MEAN_DRIVE = 0.8  # of the positive part, under the default options
+MEAN_DRIVE = 0.8  # of the positive part, with a `noise` of 0.8
 FIELD_WIDTH, NEUROPIL_RANGE = 400, 40  # µm
 
 Experiment = Exposure | ExposureKeywords | None
