@@ -18,6 +18,7 @@ import xarray as xr
 
 import corrnet
 from corrnet._seeds import generator
+from corrnet.io.output import file_name
 from corrnet.settings import EDGES
 from corrnet.stats._pair_table import PairTable
 from corrnet.stats.controls import controlled_field
@@ -132,7 +133,7 @@ def row(truth: str, pools: np.ndarray) -> str:
 
 
 def _kept_pool(folder: Path, n_mice: int, seed: int, truth: str) -> np.ndarray:
-    if not (path := folder / f"{seed}-{n_mice}-{truth}.npy").exists():
+    if not (path := folder / f"{seed}-{n_mice}-{file_name(truth)}.npy").exists():
         np.save(path, pool_of(truth, n_mice, seed))
     return np.load(path)
 

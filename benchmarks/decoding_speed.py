@@ -2,7 +2,6 @@
 
 import timing  # isort: skip
 
-import numpy as np
 import plain_decoding
 from drift_nulls import unit_of
 
@@ -21,7 +20,7 @@ SIZES = {
 def compare(size: str) -> None:
     """Each statistic on one field of five days, in which cells come and go."""
     responses = corrnet.synthetic.responses(days=[1, 3, 5, 7, 9], **SIZES[size]).astype(float)
-    values, days, rng = responses.values, responses["day"].values, np.random.default_rng(0)
+    values, days = responses.values, responses["day"].values
     unit = unit_of(responses)
     unit.sums[0].as_recorded  # noqa: B018 (an analysis has the correlogram already)
 
@@ -41,7 +40,7 @@ def compare(size: str) -> None:
         ),
         "five drift rates and half-lives, against three rates": (
             drift_rates,
-            lambda: plain_decoding.drift_rates(values, days, rng),
+            lambda: plain_decoding.drift_rates(values, days),
         ),
     }
     for name, calls in works.items():

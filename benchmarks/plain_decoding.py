@@ -54,14 +54,17 @@ def turnover(responses):
 
 def changed_pairs(responses):
     """For SC and NC, about mean tuning curves."""
-    repeats = np.arange(responses.shape[3]) - (responses.shape[3] - 1) / 2
-    slopes = (responses @ repeats).mean(axis=2) / (repeats @ repeats)
-    responses, changed = responses - slopes[..., None, None] * repeats, []
+    changed = []
     for day in range(len(responses) - 1):
         pairs = []
         for half in _halves(responses, day):
-            n = len(half)
-            signal = np.corrcoef(half[..., ::2].mean(axis=2), half[..., 1::2].mean(axis=2))[:n, n:]
+            n, repeats = len(half), np.arange(half.shape[2]) - (half.shape[2] - 1) / 2
+            half = half - np.outer((half @ repeats).mean(axis=1), repeats)[:, None] / (
+                repeats @ repeats
+            )
+            signal = np.corrcoef(*(part.mean(axis=2) for part in np.array_split(half, 2, 2)))[
+                :n, n:
+            ]
             noise = np.corrcoef((half - half.mean(axis=2, keepdims=True)).reshape(n, -1))
             pairs.append([each[np.triu_indices(n, 1)] for each in ((signal + signal.T) / 2, noise)])
         a, b, c, d = np.array(pairs)
@@ -71,16 +74,18 @@ def changed_pairs(responses):
     return np.concatenate(changed, axis=1).mean(axis=1)
 
 
-def drift_rates(responses, days, rng, n_halvings=4):
+def drift_rates(responses, days, n_halvings=4):
     """Of tuning curves, population vectors and representational similarity."""
     n_stimuli, n_trials = responses.shape[2:]
     halves = np.array(
         [
             [
                 half.mean(axis=3)
-                for half in np.split(responses[..., rng.permutation(n_trials)], 2, 3)
+                for half in np.split(
+                    np.roll(responses, turn * n_trials // (2 * n_halvings), 3), 2, 3
+                )
             ]
-            for _ in range(n_halvings)
+            for turn in range(n_halvings)
         ]
     )
     rows = []

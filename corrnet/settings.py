@@ -99,7 +99,7 @@ class Recording(Options):
     """Random change of the noise loadings in one interval, in units of their SD."""
     pull: Fraction = 0.7
     """How far the loadings move toward the day before's tuning: the plasticity. 0 is none."""
-    noise: NonNegative = 3.3
+    noise: NonNegative = 3.6
     """SD of trial noise, relative to that of a typical tuning curve."""
     skew: NonNegative = 0.4
     """Log-normal shape of the noise; 0 is Gaussian."""

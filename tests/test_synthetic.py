@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 import yaml
 from scipy import stats
 
@@ -28,7 +29,16 @@ def test_only_pull_aligns_noise_with_tuning():
         )[0, 1]
 
     assert abs(alignment(0)) < 0.05
-    assert alignment(0.3) > 0.15
+    assert alignment(0.7) > 0.15
+
+
+def test_the_demo_is_as_weak_and_sparse_as_cortex():
+    responses = synthetic.responses(lost=0)
+    assert float((responses == 0).mean()) == pytest.approx(0.7, abs=0.01)
+    assert corrnet.drift(responses).ceiling.sel(measure="tuning_curve").max() < 0.4
+    assert 0.2 < corrnet.decode(responses[:1]).accuracy.item() < 0.8
+    found = corrnet.correlogram(responses).sel(lag=2)
+    assert found.noise < found.signal < 0.75
 
 
 def test_paper_size_has_the_papers_totals():

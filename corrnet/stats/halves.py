@@ -47,7 +47,7 @@ class Runs:
         values = session.values.reshape(shape)[stimuli[:, None], session.order[stimuli]]
         present = np.arange(values.shape[1]) < session.counts[stimuli, None]
         values[~present] = np.nan
-        varies = [crossing.varies(values, own) for own in self.chosen.reshape(-1, *present.shape)]
+        varies = [crossing.varies(values, own) for row in self.chosen for own in row]
         kept = np.flatnonzero(np.all(varies, axis=0)[: len(session.neurons)])
         kept = kept if among is None else kept[np.isin(session.neurons[kept], among)]
         self.neurons, values = session.neurons[kept], values.take(kept, axis=2)

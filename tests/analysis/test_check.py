@@ -9,7 +9,9 @@ from corrnet.analysis.quality import tuning_tables
 from corrnet.fit.inputs import fields_of
 from corrnet.stats.controls import ControlledField
 
-SMALL = {"n_mice": 3, "fields_per_mouse": 1, "n_neurons": 12, "n_stimuli": 6, "n_trials": 8}
+from helpers import EASY
+
+SMALL = EASY | {"n_mice": 3, "fields_per_mouse": 1, "n_neurons": 12, "n_stimuli": 6, "n_trials": 8}
 ACROSS_DAYS = {"verdict", "persistent weight", "model fit"}
 TWO_PERIODS = {"periods": {"early": [1, 3], "late": [4, 4]}}
 
@@ -21,7 +23,7 @@ TWO_PERIODS = {"periods": {"early": [1, 3], "late": [4, 4]}}
         ({"days": [1]}, {}, {"drift rate", *ACROSS_DAYS}, "3 mice with 2 sessions"),
         ({"days": [1, 2, 5]}, {}, {"persistent weight"}, "3 equally spaced sessions"),
         ({"n_mice": 2}, {}, ACROSS_DAYS, "there are 2"),
-        ({"n_neurons": 4}, {}, ACROSS_DAYS, "10 pairs"),
+        ({"n_neurons": 2}, {}, {"drift rate", *ACROSS_DAYS}, "5 pairs"),
         ({"n_trials": 3}, {"resampling": "none"}, {"drift rate", "decoding", *ACROSS_DAYS}, "4 tr"),
         ({"days": [1, 2, 3, 4]}, TWO_PERIODS, {"drift rate", *ACROSS_DAYS}, "In `late`"),
     ],
@@ -33,6 +35,8 @@ def test_what_a_design_can_give(design, settings, lacking, why, tmp_path):
     limited = {each.result: each.reason for each in found.outlooks if each.answer != "yes"}
     assert set(limited) - {"comparisons"} == lacking
     assert why in " ".join(limited.values())
+    [verdict] = [each for each in found.outlooks if each.result == "verdict"]
+    assert ("at most `asymmetric`" in verdict.reason) == (lacking == {"persistent weight"})
     assert ("comparisons" in limited) == ("periods" not in settings)
     assert (found.conclusion == "No problems found.") == (not lacking)
 

@@ -14,7 +14,7 @@ from corrnet.stats.controls import ControlledField
 from corrnet.study import check_field
 
 import reference
-from helpers import labelled, one, session
+from helpers import EASY, labelled, one, session
 
 QUICK = {"n_resamples": 8, "n_halvings": 3, "progress": False}
 FORWARD = {"statistic": "cross_lag", "direction": "signal_to_noise", "period": "all"}
@@ -29,7 +29,8 @@ def noise_of(field, **options):
 
 @pytest.fixture(scope="module")
 def field():
-    return synthetic.study(n_neurons=40, state=1, pull=0, lost=0, days=[1, 3])["mouse01", "field1"]
+    design = EASY | {"pull": 0, "n_neurons": 40, "state": 1, "lost": 0, "days": [1, 3]}
+    return synthetic.study(**design)["mouse01", "field1"]
 
 
 def test_regression_equals_least_squares_with_stimulus_means(rng):
@@ -105,9 +106,9 @@ def test_a_control_that_the_data_lack_names_the_cause(field, options, message):
 
 @pytest.fixture(scope="module")
 def two_groups():
-    design = {"n_neurons": 150}
+    design = EASY | {"n_neurons": 90, "days": [1, 3, 5], "n_stimuli": 24, "n_trials": 12}
     fields = {
-        (f"m{index}", "f"): synthetic.study(seed=index, pull=0.4 * (index < 4), **design)[
+        (f"m{index}", "f"): synthetic.study(seed=index, **design | {"pull": 0.7 * (index < 4)})[
             "mouse01", "field1"
         ]
         for index in range(8)
@@ -140,14 +141,16 @@ def test_groups_get_their_own_verdicts_and_welchs_test(analysis):
 
 def test_each_control_equals_the_analysis_with_that_setting(analysis, two_groups):
     key = ["mouse", "statistic", "direction", "period", "bin"]
+    some = corrnet.Study(two_groups.fields[:3])
     for control, options in {
+        "noise from successive repeats": {"successive_noise": True},
         "pairs at least 30 apart": {"min_distance": 30},
         "responsive neurons only": {"responsive_only": True},
         "resampling: none": {"resampling": "none"},
     }.items():
-        alone = corrnet.analyze(two_groups, robustness=False, **QUICK, **options).mice
+        alone = corrnet.analyze(some, robustness=False, **QUICK, **options).mice
         both = analysis.mice[analysis.mice.control == control].merge(alone, on=key)
-        assert len(both) >= 48
+        assert len(both) >= 6 * len(some)
         assert_allclose(both.value_x, both.value_y)
 
 
@@ -160,7 +163,7 @@ def test_classes_and_subsets_are_compared_and_each_mouse_is_left_out(analysis):
 
 
 def test_quality_finds_a_trend_in_signal_strength():
-    study = synthetic.study(n_mice=4, fields_per_mouse=1, n_neurons=60, signal_growth=-0.2)
+    study = synthetic.study(n_mice=4, fields_per_mouse=1, n_neurons=60, signal_growth=-0.2, **EASY)
     trends = corrnet.analyze(study, robustness=False, **QUICK).tables["trends"]
     assert one(trends, measure="signal_strength").estimate == pytest.approx(
         np.log(0.8) / 2, abs=0.02

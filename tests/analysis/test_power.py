@@ -20,12 +20,14 @@ from corrnet.plot.power import conclusion
 from corrnet.settings import Settings
 from corrnet.stats._means import defined_mean
 
+from helpers import EASY
+
 QUICK = {"n_simulations": 12, "n_studies": 100, "n_halvings": 3, "progress": False}
 FORWARD = "direction == 'signal_to_noise'"
 
 
 def fields_of(*neurons, **options):
-    options = {"days": [1, 2], "n_stimuli": 20} | options
+    options = {"days": [1, 2], "n_stimuli": 20} | EASY | options
     return {
         (f"m{index}", "f"): synthetic.responses(seed=index, n_neurons=count, **options)
         for index, count in enumerate(neurons)
@@ -42,7 +44,7 @@ def test_power_grows_with_size_and_is_absent_without_plasticity():
 
 
 def test_more_periods_lower_the_chance():
-    options = QUICK | {"mice": [3], "neurons": [40], "trials": [20]}
+    options = QUICK | {"synthetic": EASY, "mice": [3], "neurons": [40], "trials": [20]}
     periods = {f"period {index}": (0, 100) for index in range(4)}
     alone, among = (corrnet.power(periods=each, **options) for each in ({}, periods))
     assert among["none"].iloc[0] > alone["none"].iloc[0] + 0.2
@@ -60,7 +62,7 @@ def test_groups_are_counted_as_the_analysis_counts_them(groups, expected):
 def test_the_exposure_test_has_power_only_under_plasticity():
     options = QUICK | {"mice": [2, 15], "neurons": [100], "trials": [20], "n_simulations": 30}
     options["exposure"] = {"exposed": list(range(11)), "withheld": list(range(11, 22))}
-    plastic, null = (corrnet.power(synthetic={"pull": pull}, **options) for pull in (0.4, 0))
+    plastic, null = (corrnet.power(synthetic=EASY | {"pull": pull}, **options) for pull in (0.4, 0))
     assert plastic.exposure[0] == 0 and plastic.exposure[1] > 0.8 and null.exposure[1] < 0.2
     assert plastic.exposure[2:].isna().all()
 
@@ -85,8 +87,11 @@ def test_the_scaling_recovers_the_variance_of_new_cells_from_subsets():
 
 def test_a_pilot_predicts_the_mice_of_a_larger_study():
     # Chances swing with a pilot's luck, so this compares what they are made from.
-    study = synthetic.study(seed=7, n_mice=20, fields_per_mouse=1, n_neurons=30)
-    pilot, simulation = Pilot(study, Settings(), 60, False), Simulation(Settings(), 25)
+    study = synthetic.study(seed=7, n_mice=60, fields_per_mouse=1, n_neurons=30, **EASY)
+    pilot, simulation = (
+        Pilot(study, Settings(), 60, False),
+        Simulation(Settings(synthetic=EASY), 25),
+    )
     populations = pilot.population(30, 20), pilot.population(90, 40), simulation.population(90, 40)
     rng = np.random.default_rng(0)
     own, predicted, true = (

@@ -9,7 +9,7 @@ from corrnet.fit.run import assemble_fit
 from corrnet.models.linear import Linear
 from corrnet.settings import Settings
 
-from helpers import labelled, one
+from helpers import EASY, labelled, one
 
 SIZE = {"n_stimuli": 20, "n_trials": 10, "n_days": 3}
 QUICK = {"n_resamples": 4, "n_halvings": 3, "progress": False}
@@ -197,7 +197,11 @@ def test_pooled_gaps_count_each_session_as_one_update():
     )
     fit = corrnet.fit_models(study_of(make), model, pool_gaps=True, fit_effort=0.5, **QUICK)
     best = fit.ranking.iloc[0]
-    assert (best.input_drift, best.strength) == (pytest.approx(0.5, abs=0.12), 0.85)
+    region = one(fit.regions, parameter="input_drift")  # wide: a fixed part can stand in for it
+    assert region.low < 0.5 < region.high and best.fits and best.strength == 0.85
+    assert fit.tables["recorded_curves"].query("measure == 'signal'").value_counts(
+        "shift"
+    ).tolist() == [4, 4]
     assert "strength" not in set(fit.regions.parameter)
     assert "index, signal_to_noise" in set(fit.summaries.summary)
 
@@ -283,6 +287,6 @@ def test_responses_are_not_a_study():
 
 def test_a_model_that_never_settles_is_ranked_as_not_fitting():
     model = with_members(scenarios=[corrnet.Scenario("wild", [], True, {"strength": 2})])
-    study = corrnet.synthetic.study(n_mice=3, fields_per_mouse=1, n_neurons=60, days=[1, 2])
+    study = corrnet.synthetic.study(n_mice=3, fields_per_mouse=1, n_neurons=60, days=[1, 2], **EASY)
     fit = corrnet.fit_models(study, model, progress=False)
     assert fit.conclusions == {"all": "no model fits"} and fit.ranking.n_unstable[0] > 0

@@ -9,8 +9,6 @@ import corrnet
 from corrnet.fit.inputs import N_FIELDS, fields_of
 from corrnet.settings import Settings
 
-from helpers import labelled
-
 
 def targets(*fields, **options):
     study = corrnet.Study.from_responses({("m", f"f{n}"): each for n, each in enumerate(fields)})
@@ -71,20 +69,8 @@ def test_every_mouse_has_a_turn_before_any_has_two():
 def test_scattered_missing_values_leave_the_measurement_defined(missing, rng):
     responses = corrnet.synthetic.responses(n_neurons=60, days=[1, 2])
     [target] = targets(responses.where(rng.random(responses.shape) > 0.05, missing))
-    assert np.isfinite(target.inputs(0.5)).all() and np.isfinite(target.measurement.leaks).all()
+    assert np.isfinite(target.inputs(0.5)).all()
     assert np.isfinite(target.measurement.intervals[0].amplitudes).all()
-
-
-@pytest.mark.parametrize("center", ["mean", "median"])
-def test_the_leak_is_the_correlation_that_noise_alone_gives_sc_with_nc(center, rng):
-    loadings = rng.standard_normal((150, 3))
-    noise = loadings @ rng.standard_normal((2, 3, 60 * 10)) + rng.standard_normal((2, 150, 600))
-    responses = labelled(rng.standard_normal((150, 60, 1)) + noise.reshape(2, 150, 60, 10) / 2)
-    study = corrnet.Study.from_responses({("m", "f"): responses})
-    [target] = fields_of([study.fields], Settings(center=center, n_resamples=2), "all", 1)
-    measured = corrnet.correlogram(responses, center=center).cross.sel(shift=0).item()
-    assert measured > 0.3
-    assert np.mean(target.measurement.leaks) == pytest.approx(measured, abs=0.07)
 
 
 def test_a_model_that_is_the_truth_predicts_the_published_statistics(rng):

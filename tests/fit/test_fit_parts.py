@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import least_squares
 
-from corrnet.fit.background import CHOICES, RANGES, Background, with_leak
+from corrnet.fit.background import CHOICES, RANGES, Background
 from corrnet.fit.inputs import RecordedField
 from corrnet.fit.least_squares import solve
 from corrnet.fit.simulation import simulate
@@ -52,16 +52,13 @@ def test_the_background_equals_mixing_the_pairs_themselves(rng):
     assert found[:, :3] == pytest.approx(correlogram_of(pairs), abs=0.008)
     weights = np.linalg.lstsq(own.T, pairs[0].T)[0].T
     assert background.weights(circuit, LAGS) == pytest.approx(weights, abs=0.008)
-    pairs[:, 0] = 0.8 * pairs[:, 0] + 0.4 * pairs[:, 1]
-    leaked = with_leak(found, 0.4 / pairs[:, 0].std())
-    assert leaked[:, :3] == pytest.approx(correlogram_of(pairs), abs=0.008)
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.integers(0, 2**32))
 def test_no_background_fakes_an_arrow_a_trend_or_a_rise(seed):
     background = backgrounds(np.random.default_rng(seed))
-    values = fitted_values(with_leak(background.apply(REVERSIBLE, LAGS), 0.3))
+    values = fitted_values(background.apply(REVERSIBLE, LAGS))
     for name, value in zip(names_of(LAGS), values, strict=True):
         if name.startswith(("asymmetry", "change")):
             assert value == pytest.approx(0, abs=1e-12)

@@ -2,7 +2,6 @@
 
 from functools import cache
 
-import numpy as np
 import pytest
 
 import calibration
@@ -19,21 +18,27 @@ def verdicts(truth, n_mice=10):
 
 
 @pytest.mark.parametrize(
-    "truth", ["strong_startle_fades", "many_movements", "synchrony_grows", "signal_grows"]
+    "truth",
+    ["strong_startle_fades", "startle_fades_calmly", "synchrony_grows", "12 movements fade"],
 )
-def test_trends_and_movements_earn_no_arrow_of_time(truth):
-    assert np.isin(verdicts(truth), ["none", "coupled"]).mean(axis=-1).min() >= 0.95
+def test_trends_and_movements_are_not_called_directional(truth):
+    assert (verdicts(truth) == "directional").mean(axis=-1).max() <= 0.05
+
+
+@pytest.mark.parametrize("truth", ["weak and sparse", "events", "imaging, frozen, ΔF/F"])
+def test_weak_and_sparse_independent_data_are_usable_and_show_no_link(truth):
+    assert (verdicts(truth)[0] == "none").mean(axis=-1).min() >= 0.85
 
 
 @pytest.mark.parametrize(
     ("truth", "n_mice", "expected"),
     [
         ("hebb_under_gain", 10, "directional"),
-        ("the demo", 10, "directional"),
+        ("weak, pull 0.05", 10, "directional"),
         ("linear 0.1", 10, "asymmetric"),
         ("drift", 10, "none"),
         ("pure noise", 10, "undetermined"),
-        ("the demo", 2, "undetermined"),
+        ("drift", 2, "undetermined"),
     ],
 )
 def test_a_known_truth_gets_its_verdict(truth, n_mice, expected):

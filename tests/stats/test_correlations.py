@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from known_truths import Cuts
 from numpy.testing import assert_allclose, assert_array_equal
 
 import corrnet
@@ -165,7 +166,7 @@ def test_nothing_to_correlate_gives_nan(values, resampling):
 def test_noise_floor_agrees_with_a_loop(rng):
     from scipy.stats import spearmanr
 
-    values, same = session(rng), generator(0, "floor", 0)
+    values, same = session(rng), Cuts([0, 1, 3, 4])
     halves = [reference.half_estimates(values, same) for _ in range(4)]
     expected = np.mean([[spearmanr(a[:, k], b[:, k])[0] for k in (0, 1)] for a, b in halves], 0)
     floor = corrnet.noise_floor(labelled(values), n_resamples=4)

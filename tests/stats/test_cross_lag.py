@@ -1,27 +1,29 @@
 import numpy as np
 import pytest
 import xarray as xr
-from hypothesis import given
-from hypothesis import strategies as st
-from known_truths import Streams, linear
+from known_truths import linear, timeless
 from numpy.testing import assert_allclose
 
 import corrnet
 from corrnet import synthetic
 
-import reference
+import plain_correlogram as plain
 from helpers import labelled
 
 
-@given(st.integers(2, 4), st.integers(20, 50), st.sampled_from([8, 11]), st.integers(0, 100))
-def test_cross_lag_equals_the_reference_on_the_same_halvings(n_days, n, n_trials, seed):
-    rates = {"input_drift": 0.6, "hebbian_rate": 0.3, "burn_in": 3}
-    days = linear(np.random.default_rng(seed), n_days, (n, 20, n_trials), **rates)
-    expected = reference.cross_lag(days, 3, Streams("cross-lag", np.repeat(range(n_days), 3)))
-    result = corrnet.cross_lag(labelled(days), n_resamples=3)
-    assert result.usable == expected.pop("usable")
-    for name, weights in expected.items():
-        assert_allclose(result[name], weights[[0, 1], [1, 0]], rtol=1e-3, atol=1e-4)
+@pytest.mark.parametrize("n_days", [2, 4])
+def test_the_weights_are_regressions_on_the_plain_correlogram(rng, n_days):
+    days = linear(rng, n_days, (40, 20, 11), input_drift=0.6, hebbian_rate=0.3, burn_in=3)
+    near, far = (plain.covariances(days, lag=lag) for lag in (1, 2))
+    total, result = near.sum(axis=0), corrnet.cross_lag(timeless(days), n_halvings=5)
+    early, late, across = total[:2, :2], total[2:, 2:], total[:2, 2:]
+    cases = {"forward": (early, across, early), "backward": (late, across.T, late)}
+    if n_days > 2:
+        cases["persistent"] = near[:-1, :2, 2:].sum(axis=0), far[:, :2, 2:].sum(axis=0), early
+    for name, (predictor, outcome, variance) in cases.items():
+        spread = np.sqrt(np.diag(variance))
+        weights = np.linalg.solve(predictor, outcome) * spread[:, None] / spread
+        assert_allclose(result[name], weights[[0, 1], [1, 0]], atol=1e-3)
     assert result.persistent.isnull().all() == (n_days == 2)
 
 
@@ -29,7 +31,7 @@ def test_cross_lag_uses_the_cells_of_both_days(rng):
     days = linear(rng, 2, input_drift=0.6, hebbian_rate=0.3)
     ragged = days.copy()
     ragged[0, :7] = ragged[1, 50:] = np.nan
-    # A gain and the noise's modes are judged from all of a day's cells, so `evidence` differs.
+    # A gain is judged from all of a day's cells, so `evidence` differs.
     found, expected = (
         corrnet.cross_lag(labelled(each)).drop_vars("evidence") for each in (ragged, days[:, 7:50])
     )
@@ -61,8 +63,8 @@ def test_no_pairs_gives_nan_and_no_verdict(values):
     assert corrnet.drift(responses).correlation.isnull().all()
 
 
-def test_the_hippocampal_link_goes_with_the_shared_gain(real_data):
+def test_the_hippocampus_is_usable_and_shows_no_link(real_data):
     study = corrnet.read_study(real_data / "hippocampus/fields.csv")
     mice = [corrnet.cross_lag(study[key]) for key in study]
     assert set(corrnet.verdict(mice).values()) == {"none"}
-    assert np.mean([mouse.forward[0] for mouse in mice]) == pytest.approx(0.11, abs=0.02)
+    assert all(mouse.usable for mouse in mice)

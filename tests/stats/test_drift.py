@@ -4,7 +4,6 @@ from numpy.testing import assert_allclose
 
 import corrnet
 from corrnet import synthetic
-from corrnet._seeds import generator
 
 import reference
 from helpers import labelled
@@ -12,10 +11,7 @@ from helpers import labelled
 
 def test_drift_measures_agree_with_a_loop(rng):
     days = linear(rng, 2, input_drift=0.6) + rng.normal(1e4, 3, (60, 1, 1))
-    (a, b), (c, d) = (
-        [np.median(half, -1) for half in reference.halves(day, generator(0, "tuning", index))]
-        for index, day in enumerate(days)
-    )
+    (a, b), (c, d) = np.median(np.split(days, 2, axis=-1), -1).swapaxes(0, 1)
 
     def measures(x, y):
         rows = [

@@ -9,23 +9,23 @@ from corrnet.stats.changed_pairs import changed_pairs_values
 from corrnet.stats.drift_rate import drift_rate_values
 from corrnet.stats.turnover import turnover_values
 
-from helpers import labelled
+from helpers import EASY, labelled
 
 
 @pytest.fixture(scope="module")
 def responses():
-    return synthetic.responses(n_neurons=60, n_stimuli=16, lost=0.1).astype(float)
+    return synthetic.responses(n_neurons=60, n_stimuli=16, lost=0.1, **EASY).astype(float)
 
 
-def test_all_agree_with_the_plain_versions(responses, rng):
+def test_all_agree_with_the_plain_versions(responses):
     found = overall(unit_of(responses), drift_rate_values, turnover_values, changed_pairs_values)
     values = responses.values
     assert found["turnover"] == pytest.approx(plain_decoding.turnover(values))
     changed = found["changed_pairs_signal"], found["changed_pairs_noise"]
     np.testing.assert_allclose(changed, plain_decoding.changed_pairs(values), atol=0.002)
     names = "tuning_curve", "population_vector", "representational_similarity"
-    expected = plain_decoding.drift_rates(values, responses["day"].values, rng)
-    np.testing.assert_allclose([found[f"drift_rate_{n}"] for n in names], expected, atol=0.008)
+    expected = plain_decoding.drift_rates(values, responses["day"].values)
+    np.testing.assert_allclose([found[f"drift_rate_{n}"] for n in names], expected, atol=1e-4)
 
 
 def test_the_fits_give_each_field_its_own_level():
@@ -65,7 +65,7 @@ def test_a_known_turnover_and_share_of_changed_pairs(rng):
 
 
 def test_nothing_changes_in_a_stable_network_whose_trials_differ():
-    responses = synthetic.responses(n_neurons=150, n_trials=24, noise=2, **STABLE)
+    responses = synthetic.responses(n_neurons=150, n_trials=24, **STABLE | {"noise": 2})
     responses[1::2, :, :, 12:] = np.nan
     found = overall(unit_of(responses), drift_rate_values, turnover_values, changed_pairs_values)
     for name, value in found.items():

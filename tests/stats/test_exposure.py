@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import xarray as xr
 from exposure import EXPOSURE, scores, unequal_sets
 
 import corrnet
@@ -13,6 +14,7 @@ from corrnet.stats.periods import interval_sets_of
 from corrnet.stats.unit import Unit
 from corrnet.workflow.reading import Inputs
 
+from helpers import EASY
 from plain_correlogram import exposure_score
 
 LISTS = np.array(EXPOSURE["exposed"]), np.array(EXPOSURE["withheld"])
@@ -20,6 +22,11 @@ LISTS = np.array(EXPOSURE["exposed"]), np.array(EXPOSURE["withheld"])
 
 def value_of(*fields, mouse="mouse01", exposure=EXPOSURE, **options):
     options |= {"exposure": exposure, "center": "mean"}
+    fields = [xr.Dataset({"responses": f}) if isinstance(f, xr.DataArray) else f for f in fields]
+    # With one time for all trials no trend is removed, as in the plain version.
+    fields = [
+        f.assign(trial_time=xr.zeros_like(f.responses[:, 0].drop_vars("neuron"))) for f in fields
+    ]
     fields = [ControlledField(*checked(field, **options), mouse) for field in fields]
     sets = interval_sets_of([field.days for field in fields], fields[0].settings)
     return next(exposure_values(Unit(fields, [], sets)))
@@ -39,8 +46,8 @@ def test_the_score_is_the_plain_one(two_days):
 def test_lost_cells_and_a_probe_without_trials_are_left_out_of_both_days(two_days):
     expected = exposure_score(*two_days.values[:, 2:, :-1], *LISTS)
     two_days[0, 0] = two_days[1, 1] = two_days[1, :, -1] = np.nan
-    found = value_of(two_days)
-    assert (found.value, found.n_pairs) == (pytest.approx(expected, abs=1e-5), 38 * 37 / 2)
+    found = value_of(two_days)  # each day's gain is found among all of its cells
+    assert (found.value, found.n_pairs) == (pytest.approx(expected, abs=5e-3), 38 * 37 / 2)
 
 
 def test_fields_are_pooled_and_one_without_the_stimuli_adds_nothing(two_days):
@@ -51,6 +58,7 @@ def test_fields_are_pooled_and_one_without_the_stimuli_adds_nothing(two_days):
 
 
 def test_controls_choose_the_probes_and_the_pairs(two_days):
+    two_days[:, 20:, 22:] = 0  # so that the other class has no part in the gain
     expected = exposure_score(*two_days.values[:, :20, :25], *LISTS)
     field = two_days.to_dataset(name="responses").assign(kind=("neuron", ["a"] * 20 + ["b"] * 20))
     options = {"noise_stimuli": [0, 22, 23, 24], "pair_label": "kind", "pair_class": ["a", "a"]}
@@ -67,7 +75,9 @@ def test_labels_match_in_any_spelling_and_swapped_mice_change_sign(two_days):
 @pytest.mark.parametrize("pull", [0, 0.3])
 def test_a_pull_is_found_in_swapped_mice_too_and_none_without(pull):
     exposure = EXPOSURE | {"swapped": [f"mouse0{n}" for n in range(1, 5)]}
-    study = synthetic.study(n_mice=8, fields_per_mouse=1, pull=pull, exposure=exposure)
+    study = synthetic.study(
+        n_mice=8, fields_per_mouse=1, exposure=exposure, **EASY | {"pull": pull}
+    )
     values = [value_of(f.load(), mouse=f.mouse, exposure=exposure).value for f in study.fields]
     test = t_test(np.array(values), 3)
     assert test.ci_low > 0 if pull else test.p > 0.01

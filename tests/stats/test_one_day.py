@@ -11,7 +11,7 @@ from corrnet.stats.controls import ControlledField
 from corrnet.stats.one_day import one_day_values
 from corrnet.stats.unit import Unit
 
-from helpers import labelled, one
+from helpers import EASY, labelled, one
 
 QUICK = {"n_resamples": 4, "n_halvings": 2, "progress": False}
 NAMES = [
@@ -71,7 +71,7 @@ def test_mice_imaged_once_give_a_known_truth_and_print_it(rng):
 
 
 def test_halving_keeps_a_true_relation_of_sc_with_nc():
-    study = corrnet.synthetic.study(n_mice=1, fields_per_mouse=1, n_neurons=60, days=[1])
+    study = corrnet.synthetic.study(n_mice=1, fields_per_mouse=1, n_neurons=60, days=[1], **EASY)
     analysis = corrnet.analyze(study, robustness=False, progress=False)
     pairs = analysis.pairs("mouse01", "field1")
     found = one(analysis.mice, statistic="signal_noise_correlation", period="all").value

@@ -3,9 +3,11 @@ import numpy as np
 from corrnet import synthetic
 from corrnet.stats.quality import match_check
 
+from helpers import EASY
+
 
 def test_a_match_table_shifted_by_one_row_is_flagged():
-    today, tomorrow = synthetic.responses(lost=0).mean("trial").values[:2]
+    today, tomorrow = synthetic.responses(lost=0, **EASY).mean("trial").values[:2]
     score, doubtful = match_check(today, tomorrow)
     assert score > 0.9 and not doubtful
     score, doubtful = match_check(today, np.roll(tomorrow, 1, axis=0))

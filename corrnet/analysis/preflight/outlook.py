@@ -45,8 +45,11 @@ def outlooks(study: Study, designs: list[FieldDesign], settings: Settings) -> It
     verdict = plan.by_period("verdict", plan.verdict)
     if verdict.answer != "no" and (outside := plan.outside()):
         verdict = verdict._replace(reason=f"{verdict.reason} {outside}".strip())
-    yield verdict
-    yield plan.by_period("persistent weight", plan.persistent)
+    persistent = plan.by_period("persistent weight", plan.persistent)
+    if verdict.answer != "no" and persistent.answer == "no":
+        reason = "It can be at most `asymmetric`, since `directional` needs 3 sessions in a row."
+        verdict = verdict._replace(reason=f"{verdict.reason} {reason}".strip())
+    yield from (verdict, persistent)
     yield plan.by_period("model fit", plan.fit)
     yield from _comparisons(study, plan)
 
