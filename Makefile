@@ -12,7 +12,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 run: .venv/installed
 	$(BIN)/corrnet run $(if $(CORES),--cores $(CORES))
 
+# Tests start many interpreters. Where these write no bytecode, each would compile the package.
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q corrnet
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # Needs root and SLURM; the script says more.

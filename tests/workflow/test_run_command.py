@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from copies import share_compiled
 
 import corrnet
 from corrnet._command.events import MARK, Watcher
@@ -231,6 +232,7 @@ def wheel(tmp_path_factory):
     subprocess.run(build, cwd=ROOT, check=True)
     with zipfile.ZipFile(next(site.parent.glob("*.whl"))) as archive:
         archive.extractall(site)
+    share_compiled(site / "corrnet")
     return os.environ | {"PYTHONPATH": str(site)}
 
 

@@ -23,7 +23,7 @@ from pathlib import Path
 
 if "corrnet.workflow" in sys.orig_argv:
     import h5py
-    from corrnet.workflow import jobs
+    from corrnet.workflow import jobs, worker
 
     kept = []
 
@@ -31,6 +31,7 @@ if "corrnet.workflow" in sys.orig_argv:
         print("Some output, with no end of line", sys.stdin.read(), end="")
         pids = [os.getpid()]
         if "fork" in job.item:
+            worker.SECONDS_TO_END = 0.2
             pids.append(os.fork() or time.sleep(600))
         Path(job.item + ".draft").write_text(json.dumps(pids))
         Path(job.item + ".draft").replace(job.item)

@@ -17,6 +17,7 @@ from zipfile import ZipFile
 
 import pandas as pd
 import pytest
+from copies import share_compiled
 
 import corrnet
 from corrnet.workflow.graph import Graph, Job
@@ -27,13 +28,19 @@ ROOT = Path(__file__).parents[2]
 OPTIONS = {"n_resamples": 8, "n_halvings": 2, "min_pairs": 5, "seed": 3, "models": []}
 LAST = {"run_tests": 1, "report": 1}
 SUMMARIES = {"summarize_mouse": 3, "robustness": 3, "pool_pairs": 2}
+NO_CACHES = shutil.ignore_patterns("__pycache__")
+# Every experiment still runs. What they find at their own size is tested in tests/papers.
+SMALL_PRISM = '\nHOLD_FEATURES["quick"], STEP = 16, 0.2\n'
 
 
 class Project:
     def __init__(self, folder):
         self.folder = folder
         for name in ("corrnet", "workflow", "profiles"):
-            shutil.copytree(ROOT / name, folder / name)
+            shutil.copytree(ROOT / name, folder / name, ignore=NO_CACHES)
+        share_compiled(folder / "corrnet")
+        with (folder / "corrnet/papers/prism/scans.py").open("a") as scans:
+            scans.write(SMALL_PRISM)
         shutil.copy(ROOT / "Snakefile", folder)
         design = {"n_mice": 4, "fields_per_mouse": 1, "n_neurons": 24, "days": [1, 3, 5]}
         self.sheet = corrnet.write_study(corrnet.synthetic.study(**design), folder / "{a}/my data")
