@@ -27,6 +27,9 @@ SNAKEFILE = """
 import sys
 PYTHON, JOB = sys.executable, workflow.basedir + "/job.py"
 
+onstart:  # as in the real workflow; its timer would hold up each run's end by a second
+    workflow.scheduler.job_rate_limiter = None
+
 rule all:
     input: "results/mine/report.html"
 

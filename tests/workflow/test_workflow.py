@@ -29,8 +29,15 @@ OPTIONS = {"n_resamples": 8, "n_halvings": 2, "min_pairs": 5, "seed": 3, "models
 LAST = {"run_tests": 1, "report": 1}
 SUMMARIES = {"summarize_mouse": 3, "robustness": 3, "pool_pairs": 2}
 NO_CACHES = shutil.ignore_patterns("__pycache__")
-# Every experiment still runs. What they find at their own size is tested in tests/papers.
-SMALL_PRISM = '\nHOLD_FEATURES["quick"], STEP = 16, 0.2\n'
+SHORTCUTS = {
+    # Every experiment still runs. What they find at their own size is tested in tests/papers.
+    "papers/prism/scans.py": 'HOLD_FEATURES["quick"], STEP = 16, 0.2\n',
+    # The first report draws every figure, so a later one need not.
+    "plot/catalog.py": """
+if sections := __import__("os").environ.get("ONLY_SECTIONS"):
+    FIGURES = tuple(entry for entry in FIGURES if entry.section in sections.split())
+""",
+}
 
 
 class Project:
@@ -39,8 +46,9 @@ class Project:
         for name in ("corrnet", "workflow", "profiles"):
             shutil.copytree(ROOT / name, folder / name, ignore=NO_CACHES)
         share_compiled(folder / "corrnet")
-        with (folder / "corrnet/papers/prism/scans.py").open("a") as scans:
-            scans.write(SMALL_PRISM)
+        for name, text in SHORTCUTS.items():
+            with (folder / "corrnet" / name).open("a") as module:
+                module.write(text)
         shutil.copy(ROOT / "Snakefile", folder)
         design = {"n_mice": 4, "fields_per_mouse": 1, "n_neurons": 24, "days": [1, 3, 5]}
         self.sheet = corrnet.write_study(corrnet.synthetic.study(**design), folder / "{a}/my data")
@@ -215,7 +223,8 @@ def test_a_killed_rerun_says_so_and_resumes(project):
     assert project.run("--dry-run", n_resamples=6).get("correlate", 0) < 3
 
 
-def test_a_rerun_keeps_the_users_figures_and_adds_the_fit_and_a_paper(project):
+def test_a_rerun_keeps_the_users_figures_and_adds_the_fit_and_a_paper(project, monkeypatch):
+    monkeypatch.setenv("ONLY_SECTIONS", "answer drift models")
     project.result("figures/mine.svg").write_text("mine")
     project.result("figures/drift.pdf").write_text("edited")
     project.run("all", "prism", models=["linear"], fit_effort=0.5, robustness=False)
