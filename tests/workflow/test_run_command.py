@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from copies import share_compiled
 
 import corrnet
 from corrnet._command.events import MARK, Watcher
@@ -25,6 +26,9 @@ posix = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 SNAKEFILE = """
 import sys
 PYTHON, JOB = sys.executable, workflow.basedir + "/job.py"
+
+onstart:  # as in the real workflow; its timer would hold up each run's end by a second
+    workflow.scheduler.job_rate_limiter = None
 
 rule all:
     input: "results/mine/report.html"
@@ -231,6 +235,7 @@ def wheel(tmp_path_factory):
     subprocess.run(build, cwd=ROOT, check=True)
     with zipfile.ZipFile(next(site.parent.glob("*.whl"))) as archive:
         archive.extractall(site)
+    share_compiled(site / "corrnet")
     return os.environ | {"PYTHONPATH": str(site)}
 
 
