@@ -71,10 +71,14 @@ def pool_of(truth: str, n_mice: int, seed: int = 0, *, with_missing: bool = True
     return np.swapaxes(mice, 0, 1)
 
 
+def drawn(size: int, n_mice: int, n_studies: int) -> np.ndarray:
+    """The mice (study, mouse) that studies draw from a pool of this size."""
+    return generator(0, "studies", n_mice).random((n_studies, size)).argsort()[:, :n_mice]
+
+
 def studies(pool: np.ndarray, n_mice: int, n_studies: int = N_STUDIES) -> np.ndarray:
     """The evidence (period, direction, study, mouse, interval, term) of mice drawn from a pool."""
-    chosen = generator(0, "studies", n_mice).random((n_studies, len(pool))).argsort()[:, :n_mice]
-    return np.moveaxis(pool[chosen], (2, 3), (0, 1))
+    return np.moveaxis(pool[drawn(len(pool), n_mice, n_studies)], (2, 3), (0, 1))
 
 
 def verdicts(pool: np.ndarray, n_mice: int, n_studies: int = N_STUDIES) -> np.ndarray:

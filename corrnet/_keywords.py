@@ -17,6 +17,7 @@ class RecordingKeywords(TypedDict, total=False):
     pull: float
     noise: float
     skew: float
+    active_share: float
     gain: float
     lost: float
     alignment: float
@@ -119,6 +120,7 @@ class FitKeywords(TypedDict, total=False):
     responsive_only: bool
     noise_stimuli: float | Sequence[str | float]
     zscore_noise: bool
+    successive_noise: bool
     compare: Sequence[str]
     trial_classes: Mapping[str, str]
     stimulus_subsets: Mapping[str, float | Sequence[str | float]]

@@ -55,15 +55,3 @@ def fitted(periods=("all",), circuit_share=0.8, **columns):
     labels = pd.DataFrame({"period": periods})
     tables = {f"fit_{name}": labels.merge(table, how="cross") for name, table in tables.items()}
     return SimpleNamespace(tables=tables, settings=Settings())
-
-
-def stored(**columns):
-    """With only the tables and columns that 0.2.0 had."""
-    tables = fitted(**columns).tables
-    return SimpleNamespace(
-        tables={
-            "fit_ranking": tables["fit_ranking"].drop(columns=["verdict", "misses"]),
-            "fit_regions": tables["fit_regions"].filter(regex="^(?!half_life)"),
-            "fit_summaries": tables["fit_summaries"],
-        }
-    )

@@ -10,7 +10,8 @@ from corrnet.settings import MIN_MICE
 from corrnet.stats.inference import t_test
 
 CLEARLY_WORSE = 6  # a gap in score that makes a scenario 20 times less likely
-LEADING = ("directional", "asymmetric")  # the verdicts that allow `plasticity`
+# What follows if only plastic scenarios contend, under each verdict that finds an arrow of time.
+LEADING = {"directional": "plasticity", "asymmetric": "plasticity or a fading disturbance"}
 DRIFTS = {"input drift": "input_drift", "network drift": "network_drift"}
 RANKING_COLUMNS = [
     *("period", "model", "scenario", "class", "plastic"),
@@ -40,20 +41,19 @@ def conclusion(ranking: pd.DataFrame) -> str:
     """What one period's ranking allows to be said.
 
     `plasticity` needs a scenario that fits, rivals without plasticity that are all clearly worse,
-    and a verdict that finds an arrow of time.
+    and the verdict `directional`. A disturbance that fades gives `asymmetric` too, so under that
+    verdict the same ranking gives `plasticity or a fading disturbance`.
     """
     if ranking.empty or ranking["n_mice"].iloc[0] < MIN_MICE:
         return "undetermined"
-    # Stored fits of the first release have no verdict.
-    verdict = ranking["verdict"].iloc[0] if "verdict" in ranking else LEADING[0]
-    scored = ranking[ranking["score"].notna()]
+    verdict, scored = ranking["verdict"].iloc[0], ranking[ranking["score"].notna()]
     if verdict == "undetermined" or (scored.empty and not ranking["n_unstable"].any()):
         return "undetermined"
     contenders = ranking[ranking["contender"].astype(bool)]
     if not contenders["fits"].any():
         return "no model fits"
     if contenders["plastic"].all() and not scored["plastic"].all() and verdict in LEADING:
-        return "plasticity"
+        return LEADING[verdict]
     return "cannot be told apart" if contenders["plastic"].any() else "no plasticity needed"
 
 

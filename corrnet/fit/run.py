@@ -28,7 +28,8 @@ from corrnet.io.output import write_csv
 from corrnet.models._noise import SHARED
 from corrnet.models.catalog import load_model
 from corrnet.models.interface import Model, scenarios_of
-from corrnet.results.names import FIT_EXPORTS
+from corrnet.results.earlier import converted_fit, exported
+from corrnet.results.names import FIT_EXPORTS, FIT_TABLES
 from corrnet.results.origin import fit_origin
 from corrnet.results.tables import FORMAT_VERSION, Tables, combine, read_tables, write_tables
 from corrnet.results.unfinished import require_finished
@@ -39,7 +40,6 @@ from corrnet.study import Study
 SAME_NAME = "Two of the `models` have the same name. Give each its own, and list it once."
 # A parameter becomes a column beside these.
 RESERVED_NAMES = (*RANKING_COLUMNS, *WORKING_COLUMNS, *Background._fields, WHITENING)
-TABLES = (*FIT_EXPORTS, "draws", "recorded", "recorded_curves")
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,19 +77,17 @@ class Fit:
     @property
     def ingredients(self) -> pd.DataFrame:
         """Whether the data need, allow or rule out input drift, network drift and learning."""
-        return self.tables.get("ingredients", pd.DataFrame())
+        return self.tables["ingredients"]
 
     @property
     def shares(self) -> pd.DataFrame:
         """In each scenario, how much of SC and of NC is the circuit's and how much background."""
-        return self.tables.get("shares", pd.DataFrame())
+        return self.tables["shares"]
 
     @property
     def conclusions(self) -> dict[str, str]:
         """What may be said of each period that could be fitted."""
-        return {
-            period: conclusion(rows) for period, rows in self.ranking.groupby("period", sort=False)
-        }
+        return {row.period: row.conclusion for row in self.tables["conclusions"].itertuples()}
 
     def save(self, folder: str | Path) -> None:
         """Write the tables as CSV, the summaries as NetCDF, and all that `load` needs.
@@ -105,8 +103,8 @@ class Fit:
 
     def write(self, folder: Path) -> None:
         """Write the files of `save` into an empty folder, with no record."""
-        for name in filter(self.tables.__contains__, FIT_EXPORTS):  # older fits lack some
-            write_csv(self.tables[name], folder / f"{name}.csv")
+        for name, table in exported(self.tables, FIT_EXPORTS).items():
+            write_csv(table, folder / f"{name}.csv")
         axes = ["period", "model", "scenario", "summary"]
         labelled = (
             self.summaries.set_index(axes).to_xarray() if len(self.summaries) else xr.Dataset()
@@ -132,7 +130,7 @@ class Fit:
     @classmethod
     def read(cls, folder: str | Path) -> "Fit":
         """Like `load`, but it opens an unfinished folder too, whose files may be mixed."""
-        tables = read_tables(Path(folder, "fit.json"))
+        tables = converted_fit(read_tables(Path(folder, "fit.json")))
         origin = tables.pop("origin", None)
         return cls(tables, None if origin is None else json.loads(origin["json"][0]))
 
@@ -141,7 +139,8 @@ class Fit:
 
     def _lines(self) -> Iterator[str]:
         for period, rows in self.ranking.groupby("period", sort=False):
-            yield f"Fit{'' if period == 'all' else f' of period {period}'}: {conclusion(rows)}."
+            which = "" if period == "all" else f" of period {period}"
+            yield f"Fit{which}: {self.conclusions[period]}."
             for row in rows[rows["fits"].astype(bool)][:1].itertuples():
                 yield f"  Best scenario that fits: {row.model}, {row.scenario}"
             for row in self.ingredients.itertuples():
@@ -230,7 +229,7 @@ def assemble_fit(searches: Iterable[Tables], study: Study, settings: Settings) -
     scenarios = tables.pop("scenarios", pd.DataFrame(columns=["period", "model", "scenario"]))
     if scenarios.duplicated(["period", "model", "scenario"]).any():
         raise InputError(SAME_NAME)
-    empty = {name: pd.DataFrame(columns=["period"]) for name in TABLES}
+    empty = {name: pd.DataFrame(columns=["period"]) for name in FIT_TABLES}
     parts = [empty | {"ranking": pd.DataFrame(columns=RANKING_COLUMNS)}]
     for period in period_names(settings):
         if len(own := scenarios[scenarios["period"] == period]):
@@ -248,6 +247,8 @@ def _compared(period: str, ranking: pd.DataFrame, searched: Tables) -> Tables:
         tables["draws"] = tables["draws"].merge(contenders)
     rows = [(period, *row) for row in ingredients(ranking)]
     tables["ingredients"] = pd.DataFrame(rows, columns=["period", "ingredient", "status"])
+    # Stored, so that a fit keeps its conclusion if a later release draws them differently.
+    tables["conclusions"] = pd.DataFrame({"period": [period], "conclusion": conclusion(ranking)})
     return tables | {"ranking": ranking.drop(columns=WORKING_COLUMNS)}
 
 

@@ -28,11 +28,6 @@ def rankings(analysis: Analysis) -> Iterator[tuple[str, pd.DataFrame]]:
         yield from analysis.tables["fit_ranking"].groupby("period", sort=False)
 
 
-def fits_correlogram(analysis: Analysis) -> bool:
-    """Whether the fit is of the correlogram; those that 0.2.0 stored are of other summaries."""
-    return "verdict" in analysis.tables.get("fit_ranking", ())
-
-
 def distinct_scenarios(ranking: pd.DataFrame) -> pd.DataFrame:
     """One row for scenarios that no data can tell apart: the one that was simulated."""
     names = zip(ranking["class"], ranking["scenario"], strict=True)

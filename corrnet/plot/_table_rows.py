@@ -41,11 +41,6 @@ def main_periods(analysis: Analysis) -> list[str]:
     return list(where(analysis.tables["periods"], main=True)["label"])
 
 
-def has_evidence(analysis: Analysis) -> bool:
-    """Whether the verdicts come from the correlogram; those that 0.2.0 stored do not."""
-    return "evidence" in analysis.tables
-
-
 def titled(analysis: Analysis, direction: str, period: str) -> str:
     """A direction's title, with the period where the study names any."""
     return ARROWS[direction] + (f", {shortened(period)}" if analysis.settings.periods else "")

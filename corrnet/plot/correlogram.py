@@ -16,7 +16,6 @@ from corrnet.plot._plan import (
     Panel,
     Plan,
     Size,
-    UnavailableError,
     grid,
     render,
 )
@@ -47,11 +46,6 @@ def correlogram(analysis: Analysis, *, size: Size = None, colors: Colors = None)
 
 def plan(analysis: Analysis) -> Plan:
     """Each mouse and the mean over mice, with a row of panels for each group."""
-    if "correlogram" not in analysis.tables:
-        raise UnavailableError(
-            "These results were stored by a version without the correlogram. "
-            "Analyse the study again."
-        )
     mice = analysis.tables["correlogram"].dropna(subset="correlation")
     by_group = dict(iter(mice.groupby("group")))
     rows = [curve_panels(own) if own["shift"].any() else [] for own in by_group.values()]

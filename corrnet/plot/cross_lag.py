@@ -71,5 +71,5 @@ def plan(analysis: Analysis) -> Plan:
         [[panel(each, name, label) for (name, _), label in WEIGHTS.items()] for each in DIRECTIONS],
         "Cross-lag weights need two sessions in one period, in each of which the correlations from "
         "two halves of the trials agree. This study has none.",
-        f"Each dot is a {noun} whose halves of the trials agree well enough.",
+        f"Each dot is a usable {noun}.",
     )

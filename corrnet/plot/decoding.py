@@ -60,8 +60,7 @@ def plan(analysis: Analysis) -> Plan:
         rows.append([_across(own, noun), _daily(daily, noun), _shuffled(own, noun)])
     return grid(
         rows,
-        "These results hold no decoding. It needs repeated trials of two stimuli or more, and an "
-        "analysis made after version 0.2.0.",
+        "These results hold no decoding. It needs repeated trials of two stimuli or more.",
         widths=(2, 2, 1.2),
         names=list(parts),
     )

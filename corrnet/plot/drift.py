@@ -118,8 +118,7 @@ def plan_turnover(analysis: Analysis) -> Plan:
     parts = parts_of(analysis, values[values["statistic"].isin(names)])
     return grid(
         [[_shares(rows, unit(analysis), *each) for each in TURNOVER] for rows in parts.values()],
-        "These results hold no turnover. It needs two sessions in one period, and an analysis "
-        "made after version 0.2.0.",
+        "These results hold no turnover. It needs two sessions in one period.",
         names=list(parts),
     )
 

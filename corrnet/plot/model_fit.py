@@ -13,7 +13,6 @@ from matplotlib.figure import Figure, SubFigure
 from corrnet._kernels.bins import bin_names
 from corrnet.fit.run import Fit
 from corrnet.plot._fit_rows import (
-    fits_correlogram,
     rows_of,
     scored_periods,
     shown_scenarios,
@@ -45,7 +44,6 @@ MARKS = (
     {"marker": "^", "linestyle": "--"},
     {"marker": "v", "linestyle": ":"},
 )
-STORED = "This fit was stored by a version that did not fit the correlogram. Fit the models again."
 
 # Fills one period's part of a figure, given its scored scenarios, and returns the numbers shown.
 Part = Callable[[Look, SubFigure, pd.DataFrame], pd.DataFrame]
@@ -102,17 +100,18 @@ def model_published(
     return render(plan_published, with_fit(analysis, fit), size, colors)
 
 
-def ranked_periods(analysis: Analysis, *, of_correlogram: bool = False) -> dict[str, pd.DataFrame]:
-    """The `scored_periods`, of which there must be one."""
+def ranked_periods(analysis: Analysis, table: str = "ranking") -> dict[str, pd.DataFrame]:
+    """The `scored_periods` that have rows in this table of the fit; there must be one."""
     if "fit_ranking" not in analysis.tables:
         raise UnavailableError("This figure needs `fit`, the result of `corrnet.fit_models`.")
-    if of_correlogram and not fits_correlogram(analysis):
-        raise UnavailableError(STORED)
     if not (periods := scored_periods(analysis)):
         raise UnavailableError(
             "The fit ranked no scenario; the report's section on mechanisms says why."
         )
-    return periods
+    known = set(analysis.tables[f"fit_{table}"]["period"])
+    if not known & set(periods):
+        raise UnavailableError(f"This figure needs the fit's table `{table}`, which is empty.")
+    return {period: rows for period, rows in periods.items() if period in known}
 
 
 def by_period(
@@ -142,7 +141,7 @@ def by_period(
 
 def plan_correlogram(analysis: Analysis) -> Plan:
     """The recorded correlogram, with the best few scenarios' curves through it."""
-    periods = ranked_periods(analysis, of_correlogram=True)
+    periods = ranked_periods(analysis, "curves")
     caption = (
         "The usable mice, with the curves of the best scenarios, and of the best without "
         "plasticity if one was ranked. Falls between lags are fitted, so a curve can leave the "
@@ -166,9 +165,9 @@ def plan_summaries(analysis: Analysis) -> Plan:
 
 def plan_published(analysis: Analysis) -> Plan:
     """The index and stability in each bin, as recorded and as the best few scenarios predict."""
-    ranked = ranked_periods(analysis, of_correlogram=True)
+    ranked = ranked_periods(analysis, "published")
     table = analysis.tables["fit_published"]
-    known = set(table[table["bin"] != "all"]["period"]) if len(table) else set()
+    known = set(table[table["bin"] != "all"]["period"])
     if not (periods := {period: rows for period, rows in ranked.items() if period in known}):
         raise UnavailableError(TOO_FEW)
     caption = (
@@ -234,8 +233,7 @@ def _summaries(
         errors.plot((rows["simulated_value"] - rows["data"]) / rows["se"], place, **style)
     errors.axvspan(-2, 2, color="0.92", zorder=0)
     values.set_yticks(y, data["summary"].replace(ARROWS, regex=True))
-    values.set(xlabel="Value", ylim=(len(data) - 0.4, -0.6))
-    values.set_ylabel("Lags are in days" if fits_correlogram(analysis) else "")
+    values.set(xlabel="Value", ylabel="Lags are in days", ylim=(len(data) - 0.4, -0.6))
     errors.set_xlabel("Model minus data, in standard errors")
     look.key("Recorded ± 2 standard errors", marker="o")
     return table

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from corrnet.fit.run import Fit
-from corrnet.plot._fit_rows import fits_correlogram, with_fit
+from corrnet.plot._fit_rows import with_fit
 from corrnet.plot._panels import Drawing
 from corrnet.plot._plan import (
     Colors,
@@ -45,9 +45,10 @@ def model_ranking(
 def plan(analysis: Analysis) -> Plan:
     """Each scenario's score, for each period."""
     periods = ranked_periods(analysis)
-    caption = "Each scenario's score, with its standard error over mice."
-    if fits_correlogram(analysis):
-        caption += " Contenders are judged mouse by mouse, so bars that overlap do not make one."
+    caption = (
+        "Each scenario's score, with its standard error over mice. Contenders are judged mouse by "
+        "mouse, so bars that overlap do not make one."
+    )
     if any((rows["kind"] == "Either").any() for rows in periods.values()):
         caption += " “Either” marks a plastic and a fixed mechanism that no data can tell apart."
     return Plan(caption, partial(_draw, analysis, periods))
@@ -57,10 +58,9 @@ def _draw(analysis: Analysis, periods: dict[str, pd.DataFrame], look: Look) -> D
     heights = [0.6 + 0.15 * len(rows) for rows in periods.values()]
     figure = look.figure(0.4 + sum(heights))
     panels = figure.subplots(len(periods), squeeze=False, height_ratios=heights)[:, 0]
-    name = "Score" if fits_correlogram(analysis) else "Score on mice held out"
     for axes, (period, rows) in zip(panels, periods.items(), strict=True):
         _panel(axes, look, rows)
-        axes.set_xlabel(f"{name} (lower is better){in_period(shortened(period))}")
+        axes.set_xlabel(f"Score (lower is better){in_period(shortened(period))}")
     look.legend(figure)
     return Drawing(figure, analysis.tables["fit_ranking"])
 

@@ -61,7 +61,7 @@ def model_regions(
 
 def plan(analysis: Analysis) -> Plan:
     """Drift against learning rate for each contender that fits, or else the two drifts."""
-    ranked = ranked_periods(analysis, of_correlogram=True)
+    ranked = ranked_periods(analysis)
     if not (
         periods := {period: rows for period, rows in ranked.items() if _planes(analysis, rows)}
     ):

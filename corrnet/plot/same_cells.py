@@ -53,7 +53,7 @@ def plan(analysis: Analysis) -> Plan:
     """Tuning in the order of each day, and then both correlations in the order of the first."""
     why_not = (
         "These results hold no cells on two days. The figure needs 3 cells that the first field "
-        "has in two sessions, and an analysis made after version 0.2.0."
+        "has in two sessions."
     )
     if "same_cells_tuning" not in analysis.tables:
         raise UnavailableError(why_not)

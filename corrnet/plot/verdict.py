@@ -17,9 +17,10 @@ from corrnet.plot._plan import (
     UnavailableError,
     render,
 )
-from corrnet.plot._table_rows import has_evidence, main_periods, titled, where
+from corrnet.plot._table_rows import main_periods, titled, where
 from corrnet.plot._words import confidence, counted
 from corrnet.results.analysis import Analysis
+from corrnet.results.earlier import EARLIER
 from corrnet.settings import MIN_MICE
 from corrnet.stats.measures import ARROWS
 from corrnet.stats.verdict import MARGIN, TERMS
@@ -27,22 +28,20 @@ from corrnet.stats.verdict import MARGIN, TERMS
 MAX_PERIODS = 6
 # In the rule's order: each number's label, and the bound that its interval must be above.
 STEPS = {
-    "forward": ("Forward link", MARGIN),
+    "forward": ("Link", MARGIN),
     "first_arrow": ("First arrow", MARGIN),
     "second_arrow": ("Second arrow", MARGIN),
     "charged_arrow": ("Weaker arrow, charged for growth", MARGIN),
     "arrow_without_one_interval": ("The same, without one pair of sessions", MARGIN),
-    "forward_without_modes": ("Forward link without noise modes", 0),
-    "first_arrow_without_modes": ("First arrow without noise modes", MARGIN),
-    "second_arrow_without_modes": ("Second arrow without noise modes", MARGIN),
     "lead_over_first_day": ("Lead over the earlier session", 0),
     "lead_over_later_day": ("Lead over the later session", 0),
+    "change": ("One change foretells the next", 0),
 }
+QUESTIONS = {"Link?": range(1), "Arrow?": range(1, 5), "Lead?": range(5, 8)}  # and their rows
 CAPTION = (
     "A number holds if its whole interval is to the right of the dotted line. “Coupled” needs the "
-    "first row, “asymmetric” the first eight, and “directional” all ten, with the other "
-    "direction's leads below zero on average. Rows 4 and 5 are the weakest of several cases, so "
-    "they have no dots."
+    "link, “asymmetric” also the four arrows, and “directional” every row. Rows 4 and 5 are the "
+    "weakest of several cases, so they have no dots. The last row needs three successive sessions."
 )
 
 
@@ -61,11 +60,8 @@ def verdict(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> 
 
 def plan(analysis: Analysis) -> Plan:
     """A panel for each direction, in each period that has a verdict."""
-    if not has_evidence(analysis):
-        raise UnavailableError(
-            "These results were stored without the numbers behind a verdict. "
-            "Analyse the study again."
-        )
+    if EARLIER in analysis.tables:
+        raise UnavailableError("These verdicts come from a retired rule. Analyse the study again.")
     verdicts = where(analysis.tables["verdicts"], group="all", control="none")
     judged = set(verdicts[verdicts["verdict"] != "undetermined"]["period"])
     if not (periods := [name for name in main_periods(analysis) if name in judged]):
@@ -80,7 +76,7 @@ def plan(analysis: Analysis) -> Plan:
 
 def _draw(analysis: Analysis, verdicts: pd.DataFrame, periods: list[str], look: Look) -> Drawing:
     evidence = where(analysis.tables["evidence"], control="none", usable=True)
-    figure, parts = look.figure(0.9 + 1.9 * len(periods)), []
+    figure, parts = look.figure(0.9 + 1.7 * len(periods)), []
     panels = figure.subplots(len(periods), len(ARROWS), sharex=True, sharey=True, squeeze=False)
     for line, period in zip(panels, periods, strict=True):
         for axes, direction in zip(line, ARROWS, strict=True):
@@ -91,6 +87,9 @@ def _draw(analysis: Analysis, verdicts: pd.DataFrame, periods: list[str], look: 
             title = f"{titled(analysis, direction, period)}: {row.verdict}"
             axes.set_title(f"{title} ({counted(row.n_usable, 'mouse')})")
             parts.append(table.assign(**key))
+        for question, rows in QUESTIONS.items():
+            beside = line[-1].get_yaxis_transform()
+            line[-1].text(1.02, np.mean(rows), question, transform=beside, va="center")
     panels[0, 0].set_yticks(range(len(STEPS)), [label for label, _ in STEPS.values()])
     panels[0, 0].set_ylim(len(STEPS) - 0.5, -0.5)
     for axes in panels[-1]:
@@ -123,6 +122,8 @@ def _panel(axes: Axes, table: pd.DataFrame, color: str, ink: str) -> None:
     table = table.assign(y=table["term"].map(list(STEPS).index))
     mice, means = where(table, row="mouse"), where(table, row="mean")
     axes.axvline(0, color="0.85", linewidth=0.6, zorder=0)
+    for rows in QUESTIONS.values():
+        axes.axhline(rows.start - 0.5, color="0.85", linewidth=0.6, zorder=0)
     edges = (means["y"].to_numpy()[:, None] + [-0.5, 0.5]).ravel()
     axes.plot(np.repeat(means["bound"], 2), edges, ":", color=ink, linewidth=0.7)
     axes.scatter(mice["value"], mice["y"] - 0.2, 7, color=color, linewidth=0, alpha=0.7)

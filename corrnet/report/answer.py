@@ -1,8 +1,8 @@
 """The report's opening, which fits one screen: what was found, and how far it can be trusted."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from corrnet.plot._table_rows import has_evidence, main_periods, unit, unit_tests, where
+from corrnet.plot._table_rows import main_periods, unit, unit_tests, where
 from corrnet.plot._words import confidence, plural
 from corrnet.report.blocks import Paragraph
 from corrnet.report.cautions import cautions
@@ -16,15 +16,17 @@ from corrnet.report.verdicts import verdict_answer
 from corrnet.results.analysis import Analysis
 
 
-def answer(analysis: Analysis) -> Iterator[Paragraph]:
-    """The opening section."""
+def answer(
+    analysis: Analysis, of_fit: Callable[[Analysis], Iterable[Paragraph]] = mechanism
+) -> Iterator[Paragraph]:
+    """The opening section; `of_fit` words the conclusion of any fit."""
     yield recorded_answer(analysis)
     yield one_day_answer(analysis)
     yield drift_answer(analysis)
     yield from verdict_answer(analysis)
     if main_periods(analysis):
         yield from exposure_answer(analysis)
-        yield from list(mechanism(analysis)) or [
+        yield from list(of_fit(analysis)) or [
             Paragraph(without_ranking(analysis), lead="Which mechanism?")
         ]
     yield from comparison_answer(analysis)
@@ -37,6 +39,6 @@ def answer(analysis: Analysis) -> Iterator[Paragraph]:
 def _brackets(analysis: Analysis) -> str:
     text = f"Brackets give 95% confidence intervals over {plural(unit(analysis))}"
     judged = where(analysis.tables["verdicts"], control="none").query("verdict != 'undetermined'")
-    if has_evidence(analysis) and len(judged) and judged["level"].max() > 0.951:
+    if len(judged) and judged["level"].max() > 0.951:
         text += f"; the verdicts use {confidence(judged['level'].max())}"
     return f"{text}."

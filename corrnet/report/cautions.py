@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from corrnet.plot._table_rows import has_evidence, main_periods, other_gaps, unit, where
+from corrnet.plot._table_rows import main_periods, other_gaps, unit, where
 from corrnet.plot._words import counted, listed, quoted
 from corrnet.report.controls import changed_verdicts
 from corrnet.report.findings import n_mice, n_sites
@@ -14,16 +14,12 @@ from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 
 MIN_SHARED_STIMULI = 3  # with fewer, two tuning curves cannot be told to match
-OUTDATED = (
-    "These verdicts come from the rule of corrnet 0.2.0, which has been replaced; run the analysis "
-    "again to compute them anew."
-)
 
 
 def cautions(analysis: Analysis) -> Iterator[str]:
     """The cautions of the answer."""
     if main_periods(analysis):
-        yield from rivals(analysis) if has_evidence(analysis) else [OUTDATED]
+        yield from rivals(analysis)
         yield from changed_verdicts(analysis)
         yield from _left_out(analysis)
         yield from _matching(analysis)

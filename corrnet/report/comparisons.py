@@ -82,10 +82,10 @@ def _sides(row: Any) -> str:
 def _contrasts(analysis: Analysis, kind: str) -> dict[str, Contrast]:
     """The contrasts of one kind, by name."""
     table = where(_rows(analysis, kind), bin="all")
-    table = table[table["direction"] != "noise_to_signal"]
+    rows = [row for row in table.itertuples() if row.direction != "noise_to_signal"]
     found: dict[str, Contrast] = {}
     for name in MAIN:
-        for row in where(table, statistic=name).itertuples():
+        for row in (each for each in rows if each.statistic == name):
             sample = counted(int(row.n), unit(analysis))
             found.setdefault(_sides(row), {})[name] = Finding.of(row, sample)
     return found

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from corrnet.plot._table_rows import has_evidence, main_periods, where
-from corrnet.plot._words import MISSING, SHORT, in_days, in_period, joined, number
+from corrnet.plot._table_rows import main_periods, where
+from corrnet.plot._words import MISSING, SHORT, in_days, in_period, joined
 from corrnet.report.blocks import Block, Paragraph, Table, folded
 from corrnet.report.findings import (
-    NOT_STORED,
     Findings,
     in_percent,
     period_lead,
@@ -55,11 +54,8 @@ def drift(analysis: Analysis) -> Iterator[Block]:
             "between any two sessions, such as arousal or focus; a further loss a day shows change "
             "that builds up."
         )
-    elif has_evidence(analysis) or not main_periods(analysis):
-        yield Paragraph(_without_loss(analysis))
     else:
-        stored = NOT_STORED.format("rates of drift, turnover or decoding")
-        yield Paragraph(f"{_without_loss(analysis)} {stored}")
+        yield Paragraph(_without_loss(analysis))
     for index, found in enumerate(drifting):
         text = " ".join([*_rates(found), *_turnover(found)])
         blocks = Paragraph(text, lead=period_lead(found.period)), _table(analysis, found)
@@ -109,15 +105,7 @@ def _loss(analysis: Analysis, found: Findings) -> str:
 def _without_loss(analysis: Analysis) -> str:
     if not main_periods(analysis):
         return f"Change across days cannot be measured, because {no_interval(analysis)}"
-    rows = where(analysis.tables["drift"], measure="population_vector").dropna()
-    if has_evidence(analysis) or rows.empty:
-        return UNMEASURED
-    gap = rows["gap"].min()
-    across, within = where(rows, gap=gap).groupby("mouse")[["correlation", "ceiling"]].mean().mean()
-    return (
-        f"The population's response to a stimulus correlated at {number(across, 2)} between "
-        f"sessions {in_days(gap)} apart, and at {number(within, 2)} within a day (untested)."
-    )
+    return UNMEASURED
 
 
 def _rates(found: Findings) -> Iterator[str]:

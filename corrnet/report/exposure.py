@@ -77,6 +77,7 @@ def exposure_methods(exposure: Exposure) -> str:
         f"{', '.join(exposure.withheld)} were withheld{swapped}. The exposure score was the "
         "Pearson correlation, over pairs, between the change of NC from one session to the next, "
         "on the remaining stimuli, and the first session's SC over the exposed stimuli less that "
-        "over the withheld. It used all trials, with pairs centred within each field and interval "
-        "and then pooled"
+        "over the withheld. This NC was taken about the mean response, with the shared gain "
+        "removed as for the verdict. The score used all trials, with pairs centred within each "
+        "field and interval and then pooled"
     )

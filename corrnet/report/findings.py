@@ -12,7 +12,6 @@ from corrnet.stats.periods import period_names
 from corrnet.study import site_of
 
 Form = Callable[[float], str]
-NOT_STORED = "corrnet 0.2.0 did not compute {}; run the analysis again to get them."
 
 
 def significant(value: float, digits: int = 2) -> str:
@@ -84,14 +83,15 @@ class Findings:
 
     def __init__(self, analysis: Analysis, period: str) -> None:
         self.period, self._unit = period, unit(analysis)
-        self._tests = unit_tests(analysis, period=period, against="zero", bin="all")
+        tests = unit_tests(analysis, period=period, against="zero", bin="all")
+        rows = tests.dropna(subset="estimate").itertuples()
+        self._tests = {(row.statistic, row.direction): row for row in rows}
         self._values = where(unit_values(analysis), period=period)
         self._n_units = n_mice(analysis) if self._unit == "mouse" else n_sites(analysis)
 
     def get(self, statistic: str, direction: str = "none") -> Finding | None:
         """A tested statistic, or None if no animal has a value."""
-        rows = where(self._tests, statistic=statistic, direction=direction)
-        for row in rows.dropna(subset="estimate").itertuples():
+        if row := self._tests.get((statistic, direction)):
             return Finding.of(row, counted(int(row.n), self._unit) * (0 < row.n < self._n_units))
         return None
 

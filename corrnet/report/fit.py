@@ -13,7 +13,6 @@ from corrnet.fit.scenario_tables import FIT_ALPHA, MISSED
 from corrnet.plot._fit_rows import (
     best_of,
     distinct_scenarios,
-    fits_correlogram,
     fitting,
     parameter_name,
     rankings,
@@ -43,15 +42,6 @@ HOW_TO_READ = (
     "drift or learning alone would halve the likeness of the inputs or connections to what they "
     "were. A 90% region holds the plausible values, within the range that was searched."
 )
-STORED = (
-    "This fit was stored by corrnet 0.2.0. Each network was simulated on each field's first-day "
-    "tuning, with the field's trials, days and measurement noise, and summarised as the data were. "
-    "Stabilities were freed of measurement noise, indices and slopes used quantile bins, and "
-    "weights are shown as their arctangents. The score is the squared distance per summary, in "
-    "units of its uncertainty, for a mouse that did not choose the parameters. A misfit near 1 is "
-    "a good absolute fit. A contender is not clearly worse than the best. Fit the models again to "
-    "learn which ingredients the data need."
-)
 
 
 def models(analysis: Analysis) -> Iterator[Block]:
@@ -59,20 +49,17 @@ def models(analysis: Analysis) -> Iterator[Block]:
     periods = scored_periods(analysis)
     if not list(rankings(analysis)):
         yield Paragraph(without_ranking(analysis))
-    elif periods and fits_correlogram(analysis):
+    elif periods:
         yield Paragraph(INTRODUCTION)
         yield Paragraph(HOW_TO_READ, minor=True)
-    elif periods:
-        yield Paragraph(STORED)
     for period, ranking in rankings(analysis):
         yield from _findings(analysis, period, ranking)
     for period, ranking in rankings(analysis):
         if period in periods:
             yield _ranking(analysis, period, ranking)
             yield _parameters(analysis, period, periods[period])
-            if fits_correlogram(analysis):
-                yield from _shares(analysis, period, periods[period])
-                yield from _misses(analysis, period, periods[period])
+            yield from _shares(analysis, period, periods[period])
+            yield from _misses(analysis, period, periods[period])
 
 
 def _findings(analysis: Analysis, period: str, ranking: pd.DataFrame) -> Iterator[Paragraph]:
@@ -83,19 +70,17 @@ def _findings(analysis: Analysis, period: str, ranking: pd.DataFrame) -> Iterato
         return
     best, has_fit = best_of(scenarios), outcome != "no model fits"
     details: list[str] = []
-    if has_fit and fits_correlogram(analysis):
+    if has_fit:
         for describe in findings.ingredients, findings.rates, findings.small_share:
             sentences += describe(analysis, best)
         sentences += findings.among_contenders(analysis, fitting(scenarios))
         details += findings.shares(analysis, best)
-    if has_fit:
         details += families(scenarios)
     yield Paragraph(" ".join(sentences), lead=lead)
     if details := [*details, *unscored(ranking)]:
         yield Paragraph(" ".join(details), lead=f"In detail{in_period(period)}.", minor=True)
-    if fits_correlogram(analysis):
-        lead = f"What do the models miss{in_period(period)}?"
-        yield Paragraph(" ".join(_missed(analysis, scenarios)), lead=lead, minor=has_fit)
+    lead = f"What do the models miss{in_period(period)}?"
+    yield Paragraph(" ".join(_missed(analysis, scenarios)), lead=lead, minor=has_fit)
 
 
 def _missed(analysis: Analysis, scenarios: pd.DataFrame) -> Iterator[str]:
@@ -117,10 +102,9 @@ def _ranking(analysis: Analysis, period: str, ranking: pd.DataFrame) -> Table:
         if pd.isna(row["score"]):
             rows.append((row["label"], row["kind"], why_unscored(row), *[MISSING] * 3))
             continue
-        digits = 1 if fits_correlogram(analysis) else 2
-        error = f" ± {number(row['score_se'], digits)}" if pd.notna(row["score_se"]) else ""
+        error = f" ± {number(row['score_se'], 1)}" if pd.notna(row["score_se"]) else ""
         standing = ["fits" if row["fits"] else "does not fit", *["contender"] * row["contender"]]
-        numbers = number(row["score"], digits) + error, number(row["misfit"], 1)
+        numbers = number(row["score"], 1) + error, number(row["misfit"], 1)
         rows.append(
             (row["label"], row["kind"], ", ".join(standing), *numbers, p_value(row["p_fit"]))
         )
@@ -153,8 +137,7 @@ def _circuit(analysis: Analysis, scenario: Any) -> pd.DataFrame:
 
 def _parameter(row: Any) -> str:
     text = f"{parameter_name(row.parameter)} {findings.with_region(row)}"
-    has_half_life = pd.notna(getattr(row, "half_life", None))
-    return f"{text}, a half-life of {findings.half_life(row)}" if has_half_life else text
+    return f"{text}, a half-life of {findings.half_life(row)}" if pd.notna(row.half_life) else text
 
 
 def _shares(analysis: Analysis, period: str, scenarios: pd.DataFrame) -> Iterator[Table]:
@@ -188,9 +171,6 @@ def fit_methods(analysis: Analysis) -> Iterator[str]:
     fitted = (
         f"We fitted scenarios of the circuit model{'s' * (len(names) > 1)} {joined(list(names))}"
     )
-    if not fits_correlogram(analysis):
-        yield f"{fitted} to summaries of each mouse's correlations, with corrnet 0.2.0"
-        return
     yield (
         f"{fitted} to the usable mice's correlogram, with any shared gain kept, by weighted least "
         "squares through a surface that stood in for simulations on the fields' first-day tuning. "
@@ -208,5 +188,6 @@ def fit_methods(analysis: Analysis) -> Iterator[str]:
         f"best that fitted if its score was over {CLEARLY_WORSE:g} higher and the 95% interval of "
         "that gap over mice was above 0. The 90% regions came from fitting again to values "
         "perturbed by their errors. We concluded plasticity only if a scenario fitted, all "
-        "without plasticity were clearly worse, and SC → NC was directional or asymmetric"
+        "without plasticity were clearly worse, and SC → NC was directional. If it was "
+        "asymmetric, the same ranking could not tell plasticity from a fading disturbance"
     )

@@ -8,7 +8,6 @@ from corrnet.fit.comparison import LEADING, conclusion
 from corrnet.plot._fit_rows import (
     best_of,
     distinct_scenarios,
-    fits_correlogram,
     fitting,
     rankings,
     rows_of,
@@ -28,21 +27,17 @@ REMEDIES = {
     TOO_MANY_PARAMETERS: "Recording on more days would help.",
     TOO_FEW_RUNS: "Raise the setting fit_effort.",
 }
-OTHER_READING = (
-    "The verdict is only asymmetric, so there is another reading: one shock moves tuning and noise "
-    "together, and tuning forgets it faster."
-)
 LIMITS = {
-    "directional": "An untried mechanism could do as well.",
-    "asymmetric": OTHER_READING,
-    None: "This older fit ignores the verdict, and shows plasticity only if SC → NC is "
-    "directional or asymmetric. Trends, movements or a shock that moves tuning and noise "
-    "together can also make a Hebbian scenario fit.",
+    "plasticity": "An untried mechanism could do as well.",
+    "plasticity or a fading disturbance": "But SC → NC is only asymmetric, which needs no "
+    "plasticity if one disturbance moves tuning and noise together, and tuning forgets it faster.",
 }
 MEANINGS = {
     "undetermined": "no simulated circuit could be ranked",
     "no model fits": "no simulated circuit fits, which is no evidence for or against plasticity",
-    "plasticity": "a simulated circuit with plasticity fits, and all without it are clearly worse",
+    **dict.fromkeys(
+        LIMITS, "a simulated circuit with plasticity fits, and all without it are clearly worse"
+    ),
     "no plasticity needed": "a simulated circuit without plasticity fits, and no plastic one "
     "comes close",
     "cannot be told apart": "a simulated circuit fits, but the data neither show nor exclude "
@@ -64,7 +59,7 @@ def mechanism(analysis: Analysis) -> Iterator[Paragraph]:
 
 def _how_far(analysis: Analysis, ranking: pd.DataFrame) -> Iterator[str]:
     """What keeps `plasticity` from being read as one circuit that explains all of NC."""
-    if conclusion(ranking) != "plasticity" or not fits_correlogram(analysis):
+    if conclusion(ranking) not in LIMITS:
         return
     scenarios, limits = scored(ranking), []
     shares = rows_of(analysis, "shares", best_of(scenarios))
@@ -92,9 +87,8 @@ def _by_conclusion(periods: dict[str, pd.DataFrame]) -> Iterator[str]:
     for outcome in dict.fromkeys(outcomes.values()):
         own = [period for period in periods if outcomes[period] == outcome]
         yield f"In {joined(quoted(own))}, {MEANINGS[outcome]}."
-        verdicts = {v for period in own for v in periods[period].get("verdict", [None])}
-        if outcome == "plasticity":
-            yield from (text for verdict, text in LIMITS.items() if verdict in verdicts)
+        if outcome in LIMITS:
+            yield LIMITS[outcome]
 
 
 def concluded(ranking: pd.DataFrame) -> Iterator[str]:
@@ -135,15 +129,13 @@ def unscored(ranking: pd.DataFrame) -> Iterator[str]:
 
 def why_unscored(row: pd.Series) -> str:
     """What a scenario without a score had, in a period that could be ranked."""
-    if "verdict" not in row or row["n_unstable"] > 0:
+    if row["n_unstable"] > 0:
         return UNSTABLE
     return TOO_FEW_RUNS if row["n_simulations"] else TOO_MANY_PARAMETERS
 
 
 def _undetermined(ranking: pd.DataFrame) -> Iterator[str]:
-    if "verdict" not in ranking:
-        yield f"With under {MIN_MICE} mice, no scenario can be scored on animals held out."
-    elif ranking["verdict"].iloc[0] == "undetermined":
+    if ranking["verdict"].iloc[0] == "undetermined":
         yield "The verdict on SC → NC is undetermined, so no scenario was ranked."
     else:
         yield from unscored(ranking)
@@ -153,7 +145,7 @@ def _plasticity(ranking: pd.DataFrame, outcome: str) -> Iterator[str]:
     # Twins count on both sides here, as they do in the conclusion.
     rows = ranking.dropna(subset="score")
     plastic, contends = rows["plastic"].astype(bool), rows["contender"].astype(bool)
-    verdict = ranking["verdict"].iloc[0] if "verdict" in ranking else None
+    verdict = ranking["verdict"].iloc[0]
     if not plastic[contends].any():
         yield (
             "All with plasticity are clearly worse."
@@ -167,13 +159,13 @@ def _plasticity(ranking: pd.DataFrame, outcome: str) -> Iterator[str]:
         yield "No scenario without plasticity was ranked, so this does not show that it is needed."
     else:
         yield "All without plasticity are clearly worse."
-    if verdict and verdict not in LEADING and plastic[contends].all():
+    if verdict not in LEADING and plastic[contends].all():
         yield (
             f"But the verdict on SC → NC is “{verdict}”. Trends or movements can make a Hebbian "
             "scenario fit, so the data do not show plasticity."
         )
-    elif outcome == "plasticity":
-        yield LIMITS[verdict]
+    elif outcome in LIMITS:
+        yield LIMITS[outcome]
 
 
 def _both_kinds(scenarios: pd.DataFrame) -> str:

@@ -46,8 +46,6 @@ def ingredients(analysis: Analysis, best: Any) -> Iterator[str]:
     for status, sentence in STATUSES.items():
         if names := list(where(table, status=status)["ingredient"]):
             yield sentence.format(joined(names), "it is" if len(names) == 1 else "any one is")
-    if best.verdict == "asymmetric" and len(where(table, ingredient="learning", status="needed")):
-        yield "The need for learning holds only if that shock can be excluded."
 
 
 def rates(analysis: Analysis, best: Any) -> Iterator[str]:

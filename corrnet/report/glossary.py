@@ -12,8 +12,8 @@ TERMS = {
     "Bonferroni correction": "Multiplying a p-value by the number of related tests.",
     "Bootstrap": "Repeating an estimate on samples that are drawn from the data with replacement.",
     "Burn-in": "The part of a simulation that comes before the recorded days.",
-    "Ceiling": "The agreement between two halves of one day's trials, which shows how far "
-    "measurement noise alone lowers a similarity.",
+    "Ceiling": "The agreement between two halves of one day's trials, each a run of successive "
+    "trials. It shows how far measurement noise alone lowers a similarity.",
     "Clearly": "For a test, with a corrected p below 0.05. For a verdict, with the whole "
     "confidence interval beyond the stated value. “Not clearly” does not mean “not at all”.",
     "Contender": "A scenario that is not clearly worse than the best.",
@@ -23,9 +23,9 @@ TERMS = {
     "Directional": "The verdict that one correlation leads the other in time.",
     "Excess": "A statistic across days minus the same statistic within a day. It is zero if "
     "nothing changes.",
+    "Fading disturbance": "A passing event, such as a startle, that moves tuning and noise "
+    "together and leaves one sooner than the other. It gives an arrow of time without plasticity.",
     "Field": "One field of view in one animal. Pairs of cells are formed within it.",
-    "Forward link": "How much one correlation tells about the other's next value, beyond that "
-    "one's present value, once a shared gain has been removed.",
     "Forward weight": "How much one correlation tells about the other's next value in the data as "
     "recorded. The backward weight reverses the days, and the persistent weight uses only what "
     "two earlier sessions share.",
@@ -35,6 +35,8 @@ TERMS = {
     "Interval": "Two successive sessions of one field. A confidence interval, in contrast, is the "
     "range of values that the data allow.",
     "Label shuffle": "The same statistic after the predicting correlation is shuffled over pairs.",
+    "Link": "How much NC resembles the SC of the session before (SC → NC) or after (NC → SC), "
+    "beyond the SC of its own session, once a shared gain has been removed.",
     "Match score": "The share of other cells that resemble a cell less than its match in the next "
     "session does. Chance is 0.5.",
     "Noise correlation": "NC, the correlation of two neurons' trial-to-trial deviations from their "
@@ -58,8 +60,8 @@ TERMS = {
     "Turnover": "The share of tuned cells that lose their tuning across days, beyond the share "
     "that a retest on the same day loses.",
     "Undetermined": "No verdict: too few mice have usable data.",
-    "Usable": "Said of a mouse whose correlations agree well enough between two halves of a day's "
-    "trials to be compared across days.",
+    "Usable": "Said of a mouse in which both SC and NC, freed of measurement noise, vary over "
+    "pairs of cells by more than twice what chance would give.",
 }
 
 

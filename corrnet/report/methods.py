@@ -36,6 +36,7 @@ CONTROLS = {
     "population mean regressed out": "with the population's mean response regressed out",
     "responsive neurons only": "with only the neurons whose responses differed between stimuli",
 }
+SUCCESSIVE = "noise from successive repeats"
 
 
 def methods(analysis: Analysis) -> Iterator[Paragraph]:
@@ -196,6 +197,13 @@ def _correlations(analysis: Analysis) -> Iterator[str]:
             "The reliability of SC and NC was their Spearman correlation, over pairs, between two "
             "halves of one day's trials."
         )
+        yield (
+            "Here, and wherever else a day was compared with itself, each half was a run of "
+            "successive trials, so that the two shared as little slow noise as possible. We "
+            "treated the session as a ring and cut it in two: first into early and late trials, "
+            "and with the cut turned further for each other halving. In comparisons across days, "
+            "each half of one day was paired with the opposite half of the other."
+        )
 
 
 def _exposure(analysis: Analysis) -> Iterator[str]:
@@ -247,13 +255,15 @@ def _controls(analysis: Analysis) -> Iterator[str]:
     repeats = [
         CONTROLS.get(name, f"with {name.replace(' apart', ' position units apart')}")
         for name in controls(analysis)
-        if kind_of(name) != LEFT_OUT
+        if kind_of(name) != LEFT_OUT and name != SUCCESSIVE
     ]
     if repeats:
         once = {"retained_population_vector": "drift", "decoding_accuracy": "decoding"}
         others = joined([words for name, words in once.items() if has(analysis, name)])
         but = f", other than {others}," if others else ""
         yield f"We repeated the main statistics{but} {joined(repeats)}."
+    if SUCCESSIVE in controls(analysis):
+        yield f"The cross-lag weights and the verdict were repeated with {statistics.DIFFERENCES}."
     if controls(analysis, LEFT_OUT):
         yield "The main tests were repeated without each mouse in turn."
 

@@ -89,15 +89,14 @@ def _noted(analysis: Analysis, what: str) -> dict[str, int]:
 
 
 def _sessions(analysis: Analysis) -> list[Session]:
-    """Every session, or none for results of version 0.2.0, which did not note how it read them."""
+    """Every session, with how it was read."""
     fields = analysis.tables["fields"]
     days = {(row.mouse, row.field): row.days for row in fields.itertuples()}
     sessions = []
     for each in analysis.provenance["inputs"]:
-        if "reading" in each:
-            n_days = len(days[each["mouse"], each["field"]])
-            own = each["reading"] or [{}] * n_days
-            sessions += [Session(each["mouse"], each["field"], day, n_days > 1) for day in own]
+        n_days = len(days[each["mouse"], each["field"]])
+        own = each["reading"] or [{}] * n_days
+        sessions += [Session(each["mouse"], each["field"], day, n_days > 1) for day in own]
     return sessions
 
 

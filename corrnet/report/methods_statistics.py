@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 
-from corrnet.plot._table_rows import has_evidence, where
+from corrnet.plot._table_rows import where
 from corrnet.plot._words import confidence, counted, extent, joined
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 from corrnet.stats._anova import RESPONSIVE_ALPHA
 from corrnet.stats._decay import MIN_ERRORS
 from corrnet.stats._decoder import MAX_SIZE, N_FOLDS, SHRINKAGE
-from corrnet.stats._noise_modes import N_MODES
 from corrnet.stats.changed_pairs import FALSE_POSITIVES
-from corrnet.stats.cross_lag import MIN_AGREEMENT
 from corrnet.stats.drift import HALVINGS
 from corrnet.stats.drift_rate import DRIFTING
 from corrnet.stats.verdict import GROWTH_CHARGE, MARGIN
@@ -22,6 +20,10 @@ DRIFT_MEASURES = {
     "representational_similarity": "the matrix of correlations between stimuli "
     "(representational similarity)",
 }
+DIFFERENCES = (
+    "NC taken from the differences between successive repeats of a stimulus, so that tuning that "
+    "changed slowly within a session could not pose as NC"
+)
 
 
 def has(analysis: Analysis, *statistics: str) -> bool:
@@ -166,8 +168,7 @@ def published(analysis: Analysis) -> Iterator[str]:
 
 def correlogram(analysis: Analysis) -> Iterator[str]:
     """The correlogram, and the weights that are read from the same covariances."""
-    table = analysis.tables.get("correlogram")
-    has_curves = table is not None and table.query("shift != 0")["correlation"].count()
+    has_curves = analysis.tables["correlogram"].query("shift != 0")["correlation"].count()
     if has_curves:
         yield (
             "The correlogram was the correlation, over pairs, of SC and NC on one day with SC and "
@@ -182,10 +183,16 @@ def correlogram(analysis: Analysis) -> Iterator[str]:
     elif not has_curves:
         return
     yield (
-        "We first removed each neuron's linear trend within the day. Measurement noise was taken "
-        "out by using only covariances between different days or between the two halves of one "
-        f"day's trials, averaged over {counted(analysis.settings.n_halvings, 'halving')}."
+        "For this, tuning was always the mean response. Within each half of a day's trials, we "
+        "removed each neuron's linear trend, took NC from the residuals, and took SC between one "
+        "neuron's tuning in the first quarter and the other's in the second, so that shared noise "
+        "could not pose as shared tuning. A neuron that did not vary in some half was left out on "
+        "that day. Measurement noise was taken out by using only covariances between opposite "
+        "halves, within a day and across days alike, averaged over "
+        f"{counted(analysis.settings.n_halvings, 'halving')}."
     )
+    if analysis.settings.successive_noise:
+        yield f"We did this with {DIFFERENCES}."
     if analysis.settings.zscore_noise:
         yield "Residuals were not z-scored within stimuli for this."
     if has(analysis, "cross_lag_persistent"):
@@ -204,49 +211,41 @@ def verdict(analysis: Analysis) -> Iterator[str]:
     by_period = ", depending on the period" * (whole["n_usable"].nunique() > 1)
     mice = counted(analysis.tables["fields"]["mouse"].nunique(), "mouse")
     yield (
-        "A mouse was usable if its cross-lag weights were defined and the halves of its trials "
-        "agreed: the smallest share of variance that they had in common, over mixtures of SC and "
-        f"NC, had to reach {MIN_AGREEMENT:g} and 3/√pairs. This held for "
+        "A mouse was usable if the noise-free variances of its SC and NC over pairs were all more "
+        "than twice what chance would give. This held for "
         f"{extent(whole['n_usable'])} of {mice}{by_period}. A verdict on whether one correlation "
         f"leads the other needed at least {MIN_MICE} usable mice, and at least half of those "
         "recorded in the period."
     )
     if (rows["verdict"] == "undetermined").all():
         yield "There were too few, so the verdict was undetermined."
-    elif has_evidence(analysis):
+    else:
         yield from _rule(confidence(rows["level"].max()))
-    else:  # results stored by version 0.2.0
-        yield (
-            "The verdict was “none” if the 95% interval of the forward weight was not above 0. It "
-            "was “directional” if that of forward less backward was also above 0.02 plus all that "
-            "trends in the signal-to-noise ratio and in the likeness of SC and NC could add, and "
-            "otherwise “coupled”."
-        )
 
 
 def _rule(level: str) -> Iterator[str]:
     allowance = "" if level == "95%" else " (95%, Bonferroni-corrected for the number of verdicts)"
     yield (
-        "It used the correlogram of successive sessions, with mean responses as the tuning, after "
-        "each trial's z-scored residuals were projected off its stimulus's population vector to "
-        "remove a shared gain. For SC → NC, with 0 and 1 for the two sessions, let "
-        "x = r(SC₀, NC₁), y = r(NC₀, SC₁), a = r(SC₀, SC₁), b = r(NC₀, NC₁), c = r(SC, NC) in each "
-        "session, and s = √(1 - c²). The forward link was (x - c₀b)/s₀², the two arrows of time "
-        "were (x - c₁a)/s₁ - (y - c₀a)/s₀ and (x - c₀b)/s₀ - (y - c₁b)/s₁, and the leads were "
-        "x - c₀ and x - c₁; NC → SC swapped the roles."
+        "It used the correlogram without a shared gain: each trial's z-scored residuals were "
+        "projected off its stimulus's population vector, and the correlation that this projection "
+        "would leave after a shuffle of each neuron's trials was put back. A mouse's covariances "
+        "were added over its fields and intervals before any ratio was taken. With 0 and 1 for two "
+        "successive sessions, let x = r(SC₀, NC₁), y = r(NC₀, SC₁), a = r(SC₀, SC₁), "
+        "b = r(NC₀, NC₁), c = r(SC, NC) in each session, and s = √(1 - c²). The link was "
+        "(x - c₁a)/s₁ for SC → NC, and (y - c₀a)/s₀ for NC → SC. For SC → NC, the two arrows of "
+        "time were (x - c₁a)/s₁ - (y - c₀a)/s₀ and (x - c₀b)/s₀ - (y - c₁b)/s₁, and the leads were "
+        "x - c₀ and x - c₁. Over three successive sessions, r(SC₀, NC₁) + r(SC₁, NC₂) - "
+        "r(SC₀, NC₂) - c₁ measured how far one interval's change in SC foretold the next one's "
+        "change in NC. NC → SC swapped the roles."
     ).replace(" - ", " \N{MINUS SIGN} ")
     yield (
-        f"Each was averaged over a mouse's intervals, and held if its {level} t-interval over "
-        f"usable mice{allowance} was above {MARGIN:g}. The verdict was “none” if the link did not "
-        "hold, and otherwise at least “coupled”. It was “asymmetric” if both arrows also held in "
-        "three checks: after a deduction for growth; after that deduction and without any one "
-        "interval, where there were several; and, with the link above 0, without the "
-        f"{N_MODES} strongest patterns of shared noise of each interval. The deduction was "
-        f"{GROWTH_CHARGE} times the log growth of the noise-free SD of NC (of SC for NC → SC) over "
-        "an interval, if positive; we took the lower end of its 95% confidence interval over "
-        f"mice, or its mean where a period had one interval or under {MIN_MICE} mice had that "
-        "interval. The verdict was “directional” if the confidence intervals of both leads were "
-        "above 0 as well, and the other direction's mean lead was below 0. Removing the gain can "
-        f"itself mimic a lead in a small field, so a lead counted for at most {MARGIN:g} more than "
-        "its value without that bias."
+        f"We asked three questions, each of the {level} t-intervals over usable mice{allowance}. "
+        f"First, was the link above {MARGIN:g}? If not, the verdict was “none”. Second, were both "
+        f"arrows above {MARGIN:g}, also after a deduction for growth, and after that deduction "
+        "without any one interval, where there were several? If not, it was “coupled”. The "
+        f"deduction was {GROWTH_CHARGE} times the log growth of the noise-free SD of NC (of SC for "
+        "NC → SC) over an interval, taken at the lower end of its 95% confidence interval over "
+        "mice, if that was positive. Third, were both leads and the measure of successive changes "
+        "above 0? If so, the verdict was “directional”, and otherwise “asymmetric”, which is the "
+        "most that two sessions can give."
     )

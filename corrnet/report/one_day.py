@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from corrnet.plot._table_rows import has_evidence, main_periods
+from corrnet.plot._table_rows import main_periods
 from corrnet.plot._words import in_period
 from corrnet.report.blocks import Block, Paragraph
 from corrnet.report.findings import (
-    NOT_STORED,
     Finding,
     Findings,
     decimal,
@@ -32,9 +31,7 @@ def one_day_answer(analysis: Analysis) -> Paragraph:
         if relation := found.get("signal_noise_correlation"):
             text += f" {_relation(relation)}."
         return Paragraph(text, lead=f"Correlations{in_period(found.period)}.")
-    text = f"This report is about the {SC} and their {NC}."
-    if has_evidence(analysis):
-        text += f" {_why_none(analysis)}"
+    text = f"This report is about the {SC} and their {NC}. {_why_none(analysis)}"
     return Paragraph(text, lead="Correlations.")
 
 
@@ -53,8 +50,6 @@ def _measured(analysis: Analysis) -> list[Findings]:
 
 
 def _why_none(analysis: Analysis) -> str:
-    if not has_evidence(analysis):
-        return NOT_STORED.format("the statistics of one day")
     if not recorded_periods(analysis):
         return "No session lies within a period. Check the days in the setting periods."
     return (

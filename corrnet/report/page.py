@@ -1,7 +1,7 @@
 """The report: one HTML file that needs no network."""
 
 import base64
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from corrnet.report.blocks import Block, Table
 from corrnet.report.comparisons import comparisons
 from corrnet.report.controls import control_section
 from corrnet.report.drift import drift
+from corrnet.report.earlier import Writer, earlier_writers
 from corrnet.report.estimates import tables
 from corrnet.report.fit import models
 from corrnet.report.glossary import glossary
@@ -29,6 +30,7 @@ from corrnet.report.quality import quality
 from corrnet.report.recorded import recorded
 from corrnet.report.verdicts import lead
 from corrnet.results.analysis import Analysis, digest_of, identity_of, stored_digest
+from corrnet.results.earlier import EARLIER
 from corrnet.results.folder import ResultsFolder, files_in
 from corrnet.results.record import Part
 
@@ -45,7 +47,7 @@ class Section(NamedTuple):
 
     name: str
     title: str
-    write: Callable[[Analysis], Iterable[Block]]
+    write: Writer
     folded: bool = False
 
 
@@ -130,13 +132,18 @@ def write_page(
     analysis: Analysis, figures_folder: Path, path: Path, captions: dict[str, str]
 ) -> None:
     """Write the report, with the figures and `captions` that `write_figures` made."""
+    replaced = earlier_writers(analysis)
+    if EARLIER in analysis.tables:  # a caption says how we would compute the numbers today
+        captions = dict.fromkeys(captions, "")
+    sections = [each._replace(write=replaced.get(each.name, each.write)) for each in SECTIONS]
     contents = {
         each.name: _content(each, analysis, _pictures(each, figures_folder, captions))
-        for each in SECTIONS
+        for each in sections
     }
-    items = (item for content in contents.values() for item in content.shown + content.more)
-    words = (item[1:3] if isinstance(item, Picture) else item for item in items)
-    contents["glossary"].more.extend(glossary(" ".join(map(str, words))))
+    if "glossary" not in replaced:
+        items = (item for content in contents.values() for item in content.shown + content.more)
+        words = (item[1:3] if isinstance(item, Picture) else item for item in items)
+        contents["glossary"].more.extend(glossary(" ".join(map(str, words))))
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

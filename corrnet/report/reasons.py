@@ -9,14 +9,13 @@ import pandas as pd
 from corrnet.plot._table_rows import where
 from corrnet.plot._words import SHORT, confidence, interval, number
 from corrnet.results.analysis import Analysis
-from corrnet.settings import POPULATION_MEAN
-from corrnet.stats._noise_modes import N_MODES
+from corrnet.settings import MIN_MICE, POPULATION_MEAN
 from corrnet.stats.measures import DIRECTIONS
-from corrnet.stats.verdict import ARROWS, LEADS, MARGIN, WITHOUT_MODES
+from corrnet.stats.verdict import ARROWS, LEADS, MARGIN
 
 WITH_ARROW = ("asymmetric", "directional")
 COVARIATES = "covariates regressed out"
-MODES = f"the {N_MODES} strongest patterns of shared noise"
+THREE_DAYS = f"Showing a lead takes three successive sessions, in at least {MIN_MICE} usable mice."
 
 
 def how_to_read(analysis: Analysis) -> str:
@@ -27,14 +26,15 @@ def how_to_read(analysis: Analysis) -> str:
         "testing several periods or groups."
     )
     return (
-        "The verdict compares successive sessions in three steps, after removing measurement noise "
-        "and any shared gain (all neurons scaling together). The forward link is how much one "
-        "correlation tells about the other's next value, beyond that one's present value. Two "
-        "arrows measure how much stronger this is forwards than backwards in time; each allows for "
-        "one correlation leaking into the other within a day. The lead asks "
-        "whether the match across sessions beats that within a session. All are in units of "
-        f"correlation; link and arrows must be clearly above {MARGIN:g}. A mouse is usable if two "
-        f"halves of its trials agree.{'' if level == '95%' else wider}"
+        "The verdict asks three questions of successive sessions, after removing measurement noise "
+        "and any shared gain (all neurons scaling together). Is there a link: does NC resemble the "
+        "other session's SC, beyond the SC of its own session? Has the link an arrow: is it "
+        "stronger forwards than backwards in time? Two arrows measure this, each allowing for one "
+        "correlation leaking into the other within a day. Is there a lead: is the match across "
+        "sessions better than that within a session, and does a change in one correlation foretell "
+        "the other's next change? All numbers are in units of correlation; link and arrows must be "
+        f"clearly above {MARGIN:g}. A mouse is usable if SC and NC differ between its pairs of "
+        f"cells by clearly more than chance.{'' if level == '95%' else wider}"
     )
 
 
@@ -42,9 +42,10 @@ def steps(analysis: Analysis, row: Any) -> Iterator[str]:
     """A sentence for each step that a verdict reached. The last is the one that decided it."""
     source, target = (SHORT[measure] for measure in DIRECTIONS[row.direction])
     stop, short = row.stopped_by, f"not clearly above {MARGIN:g}"
-    link, arrows = f"The forward link is {values(row, 'forward')}", values(row, *ARROWS)
+    link, arrows = f"The link is {values(row, 'forward')}", values(row, *ARROWS)
     if stop == "forward":
         yield f"{link}, which is {short}."
+        yield f"A second measure, which steady tuning cannot hide, is {values(row, 'other_link')}."
         return
     if stop == "arrows":
         yield f"{link}."
@@ -57,29 +58,33 @@ def steps(analysis: Analysis, row: Any) -> Iterator[str]:
         f"{values(row, 'charged_arrow')}, which is {short}.",
         "one interval": "With one pair of sessions left out, the weaker arrow is "
         f"{values(row, 'arrow_without_one_interval')}, which is {short}.",
-        "noise modes": f"The result does not hold without {MODES}: the link is then "
-        f"{values(row, WITHOUT_MODES[0])}, which must be clearly above 0, and the arrows are "
-        f"{values(row, *WITHOUT_MODES[1:])}, which must be clearly above {MARGIN:g}.",
     }
     if stop in failures:
         yield failures[stop]
         return
-    checks = "charged_arrow", "arrow_without_one_interval", *WITHOUT_MODES[1:]
+    checks = "charged_arrow", "arrow_without_one_interval"
     weakest = min(checks, key=lambda name: getattr(row, f"{name}_low"))
-    left_out = ", without any one pair of sessions," if _has_intervals(analysis, row) else ""
+    left_out = ", and without any one pair of sessions" if _has_intervals(analysis, row) else ""
     yield (
-        f"The arrows hold after {growth}{left_out} and without {MODES}; at their weakest they are "
+        f"The arrows hold after {growth}{left_out}; at their weakest they are "
         f"{values(row, weakest)}."
     )
     yield (
         f"The lead is {values(row, *LEADS)}, over the earlier and the later session; "
         f"{'at least one is not' if stop == 'lead' else 'both are'} clearly above 0."
     )
-    if stop == "reverse lead":
+    if lacks_days(row):
+        yield THREE_DAYS
+    elif stop != "lead":
         yield (
-            f"But {target} seems to lead {source} as well, by {values(row, 'reverse_lead')}. So "
-            "their match within a session is too low, which removing a shared gain can cause."
+            f"A change in {source} matches the next change in {target} by "
+            f"{values(row, 'change')}, which is {'not ' * (stop == 'change')}clearly above 0."
         )
+
+
+def lacks_days(row: Any) -> bool:
+    """Whether all that keeps a verdict from `directional` is the want of a third session."""
+    return row.stopped_by == "change" and math.isnan(row.change_low)
 
 
 def ruled_out(row: Any) -> Iterator[str]:

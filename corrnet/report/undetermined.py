@@ -5,14 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from corrnet.plot._table_rows import has_evidence, where
+from corrnet.plot._table_rows import where
 from corrnet.plot._words import counted, joined
 from corrnet.report.findings import n_mice
 from corrnet.report.recorded import intervals
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 from corrnet.stats._sessions import min_trials
-from corrnet.stats.cross_lag import MIN_AGREEMENT, least_agreement
 
 MIN_TRIALS = min_trials("halves")
 FEW_CELLS = 4  # fewer give too few pairs for any covariance of SC and NC
@@ -38,8 +37,6 @@ def why_undetermined(analysis: Analysis, row: Any) -> str:
         return f"There are too few animals ({mice}); a verdict needs {MIN_MICE} usable mice."
     needed = max(MIN_MICE, -(-row.n_mice // 2))
     text = f"A verdict needs {needed} mice with usable data ({mice})."
-    if not has_evidence(analysis):
-        return text
     causes = [f"{counted(n, 'mouse')} had {cause}" for cause, n in _causes(analysis, row).items()]
     remedy = "More trials and more cells followed across days would help."
     return f"{text} {joined(causes)}. {remedy}" if causes else text
@@ -61,10 +58,8 @@ def _causes(analysis: Analysis, row: Any) -> Counter[str]:
 
 
 def _cause(analysis: Analysis, mouse: Any, spans: pd.DataFrame) -> str:
-    if mouse.n_pairs > 0 and mouse.value < least_agreement(mouse.n_pairs):
-        if mouse.value >= MIN_AGREEMENT or spans["n_tracked"].max() < FEW_CELLS:
-            return "too few pairs of cells followed across days"
-        return "correlations too noisy for two halves of a day's trials to agree"
+    if mouse.n_pairs > 0 and pd.notna(mouse.value) and spans["n_tracked"].max() >= FEW_CELLS:
+        return "correlations too noisy to show how SC or NC differs between pairs of cells"
     days = where(analysis.tables["quality"], mouse=mouse.mouse)
     days = days[days["day"].isin([*spans["day"], *spans["next_day"]])]
     most = where(analysis.tables["fields"], mouse=mouse.mouse)["n_trials"].max()

@@ -7,12 +7,20 @@ from typing import Any
 import pandas as pd
 
 from corrnet.analysis.control_names import SPLITS, kind_of
-from corrnet.plot._table_rows import groups, has_evidence, main_periods, where
+from corrnet.plot._table_rows import groups, main_periods, where
 from corrnet.plot._words import MISSING, SHORT, extent, in_period, joined, quoted
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.report.controls import robustness
 from corrnet.report.findings import Findings, n_mice
-from corrnet.report.reasons import how_to_read, movement_remedy, ruled_out, steps, values
+from corrnet.report.reasons import (
+    THREE_DAYS,
+    how_to_read,
+    lacks_days,
+    movement_remedy,
+    ruled_out,
+    steps,
+    values,
+)
 from corrnet.report.recorded import no_interval
 from corrnet.report.undetermined import mice_behind, why_undetermined
 from corrnet.results.analysis import Analysis
@@ -66,23 +74,20 @@ def lead(analysis: Analysis) -> Iterator[Block]:
     if not (periods := main_periods(analysis)):
         yield Paragraph(f"This cannot be said, because {no_interval(analysis)}")
         return
-    table = _shown(analysis)
-    if (table["verdict"] == "undetermined").all():
+    if (_shown(analysis)["verdict"] == "undetermined").all():
         for row in {row.period: row for row in _rows(analysis)}.values():
             heading = f"Undetermined{in_period(row.period)}."
             text = why_undetermined(analysis, row)
             yield Paragraph(text, lead=heading, minor=row.period != periods[0])
         return
-    if has_evidence(analysis):
-        yield Paragraph(how_to_read(analysis))
+    yield Paragraph(how_to_read(analysis))
     for group, row in ((g, row) for g in ("all", *groups(analysis)) for row in _rows(analysis, g)):
         who = "" if group == "all" else f", group “{group}”"
         heading = f"{ARROWS[row.direction]}{who}{in_period(row.period)}: {row.verdict}."
         is_minor = group != "all" or row.period != periods[0]
         yield Paragraph(" ".join(_in_full(analysis, row)), lead=heading, minor=is_minor)
     yield Paragraph(" ".join([robustness(analysis), *movement_remedy(analysis)]), lead="Controls.")
-    if len(table) > len(ARROWS):
-        yield _overview(analysis, table)
+    yield from overview(analysis)
 
 
 def _rows(analysis: Analysis, group: str = "all") -> list[Any]:
@@ -109,9 +114,6 @@ def _in_brief(analysis: Analysis, rows: list[Any]) -> Paragraph:
     row = rows[0]
     source, target = (SHORT[name] for name in DIRECTIONS[row.direction])
     question = f"Does {source} lead {target}"
-    if not has_evidence(analysis):
-        each = [f"“{r.verdict}”{in_period(r.period)} ({mice_behind(analysis, r)})" for r in rows]
-        return Paragraph(f"The stored verdict is {joined(each)}.", lead=f"{question}?")
     if len(rows) > 1:
         return Paragraph(" ".join(_by_verdict(analysis, rows)), lead=f"{question}?")
     heading = f"{question}{in_period(row.period)}? {REPLIES[row.verdict]}."
@@ -136,6 +138,8 @@ def _in_brief(analysis: Analysis, rows: list[Any]) -> Paragraph:
     found += "." if is_whole else f", with {mice_behind(analysis, row)}."
     if row.verdict == "coupled" and row.stopped_by != "arrows":
         found += " It is stronger forwards in time, but that fails a further check."
+    if lacks_days(row):
+        found += f" {THREE_DAYS}"
     sentences = [found, *ruled_out(row), LIMITS.get(row.verdict, "")]
     return Paragraph(" ".join(filter(None, sentences)), lead=heading)
 
@@ -147,6 +151,8 @@ def _by_verdict(analysis: Analysis, rows: list[Any]) -> Iterator[str]:
         yield f"{REPLIES[verdict]} in {joined(quoted(row.period for row in own))}."
         mice = f"{extent(row.n_usable for row in own)} of {n_mice(analysis)} mice usable"
         yield f"{_found(verdict, own[0].direction)} ({mice})."
+        if all(map(lacks_days, own)):
+            yield THREE_DAYS
         yield from ruled_out(max(own, key=lambda row: row.rules_out))
         if verdict in LIMITS:
             yield LIMITS[verdict]
@@ -176,7 +182,10 @@ def _who(row: Any) -> str:
     return "all mice" if row.group == "all" else f"group “{row.group}”"
 
 
-def _overview(analysis: Analysis, table: pd.DataFrame) -> Table:
+def overview(analysis: Analysis) -> Iterator[Table]:
+    """A table of the verdicts, if there are more than one for each direction."""
+    if len(table := _shown(analysis)) <= len(ARROWS):
+        return
     rows = []
     for _, own in table.groupby(["period", "group", "control"], sort=False):
         found = {row.direction: row for row in own.itertuples()}
@@ -188,15 +197,12 @@ def _overview(analysis: Analysis, table: pd.DataFrame) -> Table:
         "Every verdict. Different verdicts do not show that two rows differ; “Comparisons” tests "
         "differences"
     )
-    return Table(caption, ("Data", *ARROWS.values(), "Usable mice"), rows, 3)
+    yield Table(caption, ("Data", *ARROWS.values(), "Usable mice"), rows, 3)
 
 
 def _in_full(analysis: Analysis, row: Any) -> Iterator[str]:
     if row.verdict == "undetermined":
         yield f"{why_undetermined(analysis, row)} {LIMITS[row.verdict]}"
-        return
-    if not has_evidence(analysis):
-        yield f"This is the stored verdict ({mice_behind(analysis, row)})."
         return
     yield f"{_found(row.verdict, row.direction)} ({mice_behind(analysis, row)})."
     yield from steps(analysis, row)

@@ -21,6 +21,7 @@ from corrnet.results.correlations import (
     stored_name,
     write_mouse,
 )
+from corrnet.results.earlier import converted_analysis, exported
 from corrnet.results.folder import Identity, ResultsFolder, files_in
 from corrnet.results.headlines import headlines
 from corrnet.results.names import EXPORTS, LONE_FIT
@@ -28,7 +29,7 @@ from corrnet.results.origin import digest, fit_origin
 from corrnet.results.record import Part
 from corrnet.results.tables import Tables, read_tables, write_tables
 from corrnet.results.unfinished import require_finished
-from corrnet.settings import MAX_NEURONS, Settings
+from corrnet.settings import Settings
 from corrnet.stats.measures import DIRECTIONS
 from corrnet.stats.periods import period_names
 
@@ -76,9 +77,7 @@ class Analysis:
     @property
     def settings(self) -> Settings:
         """The settings that were used, with `center` resolved."""
-        # Results from before these settings existed kept every cell and every pair.
-        former = {"duplicate_threshold": None, "block_size": MAX_NEURONS}
-        return Settings.check(former | self.provenance["settings"])
+        return Settings.check(self.provenance["settings"])
 
     @property
     def simulated(self) -> bool:
@@ -143,8 +142,8 @@ class Analysis:
 
     def save_tables(self, folder: Path) -> None:
         """Write everything but the correlations into an empty folder."""
-        for name in filter(self.tables.__contains__, EXPORTS):  # older results lack some
-            write_csv(self.tables[name], folder / f"{name}.csv")
+        for name, table in exported(self.tables, EXPORTS).items():
+            write_csv(table, folder / f"{name}.csv")
         write_text(json.dumps(self.provenance, indent=2) + "\n", folder / "provenance.json")
         write_tables(self.tables, folder / "analysis.json")
 
@@ -159,7 +158,8 @@ class Analysis:
         """Like `load`, but it opens an unfinished folder too, whose files may be mixed."""
         root = Path(folder).resolve()
         tables = read_tables(root / "analysis.json")
-        return cls(tables, json.loads(read_text(root / "provenance.json")), reader(root))
+        provenance = json.loads(read_text(root / "provenance.json"))
+        return cls(*converted_analysis(tables, provenance), reader(root))
 
     def __repr__(self) -> str:
         return "\n".join(headlines(self.tables, period_names(self.settings)))

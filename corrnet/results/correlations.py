@@ -12,6 +12,7 @@ from corrnet._memory import SMALL_BYTES, require_memory
 from corrnet.errors import InputError
 from corrnet.io.netcdf import open_plain, write_netcdf
 from corrnet.io.output import file_name, replacing
+from corrnet.results.earlier import correlations_path
 from corrnet.results.tables import check_version
 from corrnet.stats.blocks import in_blocks_only, stored_block, stored_blocks
 from corrnet.stats.measures import MEASURES
@@ -36,9 +37,7 @@ def write_mouse(fields: Iterable[xr.Dataset], folder: Path) -> None:
 
 def open_stored(path: Path) -> xr.Dataset:
     """Open a field's correlations; values are read when they are indexed, and not kept."""
-    # Version 0.2.0 stored a name such as `CON` without the underscore that Windows needs.
-    former = Path(*path.parts[:-2], *(part.removeprefix("_") for part in path.parts[-2:]))
-    stored = open_plain(former if not path.exists() and former.exists() else path)
+    stored = open_plain(correlations_path(path))
     check_version(stored.attrs.get("format_version"), path)
     return stored
 

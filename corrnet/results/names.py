@@ -12,6 +12,7 @@ EXPORTS = (
 )
 TABLE_FILES = (*(f"{name}.csv" for name in EXPORTS), "provenance.json", "analysis.json")
 FIT_EXPORTS = ("ranking", "regions", "summaries", "ingredients", "shares", "curves", "published")
+FIT_TABLES = (*FIT_EXPORTS, "conclusions", "draws", "recorded", "recorded_curves")
 FIT_FILES = (*(f"{name}.csv" for name in FIT_EXPORTS), "summaries.nc", "fit.json")
 REPORT = "report.html"
 # Figures are listed in a later layer; a test keeps this list the same as theirs.

@@ -21,8 +21,10 @@ def fit_origin(fields: pd.DataFrame, settings: Settings) -> dict[str, Any]:
     """The data and settings that a fit must share with the analysis beside it."""
     unused = IRRELEVANT_TO_FIT | OF_RECORDED_VALUES
     unused |= set() if settings.pair_class else {"pair_label"}
+    # A new setting counts only when it is on, or fits stored before it existed would seem foreign.
+    unused |= set() if settings.successive_noise else {"successive_noise"}
     inputs = [
-        [row["mouse"], row["field"], row["sha256"], list(row["days"]), row.get("reading", "[]")]
+        [row["mouse"], row["field"], row["sha256"], list(row["days"]), row["reading"]]
         for row in fields.to_dict("records")
     ]
     return {

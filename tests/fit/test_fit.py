@@ -225,7 +225,11 @@ def ranked(*rows, verdict="directional"):
     ("rows", "verdict", "expected"),
     [
         ([(True, [], 10, True), (False, [], 30, False)], "directional", "plasticity"),
-        ([(True, [], 10, True), (False, [], 30, False)], "asymmetric", "plasticity"),
+        (
+            [(True, [], 10, True), (False, [], 30, False)],
+            "asymmetric",
+            "plasticity or a fading disturbance",
+        ),
         ([(True, [], 10, True), (False, [], 30, False)], "coupled", "cannot be told apart"),
         ([(True, [], 10, True), (False, [], 30, False)], "none", "cannot be told apart"),
         ([(True, [], 10, True), (False, [], 15, False)], "directional", "cannot be told apart"),

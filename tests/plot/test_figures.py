@@ -9,6 +9,7 @@ import pytest
 import xarray as xr
 from matplotlib.text import Text
 from scipy import stats
+from small_analysis import changed, small_analysis
 
 import corrnet
 from corrnet import plot
@@ -23,12 +24,7 @@ from corrnet.plot.verdict import STEPS
 
 @pytest.fixture(scope="module")
 def analysis():
-    study = corrnet.synthetic.study(n_mice=4, fields_per_mouse=1, n_neurons=40, days=[1, 3, 5])
-    return corrnet.analyze(study, n_resamples=4, n_halvings=2, robustness=False, progress=False)
-
-
-def changed(analysis, **tables):
-    return replace(analysis, tables=analysis.tables | tables)
+    return small_analysis()
 
 
 def texts(figure):
@@ -121,8 +117,8 @@ def test_mice_with_different_schedules_share_their_means_within_groups(analysis)
 def test_the_dots_of_the_verdict_average_to_its_numbers(analysis):
     table = plot.verdict(analysis).table.set_index(["direction", "term"])
     dots = table.query("row == 'mouse'").groupby(["direction", "term"])["value"].mean()
-    # The reverse lead is the mean of two rows in the other direction's panel.
-    assert set(STEPS) | {"reverse_lead"} == set(DECIDING) and len(dots) == 16
+    # The other link decides nothing; it only widens what `none` leaves open.
+    assert set(STEPS) | {"other_link"} == set(DECIDING) and len(dots) == 12
     np.testing.assert_allclose(dots, table.query("row == 'mean'")["value"][dots.index])
 
 

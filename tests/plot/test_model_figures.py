@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from fit_tables import UNSCORED, fitted, stored
+from fit_tables import UNSCORED, fitted
 from matplotlib.text import Text
 
 from corrnet.plot._plan import Look, UnavailableError
@@ -43,5 +43,4 @@ def test_every_figure_shows_each_period():
 
 
 def test_a_fit_gives_only_the_figures_that_it_allows():
-    assert set(drawn(stored())) == {"model_ranking", "model_summaries"}
     assert not drawn(fitted(fits=False), "regions") and not drawn(fitted(**UNSCORED))

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from small_analysis import QUICK
 
 import corrnet
 from corrnet.plot import _fonts, _lettering, catalog
 from corrnet.plot._panels import Drawing, bin_axis, new_figure
 from corrnet.plot._saving import save
 from corrnet.plot._style import styled
+
+from helpers import EASY
 
 TABLE = pd.DataFrame({"x": [1]})
 
@@ -71,8 +74,8 @@ def test_a_pdf_names_the_real_font_and_maps_its_letters_to_text(tmp_path):
 
 
 def test_drawing_an_analysis_twice_gives_identical_files(tmp_path, monkeypatch):
-    study = corrnet.synthetic.study(n_mice=3, fields_per_mouse=1, n_neurons=15, days=[1, 3])
-    analysis = corrnet.analyze(study, n_resamples=4, n_halvings=2, robustness=False)
+    design = {"n_mice": 3, "fields_per_mouse": 1, "n_neurons": 15, "days": [1, 3]}
+    analysis = corrnet.analyze(corrnet.synthetic.study(**design, **EASY), **QUICK)
     monkeypatch.setattr(catalog, "FIGURES", catalog.FIGURES[:2])
     _lettering._typeset.cache_clear()  # so that only the second time finds anything ready
     _fonts._small_copy.cache_clear()

@@ -2,12 +2,15 @@
 
 import pandas as pd
 import pytest
+from small_analysis import QUICK
 
 import corrnet
 from corrnet.plot._panels import Drawing, new_figure
 from corrnet.plot._saving import save
 from corrnet.plot._style import styled
 from corrnet.plot.onset import write_onsets
+
+from helpers import EASY
 
 
 @pytest.mark.parametrize(("stem", "name"), [("flow_0.5", "flow_0.5"), ("flow.png", "flow")])
@@ -25,9 +28,12 @@ def test_a_dot_in_a_figures_name_is_kept(tmp_path, stem, name):
 def test_mice_with_long_similar_names_each_have_a_legend_entry(pattern):
     design = {"n_neurons": 12, "n_stimuli": 8, "n_trials": 8, "days": [1]}
     study = corrnet.Study.from_responses(
-        {(pattern.format(n), "a"): corrnet.synthetic.responses(seed=n, **design) for n in range(3)}
+        {
+            (pattern.format(n), "a"): corrnet.synthetic.responses(seed=n, **design, **EASY)
+            for n in range(3)
+        }
     )
-    figure = corrnet.plot.quality(corrnet.analyze(study, n_resamples=4, robustness=False))
+    figure = corrnet.plot.quality(corrnet.analyze(study, **QUICK))
     assert len({text.get_text() for text in figure.legends[0].get_texts()}) == 3
 
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from small_analysis import QUICK
 
 import corrnet
 from corrnet.plot._table_rows import where
@@ -9,9 +10,10 @@ from corrnet.report.answer import answer
 from corrnet.report.exposure import exposure_answer
 from corrnet.report.methods import methods
 
+from helpers import EASY
+
 LISTS = {"exposed": list(range(5)), "withheld": list(range(5, 10))}
 EXPOSURE = LISTS | {"swapped": ["mouse01", "mouse03", "mouse05"]}
-QUICK = {"n_resamples": 2, "n_halvings": 1, "progress": False}
 
 
 def text(blocks):
@@ -20,12 +22,21 @@ def text(blocks):
 
 @pytest.fixture(scope="module")
 def analysis():
-    design = {"n_neurons": 50, "n_stimuli": 20, "fields_per_mouse": 1, "days": [1, 3, 5]}
-    made = corrnet.synthetic.study(pull=0.8, exposure=EXPOSURE, **design)
+    design = {
+        "n_mice": 6,
+        "n_neurons": 16,
+        "n_stimuli": 14,
+        "n_trials": 12,
+        "fields_per_mouse": 1,
+        "days": [1, 3, 5],
+    }
+    made = corrnet.synthetic.study(exposure=EXPOSURE, **design | EASY | {"pull": 0.8})
     groups = {mouse: "ab"[index // 3] for index, mouse in enumerate(made.mice)}
     study = corrnet.Study.from_responses({key: made[key] for key in made}, groups=groups)
     periods = {"early": [1, 3], "late": [3, 5]}
-    return corrnet.analyze(study, exposure=EXPOSURE, periods=periods, **QUICK)
+    return corrnet.analyze(
+        study, exposure=EXPOSURE, periods=periods, bins=2, **QUICK | {"robustness": True}
+    )
 
 
 def test_the_score_is_tested_by_interval_period_group_and_control(analysis):
@@ -57,10 +68,8 @@ def test_the_report_asks_and_describes(analysis):
 
 
 def test_one_unswapped_mouse_gets_a_caution_and_no_experiment_gets_nothing():
-    study = corrnet.synthetic.study(n_mice=1, n_neurons=15, days=[1, 2])
-    done, plain = (
-        corrnet.analyze(study, exposure=x, robustness=False, **QUICK) for x in (LISTS, {})
-    )
+    study = corrnet.synthetic.study(n_mice=1, fields_per_mouse=1, n_neurons=15, days=[1, 2], **EASY)
+    done, plain = (corrnet.analyze(study, exposure=x, **QUICK) for x in (LISTS, {}))
     assert "same two lists" in text(exposure_answer(done))
     assert not text(exposure_answer(plain))
     assert "exposure" not in set(plain.mice["statistic"])

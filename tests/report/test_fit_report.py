@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from fit_tables import SUMMARIES, UNSCORED, fitted, stored
+from fit_tables import SUMMARIES, UNSCORED, fitted
 
 from corrnet.report.blocks import Paragraph
 from corrnet.report.fit import fit_methods, models
@@ -24,15 +24,32 @@ def tables(analysis):
     return [block for block in models(analysis) if not isinstance(block, Paragraph)]
 
 
-@pytest.mark.parametrize("verdict", ["directional", "asymmetric", "coupled", "none"])
-@pytest.mark.parametrize("write", [opening, section])
-def test_the_conclusion_stays_within_the_verdict(verdict, write):
+@pytest.mark.parametrize(
+    ("verdict", "outcome"),
+    [
+        ("directional", "Plasticity"),
+        ("asymmetric", "Plasticity or a fading disturbance"),
+        ("coupled", "Cannot be told apart"),
+        ("none", "Cannot be told apart"),
+    ],
+)
+def test_the_conclusion_stays_within_the_verdict(verdict, outcome):
     analysis = fitted(verdict=verdict)
-    has_arrow = verdict in ("directional", "asymmetric")
-    assert ("? Plasticity." in opening(analysis)) == has_arrow
-    assert ("tuning forgets it faster" in write(analysis)) == (verdict == "asymmetric")
-    assert ("the data do not show plasticity" in write(analysis)) != has_arrow
-    assert ("need input drift and learning" in section(analysis)) == has_arrow
+    short, long = opening(analysis), section(analysis)
+    assert f"? {outcome}." in short
+    for text in short, long:
+        assert ("tuning forgets it faster" in text) == (verdict == "asymmetric")
+        assert ("the data do not show plasticity" in text) == (verdict in ("coupled", "none"))
+    assert ("need input drift and learning" in long) == (verdict == "directional")
+    assert ("The data allow learning" in long) == (verdict != "directional")
+
+
+@pytest.mark.parametrize("verdict", ["directional", "asymmetric"])
+def test_several_periods_keep_the_limit_of_their_conclusion(verdict):
+    text = opening(fitted(periods=["before", "after"], verdict=verdict))
+    assert "In “before” and “after”, a simulated circuit with plasticity fits" in text
+    assert ("only asymmetric" in text) == (verdict == "asymmetric")
+    assert ("An untried mechanism" in text) == (verdict == "directional")
 
 
 def test_a_contender_without_plasticity_is_named():
@@ -106,11 +123,3 @@ def test_a_family_contends_if_any_of_its_scenarios_does():
     assert "“a” and “b” cannot be told apart" in text and "scenario of “c” is clearly" in text
     assert "Only the model “a” has a contender" in section(fitted(model=["a", "a", "b", "c"]))
     assert "no families of networks were compared" in section(fitted())
-
-
-def test_a_stored_fit_is_described_as_it_was_made():
-    analysis = stored()
-    words = str([*mechanism(analysis), *models(analysis), *fit_methods(analysis)])
-    assert not any(word in words for word in ("correlogram", "half-life", "background"))
-    assert "ignores the verdict" in opening(analysis)
-    assert "under 3 mice" in opening(stored(n_mice=2))

@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 import pandas as pd
+from small_analysis import small_analysis
 
-import corrnet
 from corrnet.plot import _labels, _table_rows
 from corrnet.report.blocks import Table
 from corrnet.report.estimates import tables
@@ -15,8 +15,7 @@ def further(analysis):
 
 
 def test_a_statistic_without_a_section_is_listed_and_starred_by_its_record(monkeypatch):
-    study = corrnet.synthetic.study(n_mice=3, fields_per_mouse=1, n_neurons=12, days=[1, 2])
-    analysis = corrnet.analyze(study, robustness=False)
+    analysis = small_analysis()
     assert not further(analysis)
     records = [
         Statistic("gain", "Gain", list),

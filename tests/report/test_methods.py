@@ -3,11 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from small_analysis import QUICK, changed
 
 import corrnet
 from corrnet.report.methods import methods
 
-QUICK = {"n_resamples": 2, "n_halvings": 1, "robustness": False, "progress": False}
+from helpers import EASY
+
 SMALL = {"fields_per_mouse": 1, "n_neurons": 20, "n_stimuli": 8, "n_trials": 12}
 
 
@@ -17,7 +19,7 @@ def paragraphs(analysis):
 
 @pytest.fixture(scope="module")
 def study():
-    return corrnet.synthetic.study(n_mice=3, days=[1, 3], lost=0.2, **SMALL)
+    return corrnet.synthetic.study(n_mice=3, days=[1, 3], lost=0.2, **SMALL, **EASY)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +53,7 @@ def test_only_what_was_run_is_described(analysis):
 
 
 def test_one_day_of_one_mouse_has_nothing_across_days_and_no_tests():
-    study = corrnet.synthetic.study(n_mice=1, days=[1], **SMALL)
+    study = corrnet.synthetic.study(n_mice=1, days=[1], **SMALL, **EASY)
     text = " ".join(paragraphs(corrnet.analyze(study, **QUICK)).values())
     assert "We averaged SC and NC" in text and "we give estimates" in text
     for absent in "interval", "matched", "verdict", "t-test", "prediction index", "drift":
@@ -75,6 +77,17 @@ def test_steps_that_differ_between_mice_say_where_they_hold(analysis):
     ):
         assert sentence in found["Responses"]
     assert found["Cells and pairs"].startswith("Cells were matched across days with Track2p.")
+
+
+def test_successive_repeats_are_described_where_they_were_used(analysis):
+    words, verdicts = "differences between successive repeats", analysis.tables["verdicts"]
+    control = verdicts.assign(control="noise from successive repeats")
+    settings = analysis.provenance["settings"] | {"successive_noise": True}
+    as_control = paragraphs(changed(analysis, verdicts=pd.concat([verdicts, control])))
+    as_main = paragraphs(replace(analysis, provenance=analysis.provenance | {"settings": settings}))
+    assert words in as_control["Controls"] and "main statistics" not in as_control["Controls"]
+    assert words in as_main["Correlations across days"]
+    assert words not in as_control["Correlations across days"]
 
 
 def test_a_doubt_is_not_counted_as_an_exclusion(analysis):

@@ -1,11 +1,11 @@
 import re
-from dataclasses import replace
 from html import unescape
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
+from small_analysis import QUICK, changed
 
 import corrnet
 from corrnet.report.answer import answer
@@ -15,15 +15,15 @@ from corrnet.report.page import write_page
 from corrnet.report.published import published
 from corrnet.report.recorded import recorded
 
+from helpers import EASY
+
 LABELS = ["007", "NA", "=A1", "<b>", "$x^{$"]
 
 
 def analyze(design=None, **settings):
-    design = {"n_mice": 3, "fields_per_mouse": 1, "n_neurons": 30, "days": [1, 3]} | (design or {})
-    study = corrnet.synthetic.study(n_stimuli=12, n_trials=8, **design)
-    return corrnet.analyze(
-        study, n_resamples=10, n_halvings=2, **({"robustness": False} | settings)
-    )
+    design = {"n_mice": 3, "fields_per_mouse": 1, "n_neurons": 14, "days": [1, 3]} | (design or {})
+    study = corrnet.synthetic.study(n_stimuli=12, n_trials=8, **design, **EASY)
+    return corrnet.analyze(study, **QUICK | {"bins": 2, "max_lag": 2} | settings)
 
 
 def words(analysis, folder):
@@ -37,22 +37,24 @@ def words(analysis, folder):
 @pytest.fixture(scope="module")
 def labelled(tmp_path_factory):
     """A full report of simulated fields in which every label is awkward."""
-    study = corrnet.synthetic.study(n_mice=5, fields_per_mouse=1, n_neurons=30, n_stimuli=12)
+    design = {"n_mice": 5, "fields_per_mouse": 1, "n_neurons": 30, "n_stimuli": 12}
+    study = corrnet.synthetic.study(days=[1, 3, 5], **design, **EASY)
     fields = {
         (label, label): field.load().assign_coords(neuron=[f"=$x^{{{n}$" for n in range(30)])
         for label, field in zip(LABELS, study.fields, strict=True)
     }
-    periods = {"$x^{$": (1, 3), "<b>": (3, 5), "=A1": (5, 7)}
+    periods = {"$x^{$": (1, 3), "<b>": (3, 5)}
     folder = tmp_path_factory.mktemp("report")
     study = corrnet.Study.from_responses(
         fields, groups=dict(zip(LABELS, ["_a"] * 3 + ["<b>"] * 2, strict=True))
     )
     options = {
-        "bins": (-1, 0, 0.1, 0.2, 1),
+        "bins": (-1, 0, 0.2, 1),
         "pair_label": "cell_type",
         "stimulus_subsets": {"<b>": [1, 2, 3]},
+        "robustness": True,
     }
-    corrnet.analyze(study, n_resamples=10, n_halvings=2, periods=periods, **options).save(folder)
+    corrnet.analyze(study, periods=periods, **QUICK | options).save(folder)
     analysis, before = corrnet.Analysis.load(folder), dict(mpl.rcParams.copy())
     page = corrnet.write_report(analysis, folder).read_text(encoding="utf-8")
     assert dict(mpl.rcParams.copy()) == before
@@ -106,16 +108,12 @@ def test_the_page_gives_the_main_estimates_over_mice(labelled):
     assert len(rows) == 6
     for row in rows.itertuples():
         assert f"{decimal(row.ci_low)} to {decimal(row.ci_high)}" in rest
-    assert "150 neurons in 5 fields of 5 mice, on 4 days" in answer and "<table" not in answer
+    assert "150 neurons in 5 fields of 5 mice, on 3 days" in answer and "<table" not in answer
     for kind in ("periods", "groups", "pair classes", "stimulus subsets"):
         assert f"Comparisons between {kind}" in rest
     assert "between directions" not in page
     assert "figures/correlogram" in answer and "Figure 1." in answer
     assert "Verdicts by control" in rest and "<strong>Excess.</strong>" in rest
-
-
-def changed(analysis, **tables):
-    return replace(analysis, tables=analysis.tables | tables)
 
 
 def opening(analysis):
@@ -153,7 +151,7 @@ def test_followed_cells_are_compared_with_lost_ones(labelled, tracked, kind):
     lost = np.linspace(0.4, 0.5, len(quality))
     quality = quality.assign(tracked_reliability=tracked, lost_reliability=lost)
     text = str(list(recorded(changed(labelled[0], quality=quality))))
-    assert "in 15 of 15 intervals" in text and f"describe the {kind} reliable cells" in text
+    assert "in 10 of 10 intervals" in text and f"describe the {kind} reliable cells" in text
 
 
 @pytest.mark.parametrize("doubt", [True, False])

@@ -2,16 +2,17 @@
 
 import numpy as np
 import pytest
+from small_analysis import QUICK
 
 import corrnet
 from corrnet.report.answer import answer
 
-QUICK = {"n_resamples": 2, "n_halvings": 1, "robustness": False, "progress": False}
+from helpers import EASY
 
 
 def responses(seed, **design):
     design = {"n_neurons": 20, "n_stimuli": 8, "n_trials": 8, "days": [1, 2], "lost": 0} | design
-    return corrnet.synthetic.responses(seed=seed, **design)
+    return corrnet.synthetic.responses(seed=seed, **design, **EASY)
 
 
 def opening(fields, **settings):
@@ -30,6 +31,12 @@ def opening(fields, **settings):
 def test_missing_data_are_not_called_noisy(spoil, phrase):
     text = opening({(f"m{seed}", "f"): spoil(responses(seed)) for seed in range(3)})
     assert phrase in text and "noisy" not in text and "mismatched" not in text
+
+
+def test_mice_without_tuning_or_shared_noise_are_called_noisy(rng):
+    blank = responses(0)
+    fields = {(f"m{n}", "f"): blank.copy(data=rng.normal(size=blank.shape)) for n in range(3)}
+    assert "3 mice had correlations too noisy" in opening(fields)
 
 
 def test_days_without_a_common_stimulus_are_not_called_mismatched():

@@ -5,18 +5,15 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from small_analysis import small_analysis
 
-import corrnet
 from corrnet.report.controls import control_verdicts
 from corrnet.report.page import write_page
 
 
 @pytest.fixture(scope="module")
 def analysis():
-    study = corrnet.synthetic.study(
-        n_mice=3, fields_per_mouse=1, n_neurons=12, n_stimuli=10, n_trials=8, days=[1, 2]
-    )
-    return corrnet.analyze(study, n_resamples=4, n_halvings=1, robustness=False)
+    return small_analysis()
 
 
 def repeated(analysis, times, *names):
@@ -35,7 +32,7 @@ def repeated(analysis, times, *names):
 def test_many_fields_are_all_listed_and_folded(analysis, tmp_path):
     write_page(repeated(analysis, 50, "quality", "fields"), tmp_path, tmp_path / "page.html", {})
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert page.count("<td>f49</td>") == 6
+    assert page.count("<td>f49</td>") == 8  # four mice, in two tables
     assert "<td>f49</td>" not in re.sub(r"(?s)<details.*?</details>", "", page)
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from fit_tables import fitted
+from small_analysis import changed, small_analysis
 
-import corrnet
 from corrnet.analysis.verdicts import DECIDING
 from corrnet.plot._plan import UnavailableError
 from corrnet.plot.catalog import FIGURES
@@ -19,16 +19,12 @@ from corrnet.report.page import write_page
 from corrnet.report.verdicts import lead
 
 OTHER_READING, LOWERING, BEHAVIOUR = "different speeds", "SC lowers NC", "can mimic"
+THREE_DAYS = "takes three successive sessions"
 
 
 @pytest.fixture(scope="module")
 def analysis():
-    study = corrnet.synthetic.study(n_mice=4, fields_per_mouse=1, n_neurons=40, days=[1, 3, 5])
-    return corrnet.analyze(study, n_resamples=4, n_halvings=2, robustness=False, progress=False)
-
-
-def changed(analysis, **tables):
-    return replace(analysis, tables=analysis.tables | tables)
+    return small_analysis()
 
 
 def judged(analysis, verdict, stopped_by="", direction="signal_to_noise", **columns):
@@ -54,24 +50,23 @@ def opening(analysis):
     ("verdict", "stop", "phrases"),
     [
         ("undetermined", "too few usable mice", ["needs 3 mice", "Nothing is ruled in or out"]),
-        ("none", "forward", ["No link above 0.02", "0.100 (0.050 to 0.150), which is not"]),
-        ("coupled", "arrows", ["0.300 (0.250 to 0.350), and at least one", "fixed common cause"]),
-        ("coupled", "growth", ["spread of NC", "0.400 (0.350 to 0.450), which is not"]),
-        ("coupled", "one interval", ["left out, the weaker arrow is 0.500 (0.450 to 0.550)"]),
-        ("coupled", "noise modes", ["then 0.600", "0.700 (0.650 to 0.750) and 0.800"]),
-        ("asymmetric", "lead", ["weakest they are 0.400", "later session; at least one is not"]),
-        ("asymmetric", "reverse lead", ["both are clearly", "NC seems to lead SC", "by 1.100"]),
-        ("directional", "", ["0.900 (0.850 to 0.950)", "both are clearly", "no proof"]),
+        ("none", "forward", ["No link above 0.02", "0.150), which is not", "hide, is 0.200"]),
+        ("coupled", "arrows", ["0.400 (0.350 to 0.450), and at least one", "fixed common cause"]),
+        ("coupled", "growth", ["spread of NC", "0.500 (0.450 to 0.550), which is not"]),
+        ("coupled", "one interval", ["left out, the weaker arrow is 0.600 (0.550 to 0.650)"]),
+        ("asymmetric", "lead", ["weakest they are 0.500", "later session; at least one is not"]),
+        ("asymmetric", "change", ["both are clearly", "0.900 (0.850 to 0.950), which is not"]),
+        ("directional", "", ["by 0.700 (0.650 to 0.750)", "0.950), which is clearly", "no proof"]),
     ],
 )
 def test_each_verdict_says_what_it_may(analysis, verdict, stop, phrases):
     text = opening(judged(analysis, verdict, stop))
-    has_arrow = stop in ("lead", "reverse lead", "")
+    has_arrow = stop in ("lead", "change", "")
     assert [phrase for phrase in phrases if phrase not in text] == []
     assert ("predict" in text) == (verdict == "directional")
     assert (OTHER_READING in text) == (verdict == "asymmetric")
     assert (BEHAVIOUR in text) == ("The arrows hold" in text) == has_arrow
-    assert LOWERING not in text and "wider than" not in text and "0.2.0" not in text
+    assert LOWERING not in text and "wider than" not in text and THREE_DAYS not in text
     assert (LOWERING in opening(judged(analysis, verdict, stop, "noise_to_signal"))) == has_arrow
 
 
@@ -87,6 +82,13 @@ def test_each_verdict_says_what_it_may(analysis, verdict, stop, phrases):
 def test_the_size_that_is_ruled_out_is_given(analysis, verdict, stop, bound, phrase):
     assert phrase in opening(judged(analysis, verdict, stop, rules_out=bound))
     assert "is ruled out" not in opening(judged(analysis, verdict, stop))
+
+
+@pytest.mark.parametrize(("stop", "count"), [("change", 2), ("lead", 0)])
+def test_a_third_session_is_asked_for_if_nothing_else_is_missing(analysis, stop, count):
+    unknown = dict.fromkeys(["change", "change_low", "change_high"], np.nan)
+    text = opening(judged(analysis, "asymmetric", stop, **unknown))
+    assert text.count(THREE_DAYS) == count and "unknown" not in text
 
 
 def test_a_wider_interval_is_named(analysis):

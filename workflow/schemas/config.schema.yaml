@@ -563,7 +563,7 @@ $defs:
         title: Loading Drift
         type: number
       pull:
-        default: 0.3
+        default: 0.7
         description: 'How far the loadings move toward the day before''s tuning: the plasticity. 0 is
           none.'
         maximum: 1
@@ -571,7 +571,7 @@ $defs:
         title: Pull
         type: number
       noise:
-        default: 0.8
+        default: 3.6
         description: SD of trial noise, relative to that of a typical tuning curve.
         minimum: 0
         title: Noise
@@ -581,6 +581,16 @@ $defs:
         description: Log-normal shape of the noise; 0 is Gaussian.
         minimum: 0
         title: Skew
+        type: number
+      active_share:
+        default: 0.3
+        description: 'The share of trials on which a neuron responds; its smaller responses are zero.
+          With
+
+          `noise: 0.8` and `pull: 0.3`, a share of 1 gives a strong, clean signal.'
+        exclusiveMinimum: 0
+        maximum: 1
+        title: Active Share
         type: number
       gain:
         default: 0.2
@@ -604,7 +614,10 @@ $defs:
         type: number
       event_rate:
         default: 0
-        description: If above 0, responses are Poisson counts with about this mean.
+        description: 'If above 0, responses are Poisson counts, in place of `active_share`. With a `noise`
+          of
+
+          0.8, this is about their mean.'
         minimum: 0
         title: Event Rate
         type: number
@@ -836,7 +849,7 @@ properties:
     type: boolean
   n_halvings:
     default: 10
-    description: Halvings of the trials for the same-day control and the cross-lag weights.
+    description: Halvings of the trials for the correlogram, the verdict and the same-day control.
     maximum: 10000
     minimum: 1
     title: N Halvings
@@ -888,6 +901,15 @@ properties:
 
       that every stimulus counts equally. The correlogram and the verdict do not use this.'
     title: Zscore Noise
+    type: boolean
+  successive_noise:
+    default: false
+    description: 'In the correlogram and the verdict, take noise correlations from the differences between
+
+      successive repeats of each stimulus, so that tuning which changes within a session is not
+
+      counted as noise. It needs 8 trials, and costs power where responses are sparse.'
+    title: Successive Noise
     type: boolean
   compare:
     title: Compare
@@ -1096,9 +1118,10 @@ properties:
       - 7.0
       tuning_drift: 0.6
       loading_drift: 0.6
-      pull: 0.3
-      noise: 0.8
+      pull: 0.7
+      noise: 3.6
       skew: 0.4
+      active_share: 0.3
       gain: 0.2
       lost: 0.05
       alignment: 0.0
