@@ -13,7 +13,7 @@ From one halving to the next, only a few trials change sides. So a half's produc
 updated by those trials. The means and the gain are corrections with a rank for each stimulus.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.linalg.blas import ssyr2k, ssyrk
@@ -24,6 +24,8 @@ from corrnet._kernels.session import Session
 from corrnet.stats._means import defined_mean
 
 SIGNAL, NOISE, WITHOUT_GAIN = range(3)  # the rows of a half's pair values
+# BLAS counts by columns, so the lower triangle of a transpose is the upper one of the matrix.
+IN_PLACE = {"lower": 1, "overwrite_c": 1}
 
 
 class Runs:
@@ -56,11 +58,9 @@ class Runs:
         self.levels = (levels - defined_mean(levels, axis=0)).astype(np.float32, order="C")
         self.values = values - means[:, None]
         self.times = _centred(np.take_along_axis(session.times, session.order, 1)[stimuli], present)
-        self.noisy = (
-            present
-            if session.noise_stimuli is None
-            else present & session.noise_stimuli[stimuli, None]
-        )
+        self.noisy = present  # the trials that NC may use
+        if session.noise_stimuli is not None:
+            self.noisy = present & session.noise_stimuli[stimuli, None]
         noise = self.values
         if differences:  # of successive repeats, in which a slow change of tuning cancels
             noise, self.noisy = np.diff(noise, axis=1), self.noisy[:, 1:]
@@ -69,38 +69,42 @@ class Runs:
 
     def pairs(self, index: int) -> Iterator[np.ndarray]:
         """The (measure, pair) of each set in one row of `sets`. One array is filled each time."""
-        n_neurons = len(self.neurons)
+        n_neurons, has_gaps = len(self.neurons), not self.known[self.noisy].all()
         pairs = np.zeros((3, count_pairs(n_neurons)), np.float32)
-        if n_neurons < 2:
-            yield from [pairs] * len(self.sets[index])
-            return
-        chosen, times = self.chosen[index], self.times
-        if self.differences:
-            chosen, times = chosen[..., 1:] & chosen[..., :-1], 0 * times[:, 1:]
-        chosen = chosen & self.noisy
-        products = np.zeros((4, n_neurons, n_neurons), np.float32)
-        has_gaps, overlaps = (
-            not self.known[self.noisy].all(),
-            np.zeros((n_neurons,) * 2, np.float32),
-        )
-        counting = _running(self.known.astype(np.float32), chosen, overlaps) if has_gaps else None
-        updates = _running(self.noise, chosen, products[0])
-        for quarters, own in zip(self.sets[index], updates, strict=True):
-            residuals, slopes, removed = crossing.residuals_of(self.noise, times, own)
-            (first, one), (second, other), (both, _) = (
-                crossing.tuning_of(self.values, self.levels, self.times, part, slopes)
-                for part in (quarters == 0, quarters == 1, (quarters == 0) | (quarters == 1))
-            )
-            scales, axes, loads = crossing.gain_of(residuals, removed, both, own)
-            ssyrk(1, removed.T, c=products[1].T, **_IN_PLACE)
-            ssyr2k(1, axes.T, loads.T, c=products[2].T, **_IN_PLACE)
-            ssyr2k(0.5, (first * one).T, (second * other).T, c=products[3].T, **_IN_PLACE)
-            crossing.finish_pairs(products, scales, pairs)
-            if counting:  # a pair's products come from the trials that both neurons have
-                next(counting)
-                counts = np.sqrt(overlaps.diagonal())
-                pairs[NOISE:] *= upper(np.outer(counts, counts) / overlaps.clip(1))
+        products = np.zeros((4 + has_gaps, n_neurons, n_neurons), np.float32)
+        last, before = np.empty(0), np.zeros_like(self.noisy)
+        for quarters, chosen in zip(self.sets[index], self.chosen[index], strict=True):
+            if n_neurons > 1 and not np.array_equal(quarters, last):  # few trials have few cuts
+                used = self.noisy & (chosen[:, 1:] & chosen[:, :-1] if self.differences else chosen)
+                _update(products[0], self.noise, used, before)
+                self._fill(pairs, products, quarters, chosen, used)
+                if has_gaps:  # a pair's products come from the trials that both neurons have
+                    _update(overlaps := products[4], self.known, used, before)
+                    counts = np.sqrt(overlaps.diagonal())
+                    pairs[NOISE:] *= upper(np.outer(counts, counts) / overlaps.clip(1))
+                last, before = quarters, used
             yield pairs
+
+    def _fill(
+        self,
+        pairs: np.ndarray,
+        products: np.ndarray,
+        quarters: np.ndarray,
+        chosen: np.ndarray,
+        used: np.ndarray,
+    ) -> None:
+        """Correct the products of the `used` trials, which come first among the `products`."""
+        times = np.zeros(used.shape, np.float32) if self.differences else self.times
+        residuals, slopes, removed = crossing.residuals_of(self.noise, times, used)
+        (first, one), (second, other), (both, _) = (
+            crossing.tuning_of(self.values, self.levels, self.times, part, slopes)
+            for part in (quarters == 0, quarters == 1, chosen)
+        )
+        scales, axes, loads = crossing.gain_of(residuals, removed, both, used)
+        ssyrk(1, removed.T, c=products[1].T, **IN_PLACE)
+        ssyr2k(1, axes.T, loads.T, c=products[2].T, **IN_PLACE)
+        ssyr2k(0.5, (first * one).T, (second * other).T, c=products[3].T, **IN_PLACE)
+        crossing.finish_pairs(products, scales, pairs)
 
     def signal_to_noise(self) -> np.ndarray:
         """For each neuron, the log of the SD of its tuning over that of its noise."""
@@ -110,26 +114,17 @@ class Runs:
         return np.log(np.where(tuning * noise > 0, tuning, np.nan) / noise) / 2
 
 
-# BLAS counts by columns, so the lower triangle of a transpose is the upper one of the matrix.
-_IN_PLACE = {"lower": 1, "overwrite_c": 1}
-
-
 def halves_of(session: Session, n_halvings: int) -> np.ndarray:
     """The sets of trials (half, halving, stimulus, trial) of a day's halvings."""
     quarters = session.quarters(n_halvings)
     return np.array([quarters, quarters - 2])
 
 
-def _running(
-    rows: np.ndarray, sets: Iterable[np.ndarray], total: np.ndarray
-) -> Iterator[np.ndarray]:
-    """Yield each set of trials, once `total` has become the products of its `rows`."""
-    before = np.zeros(rows.shape[:2], bool)
-    for chosen in sets:
-        for sign, moved in (1, chosen > before), (-1, chosen < before):
-            if moved.any():
-                ssyrk(sign, rows[moved].T, 1, total.T, **_IN_PLACE)
-        yield (before := chosen)
+def _update(products: np.ndarray, rows: np.ndarray, now: np.ndarray, before: np.ndarray) -> None:
+    """Turn the products of the `rows` of one set of trials into those of another."""
+    for sign, moved in (1, now > before), (-1, now < before):
+        if moved.any():
+            ssyrk(sign, rows[moved].T, 1, products.T, **IN_PLACE)
 
 
 def _centred(times: np.ndarray, present: np.ndarray) -> np.ndarray:
