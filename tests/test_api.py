@@ -12,6 +12,8 @@ import corrnet
 from corrnet import InputError, Settings, synthetic
 from corrnet.settings import Recording
 
+from helpers import EASY
+
 ROOT = Path(__file__).parents[1]
 MANUAL = """
     read_study write_study Study Study.from_responses synthetic.study synthetic.responses analyze
@@ -38,6 +40,7 @@ OTHER_VALUE = {
     "responsive_only": True,
     "noise_stimuli": ["0", "1", "2", "3"],
     "zscore_noise": True,
+    "successive_noise": True,
     "min_distance": 100,
     "pair_class": ("E", "E"),
     "pair_label": "half",
@@ -99,7 +102,7 @@ def test_three_or_more_arguments_are_explained(name):
 
 @pytest.fixture(scope="module")
 def field():
-    design = Recording(n_neurons=60, n_stimuli=12, n_trials=16, days=(1, 3, 5), lost=0)
+    design = Recording(n_neurons=60, n_stimuli=12, n_trials=16, days=(1, 3, 5), lost=0, **EASY)
     data = synthetic.field(design, 0)
     data["responses"][:, :3, 3:] = 0  # neurons that are seldom active
     return data.assign(half=("neuron", ["E", "I"] * 30))
@@ -120,6 +123,7 @@ def test_each_keyword_changes_the_result(field, name, keyword):
         return result.drop_attrs() if isinstance(result, xr.Dataset | xr.DataArray) else result
 
     usual = {
+        "seed": {"responsive_only": True},  # halves that are runs of trials draw nothing
         "pair_class": {"pair_label": "cell_type"},
         "pair_label": {"pair_label": "cell_type", "pair_class": ("E", "E")},
     }.get(keyword, {})

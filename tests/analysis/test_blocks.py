@@ -10,8 +10,10 @@ from corrnet.settings import POPULATION_MEAN, Settings
 from corrnet.stats.blocks import batches, draw_blocks, mean_of
 from corrnet.stats.controls import controlled_field
 
+from helpers import EASY
+
 QUICK = {"n_resamples": 4, "n_halvings": 2, "progress": False}
-DESIGN = {"n_stimuli": 12, "n_trials": 12, "days": (1, 3, 5)}
+DESIGN = EASY | {"n_stimuli": 12, "n_trials": 12, "days": (1, 3, 5)}
 KEY = ["mouse", "statistic", "direction", "period", "bin", "control"]
 
 

@@ -166,7 +166,7 @@ def test_recordings_are_shared_only_under_the_same_key():
 
 
 def test_two_days_never_get_as_many_parameters_as_values():
-    study = corrnet.synthetic.study(n_mice=4, fields_per_mouse=1, n_neurons=60, days=[1, 2])
+    study = corrnet.synthetic.study(n_mice=4, fields_per_mouse=1, n_neurons=60, days=[1, 2], **EASY)
     wide = corrnet.Scenario("wide", list(Linear.parameters)[:5], True)
     model = with_members(scenarios=[Linear.scenarios[0], wide])
     ranking = corrnet.fit_models(study, model, fit_effort=0.5, **QUICK).ranking

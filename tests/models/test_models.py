@@ -14,6 +14,7 @@ from corrnet.models.catalog import load_model, run_model
 from corrnet.models.interface import Design
 
 import reference
+from helpers import EASY
 
 
 def weights_by_day(rng, n=60, days=(0, 1), **rates):
@@ -86,7 +87,7 @@ def test_drift_keeps_the_inputs_distribution_and_the_first_day(rng):
 
 
 def test_a_recording_sets_the_first_inputs_the_ids_and_the_design():
-    recording = corrnet.synthetic.responses(n_neurons=240, days=[1, 3, 9], lost=0)
+    recording = corrnet.synthetic.responses(n_neurons=240, days=[1, 3, 9], lost=0, **EASY)
     recording = recording.assign_coords(neuron=[f"c{index}" for index in range(240)])
     recording[0, 5], recording[1, :, 2, 15:] = 0, np.nan
     result = corrnet.simulate(inputs=recording, strength=0, noise=0, input_drift=0.5)

@@ -13,6 +13,7 @@ from corrnet.models._algebra import tanh
 from corrnet.models.split.network import RATES
 from corrnet.models.split.recorded import BASIS_RATE, STEPS_A_STIMULUS, learn, steady_outputs
 
+from helpers import EASY
 from plain_split import plain_run
 
 TIME = np.arange(1000) / 1000
@@ -156,7 +157,7 @@ def test_steady_outputs_are_where_the_dynamics_settle(rng, gain):
 
 
 def test_outputs_on_recorded_inputs_follow_them_only_while_learning():
-    recording = corrnet.synthetic.responses(n_neurons=250, lost=0)
+    recording = corrnet.synthetic.responses(n_neurons=250, lost=0, **EASY)
     inputs = corrnet.simulate(inputs=recording, strength=0, noise=0)[0, :, :, 0].values.ravel()
 
     def agreement(**options):

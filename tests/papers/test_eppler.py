@@ -25,7 +25,7 @@ from corrnet.study import DIMS
 from corrnet.workflow.steps import relevant
 
 import reference
-from helpers import one
+from helpers import EASY, one
 
 RATES = {"input_drift": 0.6, "network_drift": 0.4, "hebbian_rate": 0.3}
 
@@ -308,7 +308,9 @@ def test_distributions_stay_the_same_unless_a_shared_state_grows(in_periods, tab
 
 
 def test_a_pull_is_prediction_and_a_link_without_a_lead_is_no_failure(in_periods, tables):
-    study = corrnet.synthetic.study(fields_per_mouse=1, n_neurons=80, days=[1, 3], pull=0.6)
+    study = corrnet.synthetic.study(
+        fields_per_mouse=1, n_neurons=80, days=[1, 3, 5], **EASY | {"pull": 0.6}
+    )
     pulled = outcomes(recorded(corrnet.analyze(study, **FAST)), tables)
     found = [
         each["SC predicts later NC"]

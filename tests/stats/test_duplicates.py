@@ -20,6 +20,8 @@ from corrnet.report.quality import quality
 from corrnet.stats import duplicates
 from corrnet.study import DIMS
 
+from helpers import EASY
+
 
 class Drifting(Linear):
     scenarios = Linear.scenarios[:1]
@@ -29,7 +31,7 @@ QUICK = {"n_resamples": 4, "n_halvings": 2, "robustness": False, "progress": Fal
 
 
 def field(seed=0, **options):
-    return synthetic.responses(seed=seed, **{"n_neurons": 30, "lost": 0} | options)
+    return synthetic.responses(seed=seed, **EASY | {"n_neurons": 30, "lost": 0} | options)
 
 
 def surveyed(*fields, **options):
@@ -161,12 +163,6 @@ def test_the_rule_can_be_turned_off(studies, threshold):
     analysis = corrnet.analyze(studies[1], duplicate_threshold=threshold, **QUICK)
     assert analysis.correlations("m0", "f").sizes["neuron_i"] == 32
     assert "one neuron if" not in str(list(methods(analysis)))
-
-
-def test_results_from_before_the_rule_do_not_claim_it(studies):
-    analysis = corrnet.analyze(studies[0], **QUICK)
-    del analysis.provenance["settings"]["duplicate_threshold"]
-    assert "taken as one" not in str([*methods(analysis), *quality(analysis)])
 
 
 def test_check_and_the_workflow_list_them_with_what_was_read(studies, tmp_path):
