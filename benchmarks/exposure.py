@@ -31,10 +31,10 @@ EXPOSURE = {
 }
 
 
-def simulated(rng: np.random.Generator, pull: float) -> np.ndarray:
+def simulated(rng: np.random.Generator, **options: float) -> np.ndarray:
     """The package's own simulation of the experiment."""
     seed = int(rng.integers(2**32))
-    return synthetic.responses(seed=seed, exposure=EXPOSURE, pull=pull, lost=0).values
+    return synthetic.responses(seed=seed, exposure=EXPOSURE, lost=0, **options).values
 
 
 def unequal_sets(rng: np.random.Generator, growth: float = 0.4) -> np.ndarray:
@@ -67,7 +67,7 @@ def scores(responses: np.ndarray) -> list[float]:
     """One mouse's score over all of its days, and over the first interval alone."""
     field = controlled_field(xr.DataArray(responses, dims=DIMS), exposure=EXPOSURE)
     unit = Unit([field], [], interval_sets_of([field.days], field.settings)[:2])
-    return [value.value for value in exposure_values(unit)]
+    return [value.value for value in exposure_values(unit) if value.statistic == "exposure"]
 
 
 def pool_of(world: truths.World, size: int, rng: np.random.Generator) -> np.ndarray:

@@ -10,6 +10,7 @@ deposit:
   n_mice: 10
   n_fields: 80
   n_neurons: 18249
+center: median   # as in the paper
 # Fear conditioning was on day 4.
 periods:
   before: [1, 3]

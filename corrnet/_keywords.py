@@ -104,6 +104,7 @@ class FitKeywords(TypedDict, total=False):
     name: str | None
     seed: int
     center: Literal["auto", "median", "mean"]
+    own_center: Literal["auto", "median", "mean"]
     resampling: Literal["halves", "bootstrap", "none"]
     n_resamples: int
     min_active_trials: int

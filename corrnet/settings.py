@@ -38,7 +38,8 @@ BUILT_IN_MODELS = {
     "split": "split.recorded:Split",
     "prism": "prism.recorded:Prism",
 }  # module:class
-POPULATION_MEAN = "population_mean"
+POPULATION_MEAN, PREVIOUS_TRIAL = "population_mean", "previous_trial"
+MOST_FLAT = 0.1  # the share of active cells whose tuning the median may flatten, under `auto`
 
 Center = Literal["auto", "median", "mean"]
 Resampling = Literal["halves", "bootstrap", "none"]
@@ -358,8 +359,11 @@ class Settings(Options):
     seed: int = Field(0, ge=0)
     """All random numbers derive from this and from the identity of what is computed."""
     center: Center = "auto"
-    """How trials become a tuning curve. `auto` is the median, unless most neurons' median tuning
-    is flat; it is decided once a study."""
+    """How trials become a tuning curve in the stored correlations and the published statistics.
+    `auto` is the paper's median, unless that flattens the tuning of over a tenth of the active
+    cells. It is decided once a study."""
+    own_center: Center = "auto"
+    """The same for drift and the one-day statistics. `auto` is the mean, unless `center` is set."""
     resampling: Resampling = "halves"
     """How trials are resampled for the correlations."""
     n_resamples: int = Field(100, ge=1, le=100_000)
@@ -387,7 +391,8 @@ class Settings(Options):
     n_halvings: int = Field(10, ge=1, le=10_000)
     """Halvings of the trials for the correlogram, the verdict and the same-day control."""
     regress: tuple[str, ...] = ()
-    """Covariates, or `population_mean`, to regress out of each neuron's trial noise."""
+    """What to regress out of each neuron's responses: covariates, `population_mean`, or
+    `previous_trial`, which is its own response on the trial before and needs `trial_time`."""
     min_distance: NonNegative = 0
     """Drop pairs closer than this, in the unit of `position`."""
     responsive_only: bool = False
@@ -461,9 +466,10 @@ class Settings(Options):
 
     def with_center(self, n_flat: int, n_curves: int) -> Self:
         """These settings with `auto` decided, from how many median tuning curves are flat."""
-        if self.center != "auto":
-            return self
-        return self.model_copy(update={"center": "mean" if n_flat > n_curves / 2 else "median"})
+        decided = "mean" if n_flat > MOST_FLAT * n_curves else "median"
+        center, own = (decided, "mean") if self.center == "auto" else (self.center, self.center)
+        own = own if self.own_center == "auto" else self.own_center
+        return self.model_copy(update={"center": center, "own_center": own})
 
     @field_validator(
         "reading", "deposit", "synthetic", "exposure", "periods", "trial_classes", mode="before"
@@ -472,7 +478,7 @@ class Settings(Options):
     def _block_with_no_lines(cls, value: Any) -> Any:
         return {} if value is None else value
 
-    @field_validator("center", "resampling", mode="before")
+    @field_validator("center", "own_center", "resampling", mode="before")
     @classmethod
     def _any_case(cls, value: Any) -> Any:
         return value.lower() if isinstance(value, str) else value

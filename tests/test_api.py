@@ -129,6 +129,8 @@ def test_each_keyword_changes_the_result(field, name, keyword):
     }.get(keyword, {})
     if (name, keyword) == ("noise_correlation", "center"):
         usual = {"resampling": "bootstrap"}
+    if (name, keyword) == ("drift", "center"):
+        usual = {"center": "median"}
     assert not values(**usual).equals(values(**usual | {keyword: OTHER_VALUE[keyword]}))
 
 

@@ -23,6 +23,7 @@ from corrnet.analysis.verdicts import count_verdicts, trends, verdicts
 from corrnet.results.analysis import Analysis
 from corrnet.results.tables import FORMAT_VERSION, Tables, combine
 from corrnet.settings import UNTESTED, Settings
+from corrnet.stats.catalog import STATISTICS
 from corrnet.stats.correlogram import COLUMNS as CORRELOGRAM_COLUMNS
 from corrnet.stats.measures import OVERALL_BINS
 from corrnet.stats.periods import NO_GAP, label_periods, period_names
@@ -59,9 +60,8 @@ def assemble(
     groups, leave_out = study.groups, settings.robustness
     mice = UnitValues(tables["values"], pooled, "mouse", groups)
     units = mice if unit == "mouse" else UnitValues(tables["field_values"], pooled, unit, groups)
-    tables |= _test_tables(
-        [*animal_tests(units, period_names(settings), leave_out), *published_tests(pooled, main)]
-    )
+    rows = [*animal_tests(units, period_names(settings), leave_out), *published_tests(pooled, main)]
+    tables |= corrected_tests(rows, main)
     n_verdicts = count_verdicts(mice.mice, groups, len(main))
     tables["verdicts"] = verdicts(tables["evidence"], mice, main, n_verdicts, leave_out)
     tables["trends"] = trends(tables["quality"])
@@ -110,12 +110,14 @@ def _place(periods: list[str], key: tuple[str, float]) -> tuple[int, float]:
     return (0, periods.index(key[0])) if key[0] in periods else (1, float(key[0].split()[1]))
 
 
-def _test_tables(rows: list[dict[str, Any]]) -> Tables:
+def corrected_tests(rows: list[dict[str, Any]], periods: list[str]) -> Tables:
     """`tests`, and `comparisons`: the contrasts among them, with standardised effect sizes."""
     defaults = {"group": "all", "control": "none", "kind": None}
     rows = [defaults | row for row in rows if np.isfinite(row["estimate"])]
     for row in rows:
-        row |= {"family": _family(row)} | dict(zip(EFFECTS, row.get("effect", ()), strict=False))
+        row |= {"family": _family(row, periods)} | dict(
+            zip(EFFECTS, row.get("effect", ()), strict=False)
+        )
     table = pd.DataFrame(rows, columns=[*TEST_COLUMNS, "kind", *EFFECTS])
     tested = table["p"].dropna().astype(float).groupby(table["family"])
     table["p_bonferroni"] = tested.transform(lambda p: multipletests(p, method="bonferroni")[1])
@@ -123,14 +125,18 @@ def _test_tables(rows: list[dict[str, Any]]) -> Tables:
     return {"tests": table[TEST_COLUMNS], "comparisons": contrasts.reset_index(drop=True)}
 
 
-def _family(row: dict[str, Any]) -> str:
-    """The tests that Bonferroni corrects together: one question, over directions and bins."""
+def _family(row: dict[str, Any], periods: list[str]) -> str:
+    """The tests that Bonferroni corrects together: those that answer one question."""
     scope = "overall" if row["bin"] in OVERALL_BINS else "by bin"
+    # The experiment has worked if it has in any period or group.
+    anywhere = row["statistic"] == "exposure" and not row["kind"] and row["period"] in periods
     parts = [
-        f"{row['statistic']} {scope}",
+        f"{STATISTICS[row['statistic']].question or row['statistic']} {scope}",
         f"between {row['kind']}" if row["kind"] else f"against {row['against']}",
-        None if row["kind"] == "periods" else f"period {row['period']}",
-        None if row["kind"] == "groups" or row["group"] == "all" else f"group {row['group']}",
+        None if anywhere or row["kind"] == "periods" else f"period {row['period']}",
+        None
+        if anywhere or row["kind"] == "groups" or row["group"] == "all"
+        else f"group {row['group']}",
         None if row["kind"] in SUBSETS or row["control"] == "none" else row["control"],
         f"by {row['unit']}",
     ]

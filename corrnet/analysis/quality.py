@@ -11,22 +11,24 @@ from corrnet._kernels.session import Session
 from corrnet.results.tables import Tables
 from corrnet.stats._means import defined_mean
 from corrnet.stats.controls import ControlledField
-from corrnet.stats.drift import HALVINGS, half_curves, similarities
-from corrnet.stats.quality import match_check, reliability, signal_strength
+from corrnet.stats.drift import tuning_of
+from corrnet.stats.drift_rate import is_reliable
+from corrnet.stats.quality import match_check
 from corrnet.stats.volatility import half_agreement
 
-DRIFT_COLUMNS = ["measure", "day", "next_day", "gap", "correlation", "ceiling"]
+DRIFT_COLUMNS = ["measure", "day", "next_day", "gap", "correlation", "ceiling", "reliable"]
 
 
 def tuning_tables(field: ControlledField) -> Tables:
     """The field's `quality`, a row a day, and its `drift`, a row for each measure and two days."""
     days = field.days
-    curves = [half_curves(field, day, HALVINGS) for day in range(len(days))]
-    drift = [
-        (measure, days[first], days[second], days[second] - days[first], *values)
-        for measure, first, second, *values in (each.row for each in similarities(field))
-    ]
-    quality = pd.DataFrame([_of_day(field, curves, day) for day in range(len(days))])
+    drift = []
+    for each in tuning_of(field).similarities:
+        first, second = days[each.first], days[each.second]
+        drift.append(
+            (each.measure, first, second, second - first, *each.row[3:], is_reliable(each))
+        )
+    quality = pd.DataFrame([_of_day(field, day) for day in range(len(days))])
     matches = match_checks(field.data.responses.values, field.settings.min_active_trials)
     quality["match_score"], quality["match_doubtful"] = zip(*matches, (np.nan, False), strict=True)
     tables = {
@@ -53,9 +55,9 @@ def match_checks(responses: np.ndarray, min_active_trials: int) -> Iterator[tupl
     return (match_check(*both) for both in pairwise(tuning))
 
 
-def _of_day(field: ControlledField, curves: list[np.ndarray], day: int) -> dict[str, Any]:
-    session = field.session(field.responses[day])
-    trials, reliabilities = session.counts[session.counts > 0], reliability(curves[day])
+def _of_day(field: ControlledField, day: int) -> dict[str, Any]:
+    session, tuning = field.session(field.responses[day]), tuning_of(field)
+    trials, reliabilities = session.counts[session.counts > 0], tuning.reliability[day]
     signal_floor, noise_floor = half_agreement([(field, day)], 1)
     row = {
         "day": field.days[day],
@@ -67,13 +69,12 @@ def _of_day(field: ControlledField, curves: list[np.ndarray], day: int) -> dict[
         "tuning_reliability": defined_mean(reliabilities, axis=0),
         "signal_floor": signal_floor,
         "noise_floor": noise_floor,
-        "signal_strength": signal_strength(curves[day]),
+        "signal_strength": tuning.strength[day],
     }
     names = "n_tracked", "tracked_reliability", "lost_reliability"
     values: tuple = np.nan, np.nan, np.nan
-    if day + 1 < len(curves):
-        today, tomorrow = (defined_mean(curves[index][0], axis=0) for index in (day, day + 1))
-        tracked = np.isfinite(today).any(axis=1) & np.isfinite(tomorrow).any(axis=1)
+    if day + 1 < len(field.days):
+        tracked = tuning.active[day] & tuning.active[day + 1]
         means = (defined_mean(reliabilities[cells], axis=0) for cells in (tracked, ~tracked))
         values = int(tracked.sum()), *means
     return row | dict(zip(names, values, strict=True))

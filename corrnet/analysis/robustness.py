@@ -1,6 +1,6 @@
 """The headline statistics again: under each control, and in each part of the data."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any
@@ -9,21 +9,24 @@ import numpy as np
 import xarray as xr
 
 from corrnet.analysis.control_names import (
+    EQUALISED,
     PAIR_CLASSES,
     STIMULUS_SUBSETS,
     complement_of,
     control_name,
 )
 from corrnet.analysis.correlate import correlate_controlled
-from corrnet.analysis.splits import Split, only_trials, splits, trial_counts
+from corrnet.analysis.sizes import Equalising
+from corrnet.analysis.splits import Split, splits, trial_counts
 from corrnet.analysis.trial_classes import recorded_trials
 from corrnet.analysis.values import as_table, evidence_table, values_of
 from corrnet.io.labels import labels
 from corrnet.results.correlations import in_memory_if_small
 from corrnet.results.tables import Tables, combine
-from corrnet.settings import EDGES, POPULATION_MEAN, Settings
+from corrnet.settings import EDGES, POPULATION_MEAN, PREVIOUS_TRIAL, Settings
 from corrnet.stats.blocks import IN_BLOCKS
-from corrnet.stats.controls import ControlledField
+from corrnet.stats.catalog import RECORDS, STATISTICS, Statistic
+from corrnet.stats.controls import ControlledField, has_order, only_trials
 from corrnet.stats.measures import MEASURES, OVERALL_BINS
 from corrnet.stats.periods import interval_sets_of, period_names
 from corrnet.stats.unit import Recorrelate, Unit
@@ -58,7 +61,12 @@ def _controls(data: Sequence[xr.Dataset], settings: Settings) -> Iterator[tuple[
     else:
         yield "quantile bins", {"bins": len(settings.bins) - 1}
     shared = sorted(set.intersection(*(set(covariates(each)) for each in data)))
-    for name, columns in {"covariates": shared, "population mean": [POPULATION_MEAN]}.items():
+    regressions = {
+        "covariates": shared,
+        "population mean": [POPULATION_MEAN],
+        "previous trial": [PREVIOUS_TRIAL] * all(map(has_order, data)),
+    }
+    for name, columns in regressions.items():
         if extra := [column for column in columns if column not in settings.regress]:
             yield f"{name} regressed out", {"regress": (*settings.regress, *extra)}
     distance = settings.robustness_distance
@@ -73,9 +81,14 @@ def _controls(data: Sequence[xr.Dataset], settings: Settings) -> Iterator[tuple[
 
 
 def robustness_values(
-    fields: Sequence[Field], stored: Sequence[xr.Dataset], settings: Settings, unit: str
+    fields: Sequence[Field],
+    stored: Sequence[xr.Dataset],
+    settings: Settings,
+    unit: str,
+    groups: Equalising | None = None,
+    wanted: Sequence[Statistic] = RECORDS,
 ) -> Tables:
-    """The overall statistics of each period under every variant, for the mouse or each field."""
+    """The `wanted` statistics of each period under every variant, for the mouse or each field."""
     data, mouse = [field.load() for field in fields], fields[0].mouse
     stored = in_memory_if_small([_unshuffled(each) for each in stored])
     members = [[index] for index in range(len(data))] if unit == "field" else [range(len(data))]
@@ -88,17 +101,21 @@ def robustness_values(
         }
     ]
 
-    def add(name: str, own: Unit, changed: Collection[str], first: Field) -> None:
-        values, where = values_of(own, changed), {"control": name, "mouse": mouse}
-        if unit == "field":
-            where["field"] = first.name
-        elif "cross_lag" in set(values["statistic"]):
-            parts.append({"evidence": evidence_table(own).assign(**where)})
-        parts.append({key: values[values["bin"].isin(OVERALL_BINS)].assign(**where)})
+    def add(name: str, own: Unit, records: Sequence[Statistic], first: Field) -> None:
+        values, where = values_of(own, records), {"control": name, "mouse": mouse}
+        if name != EQUALISED:  # which stands in for the main analysis, and so keeps every row
+            values = values[values["bin"].isin(OVERALL_BINS)]
+            if unit == "mouse" and STATISTICS["cross_lag"] in records:
+                parts.append({"evidence": evidence_table(own).assign(**where)})
+        parts.append(
+            {key: values.assign(**where, **({"field": first.name} if unit == "field" else {}))}
+        )
 
     for name, changes in variants(data, settings):
-        # Only the correlogram's table looks further than the persistent weight does.
-        varied = settings.model_copy(update=changes | {"max_lag": 1})
+        records = [record for record in wanted if set(changes) - record.independent_of]
+        # Only drift looks further than the verdict does.
+        reach = {} if STATISTICS["drift_rate_noise"] in records else {"max_lag": 1}
+        varied = settings.model_copy(update=changes | reach)
         for indices in members:
             prepared = [
                 ControlledField(data[index], varied, mouse, fields[index].name) for index in indices
@@ -106,9 +123,12 @@ def robustness_values(
             own = _unit(
                 prepared, [stored[i] for i in indices], partial(_correlations, set(changes))
             )
-            add(name, own, changes, fields[indices[0]])
-    for split in splits(fields, data, settings):
+            add(name, own, records, fields[indices[0]])
+    for split in splits(fields, data, settings, groups):
         parts.append({"trial_counts": trial_counts(split, fields, data)})
+        is_equalised = split.name == EQUALISED
+        only_decoding = is_equalised and groups and not groups.trials_differ
+        records = [STATISTICS["decoding_accuracy"]] if only_decoding else list(wanted)
         for indices in members:
             if chosen := [index for index in indices if index in split.trials]:
                 prepared = [_part(split, i, fields[i], data[i], settings) for i in chosen]
@@ -117,8 +137,11 @@ def robustness_values(
                     for i, field in zip(chosen, prepared, strict=True)
                     if field.data is data[i]
                 }
-                own = _unit(prepared, [stored[i] for i in chosen], partial(_unless_whole, whole))
-                add(split.name, own, {split.setting}, fields[chosen[0]])
+                recorrelate = partial(_unless_whole, whole)
+                own = _unit(
+                    prepared, [stored[i] for i in chosen], recorrelate, every_interval=is_equalised
+                )
+                add(split.name, own, records, fields[chosen[0]])
     return combine(parts)
 
 
@@ -133,7 +156,9 @@ def _part(
     """A field with only the trials that a split uses."""
     used = split.trials[index].used
     own = data if np.array_equal(used, recorded_trials(data)) else only_trials(data, used)
-    return ControlledField(own, settings, field.mouse, field.name)
+    part = ControlledField(own, settings, field.mouse, field.name)
+    part.decoder_size = split.decoder_size
+    return part
 
 
 def _unless_whole(whole: set[str], field: ControlledField, stored: xr.Dataset) -> xr.Dataset:
@@ -142,13 +167,19 @@ def _unless_whole(whole: set[str], field: ControlledField, stored: xr.Dataset) -
 
 
 def _unit(
-    fields: Sequence[ControlledField], stored: Sequence[xr.Dataset], recorrelate: Recorrelate
+    fields: Sequence[ControlledField],
+    stored: Sequence[xr.Dataset],
+    recorrelate: Recorrelate,
+    *,
+    every_interval: bool = False,
 ) -> Unit:
-    """The fields under the changed settings, with their periods but no single intervals."""
+    """The fields under the changed settings, with their periods."""
     settings = fields[0].settings
     interval_sets = interval_sets_of([field.days for field in fields], settings)
     periods = [each for each in interval_sets if each.period in period_names(settings)]
-    return Unit(fields, stored, periods, recorrelate=recorrelate)
+    return Unit(
+        fields, stored, interval_sets if every_interval else periods, recorrelate=recorrelate
+    )
 
 
 def _correlations(changed: set[str], field: ControlledField, stored: xr.Dataset) -> xr.Dataset:

@@ -18,6 +18,7 @@ from corrnet.analysis.pooled import pool, unit_of
 from corrnet.analysis.preflight.cost import require_room, stored_bytes
 from corrnet.analysis.preflight.survey import survey_study
 from corrnet.analysis.robustness import robustness_values
+from corrnet.analysis.sizes import equalising
 from corrnet.errors import InputError
 from corrnet.io.output import file_name
 from corrnet.results.analysis import Analysis
@@ -70,13 +71,13 @@ def analyze(
     study, settings, surveys = survey_study(study, settings)
     require_room(surveys, settings.model_copy(update={"models": ()}))
     stored = _Correlations(on_disk=stored_bytes(surveys, settings) > SMALL_BYTES)
-    unit, parts = unit_of(len(study.mice)), []
+    unit, groups, parts = unit_of(len(study.mice)), equalising(study.groups, surveys), []
     bar: dict[str, Any] = {"delay": 2, "disable": not progress, "leave": False}
     for fields in tqdm(study.mice.values(), "Mice", **bar):
         own = stored.add(fields, settings)
         parts += [
             summarize_mouse(fields, own, settings),
-            robustness_values(fields, own, settings, unit),
+            robustness_values(fields, own, settings, unit, groups),
         ]
         if unit == "field" and len(fields) > 1:
             parts.append(summarize_fields(fields, own, settings))

@@ -1,7 +1,8 @@
-"""A mouse's recordings split by `compare` or `trial_classes`, on equally many trials.
+"""A mouse's recordings as each side of a contrast uses them, with equally many trials.
 
 Fewer trials make a noisier tuning curve, and so weaker correlations and faster apparent drift.
-Left unequal, the counts alone would make the parts differ.
+Left unequal, the counts alone would make levels, classes of trial or groups of mice differ. A
+decoder also needs equally many cells.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,7 +13,8 @@ import pandas as pd
 import xarray as xr
 
 from corrnet._seeds import generator, random_ranks
-from corrnet.analysis.control_names import TRIAL_CLASSES, control_name
+from corrnet.analysis.control_names import EQUALISED, TRIAL_CLASSES, control_name
+from corrnet.analysis.sizes import Equalising, in_common, sizes_of
 from corrnet.analysis.trial_classes import class_members, recorded_trials, shared_counts
 from corrnet.io.labels import labels
 from corrnet.io.levels import level_of
@@ -28,17 +30,20 @@ class Trials(NamedTuple):
 
 
 class Split(NamedTuple):
-    """A level or a class of trial."""
+    """A level, a class of trial, or a whole mouse cut to the size of the other groups."""
 
     name: str
-    setting: str  # the one that asked for it
     trials: dict[int, Trials]  # by the index of each field that takes part
+    decoder_size: tuple[int, int] | None = None
 
 
 def splits(
-    fields: Sequence[Field], data: Sequence[xr.Dataset], settings: Settings
+    fields: Sequence[Field],
+    data: Sequence[xr.Dataset],
+    settings: Settings,
+    groups: Equalising | None,
 ) -> Iterator[Split]:
-    """Each level and each class of trial of one mouse."""
+    """Those of one mouse."""
 
     def trials(name: str, index: int, available: np.ndarray, counts: np.ndarray) -> Trials:
         field = fields[index]
@@ -49,9 +54,15 @@ def splits(
         levels = [level_name(level_of(field, settings.compare)) for field in fields]
         recorded = [recorded_trials(each) for each in data]
         limits = _level_counts(levels, data, recorded)
-        for name in sorted(set(levels)):
-            own = [index for index, level in enumerate(levels) if level == name]
-            yield Split(name, "compare", {i: trials(name, i, recorded[i], limits[i]) for i in own})
+        sides = {
+            name: [index for index, level in enumerate(levels) if level == name]
+            for name in sorted(set(levels))
+        }
+        sizes = in_common(
+            [sizes_of(data[i].responses.values) for i in own] for own in sides.values()
+        )
+        for name, own in sides.items():
+            yield Split(name, {i: trials(name, i, recorded[i], limits[i]) for i in own}, sizes[1:])
     if settings.trial_classes:
         members = [class_members(each, settings.trial_classes) for each in data]
         for name in sorted(members[0]):
@@ -59,13 +70,11 @@ def splits(
                 index: trials(name, index, each[name], shared_counts(each))
                 for index, each in enumerate(members)
             }
-            yield Split(control_name(TRIAL_CLASSES, name), "trial_classes", chosen)
-
-
-def only_trials(data: xr.Dataset, used: np.ndarray) -> xr.Dataset:
-    """The field with its other trials missing; each trial keeps its place in the session."""
-    values = np.where(used[:, None], data.responses.values, np.nan)
-    return data.assign(responses=data.responses.copy(data=values))
+            yield Split(control_name(TRIAL_CLASSES, name), chosen)
+    if groups:
+        most = np.array(groups.sizes.trials if groups.trials_differ else np.inf)
+        chosen = {i: trials(EQUALISED, i, recorded_trials(own), most) for i, own in enumerate(data)}
+        yield Split(EQUALISED, chosen, groups.sizes[1:])
 
 
 def trial_counts(split: Split, fields: Sequence[Field], data: Sequence[xr.Dataset]) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from corrnet.analysis.control_names import (
+    EQUALISED,
     LEFT_OUT,
     LEVELS,
     PAIR_CLASSES,
@@ -21,6 +22,7 @@ from corrnet.analysis.control_names import (
 )
 from corrnet.analysis.pooled_tests import Pooled
 from corrnet.settings import MIN_MICE
+from corrnet.stats._decay import half_life
 from corrnet.stats._means import defined_mean
 from corrnet.stats.catalog import STATISTICS
 from corrnet.stats.inference import Test, effect_size, jackknife_test, t_test, welch_test
@@ -155,10 +157,13 @@ def animal_tests(
 ) -> Iterator[dict[str, Any]]:
     """Every test over animals. Contrasts also get a standardised `effect`."""
     controls = list(dict.fromkeys(key.control for key in values.present))
-    for key in values.present:
+    equalised = {key.statistic for key in values.present if key.control == EQUALISED}
+    for key in (key for key in values.present if key.control != EQUALISED):
+        row, term = key._asdict() | {"unit": values.unit}, (key, "value")
+        if STATISTICS[key.statistic].half_life_of:
+            yield from (row | each for each in _half_lives(values, key))
         if not STATISTICS[key.statistic].is_tested:
             continue
-        row, term = key._asdict() | {"unit": values.unit}, (key, "value")
         for against, kind, other in _comparisons(key, periods, controls):
             if other is None or other in values.own:
                 for group, among in values.groups.items():
@@ -167,17 +172,31 @@ def animal_tests(
                     if kind and test.test == "paired t" and test.n > 2:
                         more["effect"] = effect_size(values.differences(term, other, among))
                     yield row | test._asdict() | more
-        for first, second in combinations(list(values.groups)[1:], 2):
-            groups = [values.own[term][values.groups[name]] for name in (second, first)]
-            test = welch_test(groups[0], groups[1], values.min_units)
-            more = {"group": second, "against": first, "kind": "groups"}
-            if np.isfinite(test.p):
-                more["effect"] = effect_size(*groups)
-            yield row | test._asdict() | more
+        if key.statistic not in equalised:
+            yield from (row | each for each in _between_groups(values, term))
+        elif key.control == "none" and (equal := key._replace(control=EQUALISED)) in values.present:
+            yield from (row | each for each in _between_groups(values, (equal, "value")))
         if leave_out and key.control == "none" and key.period in periods and key.bin == "all":
             for control, among in values.without_each_mouse():
                 test = values.test(term, None, among)
                 yield row | test._asdict() | {"control": control, "against": "zero"}
+
+
+def _between_groups(values: UnitValues, term: Term) -> Iterator[dict[str, Any]]:
+    for first, second in combinations(list(values.groups)[1:], 2):
+        groups = [values.own[term][values.groups[name]] for name in (second, first)]
+        test = welch_test(groups[0], groups[1], values.min_units)
+        effect = {"effect": effect_size(*groups)} if np.isfinite(test.p) else {}
+        yield test._asdict() | {"group": second, "against": first, "kind": "groups"} | effect
+
+
+def _half_lives(values: UnitValues, key: Key) -> Iterator[dict[str, Any]]:
+    """Each group's, from its mean decay constant. The rate has the test, so these have no p."""
+    constant = key._replace(statistic=STATISTICS[key.statistic].half_life_of), "value"
+    for group, among in values.groups.items():
+        n, mean, low, high, *_ = values.test(constant, None, among)
+        test = Test(n, half_life(mean), half_life(high), half_life(low))
+        yield test._asdict() | {"group": group, "against": "zero"}
 
 
 def _comparisons(

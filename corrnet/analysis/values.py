@@ -1,21 +1,19 @@
 """A unit's value of every statistic in the catalog, and its evidence for the verdict."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 import pandas as pd
 
-from corrnet.stats.catalog import OF_WHOLE_FIELDS, RECORDS
+from corrnet.stats.catalog import OF_WHOLE_FIELDS, RECORDS, Statistic
 from corrnet.stats.measures import DIRECTIONS
 from corrnet.stats.periods import period_names
 from corrnet.stats.unit import Unit, Value
 from corrnet.stats.verdict import TERMS, evidence_of, is_usable
 
 
-def values_of(unit: Unit, changed: Collection[str] = ()) -> pd.DataFrame:
-    """All statistics; under a control, those that depend on the settings which it has `changed`."""
-    functions = dict.fromkeys(
-        record.values for record in RECORDS if not changed or set(changed) - record.independent_of
-    )
+def values_of(unit: Unit, records: Iterable[Statistic] = RECORDS) -> pd.DataFrame:
+    """The values of some statistics, and of any others that their functions give."""
+    functions = dict.fromkeys(record.values for record in records)
     of_pairs = [function for function in functions if function not in OF_WHOLE_FIELDS]
     found = dict(zip(of_pairs, unit.in_batches(*of_pairs) if of_pairs else [], strict=True))
     return as_table(

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from corrnet.analysis.control_names import (
+    EQUALISED,
     LEFT_OUT,
     SUBSETS,
     kind_of,
@@ -87,7 +88,9 @@ def controls(analysis: Analysis, kind: str | None = None) -> list[str]:
     names = dict.fromkeys(name for table in tables for name in table["control"].unique())
     if kind:
         return [name for name in names if kind_of(name) == kind]
-    own = [name for name in names if name != "none" and kind_of(name) not in SUBSETS]
+    own = [
+        name for name in names if name not in ("none", EQUALISED) and kind_of(name) not in SUBSETS
+    ]
     return sorted(own, key=lambda name: kind_of(name) == LEFT_OUT)
 
 

@@ -5,13 +5,23 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from corrnet.plot._by_mouse import Curve, numbered, parts_of, pooled_lags, values_of
+from corrnet.plot._by_mouse import (
+    Curve,
+    columns,
+    count_of,
+    numbered,
+    parts_of,
+    pooled_lags,
+    table_of,
+    values_of,
+)
 from corrnet.plot._panels import day_axis, zero_line
 from corrnet.plot._plan import Colors, Look, Panel, Plan, Size, grid, render
-from corrnet.plot._table_rows import unit, where
-from corrnet.plot._words import SHORT, told_apart
+from corrnet.plot._table_rows import unit, unit_tests, where
+from corrnet.plot._words import SHORT, shortened, told_apart
 from corrnet.results.analysis import Analysis
-from corrnet.stats.periods import gaps
+from corrnet.stats.catalog import RATES
+from corrnet.stats.periods import gaps, period_names
 
 MEASURES = {
     "tuning_curve": ("Tuning curves", "Each cell's tuning curve."),
@@ -19,10 +29,25 @@ MEASURES = {
     "representational_similarity": ("Stimulus similarities", "The similarities between stimuli."),
 }
 CEILING = (
-    "Each is correlated between two sessions. The ceiling is the same correlation between halves "
-    "of one day's trials; drift is the fall below it."
+    "Curves show the correlation between two sessions. The ceiling is the same between halves of "
+    "one day's trials, and drift is a fall below it that grows with time."
 )
+BRIEF = {"tuning_curve": "Tuning", "population_vector": "Population"}
+BRIEF |= {"representational_similarity": "Similarities", **SHORT, "decoding": "Decoder"}
+MAX_PERIODS = 3
 # The label of each panel's axis, its words, and the statistics in its columns.
+TESTED = (
+    (
+        "Drift (share of the\nceiling lost a day)",
+        "The rate of drift.",
+        {RATES[name]: label for name, label in BRIEF.items()},
+    ),
+    (
+        "Share of the ceiling lost\nby the next session",
+        "The loss between successive sessions.",
+        {f"session_loss_{name}": label for name, label in BRIEF.items()},
+    ),
+)
 TURNOVER = (
     (
         "Share of tuned cells lost",
@@ -72,21 +97,47 @@ def turnover(analysis: Analysis, *, size: Size = None, colors: Colors = None) ->
 def plan(analysis: Analysis) -> Plan:
     """A panel for each measure, and a row for each group."""
     rows = analysis.tables["drift"].dropna(subset=["correlation", "ceiling"])
-    rows = numbered(rows[rows["gap"] > 0], analysis)
+    rows = numbered(where(rows[rows["gap"] > 0], reliable=True), analysis)
     rows = rows.assign(x=gaps(rows[["day", "next_day"]]).ravel())
     key = list(dict.fromkeys(["group", "measure", "mouse", unit(analysis), "unit", "x"]))
     by_group = dict(
         iter(rows.groupby(key, as_index=False)[["correlation", "ceiling"]].mean().groupby("group"))
     )
+    panels = [
+        [_measure(where(own, measure=name), name, unit(analysis)) for name in MEASURES]
+        for own in by_group.values()
+    ]
+    names = told_apart([str(name or "No group" * (len(by_group) > 1)) for name in by_group], 24)
+    for period in period_names(analysis.settings)[:MAX_PERIODS]:
+        panels.append([_tested(analysis, period, *each) for each in TESTED])
+        names.append("" if period == "all" else shortened(period, 24))
     return grid(
-        [
-            [_measure(where(own, measure=name), name, unit(analysis)) for name in MEASURES]
-            for own in by_group.values()
-        ],
-        "Drift needs at least 3 cells that are active in two sessions, and this study has none.",
+        panels,
+        "Drift needs at least 3 cells whose tuning is reliable in two sessions, and this study has "
+        "none.",
         CEILING,
-        names=told_apart([str(name or "No group" * (len(by_group) > 1)) for name in by_group], 24),
+        height=2,
+        names=names,
     )
+
+
+def _tested(
+    analysis: Analysis, period: str, label: str, words: str, statistics: dict[str, str]
+) -> Panel | None:
+    """Each measure's values, from the very mice on which the report's sentences rest."""
+    values = where(values_of(analysis), period=period, bin="all")
+    tests = unit_tests(analysis, period=period, against="zero", bin="all")
+    if not (names := [name for name in statistics if name in set(values["statistic"])]):
+        return None
+    values, tests = (rows[rows["statistic"].isin(names)] for rows in (values, tests))
+    noun, ticks = unit(analysis), [statistics[name] for name in names]
+
+    def draw(axes: Axes, look: Look) -> None:
+        columns(axes, look, (values, tests), ("statistic", names), "other", noun)
+        axes.set_xticks(range(len(names)), ticks, rotation=45, ha="right")
+        axes.set(ylabel=label, title=count_of(values, tests, "statistic", noun))
+
+    return Panel(table_of(values, tests, noun), draw, words, label)
 
 
 def _measure(rows: pd.DataFrame, measure: str, noun: str) -> Panel | None:

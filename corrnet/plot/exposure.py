@@ -1,6 +1,5 @@
 """The exposure experiment: each mouse's score, with the interval over mice."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -66,9 +65,7 @@ def plan(analysis: Analysis) -> Plan:
         tested = where(tests, group=group)
 
         def draw(axes: Axes, look: Look) -> None:
-            # The report's answer corrects these tests in its own way, so they get no star here.
-            shown = own, tested.assign(p_bonferroni=np.nan)
-            columns(axes, look, shown, ("period", periods), "signal_to_noise", noun)
+            columns(axes, look, (own, tested), ("period", periods), "signal_to_noise", noun)
             period_axis(axes, periods, 20)
             axes.set_title(f"{title} ({count_of(own, tested, 'period', noun)})")
             axes.set_ylabel(STATISTICS["exposure"].label)

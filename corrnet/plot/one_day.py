@@ -4,14 +4,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from corrnet.plot._by_mouse import Curve, by_day, values_of
+from corrnet.plot._by_mouse import Curve, by_day, columns, count_of, table_of, values_of
 from corrnet.plot._pair_bins import (
     density,
 )
 from corrnet.plot._panels import day_axis, zero_line
 from corrnet.plot._plan import Colors, Look, Panel, Plan, Size, grid, render, wrapped
 from corrnet.plot._table_rows import unit, unit_tests, where
-from corrnet.plot._words import SHORT, counted, in_period, number, shortened
+from corrnet.plot._words import SHORT, counted, in_period, shortened
 from corrnet.results.analysis import Analysis
 from corrnet.stats.periods import period_names
 
@@ -36,9 +36,12 @@ def plan(analysis: Analysis) -> Plan:
         _means(by_day(values), unit(analysis)),
         _cloud(analysis.tables["joint"]),
         *(_binned(analysis, values, name) for name in ("signal", "distance")),
+        _relation(analysis, values),
     ]
     return grid(
-        wrapped(panels), "No pair of neurons has a correlation; see `exclusions.csv`.", height=1.9
+        wrapped(panels, 4 if sum(map(bool, panels)) < 5 else 3),
+        "No pair of neurons has a correlation; see `exclusions.csv`.",
+        height=1.9,
     )
 
 
@@ -82,12 +85,6 @@ def _binned(analysis: Analysis, values: pd.DataFrame, name: str) -> Panel | None
     curve = Curve(rows, unit(analysis), rows["bin"])
     title, words = curve.count, "NC in bins of " + SHORT.get(name, "the distance between two cells")
     words += in_period(shortened(period))
-    tests = unit_tests(
-        analysis, statistic="signal_noise_correlation", period=period, against="zero"
-    )
-    if name == "signal" and len(tests):
-        title += f", r = {number(tests['estimate'].iloc[0], 2)}"
-        words += "; r is their correlation over pairs"
 
     def draw(axes: Axes, look: Look) -> None:
         zero_line(axes)
@@ -99,3 +96,17 @@ def _binned(analysis: Analysis, values: pd.DataFrame, name: str) -> Panel | None
             axes.xaxis.set_minor_formatter("")
 
     return Panel(curve.table, draw, f"{words}.", "binned")
+
+
+def _relation(analysis: Analysis, values: pd.DataFrame) -> Panel | None:
+    key = {"statistic": "signal_noise_correlation", "period": period_names(analysis.settings)[0]}
+    values, tests = where(values, **key), unit_tests(analysis, against="zero", **key)
+    noun = unit(analysis)
+
+    def draw(axes: Axes, look: Look) -> None:
+        columns(axes, look, (values, tests), ("period", [key["period"]]), "cross", noun)
+        title = count_of(values, tests, "period", noun)
+        axes.set(xticks=[], ylabel="Correlation of SC with NC", title=title)
+
+    words = "The correlation of SC with NC over pairs."
+    return Panel(table_of(values, tests, noun), draw, words) if len(values) else None

@@ -30,7 +30,13 @@ from corrnet.study import site_of
 
 SHOWN = (
     *("mean_signal_correlation", "mean_noise_correlation", "signal_noise_correlation"),
-    *("noise_distance_slope", "decoding_accuracy", "decoding_decay"),
+    *(
+        "noise_correlation_sd",
+        "noise_distance_slope",
+        "tuning_reliability",
+        "decoding_accuracy",
+        "decoding_decay",
+    ),
     *("drift_rate_tuning_curve", "drift_rate_population_vector", "cross_lag"),
 )
 OF_MEASURE = {"mean_signal_correlation": "signal", "mean_noise_correlation": "noise"}

@@ -4,18 +4,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from corrnet.plot._words import MISSING
+from corrnet.report.findings import Finding
 
 
 class Paragraph(NamedTuple):
     """Running text, with a bold `lead`. The `style` `caution` or `note` sets it apart.
 
-    A `minor` paragraph starts folded.
+    A `minor` paragraph starts folded. `findings` are those that its sentences state.
     """
 
     text: str
     style: str = "plain"
     lead: str = ""
     minor: bool = False
+    findings: Sequence[Finding] = ()
 
 
 class Table(NamedTuple):

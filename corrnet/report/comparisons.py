@@ -1,6 +1,6 @@
 """Contrasts between conditions, classes of trial, groups, periods and subsets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from corrnet.analysis.control_names import LEVELS, SPLITS, SUBSETS, TRIAL_CLASSES
 from corrnet.plot._labels import EXCESSES, OVERALL, WEIGHTS, labelled
 from corrnet.plot._table_rows import starred, unit, where
-from corrnet.plot._words import counted, in_period, interval, joined, listed, number, plural
+from corrnet.plot._words import ALPHA, counted, in_period, interval, joined, listed, number, plural
 from corrnet.report.blocks import Block, Paragraph, Table
 from corrnet.report.estimates import corrected, estimate_cells, in_order, label_cells
 from corrnet.report.findings import Finding, decimal, in_percent, recorded_periods
@@ -21,14 +21,28 @@ KINDS = dict.fromkeys(SPLITS, "control") | {"groups": "group", "periods": "perio
 KINDS |= dict.fromkeys(SUBSETS, "control")
 MAIN = {
     "mean_noise_correlation": ("mean NC", decimal),
+    "noise_correlation_sd": ("the spread of NC over pairs", decimal),
     "mean_signal_correlation": ("mean SC", decimal),
     "signal_noise_correlation": ("the correlation of SC with NC", decimal),
     "decoding_accuracy": ("decoding accuracy above chance", in_percent),
-    "session_loss_population_vector": ("drift in one interval", in_percent),
+    "drift_rate_population_vector": ("the rate of drift", in_percent),
+    "session_loss_population_vector": ("the loss between successive sessions", in_percent),
     "cross_lag": ("the weight of SC on the next session's NC", decimal),
 }
+# Imaging noise and the rate of events cannot be made equal, and they move these measures.
+NOISY = (
+    "mean_noise_correlation",
+    "noise_correlation_sd",
+    "mean_signal_correlation",
+    "decoding_accuracy",
+)
+UNLIKE = (
+    "the reliability of tuning was not the same, and more imaging noise or fewer events on one "
+    "side could explain both"
+)
 DESIGNED = {LEVELS: "areas or conditions", TRIAL_CLASSES: "classes of trial"}
 DESIGNED |= {"groups": "groups", "periods": "periods"}
+TEST_KEY = ["statistic", "direction", "period", "group", "bin", "control", "against", "unit"]
 MAX_SPLITS = 3  # contrasts of one kind that the answer gives one by one
 MAX_UNFOLDED = 3
 
@@ -40,9 +54,11 @@ def comparison_answer(analysis: Analysis) -> Iterator[Paragraph]:
     contrasts = {kind: _contrasts(analysis, kind) for kind in DESIGNED}
     for kind, own in contrasts.items():
         if len(own) > (MAX_SPLITS if kind in SPLITS else 1):
-            yield Paragraph(_summed_up(own), lead=f"Between {DESIGNED[kind]}.")
-        else:
-            yield from (Paragraph(_in_brief(each), lead=f"{name}.") for name, each in own.items())
+            stated = [found for each in own.values() for found in each.values()]
+            yield Paragraph(_summed_up(own), lead=f"Between {DESIGNED[kind]}.", findings=stated)
+            continue
+        for name, each in own.items():
+            yield Paragraph(_in_brief(each), lead=f"{name}.", findings=list(each.values()))
     if pooled := [DESIGNED[kind] for kind, own in contrasts.items() if own and kind != "periods"]:
         yield Paragraph(f"The other results pool the {joined(pooled)}.", "note")
 
@@ -52,8 +68,9 @@ def comparisons(analysis: Analysis) -> Iterator[Block]:
     contrasts = [each for kind in KINDS for each in _contrasts(analysis, kind).items()]
     if contrasts:
         yield Paragraph(
-            "Each difference is the first named minus the second. Tests are not corrected for "
-            "looking at several measures, so treat a lone difference with care."
+            "Each difference is the first named minus the second. Measures that answer one "
+            "question are corrected together. Areas, conditions, classes of trial and groups are "
+            "compared on equally many trials, and decoded from equally many cells."
         )
     elif analysis.settings.compare or analysis.settings.trial_classes:
         yield Paragraph(
@@ -70,6 +87,7 @@ def _rows(analysis: Analysis, kind: str) -> pd.DataFrame:
     """The contrasts of one kind in which nothing else is varied."""
     fixed = {n: x for n, x in {"control": "none", "group": "all"}.items() if n != KINDS[kind]}
     table = where(analysis.tables["comparisons"], kind=kind, **fixed).dropna(subset="estimate")
+    table = table.merge(analysis.tests[TEST_KEY].reset_index(names="row")).set_index("row")
     return table[table["period"].isin(recorded_periods(analysis))]
 
 
@@ -84,10 +102,15 @@ def _contrasts(analysis: Analysis, kind: str) -> dict[str, Contrast]:
     table = where(_rows(analysis, kind), bin="all")
     rows = [row for row in table.itertuples() if row.direction != "noise_to_signal"]
     found: dict[str, Contrast] = {}
+    reliability = {_sides(row): row for row in rows if row.statistic == "tuning_reliability"}
     for name in MAIN:
         for row in (each for each in rows if each.statistic == name):
-            sample = counted(int(row.n), unit(analysis))
-            found.setdefault(_sides(row), {})[name] = Finding.of(row, sample)
+            finding = Finding.of(row, counted(int(row.n), unit(analysis)))
+            other = reliability.get(_sides(row)) if name in NOISY and finding.sign else None
+            # Its test has less power than theirs, so it is enough that it points the same way.
+            if other and (other.p < ALPHA or other.estimate * finding.sign > 0):
+                finding = finding._replace(caution=UNLIKE)
+            found.setdefault(_sides(row), {})[name] = finding
     return found
 
 
@@ -101,10 +124,17 @@ def _direction(name: str, found: Finding) -> str:
     return f"{MAIN[name][0]} was {'higher' if found.sign > 0 else 'lower'}"
 
 
+def _caution(findings: Iterable[Finding]) -> str:
+    """The clause that ends a sentence which lists these findings."""
+    names = [MAIN[each.statistic][0] for each in findings if each.caution]
+    return f"; but for {joined(list(dict.fromkeys(names)))}, {UNLIKE}" if names else ""
+
+
 def _in_brief(contrast: Contrast) -> str:
     first, *others = contrast
     also = [_direction(name, contrast[name]) for name in others if contrast[name].sign]
-    rest = f" Among {counted(len(others), 'other measure')}, {joined(also)}." if also else ""
+    rest = f"{joined(also)}{_caution(contrast[name] for name in others)}"
+    rest = f" Among {counted(len(others), 'other measure')}, {rest}." if also else ""
     return _difference(first, contrast[first]) + rest
 
 
@@ -136,7 +166,7 @@ def _summed_up(contrasts: dict[str, Contrast]) -> str:
         return f"No clear difference was found in {among}."
     return (
         f"A difference was clear in {len(clear)} of {among}, where chance alone gives up to one "
-        f"in 20: {listed(clear, 2)}."
+        f"in 20: {listed(clear, 2)}{_caution(found for _, _, found in tests)}."
     )
 
 

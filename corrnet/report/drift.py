@@ -7,6 +7,7 @@ from corrnet.plot._table_rows import main_periods, where
 from corrnet.plot._words import MISSING, SHORT, in_days, in_period, joined
 from corrnet.report.blocks import Block, Paragraph, Table, folded
 from corrnet.report.findings import (
+    Finding,
     Findings,
     in_percent,
     period_lead,
@@ -16,29 +17,33 @@ from corrnet.report.findings import (
 )
 from corrnet.report.recorded import no_interval
 from corrnet.results.analysis import Analysis
-from corrnet.stats._decay import half_life
+from corrnet.stats.catalog import RATES
 
 MEASURES = {
-    "population_vector": "Population response to a stimulus",
-    "tuning_curve": "Each cell's tuning curve",
-    "representational_similarity": "Similarities between stimuli",
+    "population_vector": "the population's response",
+    "tuning_curve": "each cell's tuning",
+    "representational_similarity": "the pattern of similarities between stimuli",
     "signal": "SC",
     "noise": "NC",
-    "decoding": "Accuracy of a fixed decoder",
+    "decoding": "the accuracy of a fixed decoder",
 }
-SUBJECTS = {"population_vector": "the population's response", "tuning_curve": "tuning"} | SHORT
 UNMEASURED = (
     "Change across days could not be measured: too few cells were reliably tuned to the same "
     "stimuli in two successive sessions. More cells or trials would help."
 )
+NUISANCES = "changes of state or focus, and wrongly matched cells"
 NEARLY_PERFECT = 0.99
 
 
 def drift_answer(analysis: Analysis) -> Paragraph:
-    """The loss over one interval, in the first period that has one."""
-    for period in main_periods(analysis):
-        if text := _loss(analysis, Findings(analysis, period)):
-            return Paragraph(text, lead=f"Drift{in_period(period)}.")
+    """The first period's drift or, if none is shown, its loss between sessions."""
+    periods = [Findings(analysis, period) for period in recorded_periods(analysis)]
+    for found in sorted(filter(_measures, periods), key=lambda each: not _rates(each))[:1]:
+        text, stated = _drift(found)
+        if not any(each.sign > 0 for each in stated):
+            words, losses = _loss(analysis, found)
+            text, stated = f"{text} {words}".strip(), stated + losses
+        return Paragraph(text, lead=f"Drift{in_period(found.period)}.", findings=stated)
     return Paragraph(_without_loss(analysis), lead="Drift.")
 
 
@@ -48,17 +53,17 @@ def drift(analysis: Analysis) -> Iterator[Block]:
     drifting = [found for found in periods if _measures(found)]
     if drifting:
         yield Paragraph(
-            "Drift is change in the same cells' responses over days. Each measure is compared with "
-            "its ceiling, the agreement between two halves of one day's trials, so measurement "
-            "noise does not count as loss. The loss in one interval includes whatever differs "
-            "between any two sessions, such as arousal or focus; a further loss a day shows change "
-            "that builds up."
+            "Drift is change in the same cells' responses that grows with time. Each measure is "
+            "compared with its ceiling, the agreement between two halves of one day's trials, so "
+            "measurement noise is no loss. The loss between any two sessions is not counted as "
+            f"drift, because it also holds {NUISANCES}."
         )
     else:
         yield Paragraph(_without_loss(analysis))
     for index, found in enumerate(drifting):
-        text = " ".join([*_rates(found), *_turnover(found)])
-        blocks = Paragraph(text, lead=period_lead(found.period)), _table(analysis, found)
+        text, stated = _drift(found)
+        text, lead = " ".join([text, *_turnover(found)]), period_lead(found.period)
+        blocks = Paragraph(text, lead=lead, findings=stated), _table(analysis, found)
         yield from folded(blocks, index > 0)
     decoded = [(found, text) for found in periods if (text := " ".join(_decoding(found)))]
     for index, (found, text) in enumerate(decoded):
@@ -67,12 +72,12 @@ def drift(analysis: Analysis) -> Iterator[Block]:
         yield Paragraph("The stimulus could not be decoded; more trials of each would help.")
 
 
-def _rate(name: str) -> str:
-    return "decoding_decay" if name == "decoding" else f"drift_rate_{name}"
+def _rates(found: Findings) -> dict[str, Finding]:
+    return {name: rate for name in MEASURES if (rate := found.get(RATES[name]))}
 
 
 def _measures(found: Findings) -> list[str]:
-    return [n for n in MEASURES if found.get(f"session_loss_{n}") or found.get(_rate(n))]
+    return [n for n in MEASURES if found.get(f"session_loss_{n}") or found.get(RATES[n])]
 
 
 def _interval(analysis: Analysis, period: str) -> str:
@@ -80,50 +85,45 @@ def _interval(analysis: Analysis, period: str) -> str:
     return f"sessions {in_days(gap)} apart" if gap > 0 else "successive sessions"
 
 
-def _loss(analysis: Analysis, found: Findings) -> str:
-    losses = {name: loss for name in SUBJECTS if (loss := found.get(f"session_loss_{name}"))}
-    if not losses:
-        return ""
-    name, loss = next(iter(losses.items()))
-    words = loss.choose(
-        "{} lost {} of its same-day similarity",
-        "{} was more alike than within a day: a loss of {}",
-        "{} showed no clear loss of its same-day similarity: {}",
-        "the estimated loss of same-day similarity in {} was {}",
-    ).format(SUBJECTS[name], loss.text(in_percent))
-    others = [
-        f"{SHORT[other]} lost {in_percent(each.value)}"
-        if each.sign > 0
-        else f"{SHORT[other]}'s loss of {in_percent(each.value)} is not clear"
-        for other, each in losses.items()
-        if other in SHORT and other != name and each.is_tested and each.sign >= 0
-    ]
-    rest = f"; {joined(others)}" if others else ""
-    return f"Between {_interval(analysis, found.period)}, {words}{rest}."
+def _drift(found: Findings) -> tuple[str, list[Finding]]:
+    """Whether the loss grows with time, told by the first measure in which it clearly does."""
+    if not (rates := _rates(found)):
+        return "Drift is loss that grows with time, and showing it takes three sessions.", []
+    rising = [name for name, rate in rates.items() if rate.sign > 0]
+    tested = [name for name, rate in rates.items() if rate.is_tested]
+    name = [*rising, *tested, *rates][0]
+    rate = (rising and found.checked(RATES[name])) or rates[name]
+    size = rate.text(in_percent, " of its similarity a day")
+    if rising:
+        among = f"{len(rising)} of {len(tested)} measures" if len(tested) > 1 else "the one measure"
+        start = f"Loss grew with time in {among}: {MEASURES[name]} lost"
+    elif tested:
+        start = f"No loss is shown to grow with time; the estimate for {MEASURES[name]} is"
+    else:
+        start = (
+            f"Too few animals have a rate of drift to test; the estimate for {MEASURES[name]} is"
+        )
+    return f"{start} {size}.", [rate]
+
+
+def _loss(analysis: Analysis, found: Findings) -> tuple[str, list[Finding]]:
+    for name, subject in MEASURES.items():
+        if loss := found.get(f"session_loss_{name}"):
+            size = loss.text(in_percent)
+            words = loss.choose(
+                f"was {size} less alike than within a day, which also holds {NUISANCES}",
+                f"was more alike than within a day: a loss of {size}",
+                f"was not clearly less alike than within a day: a loss of {size}",
+                f"showed a loss of {size}, which also holds {NUISANCES}",
+            )
+            return f"Between {_interval(analysis, found.period)}, {subject} {words}.", [loss]
+    return "", []
 
 
 def _without_loss(analysis: Analysis) -> str:
     if not main_periods(analysis):
         return f"Change across days cannot be measured, because {no_interval(analysis)}"
     return UNMEASURED
-
-
-def _rates(found: Findings) -> Iterator[str]:
-    rates = [rate for name in MEASURES if (rate := found.get(_rate(name)))]
-    tested = [rate for rate in rates if rate.is_tested]
-    if not rates:
-        yield "A rate of drift needs reliable responses on three days of a field, in one period."
-    elif not tested:
-        yield "Too few animals have a rate of drift to test whether change builds up."
-    else:
-        rising, falling = (sum(rate.sign == sign for rate in tested) for sign in (1, -1))
-        among = f"{rising} of the {len(tested)} measures" if len(tested) > 1 else "the one measure"
-        if rising:
-            yield f"The loss grew with the time between sessions in {among} tested."
-        else:
-            yield "No loss is shown to grow with the time between sessions."
-        if falling:
-            yield f"It shrank in {falling}, which drift alone does not explain."
 
 
 def _turnover(found: Findings) -> Iterator[str]:
@@ -145,31 +145,41 @@ def _turnover(found: Findings) -> Iterator[str]:
     ]
     if changed:
         yield (
-            "The share of pairs that changed by more than noise, less the share expected by "
-            f"chance, was {joined(changed)}."
+            "The share of pairs that changed by more than noise, less its chance "
+            f"level, was {joined(changed)}."
         )
     if turnover or changed:
-        yield "Such shares are lower bounds, since small changes go undetected."
+        yield "Such shares miss small changes and do not show drift."
 
 
 def _table(analysis: Analysis, found: Findings) -> Table:
     rows = []
     for name in _measures(found):
-        loss, rate = found.get(f"session_loss_{name}"), found.get(_rate(name))
-        cells = [each.text(in_percent) if each else MISSING for each in (loss, rate)]
-        life = half_life(found.mean(f"decay_constant_{name}"))
-        is_shown = rate and (rate.sign > 0 or not rate.is_tested) and math.isfinite(life)
-        beyond = ", extrapolated" * bool(life > found.longest_gap(f"retained_{name}"))
-        days = f"{significant(life)} days{beyond}" if is_shown else MISSING
-        rows.append((MEASURES[name], *cells, days))
-    columns = ["Measure", "Loss in one interval", "Further loss a day", "Half-life"]
+        rate, loss = found.checked(RATES[name]), found.get(f"session_loss_{name}")
+        cells = [each.text(in_percent) if each else MISSING for each in (rate, loss)]
+        life = _half_life(found, name) if rate and rate.sign > 0 else MISSING
+        rows.append((MEASURES[name][0].upper() + MEASURES[name][1:], cells[0], life, cells[1]))
+    columns = ["Measure", "Drift a day", "Half-life", "Loss between sessions"]
     caption = f"Share of the ceiling lost{in_period(found.period)}"
     if found.period in main_periods(analysis):
-        caption += f"; an interval is between {_interval(analysis, found.period)}"
-    if any(row[-1] != MISSING for row in rows):
-        caption += ". The loss a day is a straight-line fit, and the half-life an exponential one"
-        caption += "; both are rough where the loss speeds up"
-    return Table(caption, columns, rows)
+        caption += f". The last column is for {_interval(analysis, found.period)}"
+    if any(row[2] != MISSING for row in rows):
+        caption += ". The half-life is that of what survives the first interval"
+    return Table(caption, columns, rows, 2)
+
+
+def _half_life(found: Findings, name: str) -> str:
+    """With its interval, and with no number beyond the longest gap that was measured."""
+    life, longest = found.get(f"half_life_{name}"), found.longest_gap(f"retained_{name}")
+    if not life or math.isnan(life.low):
+        return MISSING
+    value, low, high = (
+        significant(days) if days <= longest else f"over {longest:g}"
+        for days in (life.value, life.low, life.high)
+    )
+    if life.low > longest:
+        return f"{value} days"
+    return f"{value} days ({low} to {high})" if life.value <= longest else f"{low} days or more"
 
 
 def _decoding(found: Findings) -> Iterator[str]:

@@ -85,7 +85,9 @@ def further_tests(analysis: Analysis) -> Iterator[Table]:
 def _of_period(analysis: Analysis, period: str) -> Iterator[Table]:
     tests = unit_tests(analysis, period=period)
     tests = tests[tests["against"].isin(NULLS)]
-    names = labelled((record.name, "all") for record in RECORDS if record.has_own_section)
+    names = labelled(
+        (record.name, "all") for record in RECORDS if record.has_own_section and record.is_tested
+    )
     title = "Correlations, drift and decoding"
     yield from _tests(analysis, where(tests, direction="none"), names, title, period)
     yield from _tests(analysis, tests, WEIGHTS | EXCESSES, "Weights and excesses", period)

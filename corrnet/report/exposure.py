@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
-from corrnet.plot._table_rows import unit
-from corrnet.plot._words import ALPHA, counted, in_period, interval, number, p_value
+from corrnet.plot._table_rows import unit, unit_tests, where
+from corrnet.plot._words import ALPHA, counted, in_period, p_value
 from corrnet.plot.exposure import exposure_tests
 from corrnet.report.blocks import Paragraph
+from corrnet.report.findings import Finding
 from corrnet.results.analysis import Analysis
 from corrnet.settings import Exposure
+from corrnet.stats.exposure_sets import is_swapped
 
 QUESTION = "Did NC move toward the SC of the exposed stimuli?"
 UNSWAPPED = (
-    "All mice had the same two lists of stimuli. If one list drives the cells more strongly, a "
-    "trend in the shared noise gives a score with no plasticity. Swap the lists in half of the "
-    "mice, and name those in the setting exposure.swapped."
+    "one list of stimuli drove the cells more strongly and the lists were not swapped in half of "
+    "the mice, so shared noise that merely grows could give it"
 )
 
 
@@ -29,44 +30,39 @@ def exposure_answer(analysis: Analysis) -> Iterator[Paragraph]:
             lead=QUESTION,
         )
         return
-    n_tests = int(tests["p"].count())
-    sentences = [_finding(row, n_tests, unit(analysis)) for row in tests.itertuples()]
-    if n_tests > 1:
+    stated = [_finding(analysis, row) for row in tests.itertuples()]
+    sentences = [*map(_sentence, tests.itertuples(), stated)]
+    if (n_tests := int(tests["p"].count())) > 1:
         sentences.append(f"Each p, but no interval, is corrected for these {n_tests} tests.")
     sentences.append(
         "The score is the correlation, over pairs, of the change in NC with how much more alike "
         "two cells respond to the exposed stimuli than to the withheld ones. If the stimuli were "
         "assigned at random, a score above zero shows that exposure changed NC."
     )
-    yield Paragraph(" ".join(sentences), lead=QUESTION)
-    if caution := _imbalance(analysis):
-        yield Paragraph(caution, "caution")
+    yield Paragraph(" ".join(sentences), lead=QUESTION, findings=stated)
 
 
-def _finding(row: Any, n_tests: int, name: str) -> str:
+def _finding(analysis: Analysis, row: Any) -> Finding:
+    """A score, with a caution if unequal lists could give it."""
+    found, mice = Finding.of(row, counted(int(row.n), unit(analysis))), analysis.mice
+    names = (mice if row.group == "all" else where(mice, group=row.group))["mouse"].unique()
+    n_swapped = sum(is_swapped(analysis.settings.exposure, name) for name in names)
+    if not found.sign or (n_swapped and abs(len(names) - 2 * n_swapped) <= 1):
+        return found
+    key = {"period": row.period, "group": row.group, "against": "zero"}
+    imbalance = unit_tests(analysis, statistic="exposure_imbalance", **key)
+    return found._replace(caution=UNSWAPPED * int((imbalance["p"] < ALPHA).any()))
+
+
+def _sentence(row: Any, found: Finding) -> str:
     mice = "All mice" if row.group == "all" else f"Group “{row.group}”"
-    score, sample = f"score {number(row.estimate)}", counted(int(row.n), name)
-    if row.test == "none":
-        return f"{mice}{in_period(row.period)}: this could not be tested ({score}; {sample})."
-    numbers = f"{score}, 95% interval {interval(row.ci_low, row.ci_high)}; {sample}"
-    p = min(row.p * n_tests, 1)
-    moved = "yes" if row.estimate > 0 else "no, it moved away"
-    found = moved if p < ALPHA else "no movement is shown"
-    return f"{mice}{in_period(row.period)}: {found} ({numbers}; p: {p_value(p)})."
-
-
-def _imbalance(analysis: Analysis) -> str:
-    """A caution, unless about half of the mice had the lists swapped."""
-    n_swapped = len(set(analysis.settings.exposure.swapped))
-    n_mice = analysis.tables["fields"]["mouse"].nunique()
-    if n_swapped in (0, n_mice):
-        return UNSWAPPED
-    if abs(n_mice - 2 * n_swapped) > 1:
-        return (
-            f"The lists of stimuli were swapped in {n_swapped} of {n_mice} mice. A difference "
-            "between the lists themselves cancels fully only if they are swapped in half."
-        )
-    return ""
+    reply = found.choose(
+        "yes", "no, it moved away", "no movement is shown", "this could not be tested"
+    )
+    if found.is_tested:
+        found = found._replace(sample=f"{found.sample}; p: {p_value(found.p)}")
+    reply = "perhaps" if found.caution else reply
+    return f"{mice}{in_period(row.period)}: {reply}. The score is {found.text()}."
 
 
 def exposure_methods(exposure: Exposure) -> str:
@@ -78,6 +74,8 @@ def exposure_methods(exposure: Exposure) -> str:
         "Pearson correlation, over pairs, between the change of NC from one session to the next, "
         "on the remaining stimuli, and the first session's SC over the exposed stimuli less that "
         "over the withheld. This NC was taken about the mean response, with the shared gain "
-        "removed as for the verdict. The score used all trials, with pairs centred within each "
-        "field and interval and then pooled"
+        "removed as for the verdict. Where the order of trials was known, each neuron's previous "
+        "trial was regressed out. The score used all trials, with pairs centred within each field "
+        "and interval and then pooled. We also tested whether tuning varied more within "
+        "one list than the other"
     )

@@ -1,10 +1,11 @@
-"""Estimates over animals, as sentences quote them. The test decides which words may be used."""
+"""Findings: the rows of `tests.csv` that sentences quote. The test decides their words."""
 
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from corrnet.plot._table_rows import unit, unit_tests, unit_values, where
+from corrnet.analysis.control_names import LEFT_OUT, kind_of
+from corrnet.plot._table_rows import controls, unit, unit_values, where
 from corrnet.plot._words import ALPHA, counted, number
 from corrnet.results.analysis import Analysis
 from corrnet.stats._decay import GAP
@@ -12,6 +13,20 @@ from corrnet.stats.periods import period_names
 from corrnet.study import site_of
 
 Form = Callable[[float], str]
+CONTROLS = {
+    "resampling: halves": "with trials split into halves",
+    "resampling: bootstrap": "with a bootstrap of trials",
+    "resampling: none": "without resampling",
+    "covariates regressed out": "with the recorded covariates regressed out",
+    "population mean regressed out": "with the population's mean response regressed out",
+    "previous trial regressed out": "with what lingers from the trial before regressed out",
+    "responsive neurons only": "with only the neurons whose responses differed between stimuli",
+}
+
+
+def control_words(name: str) -> str:
+    """How a control repeats the analysis."""
+    return CONTROLS.get(name, f"with {name.replace(' apart', ' position units apart')}")
 
 
 def significant(value: float, digits: int = 2) -> str:
@@ -43,18 +58,22 @@ def in_percent(share: float) -> str:
 
 
 class Finding(NamedTuple):
-    """An estimate with its 95% interval, which is NaN if there was no test."""
+    """A row of `tests.csv`, counted from 0. Its 95% interval is NaN if there was no test."""
 
+    row: int
+    statistic: str
     value: float
     low: float
     high: float
     p: float  # corrected
     sample: str = ""  # how many animals, if not all
+    caution: str = ""  # a clause that must stand in any sentence that states it
 
     @classmethod
     def of(cls, test: Any, sample: str = "") -> "Finding":
         """From a row of the tests."""
-        return cls(test.estimate, test.ci_low, test.ci_high, test.p_bonferroni, sample)
+        numbers = test.estimate, test.ci_low, test.ci_high, test.p_bonferroni
+        return cls(test.Index, test.statistic, *numbers, sample)
 
     @property
     def is_tested(self) -> bool:
@@ -66,12 +85,15 @@ class Finding(NamedTuple):
         """1 or -1 if it is clearly above or below zero, and otherwise 0."""
         return (1 if self.value > 0 else -1) if self.is_tested and self.p < ALPHA else 0
 
-    def text(self, form: Form = decimal) -> str:
-        """The value, with its interval in brackets."""
+    def text(self, form: Form = decimal, unit: str = "") -> str:
+        """The value, with its interval in brackets and any caution."""
         notes = [f"{form(self.low)} to {form(self.high)}" if self.is_tested else "untested"]
         if self.is_tested and not self.sign and self.low * self.high > 0:
-            notes.append("not clear after correction for multiple tests")
-        return f"{form(self.value)} ({'; '.join(filter(None, [*notes, self.sample]))})"
+            notes.append("unclear after multiple-test correction")
+        brackets = "; ".join(filter(None, [*notes, self.sample]))
+        return f"{form(self.value)}{unit} ({brackets})" + f", but {self.caution}" * bool(
+            self.caution
+        )
 
     def choose(self, above: str, below: str, unclear: str, untested: str) -> str:
         """The words that the test allows."""
@@ -83,17 +105,35 @@ class Findings:
 
     def __init__(self, analysis: Analysis, period: str) -> None:
         self.period, self._unit = period, unit(analysis)
-        tests = unit_tests(analysis, period=period, against="zero", bin="all")
-        rows = tests.dropna(subset="estimate").itertuples()
-        self._tests = {(row.statistic, row.direction): row for row in rows}
-        self._values = where(unit_values(analysis), period=period)
+        self._analysis, self._values = analysis, where(unit_values(analysis), period=period)
         self._n_units = n_mice(analysis) if self._unit == "mouse" else n_sites(analysis)
+        key = {"unit": self._unit, "group": "all", "against": "zero", "bin": "all"}
+        rows = where(analysis.tests, period=period, **key).itertuples()
+        self._tests = {(row.statistic, row.direction, row.control): row for row in rows}
 
     def get(self, statistic: str, direction: str = "none") -> Finding | None:
-        """A tested statistic, or None if no animal has a value."""
-        if row := self._tests.get((statistic, direction)):
-            return Finding.of(row, counted(int(row.n), self._unit) * (0 < row.n < self._n_units))
-        return None
+        """A statistic's finding, or None if no animal has a value."""
+        if not (row := self._tests.get((statistic, direction, "none"))):
+            return None
+        is_part = 0 < row.n < self._n_units
+        return Finding.of(row, f"{int(row.n)} of {counted(self._n_units, self._unit)}" * is_part)
+
+    def checked(self, statistic: str) -> Finding | None:
+        """The same, with a caution if it is clear and some control that repeats it is not."""
+        if not ((found := self.get(statistic)) and found.sign):
+            return found
+        failed = []
+        for control in controls(self._analysis):
+            row = self._tests.get((statistic, "none", control))
+            if row is None:  # nothing was left to measure, unless the control does not cover it
+                values = where(unit_values(self._analysis, control), statistic=statistic)
+                failed += [control] * (len(where(values, period=self.period)) > 0)
+            elif Finding.of(row).sign != found.sign:
+                failed.append(control)
+        left_out = [name for name in failed if kind_of(name) == LEFT_OUT]
+        ways = [control_words(name) for name in failed if name not in left_out]
+        ways += left_out if len(left_out) < 3 else [f"without any one of {len(left_out)} mice"]
+        return found._replace(caution=f"this is not clear {', or '.join(ways)}" * bool(ways))
 
     def mean(self, statistic: str) -> float:
         """The mean over animals of a statistic that is not tested."""

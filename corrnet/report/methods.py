@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from corrnet.analysis.control_names import (
+    EQUALISED,
     LEFT_OUT,
     LEVELS,
     PAIR_CLASSES,
@@ -18,24 +19,17 @@ from corrnet.report import methods_reading as reading
 from corrnet.report import methods_statistics as statistics
 from corrnet.report.blocks import Paragraph
 from corrnet.report.exposure import exposure_methods
+from corrnet.report.findings import control_words
 from corrnet.report.fit import fit_methods
 from corrnet.report.methods_statistics import has
 from corrnet.report.quality import count_duplicates
 from corrnet.results.analysis import Analysis
-from corrnet.settings import MIN_MICE
+from corrnet.settings import MIN_MICE, PREVIOUS_TRIAL
 from corrnet.stats._anova import RESPONSIVE_ALPHA
 from corrnet.stats._sessions import min_trials
 from corrnet.stats.periods import gaps
 from corrnet.study import site_of
 
-CONTROLS = {
-    "resampling: halves": "with trials split into halves",
-    "resampling: bootstrap": "with a bootstrap of trials",
-    "resampling: none": "without resampling",
-    "covariates regressed out": "with the recorded covariates regressed out",
-    "population mean regressed out": "with the population's mean response regressed out",
-    "responsive neurons only": "with only the neurons whose responses differed between stimuli",
-}
 SUCCESSIVE = "noise from successive repeats"
 
 
@@ -182,8 +176,15 @@ def _correlations(analysis: Analysis) -> Iterator[str]:
     )
     if settings.noise_stimuli:
         yield f"NC came from these stimuli alone: {reading.named(settings.noise_stimuli)}."
-    if settings.regress:
-        yield f"We regressed {joined(list(settings.regress))} out of each neuron's trial noise."
+    if settings.own_center != settings.center:
+        yield f"Outside the published statistics, tuning was the {settings.own_center}."
+    if names := [name for name in settings.regress if name != PREVIOUS_TRIAL]:
+        yield f"We regressed {joined(names)} out of each neuron's trial noise."
+    if PREVIOUS_TRIAL in settings.regress:
+        yield (
+            "From each response we removed what lingered of the same neuron's response on the "
+            "trial before, with a slope fitted within stimuli."
+        )
     yield {
         "halves": f"We averaged over {counted(settings.n_resamples, 'random halving')} of each "
         "stimulus's trials, taking NC within each half and SC between one neuron's first half and "
@@ -232,10 +233,16 @@ def _comparisons(analysis: Analysis) -> Iterator[str]:
         sizes = analysis.mice.groupby("group")["mouse"].nunique()
         spans = [f"{name} ({counted(sizes[name], 'mouse')})" for name in names]
         yield f"The groups {joined(spans)} were {apart('groups', 'with each other')}."
+        if len(where(analysis.mice, control=EQUALISED)):
+            yield (
+                "For these comparisons, all fields were cut at random to equally many trials and, "
+                "for decoding, equally many cells."
+            )
     equal = "on equally many trials of each stimulus"
     if len(levels := in_order(controls(analysis, LEVELS))) > 1:
         quoted = joined([f"“{name}”" for name in levels])
         yield f"The recordings with {quoted} were {apart(LEVELS, 'within animals')}, {equal}."
+        yield "Decoding also used equally many cells in each."
     if classes := [subject_of(name) for name in in_order(controls(analysis, TRIAL_CLASSES))]:
         rules = settings.trial_classes
         spans = [name + (f" ({rules[name]})" if name in rules else "") for name in classes]
@@ -253,15 +260,13 @@ def _comparisons(analysis: Analysis) -> Iterator[str]:
 
 def _controls(analysis: Analysis) -> Iterator[str]:
     repeats = [
-        CONTROLS.get(name, f"with {name.replace(' apart', ' position units apart')}")
+        control_words(name)
         for name in controls(analysis)
         if kind_of(name) != LEFT_OUT and name != SUCCESSIVE
     ]
     if repeats:
-        once = {"retained_population_vector": "drift", "decoding_accuracy": "decoding"}
-        others = joined([words for name, words in once.items() if has(analysis, name)])
-        but = f", other than {others}," if others else ""
-        yield f"We repeated the main statistics{but} {joined(repeats)}."
+        but = ", other than decoding and turnover," * has(analysis, "decoding_accuracy", "turnover")
+        yield f"We repeated the main statistics{but} {joined(repeats)}, where applicable."
     if SUCCESSIVE in controls(analysis):
         yield f"The cross-lag weights and the verdict were repeated with {statistics.DIFFERENCES}."
     if controls(analysis, LEFT_OUT):
@@ -293,8 +298,9 @@ def _inference(analysis: Analysis) -> Iterator[str]:
         yield (
             f"We used {joined([words for test, words in forms.items() if test in used])}. Tests "
             "were two-sided, with uncorrected 95% confidence intervals. P-values were "
-            "Bonferroni-corrected within each family of tests: one statistic and comparison, over "
-            "any directions and bins that it has."
+            "Bonferroni-corrected among the tests that answered one question: the statistics of "
+            "one day; the rates of drift; the differences between successive sessions; decoding; "
+            "the cross-lag weights; and each published statistic, over its directions and bins."
         )
         if analysis.tables["comparisons"]["hedges_g"].count():
             yield "Effect sizes of contrasts are Hedges' g, with its 95% interval."

@@ -39,7 +39,8 @@ def one_day(analysis: Analysis) -> Iterator[str]:
     if means := [words for name, words in names.items() if has(analysis, name)]:
         yield f"We averaged {joined(means)} over pairs."
     names = {
-        "signal_noise_correlation": "the Pearson correlation of SC with NC",
+        "signal_noise_correlation": "the correlation of SC with NC without measurement noise "
+        "(the correlogram on one day; only where both varied by over twice what chance gives)",
         "noise_distance_slope": "the least-squares slope of NC against the distance between the "
         "two neurons",
     }
@@ -77,7 +78,7 @@ def drift(analysis: Analysis) -> Iterator[str]:
     if has(analysis, *(f"decay_constant_{name}" for name in DRIFTING)):
         yield (
             "An exponential through the same values gave a decay constant, and the half-life was "
-            "ln 2 over the mean constant."
+            "ln 2 over the mean constant. It describes what survived the first interval."
         )
     if has(analysis, "turnover"):
         yield (

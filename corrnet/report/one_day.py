@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from corrnet.plot._table_rows import main_periods
 from corrnet.plot._words import in_period
 from corrnet.report.blocks import Block, Paragraph
 from corrnet.report.findings import (
@@ -17,6 +16,7 @@ from corrnet.results.analysis import Analysis
 
 SC = "similarity of two neurons' tuning (signal correlation, SC)"
 NC = "shared trial-to-trial fluctuation (noise correlation, NC)"
+NEUROPIL = "light from the neuropil that neighbouring cells share"
 MEANS = {"SC": "mean_signal_correlation", "NC": "mean_noise_correlation"}
 
 
@@ -28,9 +28,9 @@ def one_day_answer(analysis: Analysis) -> Paragraph:
             for mean in map(found.get, MEANS.values())
         )
         text = f"The {SC} {signal}, and their {NC} {noise}."
-        if relation := found.get("signal_noise_correlation"):
-            text += f" {_relation(relation)}."
-        return Paragraph(text, lead=f"Correlations{in_period(found.period)}.")
+        words, stated = _relation(found)
+        lead = f"Correlations{in_period(found.period)}."
+        return Paragraph(f"{text} {words}", lead=lead, findings=stated)
     text = f"This report is about the {SC} and their {NC}. {_why_none(analysis)}"
     return Paragraph(text, lead="Correlations.")
 
@@ -40,7 +40,7 @@ def one_day(analysis: Analysis) -> Iterator[Block]:
     if not (periods := _measured(analysis)):
         yield Paragraph(_why_none(analysis))
     for index, found in enumerate(periods):
-        text = " ".join(_sentences(analysis, found))
+        text = " ".join(_sentences(found))
         yield Paragraph(text, lead=period_lead(found.period), minor=index > 0)
 
 
@@ -58,31 +58,33 @@ def _why_none(analysis: Analysis) -> str:
     )
 
 
-def _relation(relation: Finding) -> str:
+def _relation(found: Findings) -> tuple[str, list[Finding]]:
+    if not (relation := found.checked("signal_noise_correlation")):
+        return "SC and NC could not be related, as they do not both vary clearly over pairs.", []
     words = relation.choose(
         "Pairs with higher SC had higher NC",
         "Pairs with higher SC had lower NC",
         "SC and NC were not clearly related",
         "SC against NC, over pairs",
     )
-    return f"{words}: r = {relation.text()}"
+    slope = found.get("noise_distance_slope")
+    if relation.sign > 0 and slope and slope.sign < 0 and not relation.caution:
+        relation = relation._replace(
+            caution=f"NC also fell with distance, and {NEUROPIL} gives both"
+        )
+    return f"{words}: r = {relation.text()}.", [relation]
 
 
-def _sentences(analysis: Analysis, found: Findings) -> Iterator[str]:
+def _sentences(found: Findings) -> Iterator[str]:
     for name, statistic in MEANS.items():
         mean = found.get(statistic)
         yield f"The mean {name} was {mean.text()}." if mean else f"{name} could not be measured."
-    if relation := found.get("signal_noise_correlation"):
-        yield f"{_relation(relation)}."
-        if analysis.settings.resampling != "halves":
-            yield "Measurement noise shrinks this r, and shared noise in SC can raise it."
-        else:
-            but = ", but not the correlogram" * bool(main_periods(analysis))
-            yield f"Measurement noise shrinks this r{but}."
+    words, stated = _relation(found)
+    yield words + " This r is free of measurement noise." * bool(stated)
     if slope := found.get("noise_distance_slope"):
         words = slope.choose(
             "NC rose with the distance between two cells",
-            "NC fell with the distance between two cells",
+            f"NC fell with the distance between two cells, as {NEUROPIL} would make it too",
             "NC did not clearly depend on the distance between two cells",
             "NC against the distance between two cells",
         )

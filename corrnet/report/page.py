@@ -142,7 +142,7 @@ def write_page(
     }
     if "glossary" not in replaced:
         items = (item for content in contents.values() for item in content.shown + content.more)
-        words = (item[1:3] if isinstance(item, Picture) else item for item in items)
+        words = (item[1:3] if isinstance(item, Picture) else item[:3] for item in items)
         contents["glossary"].more.extend(glossary(" ".join(map(str, words))))
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True

@@ -9,7 +9,7 @@ import pandas as pd
 from corrnet.plot._table_rows import where
 from corrnet.plot._words import SHORT, confidence, interval, number
 from corrnet.results.analysis import Analysis
-from corrnet.settings import MIN_MICE, POPULATION_MEAN
+from corrnet.settings import MIN_MICE, POPULATION_MEAN, PREVIOUS_TRIAL
 from corrnet.stats.measures import DIRECTIONS
 from corrnet.stats.verdict import ARROWS, LEADS, MARGIN
 
@@ -124,7 +124,9 @@ def movement_remedy(analysis: Analysis) -> Iterator[str]:
     """How far movements were controlled, if any verdict has an arrow of time."""
     if _with_arrow(analysis).empty:
         return
-    if regressed := [name for name in analysis.settings.regress if name != POPULATION_MEAN]:
+    if regressed := [
+        name for name in analysis.settings.regress if name not in (POPULATION_MEAN, PREVIOUS_TRIAL)
+    ]:
         yield (
             f"Every verdict here has {', '.join(regressed)} regressed out; check that this covers "
             "the animals' movements."

@@ -34,7 +34,7 @@ def recordings(analysis: Analysis) -> str:
 def recorded_answer(analysis: Analysis) -> Paragraph:
     """All cells, and those that the results rest on."""
     if len(spans := intervals(analysis)):
-        used = f"{_total(spans, 'n_tracked')} enter any one interval between successive sessions"
+        used = f"{_total(spans, 'n_tracked')} are tracked between successive sessions"
     else:
         used = f"{_total(analysis.tables['quality'], 'n_kept')} could be analysed on any one day"
     return Paragraph(f"{recordings(analysis)}; {used}.", lead="Recorded.")

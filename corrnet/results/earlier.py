@@ -28,7 +28,8 @@ def converted_analysis(tables: Tables, provenance: dict[str, Any]) -> tuple[Tabl
     if "synthetic" in settings:
         settings["synthetic"] = {"active_share": 1} | settings["synthetic"]
     correlogram = pd.DataFrame(columns=["mouse", "group", *COLUMNS])
-    tables = _completed(tables, {"correlogram": correlogram})
+    tables = _completed(tables, {"correlogram": correlogram}, "reliable")
+    tables["drift"] = tables["drift"].assign(reliable=True)
     tables["fields"] = tables["fields"].assign(reading=tables["fields"].get("reading", "[]"))
     return tables, provenance | {"settings": settings}
 
@@ -45,9 +46,10 @@ def converted_fit(tables: Tables) -> Tables:
 
 
 def exported(tables: Tables, names: Iterable[str]) -> Tables:
-    """The tables of these names, less any that a conversion added."""
-    added = set(tables[EARLIER]["added"]) if EARLIER in tables else ()
-    return {name: tables[name] for name in names if name not in added}
+    """The tables of these names, less any table or column that a conversion added."""
+    added = list(tables[EARLIER]["added"]) if EARLIER in tables else []
+    kept = (name for name in names if name not in added)
+    return {name: tables[name].drop(columns=added, errors="ignore") for name in kept}
 
 
 def correlations_path(path: Path) -> Path:
@@ -56,9 +58,9 @@ def correlations_path(path: Path) -> Path:
     return bare if not path.exists() and bare.exists() else path
 
 
-def _completed(tables: Tables, empty: Tables) -> Tables:
+def _completed(tables: Tables, empty: Tables, *columns: str) -> Tables:
     added = {name: table for name, table in empty.items() if name not in tables}
-    return added | {EARLIER: pd.DataFrame({"added": list(added)})} | tables
+    return added | {EARLIER: pd.DataFrame({"added": [*added, *columns]})} | tables
 
 
 def _conclusion(ranking: pd.DataFrame) -> str:

@@ -12,6 +12,7 @@ from corrnet.settings import UNTESTED, Settings
 IRRELEVANT_TO_FIT = UNTESTED | {
     *("fields", "name", "reading", "deposit", "synthetic"),
     *("stimulus_subsets", "exposure", "robustness", "robustness_distance", "trial_classes"),
+    "own_center",
 }
 # A fit holds its own recorded values, so it stays beside an analysis that differs only in these.
 OF_RECORDED_VALUES = {"resampling", "n_resamples", "bins", "n_halvings"}

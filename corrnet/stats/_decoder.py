@@ -63,9 +63,23 @@ class Trials(NamedTuple):
             yield train, (chosen % n_stimuli, test[chosen // n_stimuli])
 
 
-def equal_trials(field: ControlledField) -> Trials | None:
+class Choice(NamedTuple):
+    """What a decoder can use of a field."""
+
+    days: np.ndarray  # their indices
+    stimuli: np.ndarray  # bool (stimulus,)
+    present: np.ndarray  # bool (day, stimulus, trial)
+    seen: np.ndarray  # bool (day, neuron)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The trials of a stimulus, and the cells, that every day has."""
+        trials = self.present[self.days][:, self.stimuli].sum(axis=2).min()
+        return int(trials), int(self.seen[self.days].sum(axis=1).min())
+
+
+def decodable(responses: np.ndarray) -> Choice | None:
     """None without two stimuli that have enough trials. No choice here depends on any tuning."""
-    responses = uncontrolled(field)
     finite = np.isfinite(responses)
     present = finite.any(axis=1)
     counts = present.sum(axis=2)
@@ -77,11 +91,22 @@ def equal_trials(field: ControlledField) -> Trials | None:
     usable = n_cells >= SCARCE * np.median(n_cells[n_cells > 0])
     days = np.flatnonzero(usable & (n_stimuli >= max(2, np.median(n_stimuli) / 2)))
     stimuli = enough[days].all(axis=0)
-    if not len(days) or stimuli.sum() < 2:
+    return Choice(days, stimuli, present, seen) if len(days) and stimuli.sum() > 1 else None
+
+
+def equal_trials(field: ControlledField) -> Trials | None:
+    """The `decodable` part of a field, within its `decoder_size`."""
+    responses = uncontrolled(field)
+    if (choice := decodable(responses)) is None:
         return None
+    days, stimuli, present, seen = choice
+    n_trials, n_cells = np.minimum(choice.size, field.decoder_size or choice.size)
     ties = field.generator("decoding cells", 0).random(seen.shape[1])
+    if n_cells < choice.size[1]:  # at random: the cells seen most often are also the most active
+        order = np.argsort(ties)
+        seen[:, order[seen[days][:, order].cumsum(axis=1).min(axis=0) > n_cells]] = False
     cells = np.lexsort((ties, -seen[days].sum(axis=0)))[: seen[days].any(axis=0).sum()]
-    wanted = np.full(stimuli.sum(), counts[days][:, stimuli].min())
+    wanted = np.full(stimuli.sum(), n_trials)
     if wanted.sum() > MAX_SIZE:
         cells = cells[seen[days][:, cells].cumsum(axis=1).max(axis=0) <= MAX_SIZE]
 

@@ -1,6 +1,8 @@
-"""Removing what covariates explain of each neuron's trial noise."""
+"""Removing what covariates, or the trial before, explain of each neuron's responses."""
 
 import numpy as np
+
+from corrnet.stats._means import defined_mean
 
 
 def regress_out(responses: np.ndarray, covariates: np.ndarray) -> np.ndarray:
@@ -23,6 +25,29 @@ def regress_out(responses: np.ndarray, covariates: np.ndarray) -> np.ndarray:
         values[rows] -= weights.dot(design)
     values[~present.reshape(values.shape)] = np.nan
     return values.reshape(responses.shape)
+
+
+def previous_responses(responses: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Each neuron's response on the trial before, given one day's (stimulus, trial) `times`."""
+    order = times.argsort(axis=None, kind="stable")[: np.isfinite(times).sum()]
+    previous = np.full((len(responses), times.size), np.nan, np.float32)
+    previous[:, order[1:]] = responses.reshape(previous.shape)[:, order[:-1]]
+    return np.where(np.isfinite(previous), previous, np.nan).reshape(responses.shape)
+
+
+def without_previous(responses: np.ndarray, previous: np.ndarray) -> np.ndarray:
+    """Subtract what lingers of each neuron's `previous` response; nothing where that is unknown.
+
+    The slope is fitted within stimuli. It is applied to the tuning too, which holds the tuning for
+    the stimulus before wherever the order of stimuli repeats.
+    """
+    previous = np.where(np.isfinite(responses), previous, np.nan)
+    within = np.nan_to_num(previous - defined_mean(previous, axis=2)[..., None])
+    spread = np.einsum("nst,nst->n", within, within)
+    noise = np.nan_to_num(responses - defined_mean(responses, axis=2)[..., None])
+    slopes = np.einsum("nst,nst->n", within, noise) / np.where(spread, spread, np.inf)
+    level = defined_mean(previous.reshape(len(previous), -1), axis=1)
+    return responses - slopes[:, None, None] * np.nan_to_num(previous - level[:, None, None])
 
 
 def _centred(covariates: np.ndarray, present: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 To add one, write its function in a file of its own, and give it a record here.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from corrnet.settings import CONTROLS
 from corrnet.stats.changed_pairs import changed_pairs_values
@@ -11,8 +11,9 @@ from corrnet.stats.cross_lag import cross_lag_values
 from corrnet.stats.decoding import decoding_values
 from corrnet.stats.drift_rate import DRIFTING, drift_rate_values
 from corrnet.stats.exposure import exposure_values
-from corrnet.stats.one_day import one_day_values
+from corrnet.stats.one_day import one_day_values, relation_values
 from corrnet.stats.published import published_values
+from corrnet.stats.quality import reliability_values
 from corrnet.stats.same_day import same_day_values
 from corrnet.stats.turnover import turnover_values
 from corrnet.stats.unit import Values
@@ -32,6 +33,8 @@ class Statistic(NamedTuple):
     independent_of: frozenset[str] = OF_CORRELOGRAM  # a control that changes only these skips it
     has_own_section: bool = False  # otherwise the report lists it under further statistics
     is_headline: bool = False  # shown when an analysis is printed
+    question: str = ""  # statistics that answer the same one are corrected together
+    half_life_of: str = ""  # the decay constant, from whose interval this one's follows
 
 
 PUBLISHED = {
@@ -39,10 +42,20 @@ PUBLISHED = {
     "stability_slope": "Stability slope",
     "stability_spearman": "Stability",
 }
-HEADLINES = {"drift_rate_population_vector", "decoding_accuracy"}
+EXPOSURE = {
+    "exposure": "Exposure score",
+    "exposure_imbalance": "Stronger tuning within the exposed stimuli than the withheld",
+}
+HEADLINES = {
+    *("mean_signal_correlation", "mean_noise_correlation", "signal_noise_correlation"),
+    *("drift_rate_population_vector", "decoding_accuracy"),
+}
+RATES = {name: f"drift_rate_{name}" for name in DRIFTING} | {"decoding": "decoding_decay"}
+ONE_DAY, DRIFT, SESSIONS, DECODING = "one day", "drift", "between sessions", "decoding"
 FROM_HALVES = OF_CORRELOGRAM | {"resampling"}
 # For a statistic that is repeated only where the study is split, by `compare` or `trial_classes`.
 ANY_CONTROL = FROM_HALVES | {"bins", *CONTROLS}
+NOT_OF_DRIFT = ANY_CONTROL - {"regress", "responsive_only", "min_distance"}
 
 
 def _published(name: str, label: str) -> Statistic:
@@ -58,92 +71,127 @@ def _same_day(name: str, label: str, *, is_tested: bool) -> Statistic:
 
 
 def _cross_lag(name: str, label: str, *, is_tested: bool = True) -> Statistic:
-    ignored = frozenset({"resampling", "bins"})
     return Statistic(
-        name, label, cross_lag_values, is_tested, independent_of=ignored, has_own_section=True
+        name,
+        label,
+        cross_lag_values,
+        is_tested,
+        independent_of=frozenset({"resampling", "bins"}),
+        has_own_section=True,
+        question="cross-lag weights",
     )
 
 
-def _one_day(name: str, label: str, **options: Any) -> Statistic:
-    ignored = OF_CORRELOGRAM | {"bins"}
-    return Statistic(
-        name, label, one_day_values, independent_of=ignored, has_own_section=True, **options
-    )
-
-
-def _once(values: Values, tested: dict[str, str], described: dict[str, str]) -> list[Statistic]:
-    """Records that no robustness control repeats, by their names and labels."""
+def _records(
+    values: Values, question: str, labels: dict[str, str], ignored: frozenset[str] = ANY_CONTROL
+) -> list[Statistic]:
+    """Records by their names and labels. Those without a `question` are described, not tested."""
     return [
         Statistic(
             name,
             label,
             values,
-            name in tested,
-            independent_of=ANY_CONTROL,
+            bool(question),
+            independent_of=ignored,
             has_own_section=True,
             is_headline=name in HEADLINES,
+            question=question,
         )
-        for name, label in (tested | described).items()
+        for name, label in labels.items()
     ]
 
 
-def _decay(values: Values, name: str, words: str, rate: str) -> list[Statistic]:
-    tested = {
-        rate: f"Decay of {words} (share of the ceiling a day)",
-        f"session_loss_{name}": f"Loss of {words} in one interval (share of the ceiling)",
+def _decay(
+    values: Values, name: str, words: str, ignored: frozenset[str] = ANY_CONTROL
+) -> list[Statistic]:
+    constant = f"decay_constant_{name}"
+    labels = {
+        DRIFT: {RATES[name]: f"Decay of {words} (share of the ceiling a day)"},
+        SESSIONS: {f"session_loss_{name}": f"Loss of {words} between successive sessions"},
+        "": {
+            f"retained_{name}": f"Share of the ceiling retained, {words}",
+            constant: f"Decay constant of {words} (per day)",
+            f"half_life_{name}": f"Half-life of {words} (days)",
+        },
     }
-    described = {
-        f"retained_{name}": f"Share of the ceiling retained, {words}",
-        f"decay_constant_{name}": f"Decay constant of {words} (per day)",
-        f"half_life_{name}": f"Half-life of {words} (days)",
-    }
-    return _once(values, tested, described)
+    *records, half_life = (
+        record for each in labels.items() for record in _records(values, *each, ignored)
+    )
+    return [*records, half_life._replace(half_life_of=constant)]
 
 
 RECORDS = (
-    _one_day("mean_signal_correlation", "Mean signal correlation (SC)", is_headline=True),
-    _one_day("mean_noise_correlation", "Mean noise correlation (NC)", is_headline=True),
-    _one_day("signal_noise_correlation", "Correlation of SC with NC", is_headline=True),
-    _one_day("noise_distance_slope", "Slope of NC against distance"),
-    _one_day("noise_by_signal", "Mean NC in a bin of SC", is_tested=False),
-    _one_day("signal_in_bin", "Mean SC in that bin", is_tested=False),
-    _one_day("noise_by_distance", "Mean NC in a bin of distance", is_tested=False),
-    _one_day("distance_in_bin", "Mean distance in that bin", is_tested=False),
+    *_records(
+        one_day_values,
+        ONE_DAY,
+        {
+            "mean_signal_correlation": "Mean signal correlation (SC)",
+            "mean_noise_correlation": "Mean noise correlation (NC)",
+            "noise_distance_slope": "Slope of NC against distance",
+        },
+        OF_CORRELOGRAM | {"bins"},
+    ),
+    *_records(
+        relation_values,
+        ONE_DAY,
+        {
+            "signal_noise_correlation": "Correlation of SC with NC",
+            "noise_correlation_sd": "SD of NC over pairs",
+        },
+        FROM_HALVES | {"bins"},
+    ),
+    *_records(
+        one_day_values,
+        "",
+        {
+            "noise_by_signal": "Mean NC in a bin of SC",
+            "signal_in_bin": "Mean SC in that bin",
+            "noise_by_distance": "Mean NC in a bin of distance",
+            "distance_in_bin": "Mean distance in that bin",
+        },
+    ),
+    *_records(reliability_values, "reliability", {"tuning_reliability": "Reliability of tuning"}),
     *(
         record
         for name, words in DRIFTING.items()
-        for record in _decay(drift_rate_values, name, words, f"drift_rate_{name}")
+        for record in _decay(drift_rate_values, name, words, NOT_OF_DRIFT)
     ),
-    *_once(
+    *_records(turnover_values, SESSIONS, {"turnover": "Turnover of tuned cells, beyond a retest"}),
+    *_records(
         turnover_values,
-        {"turnover": "Turnover of tuned cells, beyond a retest"},
+        "",
         {
             "turnover_across_days": "Tuned cells lost by the next session",
             "turnover_same_day": "Tuned cells lost in a retest",
             "tuned_share": "Share of cells that are tuned",
         },
     ),
-    *_once(
+    *_records(
         changed_pairs_values,
+        SESSIONS,
         {
             "changed_pairs_signal": "Pairs whose SC changed, beyond noise",
             "changed_pairs_noise": "Pairs whose NC changed, beyond noise",
         },
-        {},
     ),
-    *_once(
+    *_records(
         decoding_values,
+        DECODING,
         {
             "decoding_accuracy": "Decoding accuracy above chance, retrained each day",
             "decoding_shuffle_gain": "Accuracy gained by shuffling noise correlations away",
         },
+    ),
+    *_records(
+        decoding_values,
+        "",
         {
             "decoding_chance": "Accuracy by chance",
             "decoding_by_gap": "Accuracy across days",
             "decoding_ceiling": "Accuracy of the same cells on the training day",
         },
     ),
-    *_decay(decoding_values, "decoding", "decoding accuracy", "decoding_decay"),
+    *_decay(decoding_values, "decoding", "decoding accuracy"),
     *(_published(name, label) for name, label in PUBLISHED.items()),
     Statistic(
         "predictor_mean", "Mean predictor", published_values, is_tested=False, has_own_section=True
@@ -164,14 +212,20 @@ RECORDS = (
     _cross_lag("signal_shift", "Shift from a trend in the signal", is_tested=False),
     _cross_lag("alignment_shift", "Shift from a trend in alignment", is_tested=False),
     _cross_lag("half_agreement", "Agreement of halves", is_tested=False),
-    Statistic(
-        "exposure",
-        "Exposure score",
-        exposure_values,
-        independent_of=FROM_HALVES | {"bins"},
-        has_own_section=True,
+    *(
+        Statistic(
+            name,
+            label,
+            exposure_values,
+            independent_of=FROM_HALVES | {"bins"},
+            has_own_section=True,
+        )
+        for name, label in EXPOSURE.items()
     ),
 )
 # These are given every neuron at once. Any other function sees a large field's blocks as fields.
-OF_WHOLE_FIELDS = {drift_rate_values, turnover_values, decoding_values, cross_lag_values}
+OF_WHOLE_FIELDS = {
+    *(drift_rate_values, turnover_values, decoding_values),
+    *(cross_lag_values, relation_values, reliability_values),
+}
 STATISTICS = {record.name: record for record in RECORDS}

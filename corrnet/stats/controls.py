@@ -15,20 +15,23 @@ from corrnet._kernels.session import Sample, Session
 from corrnet._seeds import generator, random_ranks
 from corrnet.errors import InputError, refuse
 from corrnet.io.labels import labels
-from corrnet.settings import POPULATION_MEAN, Settings
+from corrnet.settings import POPULATION_MEAN, PREVIOUS_TRIAL, Settings
 from corrnet.stats._anova import is_tuned
 from corrnet.stats._means import defined_mean
-from corrnet.stats._regression import regress_out
+from corrnet.stats._regression import previous_responses, regress_out, without_previous
 from corrnet.stats._sessions import count_flat, pack, sample_correlations
 from corrnet.stats.blocks import Blocks, draw_blocks
 from corrnet.stats.halves import Runs
-from corrnet.study import check_field, covariates, variables
+from corrnet.study import DIMS, check_field, covariates, variables
 
 Responses = xr.DataArray | xr.Dataset
+EVERY_TRIAL = "responses in every trial"  # the variable in which `only_trials` keeps them
 
 
 class ControlledField:
     """A checked field's responses after its controls, and the pairs that they allow."""
+
+    decoder_size: tuple[int, int] | None = None  # the most trials and cells that a decoder may use
 
     def __init__(self, data: xr.Dataset, settings: Settings, *identity: str) -> None:
         refuse(", ".join(identity) or "responses", unmet_controls(data, settings))
@@ -117,12 +120,13 @@ class ControlledField:
     @cached_property
     def about_means(self) -> "ControlledField":
         """The same field, with the mean as the tuning curve."""
-        if self.settings.center == "mean":
-            return self
-        other = self.with_settings(center="mean")
-        if self.settings.regress:  # which neurons count as tuned depends on the centre
-            vars(other).pop("responses", None)
-        return other
+        return self.with_settings(center="mean")
+
+    @property
+    def for_own_statistics(self) -> "ControlledField":
+        """The same field, with the tuning curve of drift and the one-day statistics."""
+        is_median = self.settings.with_center(0, 0).own_center == "median"
+        return self.with_settings(center="median") if is_median else self.about_means
 
     def correlations(self, session: Session, sample: Sample) -> list[np.ndarray]:
         """Each measure within one sample, for all of the field's pairs; NaN if not allowed."""
@@ -143,28 +147,56 @@ class ControlledField:
         return self.data.assign(responses=self.data.responses.copy(data=self.responses))
 
     def with_settings(self, **changes: object) -> "ControlledField":
-        """The same field, under changes to settings that are not controls."""
-        other = copy(self)
+        """The same field, under changes to settings that leave its neurons and pairs."""
+        other, settings = copy(self), self.settings.model_copy(update=changes)
+        other.settings = settings
         vars(other).pop("about_means", None)
-        other.settings = self.settings.model_copy(update=changes)
+        # After a regression, which neurons count as tuned depends on the centre.
+        if settings.regress and (settings.regress, settings.center) != (
+            self.settings.regress,
+            self.settings.center,
+        ):
+            vars(other).pop("responses", None)
         return other
 
     def _controlled(self, day: int) -> np.ndarray:
-        values = _finite(self.data.responses.values[day])
-        columns = [
-            (self.population_mean if name == POPULATION_MEAN else self.data[name].values)[day]
-            for name in self.settings.regress
-        ]
+        values, names = _finite(self.data.responses.values[day]), self.settings.regress
         if self.settings.responsive_only:
             values = _responsive(values, self.generator("responsive", day))
-        return self._without(values, np.array(columns, float)) if columns else values
-
-    def _without(self, values: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        if not names:
+            return values
         # Regression would give a silent or untuned neuron the covariate's own shape, and any two
         # of them a correlation of ±1, so they are judged beforehand.
-        result = regress_out(values, columns)
-        result[~self.session(values, None).tuned()] = np.nan
-        return result
+        values[~self.session(values, None).tuned()] = np.nan
+        columns = []
+        for name in names:
+            if name == POPULATION_MEAN:
+                columns.append(self.population_mean[day])
+            elif name in covariates(self.data):
+                columns.append(self.data[name].values[day])
+            else:
+                values = without_previous(values, _previous(self.data, day))
+        return regress_out(values, np.array(columns, float)) if columns else values
+
+
+def has_order(data: xr.Dataset) -> bool:
+    """Whether it is known which trial came before each."""
+    times = data["trial_time"].values if "trial_time" in data.variables else np.empty(0)
+    return len(np.unique(times[np.isfinite(times)])) > 1
+
+
+def only_trials(data: xr.Dataset, used: np.ndarray) -> xr.Dataset:
+    """The field with all trials but the `used` (day, stimulus, trial) missing.
+
+    Each keeps its place in the session, and what came before it.
+    """
+    kept = {"responses": (DIMS, np.where(used[:, None], data.responses.values, np.nan))}
+    return data.assign(kept | {EVERY_TRIAL: data.get(EVERY_TRIAL, data.responses)})
+
+
+def _previous(data: xr.Dataset, day: int) -> np.ndarray:
+    responses = data.get(EVERY_TRIAL, data.responses).values[day]
+    return previous_responses(responses, data["trial_time"].values[day])
 
 
 def checked(responses: xr.DataArray | xr.Dataset, **options: Any) -> tuple[xr.Dataset, Settings]:
@@ -173,9 +205,9 @@ def checked(responses: xr.DataArray | xr.Dataset, **options: Any) -> tuple[xr.Da
     values = field.responses.values
     if n_infinite := np.count_nonzero(np.isinf(values)):
         warnings.warn(f"{n_infinite} infinite responses are treated as missing.", stacklevel=4)
-    if settings.center == "auto":
-        settings = settings.with_center(*count_flat(values, settings.min_active_trials))
-    return field, settings
+    is_open = settings.center == "auto"
+    counts = count_flat(values, settings.min_active_trials) if is_open else (0, 0)
+    return field, settings.with_center(*counts)
 
 
 def controlled_field(responses: Responses, **options: Any) -> ControlledField:
@@ -209,9 +241,11 @@ def named(ids: xr.DataArray, *names: str) -> np.ndarray:
 
 def unmet_controls(data: xr.Dataset, settings: Settings) -> Iterator[str]:
     """What the settings ask for and the field lacks."""
-    known = [*covariates(data), POPULATION_MEAN]
+    known = [*covariates(data), POPULATION_MEAN, *[PREVIOUS_TRIAL] * has_order(data)]
     for name in settings.regress:
-        if name not in known:
+        if name == PREVIOUS_TRIAL and name not in known:
+            yield f"`regress` names {name!r}, which needs a `trial_time` for each trial. Add it."
+        elif name not in known:
             yield f"`regress` names {name!r}; the field has {known}. Add it, or correct the name."
     if settings.min_distance and "position" not in data.variables:
         yield "`min_distance` needs a `position` for each neuron. Add it, or unset the setting."

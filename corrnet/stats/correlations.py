@@ -60,7 +60,7 @@ def correlations(
         Axes `day`, `neuron`, `stimulus` and `trial`, in any order. NaN is missing: each pair uses
         what both neurons have, and nothing is imputed.
     center
-        "median", "mean", or "auto": the median unless most neurons' median tuning is flat.
+        "median", "mean", or "auto": the median unless it flattens over a tenth of the neurons.
     resampling
         "halves" correlates one neuron's tuning in half of the trials with the other's in the
         other half; the diagonal of `signal` is then each neuron's reliability. "bootstrap" draws
@@ -70,7 +70,7 @@ def correlations(
     min_active_trials
         A neuron needs this many trials on a day that differ from its commonest value.
     regress
-        Covariates of the field, or "population_mean", to regress out of each neuron's noise.
+        Covariates of the field, "population_mean" or "previous_trial", to regress out.
     responsive_only
         Keep the neurons whose responses differ between stimuli, judged on a quarter of the trials.
     noise_stimuli

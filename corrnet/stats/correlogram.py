@@ -88,7 +88,7 @@ def correlogram(
     xarray.Dataset
         `signal` (lag) is SC with the later SC, and `noise` (lag) is NC with the later NC. `cross`
         (shift) is SC with the NC that is `shift` days later, or earlier if it is negative. Lags are
-        in days, and each is the mean over the pairs of days that are so far apart. A value is NaN
+        in days, and each pools all the pairs of days that are so far apart. A value is NaN
         where the halves do not agree at all, and can exceed 1 where they hardly do.
 
     Examples
@@ -272,13 +272,16 @@ def _by_days(fields: Sequence[FieldSums]) -> dict[tuple[float, float], TwoDays]:
 
 
 def _points(fields: Sequence[FieldSums]) -> dict[tuple[str, float], tuple[float, float]]:
-    """The correlation and the number of pairs by (measure, shift), as means over pairs of days."""
-    found: dict[tuple[str, float], list[tuple[float, int]]] = {}
+    """The correlation and the mean number of pairs by (measure, shift)."""
+    by_gap: dict[float, list[TwoDays]] = {}
     for days, sums in _by_days(fields).items():
-        for measure, shift, value in _entries(gaps(days).item(), scaled(sums.covariance)):
-            own = found.setdefault((measure, shift), [])
-            own += [(value, sums.n_pairs)] if np.isfinite(value) else []
-    return {key: tuple(np.mean(own, axis=0)) if own else (np.nan, 0) for key, own in found.items()}
+        by_gap.setdefault(gaps(days).item(), []).extend([sums] * bool(sums.n_pairs))
+    points = {}
+    for gap, own in by_gap.items():
+        n_pairs, covariance, _ = added(own) if own else (0, np.zeros((4, 4)), 0)
+        for measure, shift, value in _entries(gap, scaled(covariance)):
+            points[measure, shift] = value, n_pairs / len(own) if np.isfinite(value) else 0
+    return points
 
 
 def _entries(gap: float, correlations: np.ndarray) -> Iterator[tuple[str, float, float]]:

@@ -47,7 +47,9 @@ def drift(
         halving, so give either name.
     max_lag
         The most sessions between the two days.
-    center, seed, min_active_trials, regress, responsive_only
+    center
+        "median", or "mean", which "auto" is too.
+    seed, min_active_trials, regress, responsive_only
         As for `correlations`.
 
     Returns
@@ -77,7 +79,7 @@ def drift(
 
 def half_curves(field: ControlledField, day: int, n_halvings: int) -> np.ndarray:
     """Tuning curves from each half of a day's trials, (halving, half, neuron, stimulus)."""
-    session = field.in_time(day)
+    session = field.for_own_statistics.in_time(day)
     halvings = session.halves(n_halvings)
     return np.array([[session.tuning_curves(half) for half in halves] for halves in halvings])
 
@@ -137,15 +139,42 @@ class Similarity(NamedTuple):
         return *self[:4], sum(self.ceilings) / 2
 
 
-_KNOWN: WeakKeyDictionary[ControlledField, list[Similarity]] = WeakKeyDictionary()
+class Tuning(NamedTuple):
+    """What an analysis takes from the tuning curves of a field's halves."""
+
+    similarities: list[Similarity]
+    reliability: np.ndarray  # (day, neuron): the correlation between a day's halves
+    active: np.ndarray  # (day, neuron)
+    strength: list[float]  # of each day: the SD of tuning without measurement noise
 
 
-def similarities(field: ControlledField) -> list[Similarity]:
-    """Every measure of a field in an analysis, computed once for the table and for the rates."""
+_KNOWN: WeakKeyDictionary[ControlledField, Tuning] = WeakKeyDictionary()
+
+
+def tuning_of(field: ControlledField) -> Tuning:
+    """It is computed once, for the tables and for the rates."""
     if field not in _KNOWN:
         curves = [half_curves(field, day, HALVINGS) for day in range(len(field.days))]
-        _KNOWN[field] = list(_similarities_of(curves, field.settings.max_lag))
+        _KNOWN[field] = Tuning(
+            list(_similarities_of(curves, field.settings.max_lag)),
+            np.array(list(map(reliability, curves))),
+            np.array([np.isfinite(day[0]).any(axis=(0, 2)) for day in curves]),
+            list(map(signal_strength, curves)),
+        )
     return _KNOWN[field]
+
+
+def reliability(curves: np.ndarray) -> np.ndarray:
+    """Each neuron's correlation between the tuning curves of a day's halves."""
+    values = row_correlations(by_neuron(curves[:, 0]), by_neuron(curves[:, 1]))
+    return defined_mean(values.reshape(len(curves), -1), axis=0)
+
+
+def signal_strength(curves: np.ndarray) -> float:
+    """The root mean square over neurons of the SD of tuning, without measurement noise."""
+    centred = curves - defined_mean(curves, axis=-1)[..., None]
+    variance = defined_mean((centred[:, 0] * centred[:, 1]).ravel(), axis=0)
+    return float(np.sqrt(variance)) if variance > 0 else np.nan
 
 
 def _similarities_of(curves: list[np.ndarray], max_lag: int) -> Iterator[Similarity]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from corrnet.stats._decay import MIN_ERRORS, Comparison, decay_values
 from corrnet.stats.correlogram import FieldSums
-from corrnet.stats.drift import Similarity, similarities
+from corrnet.stats.drift import Similarity, tuning_of
 from corrnet.stats.measures import MEASURES
 from corrnet.stats.unit import Unit, Value
 
@@ -28,13 +28,18 @@ def drift_rate_values(unit: Unit) -> Iterator[Value]:
     """Each measure's rate, half-life, curve and loss between successive sessions."""
     pairs: dict[str, list[Comparison]] = {measure: [] for measure in DRIFTING}
     for index, (field, sums) in enumerate(zip(unit.fields, unit.sums, strict=True)):
-        for each in (*similarities(field), *_of_correlations(sums)):
-            least = np.tanh(MIN_ERRORS / np.sqrt(each.n_values or 1))
-            if all(ceiling > least for ceiling in each.ceilings):
+        for each in (*tuning_of(field).similarities, *_of_correlations(sums)):
+            if is_reliable(each):
                 ceiling = np.sqrt(np.prod(each.ceilings))
                 pairs[each.measure].append(Comparison(index, *each[1:4], ceiling))
     for measure, own in pairs.items():
         yield from decay_values(unit, own, measure, f"drift_rate_{measure}")
+
+
+def is_reliable(similarity: Similarity) -> bool:
+    """Whether both days have a ceiling that is clearly above zero, and so something to lose."""
+    least = np.tanh(MIN_ERRORS / np.sqrt(similarity.n_values or 1))
+    return all(ceiling > least for ceiling in similarity.ceilings)
 
 
 def _of_correlations(sums: FieldSums) -> Iterator[Similarity]:

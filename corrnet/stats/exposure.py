@@ -6,7 +6,12 @@ The stimuli are split into exposed ones, withheld ones and probes. Over the pair
 
 The two sides come from different trials, so they share no measurement noise. Without plasticity
 nothing tells the exposed stimuli from the withheld, and the mean over random assignments is 0.
-NC is taken without the gain, which copies the probes' SC into it, and tuning is the mean.
+NC is taken without the gain, which copies the probes' SC into it. Tuning is the mean, and each
+cell's previous trial is removed wherever the order is known.
+
+If one list drives the cells more strongly, its SC shows the network's fixed structure more clearly,
+and NC that merely grows gives a score. So `exposure_imbalance` compares the lists: it is the mean
+over cells of the difference of their tuning curves' variances, over their sum.
 """
 
 from collections.abc import Iterator
@@ -17,8 +22,10 @@ import numpy as np
 from corrnet._kernels.pairs import expand
 from corrnet._kernels.pearson import pair_correlations
 from corrnet._threads import one_thread
+from corrnet.settings import PREVIOUS_TRIAL
+from corrnet.stats._means import defined_mean
 from corrnet.stats._sessions import min_trials, pack
-from corrnet.stats.controls import ControlledField
+from corrnet.stats.controls import ControlledField, has_order
 from corrnet.stats.correlogram import scaled
 from corrnet.stats.exposure_sets import StimulusSets, stimulus_sets
 from corrnet.stats.halves import WITHOUT_GAIN
@@ -32,26 +39,42 @@ def exposure_values(unit: Unit) -> Iterator[Value]:
     """
     if not unit.settings.exposure:
         return
-    sums_of = cache(lambda field, day: _sums(unit.fields[field].about_means, day))
+    fields = [_prepared(field) for field in unit.fields]
+    sums_of = cache(lambda member: _sums(fields[member[0]], member[1]))
     for intervals in unit.interval_sets:
-        counts, products = zip(*(sums_of(*member) for member in intervals.members), strict=True)
-        n_pairs = sum(counts)
-        enough = n_pairs >= unit.settings.min_pairs
-        score = float(scaled(np.sum(products, axis=0))[0, 1]) if enough else np.nan
-        yield Value(intervals, "exposure", score, "signal_to_noise", n_pairs=n_pairs)
+        counts, products, leanings = zip(*map(sums_of, intervals.members), strict=True)
+        n_pairs, enough = sum(counts), sum(counts) >= unit.settings.min_pairs
+        values = {
+            "exposure": scaled(np.sum(products, axis=0))[0, 1],
+            "exposure_imbalance": defined_mean(np.concatenate(leanings), axis=0),
+        }
+        for name, value in values.items():
+            yield Value(
+                intervals,
+                name,
+                float(value) if enough else np.nan,
+                "signal_to_noise",
+                n_pairs=n_pairs,
+            )
 
 
-def _sums(field: ControlledField, day: int) -> tuple[int, np.ndarray]:
-    """An interval's number of pairs, and the centred sums of products of the score's two sides."""
-    sets = _recorded_sets(field, day)
+def _prepared(field: ControlledField) -> ControlledField:
+    names = [*field.settings.regress, *[PREVIOUS_TRIAL] * has_order(field.data)]
+    return field.with_settings(center="mean", regress=tuple(dict.fromkeys(names)))
+
+
+def _sums(field: ControlledField, day: int) -> tuple[int, np.ndarray, np.ndarray]:
+    """An interval's pairs, the centred products of the score's sides, and each cell's imbalance."""
+    sets, nothing = _recorded_sets(field, day), (0, np.zeros((2, 2)), np.empty(0))
     if not sets.are_enough:
-        return 0, np.zeros((2, 2))
+        return nothing
     change = _noise(field, day + 1, sets.probes) - _noise(field, day, sets.probes)
-    contrast = _signal(field, day, sets.exposed) - _signal(field, day, sets.withheld)
-    defined = np.isfinite(field.only_allowed(change + contrast))
+    (exposed, heard), (withheld, unheard) = (_signal(field, day, each) for each in sets[:2])
+    defined = np.isfinite(field.only_allowed(change + exposed + withheld))
     if (n_pairs := int(defined.sum())) < 2:
-        return 0, np.zeros((2, 2))
-    return n_pairs, n_pairs * np.cov(change[defined], contrast[defined], bias=True)
+        return nothing
+    products = n_pairs * np.cov(change[defined], (exposed - withheld)[defined], bias=True)
+    return n_pairs, products, (heard - unheard) / np.where(heard + unheard, heard + unheard, np.nan)
 
 
 def _recorded_sets(field: ControlledField, day: int) -> StimulusSets:
@@ -63,16 +86,18 @@ def _recorded_sets(field: ControlledField, day: int) -> StimulusSets:
     return StimulusSets(sets.exposed & first, sets.withheld & first, sets.probes & first & later)
 
 
-def _signal(field: ControlledField, day: int, stimuli: np.ndarray) -> np.ndarray:
-    """SC from all of a day's trials of some stimuli, for all of the field's pairs."""
+def _signal(field: ControlledField, day: int, stimuli: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair's SC and each cell's variance of tuning, from all trials of some stimuli."""
     session = pack(field.responses[day][:, stimuli], field.settings, "none")
-    pairs = pair_correlations(session.whole().tuning, len(session.neurons))
-    return expand(pairs, session.neurons, len(session.seen))
+    curves = session.tuning_curves(whole := session.whole())
+    pairs = pair_correlations(whole.tuning, len(session.neurons))
+    variances = defined_mean((curves - defined_mean(curves, axis=1)[:, None]) ** 2, axis=1)
+    return expand(pairs, session.neurons, len(session.seen)), variances
 
 
 @one_thread()
 def _noise(field: ControlledField, day: int, stimuli: np.ndarray) -> np.ndarray:
-    """The same for NC without the gain."""
+    """Each pair's NC without the gain, from the same."""
     session = field.in_time(day, stimuli, "none")
     runs = field.runs(day, session, session.quarters(1)[None] // 2)
     return expand(next(runs.pairs(0))[WITHOUT_GAIN], runs.neurons, len(session.seen))

@@ -35,9 +35,14 @@ def stimulus_sets(
         np.isin(ids, list(_spelled(names)))
         for names in (exposure.exposed, exposure.withheld, noise_stimuli or ids.tolist())
     )
-    if _spelled(identity[:1]) & _spelled(exposure.swapped):
+    if identity and is_swapped(exposure, identity[0]):
         exposed, withheld = withheld, exposed
     return StimulusSets(exposed, withheld, chosen & ~exposed & ~withheld)
+
+
+def is_swapped(exposure: Exposure, mouse: str) -> bool:
+    """Whether the two lists changed roles in a mouse."""
+    return bool(_spelled([mouse]) & _spelled(exposure.swapped))
 
 
 def design_problems(

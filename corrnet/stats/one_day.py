@@ -1,14 +1,15 @@
 """The correlations of a single day: their means, NC against SC, and NC against distance.
 
-    signal_noise_correlation = Pearson correlation of SC with NC over pairs
+    signal_noise_correlation = the correlogram's correlation of SC with the same day's NC
+    noise_correlation_sd     = the SD of NC over pairs, likewise free of measurement noise
     noise_distance_slope     = least-squares slope of NC against the distance between two neurons
 
-Both are taken about each field's own means on each day, so that a difference between fields or days
-cannot pose as a relation between pairs. A period's value pools the pairs of all of its days.
+These are taken about each field's own means on each day, so that a difference between fields or
+days cannot pose as a relation between pairs. A period's value pools the pairs of all of its days.
 
 Averaged over halvings, the errors of SC and NC are negatively correlated, because the residuals of
-one halving are the tuning of another. Within one halving they are not, so the covariance of SC with
-NC, and NC's curve against SC, are taken there.
+one halving are the tuning of another. Within one halving they are not, so NC's curve against SC is
+taken there.
 """
 
 from collections.abc import Iterator
@@ -22,11 +23,14 @@ from corrnet._kernels.joint import distances, joint_sums, sums_in_bins
 from corrnet.settings import EDGES
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.correlations import correlate, pairs_of
+from corrnet.stats.correlogram import added, scaled
 from corrnet.stats.measures import MEASURES
 from corrnet.stats.periods import IntervalSet
 from corrnet.stats.unit import Unit, Value
+from corrnet.stats.verdict import is_usable
 
 N_HALVINGS = 3  # each already gives a mean over all pairs
+N_RESAMPLES = 10  # for the same reason, where the stored correlations have another centre
 N_OCTAVES = 8  # of distance, down from a field's largest
 
 
@@ -38,18 +42,11 @@ def one_day_values(unit: Unit) -> Iterator[Value]:
     for index, (field, stored) in enumerate(zip(unit.fields, unit.correlations, strict=True)):
         apart = pair_distances(field.data)
         for day in (day for own, day in sorted(wanted) if own == index):
-            signal, noise = (pairs_of(stored, name, day) for name in MEASURES)
-            both = (signal, signal), (noise, noise), (signal, noise), (apart, noise)
-            own = sums[index, day] = np.array([joint_sums(x, y) for x, y in both])
-            joint, by_signal = np.zeros(5), np.zeros((len(EDGES) - 1, 3))
-            for x, y in _unentangled(field, day, signal, noise):
-                joint += joint_sums(x, y)
-                by_signal += sums_in_bins(x, y, np.array(EDGES)) if unit.identity else 0
-            share = own[2, 0] / max(joint[0], 1)
-            own[2, 4] = share * joint[4]
-            curves[index, day] = (
-                dict(_curves(share * by_signal, noise, apart)) if unit.identity else {}
-            )
+            signal, noise = _correlations(field, stored, day)
+            both = (signal, signal), (noise, noise), (apart, noise)
+            sums[index, day] = np.array([joint_sums(x, y) for x, y in both])
+            by_signal = _by_signal(field, day, signal, noise) if unit.identity else None
+            curves[index, day] = {} if by_signal is None else dict(_curves(by_signal, noise, apart))
     for days in unit.day_sets:
         yield from _overall(days, np.sum([sums[member] for member in days.members], axis=0))
     for days in unit.period_days:
@@ -71,29 +68,51 @@ def pair_distances(field: xr.Dataset) -> np.ndarray:
     return distances(field["position"].values.reshape(field.sizes["neuron"], -1).astype(float))
 
 
-def _unentangled(
+def relation_values(unit: Unit) -> Iterator[Value]:
+    """The SD of NC, and its correlation with SC, which needs both to vary clearly over pairs."""
+    for days in unit.day_sets:
+        own = [unit.sums[field].as_recorded[day, day] for field, day in days.members]
+        n_pairs, covariance, _ = added(own)
+        if n_pairs:
+            value, name = float(scaled(covariance)[0, 1]), "signal_noise_correlation"
+            yield Value(days, name, value, n_pairs=n_pairs, usable=is_usable(own))
+            spread = np.sqrt(max(covariance[1, 1], 0) / n_pairs)
+            yield Value(days, "noise_correlation_sd", float(spread), n_pairs=n_pairs)
+
+
+def _correlations(field: ControlledField, stored: xr.Dataset, day: int) -> list[np.ndarray]:
+    """A day's SC and NC; the stored ones, if they have the centre of these statistics."""
+    own, settings = field.for_own_statistics, field.settings
+    if own.settings.center == settings.center:
+        return [pairs_of(stored, name, day) for name in MEASURES]
+    session, rng = own.session(own.responses[day], None), field.generator("one day", day)
+    n_resamples = min(settings.n_resamples, N_RESAMPLES)
+    found = correlate(session, settings.resampling, n_resamples, rng, spread=False)
+    return [field.only_allowed(found[name].pairs) for name in MEASURES]
+
+
+def _by_signal(
     field: ControlledField, day: int, signal: np.ndarray, noise: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Estimates of a day's SC and NC whose errors are independent, for the stored pairs."""
+) -> np.ndarray:
+    """Sums in bins of SC, from estimates of a day's SC and NC whose errors are independent."""
     if field.settings.resampling != "halves":
-        yield signal, noise
-        return
-    session, rng = field.session(field.responses[day]), field.generator("one day", day)
-    is_missing = np.isnan(signal + noise)
+        return sums_in_bins(signal, noise, np.array(EDGES))
+    own, rng = field.for_own_statistics, field.generator("one day", day)
+    session, total = own.session(own.responses[day]), np.zeros((len(EDGES) - 1, 3))
     for _ in range(N_HALVINGS):
         found = correlate(session, "halves", 1, rng)
-        found["signal"].pairs[is_missing] = np.nan
-        yield found["signal"].pairs, found["noise"].pairs
+        found["signal"].pairs[np.isnan(signal + noise)] = np.nan
+        total += sums_in_bins(found["signal"].pairs, found["noise"].pairs, np.array(EDGES))
+    return total / N_HALVINGS
 
 
 def _overall(days: IntervalSet, sums: np.ndarray) -> Iterator[Value]:
-    count, total, xx, yy, xy = sums.T
+    count, total, xx, _, xy = sums.T
     with np.errstate(invalid="ignore", divide="ignore"):
         values = {
             "mean_signal_correlation": total[0] / count[0],
             "mean_noise_correlation": total[1] / count[1],
-            "signal_noise_correlation": xy[2] / np.sqrt(xx[2] * yy[2]),
-            "noise_distance_slope": xy[3] / xx[3],
+            "noise_distance_slope": xy[2] / xx[2],
         }
     for (name, value), n_pairs in zip(values.items(), count, strict=True):
         if np.isfinite(value):

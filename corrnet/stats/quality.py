@@ -1,26 +1,23 @@
-"""How reliable and strong tuning is, and whether cells are matched across days."""
+"""How reliable tuning is, and whether cells are matched across days."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from corrnet._kernels.pearson import BAND, row_correlations
+from corrnet._kernels.pearson import BAND
 from corrnet.stats._means import defined_mean
-from corrnet.stats.drift import MIN_NEURONS, by_neuron
+from corrnet.stats.drift import MIN_NEURONS, tuning_of
+from corrnet.stats.unit import Unit, Value
 
 MATCH_Z = 2.33  # one-sided, p = 0.01
 MOST_RIVALS = 2000  # in a larger field, a cell is compared with every so many others
 
 
-def reliability(curves: np.ndarray) -> np.ndarray:
-    """Each neuron's correlation between the tuning curves of a day's halves."""
-    values = row_correlations(by_neuron(curves[:, 0]), by_neuron(curves[:, 1]))
-    return defined_mean(values.reshape(len(curves), -1), axis=0)
-
-
-def signal_strength(curves: np.ndarray) -> float:
-    """The root mean square over neurons of the SD of tuning, without measurement noise."""
-    centred = curves - defined_mean(curves, axis=-1)[..., None]
-    variance = defined_mean((centred[:, 0] * centred[:, 1]).ravel(), axis=0)
-    return float(np.sqrt(variance)) if variance > 0 else np.nan
+def reliability_values(unit: Unit) -> Iterator[Value]:
+    """The mean reliability of tuning, by which a contrast shows that its sides are unlike."""
+    for days in unit.period_days:
+        cells = np.hstack([tuning_of(unit.fields[f]).reliability[day] for f, day in days.members])
+        yield Value(days, "tuning_reliability", float(defined_mean(cells, axis=0)))
 
 
 def match_check(today: np.ndarray, tomorrow: np.ndarray) -> tuple[float, bool]:

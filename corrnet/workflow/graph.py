@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from corrnet.analysis.preflight.survey import resolve
+from corrnet.analysis.sizes import equalising
 from corrnet.io.levels import compared
 from corrnet.io.output import file_name
 from corrnet.papers.catalog import N_PARTS
 from corrnet.results.folder import ResultsFolder
 from corrnet.settings import MIN_MICE, Settings
 from corrnet.stats.measures import DIRECTIONS
+from corrnet.study import spelling
 from corrnet.workflow.location import RESULTS, WHOLE_STUDY, digest, output_of, results_folder
 from corrnet.workflow.steps import relevant
 
@@ -43,6 +45,9 @@ class Graph:
         for field in fields:
             self.mice.setdefault(file_name(field["row"]["mouse"]), []).append(field)
         self.unit = "mouse" if len(self.mice) >= MIN_MICE else "field"
+        named = ((f["row"]["mouse"], f["row"].get("columns", {}).get("group")) for f in fields)
+        groups = {mouse: spelling(group) for mouse, group in named if group}
+        self.groups = equalising(groups, [field["survey"] for field in fields])
         self.models = {file_name(model): model for model in settings.models}
         self._keys: dict[Job, str] = {}
 
@@ -101,14 +106,13 @@ class Graph:
         if job.rule == "simulate_model":
             sources["model"] = self.code.get(self.models[job.item])
         elif job.rule == "robustness":
-            sources["unit"] = self.unit
+            sources |= {"unit": self.unit, "groups": self.groups}
             if self.settings.compare or self.settings.trial_classes:
                 rows, names = (
                     [f["row"] for f in self.fields_of(job)],
                     compared(self.settings.compare),
                 )
                 sources["levels"] = [[row["columns"].get(name) for name in names] for row in rows]
-                sources["max_lag"] = self.settings.max_lag  # which controls do not use
         if job.rule in ("run_tests", "simulate_model"):  # the groups bear on the verdict
             sources["columns"] = digest([field["row"]["columns"] for field in self.fields])
         return sources
@@ -125,7 +129,7 @@ class Graph:
         for mouse, fields in self.mice.items():
             if self.unit == "field" and len(fields) > 1:
                 yield Job("summarize_fields", mouse)
-        splits = settings.compare or settings.trial_classes
+        splits = settings.compare or settings.trial_classes or self.groups
         if settings.robustness or settings.pair_label or settings.stimulus_subsets or splits:
             yield from (Job("robustness", mouse) for mouse in self.mice)
         yield from (Job("pool_pairs", direction) for direction in DIRECTIONS)

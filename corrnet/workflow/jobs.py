@@ -146,7 +146,10 @@ def _summarize_fields(work: Work) -> Tables:
 def _robustness(work: Work) -> Tables:
     from corrnet.analysis.robustness import robustness_values
 
-    return robustness_values(work.study.fields, work.stored, work.settings, work.graph.unit)
+    graph = work.graph
+    return robustness_values(
+        work.study.fields, work.stored, work.settings, graph.unit, graph.groups
+    )
 
 
 def _pool_pairs(work: Work) -> Tables:

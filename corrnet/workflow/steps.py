@@ -28,7 +28,7 @@ ALWAYS = frozenset({"name", "fields", "reading", "deposit", "synthetic", "memory
 OF_MODELS = {"models", "fit_effort"}
 # Where `compare` splits a field's rows, it reaches each job through the state of those rows.
 OF_VARIANTS = {"robustness", "robustness_distance", "stimulus_subsets", "compare", "trial_classes"}
-OF_HALVES = {"periods", "pool_gaps", "n_halvings", "max_lag", "successive_noise"}
+OF_HALVES = {"periods", "pool_gaps", "n_halvings", "max_lag", "successive_noise", "own_center"}
 OF_SUMMARIES = OF_HALVES | {"bins", "min_pairs", "exposure"}
 OF_RESAMPLING = {"resampling", "n_resamples"}
 ANALYSIS = ALWAYS | OF_MODELS | {"paper_size"}
@@ -40,8 +40,8 @@ STEPS = {
     "survey": Step(READING - {"reading", "deposit", "trial_classes"}),
     "correlate": Step(ANALYSIS | OF_VARIANTS | OF_SUMMARIES),
     "summarize_mouse": Step(ANALYSIS | OF_VARIANTS),
-    "summarize_fields": Step(ANALYSIS | OF_VARIANTS | {"max_lag"}),
-    "robustness": Step(ANALYSIS | {"max_lag"}),
+    "summarize_fields": Step(ANALYSIS | OF_VARIANTS),
+    "robustness": Step(ANALYSIS),
     "pool_pairs": Step(ANALYSIS | OF_VARIANTS | OF_HALVES),
     "run_tests": Step(frozenset({*OF_MODELS, "paper_size", "memory_limit"})),
     "simulate_model": Step(frozenset(IRRELEVANT_TO_FIT - {"fit_effort"}), DRAWING),

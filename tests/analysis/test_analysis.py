@@ -196,10 +196,10 @@ def test_a_study_that_cannot_fit_is_refused_before_any_work(monkeypatch):
     monkeypatch.delattr("corrnet.analysis.run.correlate_field")
     study = corrnet.synthetic.study(n_mice=1, fields_per_mouse=1, n_neurons=3000, n_trials=4)
     with pytest.raises(
-        corrnet.InputError, match=r"mouse01 needs about 1.\d GiB.*limit` is 1.0 GiB"
+        corrnet.InputError, match=r"mouse01 needs about 2.\d GiB.*limit` is 1.0 GiB"
     ):
         corrnet.analyze(study, memory_limit=1, block_size=3000)
-    with pytest.raises(corrnet.InputError, match=r"mouse01 needs about 1.\d GiB"):
+    with pytest.raises(corrnet.InputError, match=r"mouse01 needs about \d.\d GiB"):
         corrnet.fit_models(study, memory_limit=1, block_size=3000)
     monkeypatch.setattr("corrnet._memory.machine_memory", lambda: 2**28)
     with pytest.raises(corrnet.InputError, match=r"3,000 neurons on 4 days needs about 0.4 GiB"):

@@ -129,7 +129,7 @@ def test_parts_use_equally_many_trials_of_each_stimulus():
     }
     study = Study.from_responses(fields, compare="drug")
     settings = Settings(compare=("drug",), trial_classes={"fast": "speed > 4", "slow": "speed < 2"})
-    a, b, fast, slow = splits(study.fields, [each.load() for each in study.fields], settings)
+    a, b, fast, slow = splits(study.fields, [each.load() for each in study.fields], settings, None)
     assert {*a.trials[0].used.sum(axis=2).flat, *b.trials[1].used.sum(axis=2).flat} == {10}
     expected = np.minimum((speed > 4).sum(axis=2), (speed < 2).sum(axis=2))
     for split, allowed in (fast, speed > 4), (slow, speed < 2):
@@ -219,3 +219,24 @@ def test_editing_a_level_reruns_only_the_comparison(tmp_path, monkeypatch):
 
     first, second = keys("V1", "LM", "V1"), keys("V1", "LM", "LM")
     assert (first[0] == second[0], first[1] == second[1]) == (True, False)
+
+
+def test_groups_meet_on_equal_trials_so_one_mouse_reruns_anothers_job(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def graph_of(n_trials):
+        (folder := tmp_path / str(n_trials)).mkdir()
+        fields = {("m1", "f", "a"): recording(0), ("m2", "f", "b"): recording(1, 0, n_trials)}
+        sheet = sheet_of(fields, folder)
+        sheet.write_text(sheet.read_text().replace("condition", "group"))
+        settings = Settings.check({"fields": sheet, "name": "study", "robustness": False})
+        inputs = Inputs(settings, code_keys(settings))
+        for mouse in ("m1", "m2"):
+            (output := inputs.output("read", mouse)).mkdir(parents=True, exist_ok=True)
+            inputs.read(mouse, output, output)
+        inputs.survey()
+        return Graph(settings, inputs.code, inputs.fields())
+
+    alike, unlike, job = graph_of(24), graph_of(10), Job("robustness", "m1")
+    assert job not in alike.needs(Job("run_tests")) and job in unlike.needs(Job("run_tests"))
+    assert unlike.sources(job)["groups"].sizes.trials == 10

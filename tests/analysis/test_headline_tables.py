@@ -39,7 +39,7 @@ def controlled(field):
     return values_of(field, robustness=True)
 
 
-@pytest.mark.parametrize("statistic", ["prediction_index", "stability_slope", "cross_lag"])
+@pytest.mark.parametrize("statistic", ["prediction_index", "stability_slope"])
 @pytest.mark.parametrize("period", ["all", "day 1 to 3"])
 def test_bonferroni_counts_both_directions_and_each_overall_bin(analysis, statistic, period):
     rows = analysis.tests.dropna(subset="p").query(

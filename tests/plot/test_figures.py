@@ -76,7 +76,7 @@ def test_a_panel_without_data_leaves_figure_and_caption(analysis):
     without = changed(analysis, mice=analysis.mice.query("statistic != 'noise_by_distance'"))
     assert "distance" in entry.plan(analysis).caption
     assert "distance" not in entry.plan(without).caption
-    assert len(plot.one_day(without).axes) == 3
+    assert len(plot.one_day(without).axes) == 4
 
 
 def test_the_correlogram_shows_the_mean_and_interval_over_mice(analysis):

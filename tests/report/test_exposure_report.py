@@ -6,6 +6,7 @@ from small_analysis import QUICK
 
 import corrnet
 from corrnet.plot._table_rows import where
+from corrnet.plot.exposure import exposure_tests
 from corrnet.report.answer import answer
 from corrnet.report.exposure import exposure_answer
 from corrnet.report.methods import methods
@@ -49,27 +50,39 @@ def test_the_score_is_tested_by_interval_period_group_and_control(analysis):
 @pytest.mark.parametrize(
     ("estimate", "p", "test", "phrase"),
     [
-        (0.1, 0.008, "t", ": yes (score 0.100"),
-        (-0.1, 0.008, "t", "no, it moved away"),
-        (0.1, 0.009, "t", "no movement is shown"),  # above 0.05 for six tests
+        (0.1, 0.049, "t", ": yes. The score is 0.100"),
+        (-0.1, 0.049, "t", "no, it moved away"),
+        (0.1, 0.051, "t", "no movement is shown"),
         (0.1, np.nan, "none", "could not be tested"),
     ],
 )
 def test_the_answer_follows_the_corrected_test(analysis, estimate, p, test, phrase):
-    tests = analysis.tests.assign(estimate=estimate, p=p, test=test)
+    tests = analysis.tests.assign(estimate=estimate, p_bonferroni=p, test=test)
+    assert exposure_tests(analysis)["family"].nunique() == 1
     changed = replace(analysis, tables=analysis.tables | {"tests": tests})
     assert text(exposure_answer(changed)).count(phrase) == 6
 
 
 def test_the_report_asks_and_describes(analysis):
     assert "Did NC move toward" in text(answer(analysis))
-    assert "same two lists" not in text(answer(analysis))
     assert "were withheld (the reverse in mouse01, mouse03, mouse05)" in text(methods(analysis))
 
 
-def test_one_unswapped_mouse_gets_a_caution_and_no_experiment_gets_nothing():
+@pytest.mark.parametrize(
+    ("swapped", "p", "reply"),
+    [([], 0.01, "perhaps"), ([], 0.2, "yes"), (EXPOSURE["swapped"], 0.01, "yes")],
+)
+def test_unequal_lists_that_were_not_swapped_give_no_yes(analysis, swapped, p, reply):
+    tests = analysis.tests.assign(estimate=0.1, p_bonferroni=0.01, p=p)
+    settings = analysis.provenance["settings"] | {"exposure": LISTS | {"swapped": swapped}}
+    changed = replace(
+        analysis, tables=analysis.tables | {"tests": tests}, provenance={"settings": settings}
+    )
+    assert f"All mice, period “early”: {reply}." in text(exposure_answer(changed))
+
+
+def test_no_experiment_gets_nothing():
     study = corrnet.synthetic.study(n_mice=1, fields_per_mouse=1, n_neurons=15, days=[1, 2], **EASY)
-    done, plain = (corrnet.analyze(study, exposure=x, **QUICK) for x in (LISTS, {}))
-    assert "same two lists" in text(exposure_answer(done))
+    plain = corrnet.analyze(study, **QUICK)
     assert not text(exposure_answer(plain))
     assert "exposure" not in set(plain.mice["statistic"])

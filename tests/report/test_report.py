@@ -129,10 +129,27 @@ def test_opening_names_a_control_that_changes_the_verdict(labelled):
 @pytest.mark.parametrize(
     ("estimate", "p", "phrases"),
     [
-        (0.1, 0.01, ["had higher NC", "lost 10%", "excess is clearly above", "NC was higher"]),
+        (
+            0.1,
+            0.01,
+            [
+                "had higher NC",
+                "response was 10%",
+                "excess is clearly above",
+                "NC was higher",
+            ],
+        ),
         (-0.1, 0.01, ["had lower NC", "more alike", "Random drift can do this", "NC was lower"]),
-        (0.1, 0.2, ["not clearly related", "no clear loss", "No excess that", "No clear diff"]),
-        (0.1, np.nan, ["0.100 (untested)", "estimated loss", "No excess could", "Too few animals"]),
+        (
+            0.1,
+            0.2,
+            ["not clearly related", "not clearly less alike", "No excess that", "No clear diff"],
+        ),
+        (
+            0.1,
+            np.nan,
+            ["0.100 (untested)", "showed a loss of", "No excess could", "Too few animals"],
+        ),
     ],
 )
 def test_the_words_follow_the_tests(labelled, estimate, p, phrases):
@@ -141,7 +158,8 @@ def test_the_words_follow_the_tests(labelled, estimate, p, phrases):
     analysis = changed(labelled[0], **tables)
     text = str([list(write(analysis)) for write in (answer, drift, published)])
     assert [phrase for phrase in phrases if phrase not in text] == []
-    for claim in ("had higher NC", "response lost", "is clearly above", "raised the accuracy"):
+    assert "showing it takes three sessions" in text
+    for claim in ("had higher NC", "%) less alike", "is clearly above", "raised the accuracy"):
         assert (claim in text) == (estimate > 0 and p < 0.05)
 
 

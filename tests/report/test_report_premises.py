@@ -50,7 +50,7 @@ def test_a_mouse_outside_every_period_is_counted():
     fields = {(f"m{seed}", "f"): responses(seed) for seed in range(3)}
     fields["late", "f"] = responses(3, days=[8, 9])
     text = opening(fields, periods={"first": (1, 2)})
-    assert "80 neurons in 4 fields of 4 mice" in text and "60 enter any one interval" in text
+    assert "80 neurons in 4 fields of 4 mice" in text and "60 are tracked between" in text
     assert "of 4 mice usable, 1 without such an interval" in text
     assert "leave out 1 mouse with no two sessions of a field within a period (late)" in text
 

@@ -14,7 +14,6 @@ from corrnet.analysis.verdicts import DECIDING
 from corrnet.plot._plan import UnavailableError
 from corrnet.plot.catalog import FIGURES
 from corrnet.report.answer import answer
-from corrnet.report.drift import drift
 from corrnet.report.page import write_page
 from corrnet.report.verdicts import lead
 
@@ -116,14 +115,6 @@ def test_movement_is_asked_for_unless_it_was_regressed_out(analysis, regress, co
     found = changed(analysis, verdicts=pd.concat([table, table.assign(control=control)]))
     settings = analysis.provenance["settings"] | {"regress": regress}
     assert phrase in opening(replace(found, provenance={"settings": settings}))
-
-
-def test_a_half_life_is_that_of_the_mean_constant(analysis):
-    mice = analysis.mice.copy()
-    mice.loc[mice["statistic"] == "decay_constant_signal", "value"] = [0.01, 0.1, 0.1, 0.19]
-    tests = analysis.tests.assign(p_bonferroni=0.001)
-    [table] = [b for b in drift(changed(analysis, mice=mice, tests=tests)) if hasattr(b, "rows")]
-    assert {row[0]: row[-1] for row in table.rows}["SC"] == "6.9 days, extrapolated"
 
 
 def test_a_study_like_the_demo_keeps_to_the_word_limits(analysis, tmp_path):

@@ -138,6 +138,13 @@ def test_auto_takes_the_mean_for_sparse_events(rng):
     assert corrnet.correlations(labelled(events)).attrs["center"] == "mean"
 
 
+@pytest.mark.parametrize(("n_flat", "center"), [(2, "median"), (3, "mean")])
+def test_auto_keeps_the_median_until_it_flattens_over_a_tenth(rng, n_flat, center):
+    values = rng.random((20, 12, 20))
+    values[:n_flat, :, 2:] = 0
+    assert corrnet.correlations(labelled(values), n_resamples=1).attrs["center"] == center
+
+
 def test_order_of_axes_and_days_does_not_matter(rng):
     responses = labelled([session(rng) for _ in range(3)], [1, 2, 10])
     scrambled = responses.isel(day=[2, 0, 1]).transpose("trial", "day", "stimulus", "neuron")

@@ -11,7 +11,7 @@ from helpers import labelled
 
 def test_drift_measures_agree_with_a_loop(rng):
     days = linear(rng, 2, input_drift=0.6) + rng.normal(1e4, 3, (60, 1, 1))
-    (a, b), (c, d) = np.median(np.split(days, 2, axis=-1), -1).swapaxes(0, 1)
+    (a, b), (c, d) = np.mean(np.split(days, 2, axis=-1), -1).swapaxes(0, 1)
 
     def measures(x, y):
         rows = [

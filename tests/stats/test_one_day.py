@@ -28,7 +28,9 @@ def test_every_value_is_the_plain_one_of_the_listed_pairs(tmp_path):
     study = corrnet.synthetic.study(
         n_mice=1, fields_per_mouse=1, n_neurons=40, days=[1, 3], lost=0.2
     )
-    corrnet.analyze(study, robustness=False, resampling="none", **QUICK).save(tmp_path)
+    corrnet.analyze(study, robustness=False, resampling="none", center="median", **QUICK).save(
+        tmp_path
+    )
     analysis = corrnet.Analysis.load(tmp_path)
     pairs = analysis.pairs("mouse01", "field1")
     assert list(pairs) == ["day", "neuron_i", "neuron_j", "signal", "noise", "distance"]
@@ -37,9 +39,14 @@ def test_every_value_is_the_plain_one_of_the_listed_pairs(tmp_path):
     assert row.noise == analysis.correlations("mouse01", "field1").noise.sel(at)
     assert row.distance == pytest.approx(pdist(position[[at["neuron_i"], at["neuron_j"]]])[0])
     day = pairs[pairs.day == 3]
-    plain = [day.signal.mean(), day.noise.mean(), day.signal.corr(day.noise)]
+    field = study["mouse01", "field1"]
+    relation = corrnet.correlogram(field, n_halvings=2).cross.sel(shift=0)
+    assert one(analysis.mice, statistic=NAMES[2], period="all").value == pytest.approx(relation)
+    plain = [day.signal.mean(), day.noise.mean()]
     plain += [stats.linregress(day.distance, day.noise).slope]
-    found = [one(analysis.mice, statistic=name, period="day 3").value for name in NAMES]
+    found = [
+        one(analysis.mice, statistic=name, period="day 3").value for name in NAMES[:2] + NAMES[3:]
+    ]
     assert found == pytest.approx(plain, rel=1e-4)
     near = pairs.noise[pairs.distance.between(64, 128, "left")].mean()
     assert one(

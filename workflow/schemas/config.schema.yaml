@@ -741,10 +741,21 @@ properties:
     type: integer
   center:
     title: Center
-    description: 'How trials become a tuning curve. `auto` is the median, unless most neurons'' median
-      tuning
+    description: 'How trials become a tuning curve in the stored correlations and the published statistics.
 
-      is flat; it is decided once a study.'
+      `auto` is the paper''s median, unless that flattens the tuning of over a tenth of the active
+
+      cells. It is decided once a study.'
+    default: auto
+    enum:
+    - auto
+    - median
+    - mean
+    type: string
+  own_center:
+    title: Own Center
+    description: The same for drift and the one-day statistics. `auto` is the mean, unless `center` is
+      set.
     default: auto
     enum:
     - auto
@@ -856,7 +867,9 @@ properties:
     type: integer
   regress:
     title: Regress
-    description: Covariates, or `population_mean`, to regress out of each neuron's trial noise.
+    description: 'What to regress out of each neuron''s responses: covariates, `population_mean`, or
+
+      `previous_trial`, which is its own response on the trial before and needs `trial_time`.'
     default: []
     anyOf:
     - items:

@@ -9,12 +9,12 @@ from corrnet._seeds import random_ranks
 from corrnet.analysis.planning.mice import planned_intervals
 from corrnet.errors import InputError, tell
 from corrnet.settings import Settings
+from corrnet.stats.controls import only_trials
 from corrnet.stats.periods import IntervalSet
-from corrnet.study import DIMS, Study
+from corrnet.study import Study
 
 MIN_NEURONS, MIN_TRIALS = 8, 4
 SMALLEST_SHARE = 1 / 3  # of the median field; a smaller one would add more noise than knowledge
-BY_TRIAL = ("day", "stimulus", "trial")
 
 
 class PilotField(NamedTuple):
@@ -34,8 +34,7 @@ class PilotField(NamedTuple):
             return data
         counts = np.round(self.happened.sum(axis=2, keepdims=True) * trials / self.size[1])
         # Trials are hidden and not removed, so that the others keep their place in time.
-        kept = xr.DataArray(random_ranks(self.happened, rng) < counts, dims=BY_TRIAL)
-        return data.assign(responses=data.responses.where(kept).transpose(*DIMS))
+        return only_trials(data, random_ranks(self.happened, rng) < counts)
 
 
 def large_enough(study: Study, settings: Settings) -> list[PilotField]:

@@ -110,6 +110,7 @@ def cost(step: str, surveys: Surveys, settings: Settings) -> Cost:
 
 def _summary(sizes: _Sizes, settings: Settings, varied: bool) -> tuple[float, float]:
     tracked = sizes.all_tracked.sum()
+    correlogram = 90 * (sizes.days * sizes.pairs / sizes.blocks).max()
     same_day_control = (24 * (sizes.days - 1) @ sizes.pairs + 26 * tracked) * sizes.in_batch
     label_shuffle = 105 * min(tracked * sizes.in_batch, 2**23)
     one_day = (100 * (sizes.pairs / sizes.blocks).max()) + 40 * sizes.pairs.sum() * sizes.in_batch
@@ -119,7 +120,7 @@ def _summary(sizes: _Sizes, settings: Settings, varied: bool) -> tuple[float, fl
     held += stored if stored < 2 * SMALL_BYTES else 0
     seconds = settings.n_halvings * (1e-7 * tracked + 8 * sizes.resample_seconds)
     if varied:
-        n_variants = 7 * settings.robustness + 2 * len(settings.stimulus_subsets)
+        n_variants = 9 * settings.robustness + 2 * len(settings.stimulus_subsets)
         n_variants += 6 * bool(settings.pair_label)
         n_variants += (
             bool(settings.compare)
@@ -130,7 +131,7 @@ def _summary(sizes: _Sizes, settings: Settings, varied: bool) -> tuple[float, fl
         seconds = n_variants * (seconds + settings.n_resamples * sizes.resample_seconds)
     else:
         seconds = 2 * seconds + 2e-6 * tracked
-    return held + max(same_day_control, label_shuffle, one_day), seconds
+    return held + max(correlogram, same_day_control, label_shuffle, one_day), seconds
 
 
 def largest_step(surveys: Surveys, settings: Settings) -> tuple[str, float]:

@@ -8,7 +8,7 @@ import xarray as xr
 from corrnet._kernels.pairs import pairs_among
 from corrnet.analysis.trial_classes import class_members, shared_counts
 from corrnet.settings import Settings
-from corrnet.stats._decoder import equal_trials
+from corrnet.stats._decoder import decodable
 from corrnet.stats._sessions import min_trials
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.periods import lagged_days
@@ -57,7 +57,7 @@ def design_of(field: Field, data: xr.Dataset, settings: Settings) -> FieldDesign
         np.sum(active, axis=1).tolist(),
         np.sum(np.array(active)[:-1] & np.array(active)[1:], axis=1).tolist(),
         shared,
-        equal_trials(controlled) is not None,
+        decodable(data.responses.values) is not None,
         bool(classes and (shared_counts(class_members(data, classes)) >= least).any()),
     )
 

@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 
 from corrnet.analysis.preflight.copies import copies, fingerprints
+from corrnet.analysis.sizes import sizes_of
 from corrnet.analysis.trial_classes import class_members, shared_counts
 from corrnet.errors import InputError, refuse
 from corrnet.io.labels import labels
@@ -87,6 +88,7 @@ def survey_field(field: Field, settings: Settings, others: Sequence[Field] = ())
         if (label := settings.pair_label)
         else [],
         "shape": list(data.responses.shape),
+        "sizes": list(sizes_of(data.responses.values)),
         "class_stimuli": _class_stimuli(field, data, settings),
     }
 
