@@ -221,7 +221,7 @@ def test_editing_a_level_reruns_only_the_comparison(tmp_path, monkeypatch):
     assert (first[0] == second[0], first[1] == second[1]) == (True, False)
 
 
-def test_groups_meet_on_equal_trials_so_one_mouse_reruns_anothers_job(tmp_path, monkeypatch):
+def test_a_mouses_job_is_cut_to_the_trials_of_the_other_group(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def graph_of(n_trials):
@@ -230,11 +230,11 @@ def test_groups_meet_on_equal_trials_so_one_mouse_reruns_anothers_job(tmp_path, 
         sheet = sheet_of(fields, folder)
         sheet.write_text(sheet.read_text().replace("condition", "group"))
         settings = Settings.check({"fields": sheet, "name": "study", "robustness": False})
-        inputs = Inputs(settings, code_keys(settings))
         for mouse in ("m1", "m2"):
+            inputs = Inputs(settings, code_keys(settings))
             (output := inputs.output("read", mouse)).mkdir(parents=True, exist_ok=True)
             inputs.read(mouse, output, output)
-        inputs.survey()
+        (inputs := Inputs(settings, code_keys(settings))).survey()
         return Graph(settings, inputs.code, inputs.fields())
 
     alike, unlike, job = graph_of(24), graph_of(10), Job("robustness", "m1")

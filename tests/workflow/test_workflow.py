@@ -148,7 +148,7 @@ def test_a_second_run_does_nothing_even_on_other_cores_and_without_snakemakes_me
 def test_a_changed_setting_reruns_what_it_affects(project):
     assert project.run("--dry-run", bins=4) == SUMMARIES | LAST
     changed = project.run("results/my_data/tests.csv", "--dry-run", max_lag=1)
-    assert changed == {"summarize_mouse": 3, "run_tests": 1}
+    assert changed == {"summarize_mouse": 3, "robustness": 3, "run_tests": 1}
 
 
 def test_every_setting_reaches_the_tables_key_unless_it_is_declared_irrelevant(project):
