@@ -52,8 +52,15 @@ class ReadingKeywords(TypedDict, total=False):
     days: Sequence[float]
     rate: float | None
     times: str | None
+    times_column: str | None
     trials: str | None
     frames: str | None
+    time_column: str | None
+    frame_column: str | None
+    direction_column: str | None
+    speed_column: str | None
+    min_likelihood: float | None
+    max_lost: float
     stimulus: Sequence[str]
     stimulus_bins: int | Sequence[float]
     stimulus_range: Sequence[float] | None
@@ -63,6 +70,7 @@ class ReadingKeywords(TypedDict, total=False):
     stimuli: float | Sequence[str | float]
     exclude_stimuli: float | Sequence[str | float]
     part: int | None
+    trials_count_from: Literal["session", "run"] | None
     onset: str | None
     covariates: Sequence[str]
     unit: Literal["frames", "seconds", "milliseconds"] | None

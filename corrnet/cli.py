@@ -75,7 +75,7 @@ def _add_init(parser: argparse.ArgumentParser) -> None:
 
 
 def _init(options: argparse.Namespace) -> None:
-    from corrnet.io.starter import write_starter
+    from corrnet.io.settings_file import write_starter
 
     sheet, settings = write_starter(options.folder)
     print(f"Fill in {sheet} and {settings}. Then, beside them: corrnet check")
@@ -132,7 +132,7 @@ def _add_inspect(parser: argparse.ArgumentParser) -> None:
 
 
 def _inspect(options: argparse.Namespace) -> None:
-    from corrnet.io.deposit.inspection import inspect
+    from corrnet.io.deposit.draft import inspect
     from corrnet.io.settings_file import read_settings
 
     settings = corrnet.Settings.check(read_settings(*filter(None, [options.configfile])))

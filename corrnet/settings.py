@@ -186,11 +186,25 @@ class Reading(Options):
     times: str | None = None
     """Each frame's time: an array in the same file, or a file of its own. It is in seconds, unless
     a column's name or `rate` shows that it is in milliseconds."""
+    times_column: str | None = None
+    """The column of the file `times` that has each frame's time."""
     trials: str | None = None
     """The table of trials, or the name of an NWB file's intervals."""
     frames: str | None = None
     """A table with a row for each frame: its stimulus or position, its trial or lap, and
     covariates. Beside `trials`, it gives only covariates."""
+    time_column: str | None = None
+    """The column of `frames` with each row's time, on the recording's clock."""
+    frame_column: str | None = None
+    """The column of `frames` that says which frame of the recording each row belongs to."""
+    direction_column: str | None = None
+    """The column of `frames` with the running direction, if it is not to be found from position."""
+    speed_column: str | None = None
+    """The column of `frames` with the speed for `min_speed`, if it is not called `speed`."""
+    min_likelihood: Fraction | None = None
+    """Tracked positions that are less sure than this, as DeepLabCut states it, are missing."""
+    max_lost: Fraction = 0.1
+    """The share of a day's trials or frames that may be lost in reading. More is an error."""
     stimulus: tuple[str, ...] = ()
     """The column of `trials` or `frames`, or an array in the same file, that names each trial's
     stimulus. With several, each combination of their values is a stimulus."""
@@ -213,6 +227,9 @@ class Reading(Options):
     part: int | None = Field(None, ge=1)
     """Which of the folders that Suite2p joined in one run this row is, counted from 1. If the sheet
     has a day for each folder, they are taken in order."""
+    trials_count_from: Literal["session", "run"] | None = None
+    """For days that are joined in one file: whether a day's trials count from its own first frame,
+    or from that of the whole run. It is needed where both would fit."""
     onset: str | None = None
     """The column of `trials` with each trial's start, if its name is unusual."""
     covariates: tuple[str, ...] = ()
@@ -258,7 +275,7 @@ class Reading(Options):
     """The column of NWB's ROI table, or an array in the same file, with each ROI's id. Alone, it
     names a cell on every day; with `match`, the match table holds these ids."""
 
-    @field_validator("unit", "window_unit", "match_among", mode="before")
+    @field_validator("unit", "window_unit", "match_among", "trials_count_from", mode="before")
     @classmethod
     def _any_spelling(cls, value: Any) -> Any:
         word = value.lower() if isinstance(value, str) else value
@@ -289,7 +306,15 @@ class Reading(Options):
         text = re.sub(r"(?<=\d),(?=\d)", ".", text) if re.search("[ ;:]", text) else text
         return [word for word in re.split(r"[\s,;:]+", text) if word != "to"]
 
-    @field_validator("rate", "neuropil", "match_threshold", "min_speed", mode="before")
+    @field_validator(
+        "rate",
+        "neuropil",
+        "match_threshold",
+        "min_speed",
+        "min_likelihood",
+        "max_lost",
+        mode="before",
+    )
     @classmethod
     def _decimal_comma(cls, value: Any) -> Any:
         return value.replace(",", ".") if isinstance(value, str) else value

@@ -1,14 +1,15 @@
 """What readers are given, and what they hand on: a day's ROIs, traces, and trials once cut."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
-from corrnet.io.containers import StoredArray
+from corrnet.io.stored import StoredArray
 from corrnet.settings import Reading
 
 NEUROPIL_SHARE = 0.7  # Suite2p's default
@@ -121,3 +122,25 @@ class Day:
     simulated: bool = False
     applied: dict[str, Any] = field(default_factory=dict)  # as in `Traces`
     frames: np.ndarray | None = None  # each trial's first frame and the one after its last
+
+
+# What a reader declares about itself.
+
+
+# Shared code applies these to every reader's trials, and to every reader's continuous traces.
+SELECTING = frozenset({"stimuli", "exclude_stimuli"})
+CUTTING = SELECTING | {
+    *("trials", "stimulus", "onset", "covariates", "unit", "first_frame", "rate", "times"),
+    *("window", "baseline", "window_unit", "dff", "frames"),
+}
+
+
+class Format(NamedTuple):
+    """A format of recording."""
+
+    name: str  # as messages and the provenance call it
+    recognises: Callable[[Source], bool]  # by content, and without loading any large array
+    read: Callable[[Source], Traces | Iterator[Day] | xr.Dataset]
+    options: frozenset[str]  # those of `Reading` that it uses, apart from the matching of cells
+    # The files that it may open beside or under a path, judged without opening any.
+    companions: Callable[[Path], list[Path]] = lambda path: []

@@ -1,21 +1,28 @@
 """A field as plain values, which a job can be handed: its files, and how each is read."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from copy import deepcopy
 from functools import cache, partial
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import xarray as xr
 
 from corrnet import synthetic
-from corrnet.errors import reading
-from corrnet.io.matching.formats import companions
-from corrnet.io.readers.formats import FORMATS
+from corrnet.errors import InputError, reading
+from corrnet.io.matching.cells import companions, usable_options
+from corrnet.io.options import OF_FRAMES, unusable
+from corrnet.io.readers.formats import FORMATS, format_of
+from corrnet.io.readers.long_table import LONG_TABLE
 from corrnet.io.readers.ready import READY
+from corrnet.io.readers.trace_table import TRACE_TABLE, own_part
 from corrnet.io.recording import Owner, Source
+from corrnet.io.tables import read_table
 from corrnet.settings import Reading
-from corrnet.study import Field, site_of
+from corrnet.study import Field, site_of, spelling
 
 FILE_OPTIONS = ("trials", "frames", "match", "times")
 
@@ -93,3 +100,136 @@ def _read(row: Row, with_onset: bool) -> xr.Dataset:
 
 def _copy_of(read: Callable[[], xr.Dataset]) -> xr.Dataset:
     return read().copy(deep=True)
+
+
+# Each row's format, from a look at its files, and the options that this format can use.
+
+
+WITH_NEUROPIL = ("Suite2p", "NWB")  # the formats that can have one with no `neuropil_variable`
+
+
+def identify(rows: Sequence[Row], folder: Path) -> tuple[list[Row], list[str]]:
+    """The rows whose sessions can be read, and the problems of the others.
+
+    Each session gets its `format`, and keeps only the options that are usable with it.
+    """
+    identified, problems = [], []
+    for row in map(deepcopy, rows):
+        own: list[str] = []
+        for session, source in zip(row["sessions"], sources_of(row), strict=True):
+            try:
+                own += [f"{session['line']}: {text}" for text in _identify(session, source, folder)]
+            except InputError as error:
+                own.append(str(error))
+        problems += own
+        identified += [] if own else [row]
+    return identified, problems
+
+
+def unused_settings(rows: Sequence[Row], defaults: Reading) -> list[str]:
+    """A problem for each setting for all rows that none of a study's identified rows can use."""
+    usable = {name for row in rows for session in row["sessions"] for name in session["usable"]}
+    # With no window it describes nothing, and the starter settings have it.
+    unused = set(defaults.model_dump(exclude_defaults=True)) - usable - {"window_unit"}
+    return list(unusable(unused, defaults, "the rows of this sheet")) if rows else []
+
+
+def counted_twice(rows: Sequence[Row]) -> Iterator[str]:
+    """One recording under two fields. A long table can hold many, and says whose each row is."""
+    first: dict[tuple, tuple[Row, str]] = {}
+    for row in rows:
+        for session in (each for each in row["sessions"] if each["format"] != LONG_TABLE.name):
+            key = session["file"], session.get("own_part")
+            key += tuple(map(session["options"].get, ("variable", "trials", "frames", "part")))
+            other, line = first.setdefault(key, (row, session["line"]))
+            if other is not row:
+                yield f"{line} and {session['line']} name the same file, so it would count twice."
+    yield from _not_told_apart(rows)
+
+
+def _not_told_apart(rows: Sequence[Row]) -> Iterator[str]:
+    """Two conditions of one field and day in a file from which each would not get its own part."""
+    sessions: dict[tuple, list[tuple[Row, Row]]] = {}
+    for row in rows:
+        for session in row["sessions"]:
+            key = row["mouse"], site_of(row["field"]), session["day"]
+            sessions.setdefault(key, []).append((row, session))
+    for (row, one), (other_row, other) in (
+        pair for same_day in sessions.values() for pair in combinations(same_day, 2)
+    ):
+        both, options = f"{one['line']} and {other['line']}", (one["options"], other["options"])
+        if one["file"] == other["file"] and len({each.get("variable") for each in options}) == 1:
+            if one["format"] == LONG_TABLE.name:
+                yield f"{both} name the same table. Save each condition in a file of its own."
+            elif one["format"] == "Suite2p" and not all("part" in each for each in options):
+                yield (
+                    f"{both} name the same Suite2p run. Say which of its recordings each is, as "
+                    "`part`; it is 1 for both if Suite2p was given one folder."
+                )
+        columns = row["columns"].items()
+        differing = [name for name, cell in columns if cell != other_row["columns"][name]]
+        for option in "trials", "frames":
+            path, other_path = (Path(each.get(option, "")) for each in options)
+            is_shared = path == other_path and path.is_file()
+            if is_shared and (name := _column_with_both(path, differing, row, other_row)):
+                yield (
+                    f"{both} name the same `{option}`, whose `{name}` holds both of their "
+                    "conditions. Save each condition's rows in a file of its own."
+                )
+
+
+def _column_with_both(path: Path, names: Sequence[str], *rows: Row) -> str | None:
+    """The first of these columns in which a table has the value of each of the rows."""
+    for name in names:
+        with suppress(InputError):  # it has no such column
+            found = set(map(spelling, read_table(path, [name], as_text=True)[name]))
+            if all(spelling(row["columns"][name]) in found for row in rows):
+                return name
+    return None
+
+
+def simplified(row: Row) -> Row:
+    """A field that is one ready array, with no options, as just its `file`."""
+    session, *others = row["sessions"]
+    if (
+        others
+        or session["options"]
+        or session["day"] is not None
+        or session["format"] != READY.name
+    ):
+        return row
+    return {name: each for name, each in row.items() if name != "sessions"} | {
+        "file": session["file"]
+    }
+
+
+def _identify(session: Row, source: Source, folder: Path) -> list[str]:
+    found, options = format_of(source), session["options"]
+    usable = found.options | (frozenset() if found is LONG_TABLE else {"match"})
+    usable |= OF_FRAMES if "frames" in usable and "frames" in options else frozenset()
+    has_neuropil = "neuropil_variable" in options or found.name in WITH_NEUROPIL
+    if options.get("neuropil") and not has_neuropil:
+        usable -= {"neuropil"}
+    if found is TRACE_TABLE and len({owner[:2] for owner in source.sharing}) > 1:
+        session["own_part"] = repr(own_part(source))
+    problems = list(_missing_files(options, usable, found.name, folder))
+    if "match" in usable and not problems:
+        usable |= usable_options(source.options)
+    session["options"] = {name: value for name, value in options.items() if name in usable}
+    session |= {"format": found.name, "usable": sorted(usable)}
+    user = f"this row ({found.name})"
+    return [*problems, *unusable(set(source.typed) - usable, source.options, user)]
+
+
+def _missing_files(options: dict, usable: frozenset[str], kind: str, folder: Path) -> Iterator[str]:
+    # `times`, and an NWB file's `trials`, may name something inside the recording's file.
+    for name in (
+        {"match", "trials", "frames"}
+        & usable
+        & set(options) - ({"trials"} if kind == "NWB" else set())
+    ):
+        found = locate(options[name], folder)
+        if name == "trials" and found.is_dir():
+            yield f"`{name}` is the folder {options[name]!r}; name the file in it."
+        elif options[name] != "aligned" and not found.exists():
+            yield f"`{name}` is {options[name]!r}, but there is no {found}."

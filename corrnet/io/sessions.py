@@ -12,12 +12,12 @@ import xarray as xr
 
 from corrnet.errors import InputError, reading, refuse
 from corrnet.io.labels import labels, natural_key
-from corrnet.io.matching.cells import MISSING, match_cells
+from corrnet.io.matching.cells import match_cells
+from corrnet.io.matching.matches import MISSING
 from corrnet.io.options import cut_differently
-from corrnet.io.readers.format import Format
-from corrnet.io.recording import Day, Source, Traces
+from corrnet.io.recording import Day, Format, Source, Traces
 from corrnet.io.trials.cutting import cut
-from corrnet.io.trials.selection import select
+from corrnet.io.trials.table import select
 from corrnet.study import DIMS, size_problems, spelling
 
 

@@ -10,14 +10,22 @@ import pandas as pd
 from corrnet._keywords import ReadingKeywords
 from corrnet.errors import InputError, refuse
 from corrnet.io.days import parse_dates, parse_days
-from corrnet.io.identification import counted_twice, identify, simplified, unused_settings
 from corrnet.io.levels import compared, unified, unknown_columns
 from corrnet.io.netcdf import write_netcdf
 from corrnet.io.options import misspelt_columns, of_the_field
 from corrnet.io.output import file_name, replacing
-from corrnet.io.readers.format import SELECTING
-from corrnet.io.rows import FILE_OPTIONS, Row, from_row, locate
-from corrnet.io.tables.table import read_table
+from corrnet.io.recording import SELECTING
+from corrnet.io.rows import (
+    FILE_OPTIONS,
+    Row,
+    counted_twice,
+    from_row,
+    identify,
+    locate,
+    simplified,
+    unused_settings,
+)
+from corrnet.io.tables import read_table
 from corrnet.settings import Reading, Settings
 from corrnet.study import Study, site_of, spelling, split_names
 

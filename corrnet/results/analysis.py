@@ -12,7 +12,7 @@ import xarray as xr
 
 from corrnet.errors import InputError, tell
 from corrnet.io.output import file_name, write_csv, write_text
-from corrnet.io.tables.table import read_text
+from corrnet.io.tables import read_text
 from corrnet.results.correlations import (
     as_matrices,
     as_pairs,

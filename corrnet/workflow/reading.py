@@ -106,8 +106,7 @@ class Inputs:
     def read(self, mouse: str, output: Path, draft: Path) -> None:
         """Cut and survey a mouse's fields into `draft`, which is to become `output`."""
         from corrnet.analysis.preflight.survey import survey_field
-        from corrnet.io.identification import identify, simplified
-        from corrnet.io.rows import from_row
+        from corrnet.io.rows import from_row, identify, simplified
 
         self.states = {mouse: self.state(mouse)} if mouse in self.mice else {}
         if not (self.states and output.name.startswith(self.key("read", mouse))):
@@ -153,7 +152,7 @@ class Inputs:
                 fields.append(field | {"state": self.states[mouse]})
         listed, surveys = ([field[name] for field in fields] for name in ("listed", "survey"))
         if self.sheet:
-            from corrnet.io.identification import counted_twice, unused_settings
+            from corrnet.io.rows import counted_twice, unused_settings
 
             refuse(
                 self.sheet,

@@ -15,7 +15,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from corrnet import InputError
-from corrnet.io.containers import arrays_in, holds_arrays, is_matlab, pick, stored
+from corrnet.io import stored
+from corrnet.io.containers import arrays_in, holds_arrays, is_matlab, pick
 
 VALUES = np.arange(1200.0).reshape(30, 40)
 

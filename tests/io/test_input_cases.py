@@ -15,7 +15,7 @@ from scipy.io import savemat
 
 import corrnet
 from corrnet.cli import main
-from corrnet.io.containers import stored
+from corrnet.io import stored
 from corrnet.io.pickles import load_npy
 
 import reference

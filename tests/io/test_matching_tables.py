@@ -10,7 +10,8 @@ from numpy.testing import assert_array_equal
 from scipy.io import savemat
 
 import corrnet
-from corrnet.io.matching.cells import MISSING, match_cells
+from corrnet.io.matching.cells import match_cells
+from corrnet.io.matching.matches import MISSING
 from corrnet.io.recording import Day, Owner, Rois, Source
 from corrnet.settings import Reading
 

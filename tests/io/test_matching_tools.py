@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 from scipy.io import savemat
 
 import corrnet
-from corrnet.io.matching.formats import companions, usable_options
+from corrnet.io.matching.cells import companions, usable_options
 from corrnet.settings import Reading
 
 from lab import FRAMES, notes, numbered, read, rois_of, write_suite2p, write_table, write_trials

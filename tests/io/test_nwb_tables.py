@@ -7,10 +7,9 @@ from numpy.testing import assert_allclose
 from nwb_files import add_plane, add_series, add_table, nwb_file
 
 import corrnet
-from corrnet.io.containers import stored
-from corrnet.io.readers.nwb import masks as nwb_masks
-from corrnet.io.readers.nwb.curation import curation_of
-from corrnet.io.readers.nwb.tables import read_intervals
+from corrnet.io import stored
+from corrnet.io.readers import nwb
+from corrnet.io.readers.nwb import curation_of, read_intervals
 
 from lab import notes, numbered, read, rois_of, write_table
 
@@ -107,7 +106,7 @@ def test_a_match_table_can_hold_ids(tmp_path):
 @pytest.mark.parametrize("chunk", [None, 4, 9])
 @pytest.mark.parametrize("dtype", [bool, "f4"])
 def test_centres_of_image_masks(tmp_path, monkeypatch, rng, shape, chunk, dtype):
-    monkeypatch.setattr(nwb_masks, "TILE_BYTES", 200)
+    monkeypatch.setattr(nwb, "TILE_BYTES", 200)
     monkeypatch.setattr(stored, "BLOCK_BYTES", 200)
     masks = (rng.random(shape) * (rng.random(shape) < 0.1)).astype(dtype)
     masks[0] = 0
@@ -115,7 +114,7 @@ def test_centres_of_image_masks(tmp_path, monkeypatch, rng, shape, chunk, dtype)
         file.create_dataset(
             "image_mask", data=masks, chunks=chunk and (chunk, 3, 4, 2)[: masks.ndim]
         )
-        centres = nwb_masks.centres(file)
+        centres = nwb.centres(file)
     assert np.isnan(centres[0]).all()
     assert_allclose(centres[1:], [np.argwhere(mask).mean(axis=0) for mask in masks[1:]])
 

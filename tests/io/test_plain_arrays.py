@@ -14,7 +14,7 @@ from test_containers import MATLAB, WRITERS, cell, save_hdf5, write_hollow
 
 import corrnet
 from corrnet import InputError
-from corrnet.io.containers import stored
+from corrnet.io import stored
 from corrnet.study import DIMS
 
 TRACES = 100.0 * np.arange(4)[:, None] + np.arange(60)  # 100 times the row, plus the frame

@@ -10,9 +10,9 @@ from table_files import field, listed, study, workbook
 
 from corrnet import InputError
 from corrnet.io.days import parse_days
+from corrnet.io.own_rows import own_rows
 from corrnet.io.recording import Owner, Source
-from corrnet.io.tables.owners import own_rows
-from corrnet.io.tables.table import numbers, read_table
+from corrnet.io.tables import numbers, read_table
 from corrnet.settings import Reading
 
 AXES = {"day": [1, 3], "neuron": range(3), "stimulus": [0, 22.5], "trial": range(4)}

@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose
 from scipy.io import savemat
 
 import corrnet
-from corrnet.io.containers import StoredArray
 from corrnet.io.labels import labels
+from corrnet.io.stored import StoredArray
 from corrnet.io.trials.window_means import window_means
 
 from lab import FRAMES, ONSETS, notes, numbered, read, write_suite2p, write_table, write_trials

@@ -206,6 +206,13 @@ $defs:
 
           a column''s name or `rate` shows that it is in milliseconds.'
         title: Times
+      times_column:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The column of the file `times` that has each frame's time.
+        title: Times Column
       trials:
         anyOf:
         - type: string
@@ -222,6 +229,51 @@ $defs:
 
           covariates. Beside `trials`, it gives only covariates.'
         title: Frames
+      time_column:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The column of `frames` with each row's time, on the recording's clock.
+        title: Time Column
+      frame_column:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The column of `frames` that says which frame of the recording each row belongs to.
+        title: Frame Column
+      direction_column:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The column of `frames` with the running direction, if it is not to be found from
+          position.
+        title: Direction Column
+      speed_column:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The column of `frames` with the speed for `min_speed`, if it is not called `speed`.
+        title: Speed Column
+      min_likelihood:
+        title: Min Likelihood
+        description: Tracked positions that are less sure than this, as DeepLabCut states it, are missing.
+        default: null
+        anyOf:
+        - maximum: 1
+          minimum: 0
+          type: number
+        - type: 'null'
+      max_lost:
+        title: Max Lost
+        description: The share of a day's trials or frames that may be lost in reading. More is an error.
+        default: 0.1
+        maximum: 1
+        minimum: 0
+        type: number
       stimulus:
         title: Stimulus
         description: 'The column of `trials` or `frames`, or an array in the same file, that names each
@@ -325,6 +377,19 @@ $defs:
 
           has a day for each folder, they are taken in order.'
         title: Part
+      trials_count_from:
+        title: Trials Count From
+        description: 'For days that are joined in one file: whether a day''s trials count from its own
+          first frame,
+
+          or from that of the whole run. It is needed where both would fit.'
+        default: null
+        anyOf:
+        - enum:
+          - session
+          - run
+          type: string
+        - type: 'null'
       onset:
         anyOf:
         - type: string
@@ -1067,8 +1132,15 @@ properties:
       days: []
       rate: null
       times: null
+      times_column: null
       trials: null
       frames: null
+      time_column: null
+      frame_column: null
+      direction_column: null
+      speed_column: null
+      min_likelihood: null
+      max_lost: 0.1
       stimulus: []
       stimulus_bins: []
       stimulus_range: null
@@ -1078,6 +1150,7 @@ properties:
       stimuli: []
       exclude_stimuli: []
       part: null
+      trials_count_from: null
       onset: null
       covariates: []
       unit: null

@@ -1,16 +1,19 @@
 """The inferred sheet and the account of it, with `?` wherever the user has to decide."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import count, groupby
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from corrnet.io.deposit.candidates import OPEN, Candidate, Row
-from corrnet.io.deposit.inventory import Inventory
-from corrnet.io.output import write_csv, write_text
-from corrnet.io.tables.table import read_table
+from corrnet.errors import InputError
+from corrnet.io.deposit.inventory import Inventory, take_inventory
+from corrnet.io.deposit.layout import OPEN, Candidate, Row, infer
+from corrnet.io.deposit.unpack import unpack
+from corrnet.io.output import checksum, write_csv, write_text
+from corrnet.io.tables import read_table
+from corrnet.settings import Deposit, Reading
 
 MAX_OPTIONS = 12
 BLANK = dict.fromkeys(("mouse", "field", "path", "variable", "axes", "days"), OPEN)
@@ -101,3 +104,37 @@ def _ranges(lines: list[int]) -> str:
     ]
     text = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
     return f"line{'s' * (len(lines) > 1)} {text}"
+
+
+# `corrnet inspect`: list what is in a file, folder or zip, and draft its sheet.
+
+
+def inspect(path: Path, output: Path, expected: Deposit, options: Reading) -> str:
+    """Write `fields.csv` and `layout.txt` into `output`, and return what to tell the user.
+
+    If those names are taken, the files are numbered. A zip is unpacked into `output`, once.
+    """
+    if not path.exists() and not path.is_symlink():
+        raise InputError(f"{path}: there is no such file or folder. Check the path.")
+    try:
+        if path.suffix.lower() == ".zip" and path.is_file():
+            archive, path = path, output / f"files-{checksum([path])[:12]}"
+            if not path.exists():
+                unpack(archive, path)
+        inventory = take_inventory(path)
+        sheet, layout = _free_names(output)
+        draft = write_draft(inventory, infer(inventory, expected, options), sheet, layout)
+    except OSError as error:
+        raise InputError(f"{error}. Check the path, or choose another --output.") from None
+    lines = [*inventory.lines(), "", *draft.findings]
+    lines += [f"{sheet}: {problem}" for problem in draft.problems]
+    if draft.problems and not (expected.days and expected.n_stimuli and expected.n_trials):
+        lines.append("With --days, --stimuli and --trials, more can be inferred.")
+    return "\n".join([*lines, f"Wrote {sheet} and {layout}."])
+
+
+def _free_names(folder: Path) -> tuple[Path, Path]:
+    taken = {path.name.partition(".")[0].lower() for path in folder.glob("*.*")}
+    endings = ("" if number == 1 else f"-{number}" for number in count(1))
+    ending = next(each for each in endings if not taken & {f"fields{each}", f"layout{each}"})
+    return folder / f"fields{ending}.csv", folder / f"layout{ending}.txt"

@@ -1,6 +1,7 @@
 """What a file or folder holds: arrays with their shapes, and tables with their columns."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -8,11 +9,40 @@ from typing import NamedTuple
 import numpy as np
 
 from corrnet.errors import InputError, reading
-from corrnet.io.containers import SUFFIXES, StoredArray, arrays_in, holds_arrays
-from corrnet.io.deposit.annex import REMEDY, is_pointer_file, refuse_pointers
+from corrnet.io.containers import SUFFIXES, arrays_in, holds_arrays
 from corrnet.io.deposit.listing import files_below
 from corrnet.io.labels import natural_key
-from corrnet.io.tables.cells import grids
+from corrnet.io.stored import StoredArray
+from corrnet.io.tables import grids
+
+# git-annex pointers: what a GIN repository's own archive holds in place of its data.
+
+
+POINTER_BYTES = 1024
+REMEDY = "Use the zip on the DOI's own page, not the repository's archive, or run `git annex get`."
+
+
+def is_pointer(content: bytes) -> bool:
+    """Whether this is a pointer file's text, or the target of a link into the annex."""
+    return content.lstrip(b"./").startswith((b"annex/objects/", b"git/annex/"))
+
+
+def is_pointer_file(path: Path) -> bool:
+    """Whether a file stands for content that was never fetched."""
+    if path.is_symlink() and not path.exists():
+        return is_pointer(bytes(path.readlink()))
+    return path.is_file() and path.stat().st_size <= POINTER_BYTES and is_pointer(path.read_bytes())
+
+
+def refuse_pointers(source: Path, pointers: Sequence[str], names: Sequence[str]) -> None:
+    """Raise if no file of arrays is real. A stray pointer among real data stops nothing."""
+    real = set(names) - set(pointers)
+    if pointers and not any(name.lower().endswith(SUFFIXES) for name in real):
+        raise InputError(
+            f"{source}: holds git-annex pointers in place of data ({len(pointers):,}, such as "
+            f"{pointers[0]!r}). {REMEDY}"
+        )
+
 
 TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".7z")

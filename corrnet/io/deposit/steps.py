@@ -94,7 +94,7 @@ class DepositFolder:
         Each survey has its field's `mouse`, `days`, `shape` (day, neuron, stimulus, trial) and
         the `duplicates` that were left out of that shape.
         """
-        from corrnet.io.deposit.candidates import wrong_totals
+        from corrnet.io.deposit.layout import wrong_totals
 
         fields, days = list(surveys), list(self.deposit.days)
         in_fields: list[str] = []

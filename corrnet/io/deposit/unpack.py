@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
 from corrnet.errors import InputError, refuse, tell
-from corrnet.io.deposit.annex import POINTER_BYTES, is_pointer, refuse_pointers
+from corrnet.io.deposit.inventory import POINTER_BYTES, is_pointer, refuse_pointers
 from corrnet.io.output import replacing
 
 MAX_ENTRIES = 200_000

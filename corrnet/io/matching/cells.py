@@ -1,6 +1,7 @@
 """Which ROI each cell is on each day."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,59 @@ from corrnet.errors import InputError, reading
 from corrnet.io.labels import labels, natural_key
 from corrnet.io.matching.columns import columns_of
 from corrnet.io.matching.entries import in_plane, names_of, resolve
-from corrnet.io.matching.formats import format_of
-from corrnet.io.matching.matches import MISSING, Matches, Session
-from corrnet.io.matching.track2p import REJECTED, rejected_in_export
+from corrnet.io.matching.matches import MISSING, Matches, MatchFormat, Session
+from corrnet.io.matching.plain import PLAIN
+from corrnet.io.matching.tools import CELLREG, INSCOPIX, MINIAN, ROICAT
+from corrnet.io.matching.track2p import REJECTED, TRACK2P, rejected_in_export, track2p_files
 from corrnet.io.recording import Day, Note, Source
+from corrnet.settings import Reading
 
-__all__ = ["MISSING", "match_cells"]
+# Every format of match table, in one table.
+
+
+# A tool's file is also a plain table, so the tools come first: their conventions must be obeyed.
+FORMATS = (TRACK2P, CELLREG, ROICAT, INSCOPIX, MINIAN, PLAIN)
+
+
+def format_of(options: Reading) -> MatchFormat:
+    """The format of the file or folder that `match` names."""
+    path = Path(str(options.match))
+    with reading(path):
+        status = path.stat()
+        return _recognised(path, options.match_variable, status.st_size, status.st_mtime_ns)
+
+
+def usable_options(options: Reading) -> frozenset[str]:
+    """The options that a row's match can use. A value against the tool's convention is not one."""
+    if options.match in (None, "aligned"):
+        return frozenset({"match"})
+    with reading(options.match):
+        own = format_of(options).options(Path(str(options.match)), options)
+    agreeing = {
+        name
+        for name, value in own.items()
+        if value is None or getattr(options, name) in (None, value)
+    }
+    return frozenset({"match", "match_column", *agreeing})
+
+
+def companions(path: Path) -> list[Path]:
+    """The files that may be opened beside or under a match, or above an aligned recording."""
+    return track2p_files(path)
+
+
+@lru_cache(maxsize=64)  # every row of a field asks about the same file
+def _recognised(path: Path, variable: str | None, *_state: int) -> MatchFormat:
+    for each in FORMATS:
+        if each.recognises(path, variable):
+            return each
+    if path.is_dir():
+        raise InputError(f"{path}: holds no Track2p result. Set `match` to the match table's file.")
+    raise InputError(
+        f"{path}: cannot be read as a match table. Expected a result of Track2p, CellReg or "
+        "ROICaT, a NumPy or MATLAB array, or a table as UTF-8 text, a workbook or Parquet."
+    )
+
 
 Cells = tuple[np.ndarray, np.ndarray]  # each cell's id, and its ROI on each day
 

@@ -10,9 +10,9 @@ import pandas as pd
 from corrnet.errors import InputError
 from corrnet.io.labels import labels
 from corrnet.io.matching.matches import MISSING, Matches, Session
-from corrnet.io.readers.nwb.rois import SelectedRois
+from corrnet.io.readers.nwb import SelectedRois
 from corrnet.io.recording import Rois
-from corrnet.io.tables.values import is_number
+from corrnet.io.tables import is_number
 
 
 class Resolved(NamedTuple):

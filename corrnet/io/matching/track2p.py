@@ -16,11 +16,9 @@ from corrnet.errors import InputError
 from corrnet.io.containers import holds_arrays
 from corrnet.io.labels import natural_key
 from corrnet.io.matching.matches import Matches, MatchFormat, Session, as_entries
-from corrnet.io.matching.plain import PLAIN_OPTIONS, read_array
-from corrnet.io.matching.worksheets import cells_of
+from corrnet.io.matching.plain import PLAIN_OPTIONS, cells_of, read_array
 from corrnet.io.pickles import load_npy
-from corrnet.io.tables.cells import grids, is_table
-from corrnet.io.tables.table import numbers
+from corrnet.io.tables import grids, is_table, numbers
 from corrnet.settings import Reading
 
 REJECTED = "its track was rejected in Track2p"

@@ -7,16 +7,10 @@ import numpy as np
 import scipy  # which loads its parts on first use
 
 from corrnet.errors import InputError
-from corrnet.io.containers import StoredArray, arrays_in, holds_arrays, pick
-from corrnet.io.readers.format import CUTTING, Format
-from corrnet.io.readers.tool_arrays import (
-    chosen_group,
-    is_unrelated,
-    members,
-    oriented,
-    split_variable,
-)
-from corrnet.io.recording import Note, Plane, Rois, Source, Traces
+from corrnet.io.containers import arrays_in, holds_arrays, pick
+from corrnet.io.readers.arrays import chosen_group, is_unrelated, members, oriented, split_variable
+from corrnet.io.recording import CUTTING, Format, Note, Plane, Rois, Source, Traces
+from corrnet.io.stored import StoredArray
 
 DEFAULT_RATE = 30
 SIGNALS = ("C", "YrA", "S", "R", "F_dff", "F_dff_dec", "S_dff")

@@ -4,14 +4,13 @@ from corrnet.errors import InputError, reading
 from corrnet.io.readers.arrays import TRACES
 from corrnet.io.readers.caiman import CAIMAN
 from corrnet.io.readers.cut import CUT, MEANS
-from corrnet.io.readers.format import Format
 from corrnet.io.readers.long_table import LONG_TABLE
 from corrnet.io.readers.minian import MINIAN
 from corrnet.io.readers.nwb import NWB
 from corrnet.io.readers.ready import READY
 from corrnet.io.readers.suite2p import SUITE2P
 from corrnet.io.readers.trace_table import TRACE_TABLE
-from corrnet.io.recording import Source
+from corrnet.io.recording import Format, Source
 
 # A tool's file is also a plain container, so the tools come first: their curation must be obeyed.
 FORMATS = {

@@ -8,13 +8,10 @@ import pandas as pd
 
 from corrnet.errors import InputError, refuse
 from corrnet.io.labels import column_name, columns_named, combined, natural_key
-from corrnet.io.readers.format import SELECTING, Format
+from corrnet.io.own_rows import own_rows
 from corrnet.io.readers.trace_table import is_known_export
-from corrnet.io.recording import Day, Note, Rois, Source
-from corrnet.io.tables.cells import is_table
-from corrnet.io.tables.owners import own_rows
-from corrnet.io.tables.table import has_header, numbers, read_table, unused
-from corrnet.io.tables.values import coded
+from corrnet.io.recording import SELECTING, Day, Format, Note, Rois, Source
+from corrnet.io.tables import coded, has_header, is_table, numbers, read_table, unused
 from corrnet.study import MAX_VALUES, spelling
 
 

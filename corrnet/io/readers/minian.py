@@ -1,23 +1,82 @@
 """Minian's results, whose axes have names and whose ROIs, called units, have ids."""
 
+import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from corrnet.errors import InputError
-from corrnet.io.containers import StoredArray, arrays_in
+from corrnet.errors import InputError, reading
+from corrnet.io.containers import arrays_in, kind_of
 from corrnet.io.days import day_number
 from corrnet.io.labels import labels, natural_key
-from corrnet.io.readers import minian_files as files
-from corrnet.io.readers.array_rois import name_rois
-from corrnet.io.readers.format import CUTTING, Format
-from corrnet.io.readers.tool_arrays import at_frames, split_variable
-from corrnet.io.recording import Note, Plane, Rois, Source, Traces
-from corrnet.io.trials.frame_times import frame_times
+from corrnet.io.netcdf import open_netcdf
+from corrnet.io.readers.arrays import at_frames, name_rois, split_variable
+from corrnet.io.recording import CUTTING, Format, Note, Plane, Rois, Source, Traces
+from corrnet.io.stored import StoredArray
+from corrnet.io.trials.clock import frame_times
 from corrnet.study import MAX_VALUES, spelling
+
+# Minian's results as labelled arrays: a folder of Zarr stores, or one NetCDF file.
+
+
+STORES = ("C", "S", "YrA", "A")
+
+
+def is_minian(path: Path) -> bool:
+    """Whether a file or folder holds arrays with Minian's axes."""
+    if path.is_dir():
+        return bool(stores_at(path))
+    return kind_of(path) in ("hdf5", "netcdf") and any(
+        {"unit_id", "frame"} <= set(each.axes) for each in arrays_in(path).values()
+    )
+
+
+def stores_at(path: Path) -> list[Path]:
+    """The Zarr stores of a folder, or a store with those beside it; the one named is first."""
+    if (path / "unit_id").is_dir():
+        beside = [path.with_name(f"{name}.zarr") for name in STORES] if path.stem in STORES else []
+        return [path, *(each for each in beside if each != path and each.is_dir())]
+    found = (sorted(folder.glob("*/unit_id/")) for folder in (path, path / "minian"))
+    return [each.parent for each in next(filter(None, found), [])]
+
+
+def companions(path: Path) -> list[Path]:
+    """The files that reading `path` may open."""
+    stores = stores_at(path) if path.is_dir() else []
+    return sorted(file for store in stores for file in store.rglob("*") if file.is_file())
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[dict[str, xr.DataArray]]:
+    """Each array by name, not yet loaded. Those of different stores may have different units."""
+    with reading(path):
+        if path.is_file():
+            with open_netcdf(path, decode_times=False, cache=False) as data:
+                yield {str(name): each for name, each in data.data_vars.items()}
+        else:
+            stores = [_open_store(each) for each in reversed(stores_at(path))]
+            yield {str(name): each for data in stores for name, each in data.data_vars.items()}
+
+
+def _open_store(store: Path) -> xr.Dataset:
+    # Zarr would unpickle an array whose description asks for it.
+    for file in (*store.rglob(".zarray"), *store.rglob("zarr.json")):
+        if "pickle" in json.dumps(json.loads(file.read_bytes())).lower():
+            raise InputError(
+                f"{file.parent}: is stored as a pickle, which could run code. Save it as numbers "
+                "or text."
+            )
+    # Minian rechunks arrays after saving them, which leaves the consolidated description stale.
+    return xr.open_dataset(
+        store, engine="zarr", consolidated=False, decode_times=False, cache=False
+    )
+
 
 AXES = {"unit_id": "neuron", "frame": "time"}
 OWNERS = {"animal": "mouse", "mouse": "mouse", "field": "field"}
@@ -27,12 +86,12 @@ UNITS_AT_ONCE = 16  # footprints are whole images
 
 def _recognises(source: Source) -> bool:
     is_cut = source.path.is_file() and {"trial", "stimulus"} & set(source.options.axes)
-    return not is_cut and files.is_minian(source.path)
+    return not is_cut and is_minian(source.path)
 
 
 def _read(source: Source) -> Traces:
     path, notes = source.path, list[Note]()
-    with files.opened(path) as arrays:
+    with opened(path) as arrays:
         name = _variable(arrays, source)
         names = {str(axis): arrays[name][axis].to_numpy() for axis in arrays[name].dims}
         chosen = _own_recording(arrays[name], source, notes)
@@ -219,5 +278,5 @@ MINIAN = Format(
     _recognises,
     _read,
     CUTTING | {"variable", "axes", "id_column", "part"},
-    files.companions,
+    companions,
 )

@@ -8,14 +8,12 @@ import numpy as np
 import xarray as xr
 
 from corrnet.errors import InputError, refuse
-from corrnet.io.containers import StoredArray, arrays_in, full_name, kind_of
+from corrnet.io.containers import arrays_in, full_name, kind_of
 from corrnet.io.labels import labels
 from corrnet.io.netcdf import open_netcdf
-from corrnet.io.readers.array_days import own_days
-from corrnet.io.readers.array_rois import curated, name_rois
-from corrnet.io.readers.arrays import says_simulated
-from corrnet.io.readers.format import SELECTING, Format
-from corrnet.io.recording import Day, Note, Rois, Source
+from corrnet.io.readers.arrays import curated, name_rois, own_days, says_simulated
+from corrnet.io.recording import SELECTING, Day, Format, Note, Rois, Source
+from corrnet.io.stored import StoredArray
 from corrnet.study import DIMS, MAX_VALUES, check_field, size_problems, variables
 
 

@@ -1,17 +1,230 @@
 """A day's responses from its traces, by a table of trials, a table of frames, or both."""
 
+import math
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
 from corrnet.errors import InputError, refuse
 from corrnet.io.labels import column_name, columns_named
 from corrnet.io.options import OF_FRAMES
-from corrnet.io.recording import Day, Source, Traces
-from corrnet.io.trials.alignment import align
+from corrnet.io.recording import Day, Note, Plane, Source, Traces
+from corrnet.io.stored import StoredArray
 from corrnet.io.trials.clock import Clock, clocks_of
 from corrnet.io.trials.frame_table import FrameTable, read_frame_table
 from corrnet.io.trials.frame_trials import CONTINUOUS, stimulus_columns, trials_of
 from corrnet.io.trials.table import STIMULUS_NAMES, Trials, one_of, read_trials
+from corrnet.settings import Reading
+
+# From continuous traces to one response a trial.
+
+
+ONSET_TRIALS, ONSET_STEPS = 100, 40
+
+
+def align(
+    traces: Traces,
+    trials: Trials,
+    clocks: list[Clock],
+    source: Source,
+    with_onset: bool = False,
+    by_frame: dict[str, np.ndarray] | None = None,
+) -> Day:
+    """Each ROI's mean in each trial's window, less neuropil and baseline as the options ask.
+
+    `by_frame` has covariates with a value for each of the clocks' frames, which are averaged alike.
+    """
+    from corrnet.io.trials.window_means import window_means  # the compiler is slow to import
+
+    options = source.options
+    spans = [options.window, *([options.baseline] if options.baseline else [])]
+    # (plane, response or baseline, first frame or the one after the last, trial)
+    windows = np.array([[clock.window(trials, span) for span in spans] for clock in clocks])
+    kept, notes = _usable_trials(windows, clocks, traces, trials, source.path)
+    windows, lines = windows[..., kept], trials.lines[kept]
+    pieces = [_pieces(own, trials, kept, clocks[0]) for own in windows]
+    has_neuropil = all(plane.neuropil is not None for plane in traces.planes)
+    share = neuropil_share(has_neuropil, traces.neuropil_share, source)
+
+    def means(attribute: str) -> np.ndarray:
+        """(mean or whether frames were NaN, response or baseline, ROI, trial)."""
+        planes = [
+            window_means(getattr(plane, attribute), *own)
+            for plane, own in zip(traces.planes, pieces, strict=True)
+        ]
+        return np.hstack(planes).reshape(2, -1, len(spans), len(kept)).swapaxes(1, 2)
+
+    raw, gaps = means("values")
+    neuropil = share * means("neuropil")[0] if share else None
+    values, corrections = corrected(raw, neuropil, options, source.path, lines)
+    notes += Note.listing(
+        "trial",
+        "kept, as the mean of the frames that are not NaN (lines of the table)",
+        (gaps.any(axis=0) & np.isfinite(values)).any(axis=0),
+        lines,
+    )
+    notes += _across_files(windows[0], traces, lines)
+    notes += dict.fromkeys(note for clock in clocks for note in clock.notes)
+    assert trials.start is not None
+    numbers = trials.covariates | {"trial_time": trials.start}
+    by_trial = {name: each[kept] for name, each in numbers.items()}
+    for name, each in (by_frame or {}).items():
+        first, stop, trial = pieces[0][:, pieces[0][2] < len(kept)]
+        padded = np.pad(each, (clocks[0].first, 1), constant_values=np.nan)
+        by_trial[name] = window_means(StoredArray.of(padded[None]), first, stop, trial)[0][0]
+        notes += _without_covariate(name, np.isnan(by_trial[name]), lines, options)
+    day = Day(source.day, values, trials.stimuli[kept], traces.rois, by_trial, frames=windows[0, 0])
+    day.notes = traces.notes + trials.notes + corrections + notes
+    day.applied = traces.applied | trials.applied | clocks[0].applied | {"dff": options.dff}
+    day.applied |= {"neuropil": share, "window": options.window, "baseline": options.baseline}
+    if options.window or options.baseline:
+        day.applied["window_unit"] = options.window_unit or trials.unit
+    day.simulated = "simulated" in traces.arrays and any(traces.arrays["simulated"].read().flat)
+    if with_onset:
+        onsets = [clock.onsets(trials)[kept] for clock in clocks]
+        day.onset = _around_onset(traces.planes, onsets, windows[0] - onsets[0])
+    return day
+
+
+def neuropil_share(has_neuropil: bool, default: float | None, source: Source) -> float:
+    """How much neuropil to subtract; `default` is the file's own share, or None if unreadable."""
+    given = source.options.neuropil
+    if not has_neuropil:
+        if given:
+            raise InputError(
+                f"{source.path}: `neuropil` is set, but these traces have none. Set "
+                "`neuropil_variable`, or give this row a `neuropil` of 0 in the sheet."
+            )
+        return 0
+    if (share := default if given is None else given) is None:
+        raise InputError(
+            f"{source.path}: its settings do not tell which share of the neuropil to subtract. Set "
+            "`neuropil` to the one that it was run with; Suite2p's default is 0.7."
+        )
+    return float(share)
+
+
+def corrected(
+    raw: np.ndarray,
+    neuropil: np.ndarray | None,
+    options: Reading,
+    path: Path,
+    lines: np.ndarray | None = None,
+) -> tuple[np.ndarray, list[Note]]:
+    """Responses (ROI, trial), from the means of the response window and of any baseline."""
+    dead = ~np.isfinite(raw).any(axis=(0, 2))
+    values = raw
+    if neuropil is not None:
+        # Judged before subtraction, which would give a dead ROI the neuropil's activity.
+        dead |= np.fmax.reduce(raw, axis=(0, 2)) == np.fmin.reduce(raw, axis=(0, 2))
+        values = raw - neuropil
+    responses = values[0] - values[1] if options.baseline else values[0].copy()
+    notes = Note.listing("ROI", "dead: its own trace is constant or missing", dead)
+    lost = np.isnan(responses).all(axis=0)
+    notes += Note.listing("trial", "most of its window is NaN for every ROI", lost, lines)
+    if options.dff:
+        if not options.baseline:
+            raise InputError(f"{path}: `dff` divides by each trial's baseline. Set `baseline`.")
+        low = (values[1] <= 1e-6 * abs(raw[1])).any(axis=1) & ~dead
+        notes += Note.listing("ROI", "a baseline at or under zero, so no dF/F", low)
+        dead |= low
+        responses[~dead] /= values[1][~dead]
+    responses[dead] = np.nan
+    return responses, notes
+
+
+def _pieces(windows: np.ndarray, trials: Trials, kept: np.ndarray, clock: Clock) -> np.ndarray:
+    """Each stretch's first frame, the one after its last, and the mean that it is part of."""
+    whole = np.vstack([np.hstack(list(windows)), np.arange(len(windows) * len(kept))])
+    if trials.pieces is None or clock.options.window:
+        return whole
+    place = np.full(len(trials.lines), -1)
+    place[kept] = np.arange(len(kept))
+    pieces = np.vstack([trials.pieces[:2] + clock.origin, place[trials.pieces[2]]])
+    pieces = pieces[:, pieces[2].argsort(kind="stable")]
+    return np.ascontiguousarray(np.hstack([pieces[:, pieces[2] >= 0], whole[:, len(kept) :]]))
+
+
+def _without_covariate(
+    name: str, is_missing: np.ndarray, lines: np.ndarray, options: Reading
+) -> list[Note]:
+    if is_missing.mean() > 0.5:
+        raise InputError(
+            f"{options.frames}: has no `{name}` for {is_missing.sum()} of {len(lines)} trials. "
+            "Check that its frames or times are those of the recording."
+        )
+    reason = f"kept, but most of its frames have no `{name}` (lines of the table)"
+    return Note.listing("trial", reason, is_missing, lines)
+
+
+def _usable_trials(
+    windows: np.ndarray, clocks: list[Clock], traces: Traces, trials: Trials, path: Path
+) -> tuple[np.ndarray, list[Note]]:
+    """The trials whose windows lie on valid frames in every plane, in order of time."""
+    inside, invalid = np.ones(len(trials.lines), bool), np.zeros(len(trials.lines), bool)
+    for clock, own in zip(clocks, windows, strict=True):
+        first, stop = own[:, 0], own[:, 1]
+        inside &= ((first >= clock.first) & (first < stop) & (stop <= clock.stop)).all(axis=0)
+        for span in traces.invalid:
+            begin, end = clock.frames(np.array(span), "seconds")
+            invalid |= ((first < max(end, begin + 1)) & (stop > begin)).any(axis=0)
+    if inside.sum() < len(inside) / 2:
+        raise InputError(
+            f"{path}: {(~inside).sum()} of {len(inside)} trials have windows that are empty or "
+            f"outside its {clocks[0].stop - clocks[0].first} frames. Check `unit` (seconds, "
+            "milliseconds or frames), `rate`, `window` and `axes`."
+        )
+    if not (usable := inside & ~invalid).any():
+        raise InputError(f"{path}: every trial lies in its `invalid_times`. Leave this day out.")
+    reasons = {
+        "its window is empty or outside the recording": ~inside,
+        "its window lies in the file's `invalid_times`": inside & invalid,
+    }
+    notes = [
+        note
+        for reason, chosen in reasons.items()
+        for note in Note.listing("trial", f"{reason} (lines of the table)", chosen, trials.lines)
+    ]
+    assert trials.start is not None
+    return np.flatnonzero(usable)[trials.start[usable].argsort(kind="stable")], notes
+
+
+def _across_files(windows: np.ndarray, traces: Traces, lines: np.ndarray) -> list[Note]:
+    """Only the user knows whether the microscope paused between the files that a tool joined."""
+    ends = np.union1d(np.cumsum(traces.files), np.cumsum(traces.parts))
+    first, last = windows[:, 0].min(axis=0), windows[:, 1].max(axis=0) - 1
+    return Note.listing(
+        "trial",
+        "kept, though its window and baseline span two of the movie files that were joined; "
+        "shorten them if the recording paused between files (lines of the table)",
+        np.searchsorted(ends, first, "right") != np.searchsorted(ends, last, "right"),
+        lines,
+    )
+
+
+def _around_onset(
+    planes: list[Plane], onsets: list[np.ndarray], windows: np.ndarray
+) -> dict[str, object]:
+    from corrnet.io.trials.window_means import window_means
+
+    spans = np.median(windows, axis=2)
+    reach = max(np.ptp(np.r_[0, spans.ravel()]), 4)
+    first, last = min(spans.min(), 0) - reach, max(spans.max(), 0) + reach
+    steps = np.unique(np.linspace(first, last, ONSET_STEPS).round()).astype(int)
+    totals, counts = np.zeros((2, len(steps)))
+    for plane, own in zip(planes, onsets, strict=True):
+        frames = own[:: math.ceil(len(own) / ONSET_TRIALS), None] + steps
+        inside = (frames >= 0) & (frames < plane.values.shape[1])
+        values, step = (
+            window_means(plane.values, frames[inside], frames[inside] + 1)[0],
+            np.nonzero(inside)[1],
+        )
+        np.add.at(totals, step, np.nan_to_num(values, posinf=0, neginf=0).sum(axis=0))
+        np.add.at(counts, step, np.isfinite(values).sum(axis=0))
+    means = totals / np.where(counts, counts, np.nan)
+    return {"frames": steps.tolist(), "mean": means.tolist(), "windows": spans.tolist()}
+
 
 # A table of frames counts from its own day's first frame, even if a tool joined several days.
 FIRST_FRAME = Trials(np.zeros(1), np.zeros(1), {}, [], {}, np.zeros(1), unit="frames")

@@ -7,14 +7,11 @@ import numpy as np
 import pandas as pd
 
 from corrnet.errors import InputError
+from corrnet.io.own_rows import own_rows
 from corrnet.io.recording import Note, Source
-from corrnet.io.tables.cells import table_kind
-from corrnet.io.tables.owners import own_rows
-from corrnet.io.tables.table import numbers, read_table
-from corrnet.io.tables.values import coded
-from corrnet.io.trials.clock import Clock
-from corrnet.io.trials.frame_times import is_time
-from corrnet.io.trials.units import SECONDS, stated_unit
+from corrnet.io.tables import coded, numbers, read_table, table_kind
+from corrnet.io.trials.clock import Clock, is_time
+from corrnet.io.trials.table import SECONDS, stated_unit
 
 FRAME_NAMES = ("frame", "frames", "frame_number", "frame_index", "frame_id", "imaging_frame")
 LONGEST_GAP = 3  # of a log's usual steps; after a longer one, nothing is known until its next row

@@ -1,7 +1,8 @@
 """Trials from a table of frames. A trial is all frames of one stimulus in one repeat or lap."""
 
 import re
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,21 +10,138 @@ import pandas as pd
 from corrnet.errors import InputError
 from corrnet.io.labels import column_name, columns_named, combined, labels
 from corrnet.io.recording import Note
-from corrnet.io.tables.values import is_number
+from corrnet.io.tables import is_number
 from corrnet.io.trials.frame_table import NO_ROW, FrameTable, frame_note
-from corrnet.io.trials.laps import (
-    Laps,
-    bridged,
-    directions,
-    infer_laps,
-    numbered,
-    retreats,
-    runs,
-    speeds,
-)
-from corrnet.io.trials.selection import select
-from corrnet.io.trials.table import STIMULUS_NAMES, Trials, one_of
+from corrnet.io.trials.table import STIMULUS_NAMES, Trials, one_of, select
 from corrnet.settings import Reading
+
+# Laps of a track and repeats of a movie, from the position or the movie's frame alone.
+
+
+# As shares of the track's length:
+END = 0.25  # a lap must come this near to an end
+JUMP = 0.5  # a longer step is a return to the start
+RETREAT = 0.1  # going back by less is jitter
+
+DROPPED = 2  # frames in a row that a log may miss within a trial
+SPEED_SECONDS = 0.25  # speed is the distance over this time, since tracking is noisy
+
+
+class Laps(NamedTuple):
+    """For each frame, its lap, and 1 or -1 as the lap runs up or down the track."""
+
+    number: np.ndarray
+    direction: np.ndarray
+
+
+def runs(codes: np.ndarray) -> np.ndarray:
+    """For each value, the number of its unbroken run of equal values.
+
+    Examples
+    --------
+    >>> runs(np.array([5, 5, 2, 5])).tolist()
+    [0, 0, 1, 2]
+    """
+    return np.cumsum(np.diff(codes, prepend=codes[:1]) != 0)
+
+
+def bridged(codes: np.ndarray, is_unknown: np.ndarray) -> np.ndarray:
+    """The codes carried over the frames that a log dropped, so that no trial counts as two."""
+    gaps = np.flatnonzero(np.diff(is_unknown, prepend=False, append=False)).reshape(-1, 2)
+    gaps = gaps[(gaps[:, 0] > 0) & (gaps[:, 1] < len(codes)) & (gaps[:, 1] - gaps[:, 0] <= DROPPED)]
+    is_within = codes[gaps[:, 0] - 1] == codes[gaps[:, 1]]
+    codes = codes.copy()
+    # Gaps that often lie between two stimuli are the pauses between trials.
+    for first, stop in gaps[is_within] if is_within.sum() > 0.6 * len(gaps) else ():
+        codes[first:stop] = codes[stop]
+    return codes
+
+
+def numbered(codes: np.ndarray) -> np.ndarray:
+    """Repeats from a table's own count, which may start again in each block."""
+    run = runs(codes)
+    lengths = np.bincount(run)[run]
+    # A count that only flickers back, at the seam of a circular track, does not start again.
+    restarts = (np.diff(codes, prepend=codes[:1]) < 0) & (lengths > np.median(lengths) / 4)
+    return np.cumsum(restarts) * (codes.max() + 1) + codes
+
+
+def infer_laps(position: np.ndarray, place: str) -> Laps:
+    """The laps of finite positions; `place` names the column in messages.
+
+    A track is run one way, with a jump back to its start, or else back and forth.
+    """
+    smooth = _without_glitches(position)
+    length, steps = np.ptp(smooth) or np.ptp(position) or 1, np.diff(position, prepend=position[0])
+    unclear = InputError(
+        f"{place} neither runs one way and starts again, nor back and forth, so its laps or "
+        "repeats are unclear. Add a column `lap` or `trial` that counts them."
+    )
+    if np.sum(abs(steps) > END * length) > np.count_nonzero(steps) / 4:
+        if np.count_nonzero(steps) > len(steps) / 2:
+            raise unclear
+        return Laps(runs(position), np.ones(len(position), int))  # one value for each trial
+    jumps = np.where(abs(steps) > JUMP * length, np.sign(steps), 0).astype(int)
+    travelled = _without_glitches(position - length * np.cumsum(jumps))
+    way = 1 if travelled[-1] >= travelled[0] else -1
+    if np.max(np.maximum.accumulate(way * travelled) - way * travelled) < JUMP * length:
+        return Laps(-way * np.cumsum(jumps), np.full(len(position), way))
+    laps = _back_and_forth(smooth)
+    if np.sum(abs(np.diff(smooth)) > (1 - END) * length) > max(laps.number[-1] / 10, 1):
+        raise unclear
+    return laps
+
+
+def directions(position: np.ndarray, laps: np.ndarray) -> np.ndarray | None:
+    """Each frame's direction from its lap's two ends, or None if the laps are round trips."""
+    by_lap = pd.Series(_without_glitches(position)).groupby(laps)
+    net = (by_lap.transform("last") - by_lap.transform("first")).to_numpy()
+    reach = (by_lap.transform("max") - by_lap.transform("min")).to_numpy()
+    return np.where(net < 0, -1, 1) if np.mean(abs(net) > reach / 2) > 0.5 else None
+
+
+def retreats(position: np.ndarray, laps: Laps) -> np.ndarray:
+    """The frames in which the animal has turned round, and runs against its lap's direction."""
+    ahead = pd.Series(laps.direction * _without_glitches(position))
+    lap = runs(laps.number)
+    behind = ahead.groupby(lap).cummax() - ahead
+    episodes = behind.groupby((behind == 0).cumsum())
+    is_deep = episodes.transform("max") > RETREAT * np.ptp(laps.direction * ahead)
+    return (is_deep & (behind > 0) & (behind.index <= episodes.transform("idxmax"))).to_numpy()
+
+
+def speeds(position: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """The speed at each of some finite positions, in their unit a second."""
+    steps = np.diff(position, prepend=position[0])
+    is_jump = abs(steps) > JUMP * np.ptp(position)
+    travelled = np.cumsum(np.where(is_jump, np.roll(steps * ~is_jump, 1), steps))
+    ends = np.clip(seconds + np.array([[-0.5], [0.5]]) * SPEED_SECONDS, seconds[0], seconds[-1])
+    before, after = np.interp(ends, seconds, travelled)
+    return abs(after - before) / np.maximum(ends[1] - ends[0], 1e-9)
+
+
+def _without_glitches(position: np.ndarray) -> np.ndarray:
+    """A running median, because trackers lose the animal for a frame or two."""
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(position, 2, "edge"), 5)
+    return np.sort(windows)[:, 2]
+
+
+def _back_and_forth(position: np.ndarray) -> Laps:
+    """A lap ends at the furthest point of each visit to an end."""
+    share = (position - position.min()) / (np.ptp(position) or 1)
+    end = (share > 1 - END).astype(int) - (share < END)
+    at_an_end = np.flatnonzero(end)
+    arrivals = at_an_end[np.diff(end[at_an_end], prepend=0) != 0]
+    turns = [
+        first + np.argmax(end[first] * position[first:stop])
+        for first, stop in pairwise([*arrivals, len(position)])
+    ]
+    number = np.searchsorted(turns, np.arange(len(position)))
+    direction = end[arrivals[0]] * (1 - 2 * (number % 2))
+    number[: turns[0] + 1] += turns[0] == 0  # a recording that begins at a turn
+    direction[0] *= -1 if turns[0] == 0 else 1
+    return Laps(number, direction)
+
 
 CONTINUOUS = re.compile(r"(linear_|track_)?pos(ition)?(_(cm|mm|m|px|deg|rad|bin))?|movie_frame")
 REPEAT = re.compile(r"(lap|trial|repeat|repetition)s?(_?(number|num|no|id|index|idx|count))?")

@@ -10,13 +10,84 @@ import numpy as np
 import pandas as pd
 
 from corrnet.errors import InputError, refuse
-from corrnet.io.labels import column_name, columns_named, combined
+from corrnet.io.labels import column_name, columns_named, combined, labels
+from corrnet.io.own_rows import own_rows
 from corrnet.io.recording import Note, Source
-from corrnet.io.tables.owners import own_rows
-from corrnet.io.tables.table import numbers, read_table
-from corrnet.io.trials.selection import select
-from corrnet.io.trials.units import SECONDS, stated_unit, without_unit
+from corrnet.io.tables import numbers, read_table
 from corrnet.settings import Reading
+from corrnet.study import spelling
+
+# Which trials are analysed: those with a stimulus, as `stimuli` and `exclude_stimuli` choose.
+
+
+class Selection(NamedTuple):
+    """The trials that are kept, what became of the others, and the labels that were found."""
+
+    kept: np.ndarray
+    notes: list[Note]
+    applied: dict[str, list[str]]
+
+
+def select(
+    stimuli: np.ndarray, options: Reading, path: object, lines: np.ndarray | None = None
+) -> Selection:
+    """Choose among trials by their labels; `lines` name them in the notes."""
+    blank, present = stimuli == "", sorted(set(stimuli.tolist()) - {""})
+    if not options.stimuli and blank.mean() >= 0.5:
+        first = f"line {lines[blank][0]}" if lines is not None else f"trial {blank.argmax() + 1}"
+        raise InputError(
+            f"{path}: {first} has no stimulus, like {blank.sum()} of its {len(blank)} trials. "
+            "Label each, or list the stimuli to analyse as `stimuli`."
+        )
+    notes = Note.listing("trial", "it has no stimulus", blank, lines)
+    kept, applied, absent = ~blank, {}, []
+    for option, keep in ("stimuli", True), ("exclude_stimuli", False):
+        if named := labels(np.array(getattr(options, option), str)).tolist():
+            found = {name: _matching(name, present) for name in named}
+            chosen = np.isin(stimuli, [label for each in found.values() for label in each])
+            dropped = kept & (chosen != keep)
+            reason = f"left out by `{option}`"
+            ids = "; ".join(sorted(set(stimuli[dropped].tolist())))
+            notes += [Note("trial", reason, int(dropped.sum()), len(kept), ids)] * any(dropped)
+            kept &= ~dropped
+            applied[option] = named
+            absent += [name for name in named if name and not found[name]]
+    if not kept.any():
+        raise InputError(
+            f"{path}: `stimuli` and `exclude_stimuli` leave no trial; its stimuli are "
+            f"{present[:40]}. Correct them."
+        )
+    return Selection(kept, notes, applied | ({"stimuli_not_found": absent} if absent else {}))
+
+
+def _matching(name: str, present: Sequence[str]) -> list[str]:
+    if name in present:
+        return [name]
+    return [label for label in present if spelling(label) == spelling(name)]
+
+
+# The unit that a column's name states, as in `start_frame` or `Time Stamp (ms)`.
+
+SECONDS = {"seconds": 1.0, "milliseconds": 1e-3, "microseconds": 1e-6, "minutes": 60.0}
+WORDS = {
+    **dict.fromkeys(("frame", "frames"), "frames"),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), "seconds"),
+    **dict.fromkeys(("ms", "msec", "millis", "millisecond", "milliseconds"), "milliseconds"),
+    **dict.fromkeys(("us", "μs", "microseconds"), "microseconds"),
+    **dict.fromkeys(("min", "minutes"), "minutes"),
+}
+
+
+def stated_unit(column: str) -> str | None:
+    """The unit at the end of a column's name, if it has one."""
+    return WORDS.get(column.rpartition("_")[2])
+
+
+def without_unit(column: str) -> str:
+    """A column's name without its unit, and without the word `time` after another."""
+    name = column.rpartition("_")[0] if stated_unit(column) else column
+    return name.removesuffix("_time").removesuffix("_in")
+
 
 STIMULUS_NAMES = ("stimulus", "stim", "stimulus_id", "stim_id", "condition")
 STARTS, STOPS = ("start", "onset"), ("stop", "end", "offset")

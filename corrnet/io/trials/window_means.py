@@ -3,7 +3,7 @@
 import numpy as np
 
 from corrnet._kernels.windows import add_frames, add_rois
-from corrnet.io.containers import StoredArray
+from corrnet.io.stored import StoredArray
 
 
 def window_means(

@@ -9,9 +9,9 @@ import h5py
 import numpy as np
 
 from corrnet.errors import InputError, reading
-from corrnet.io.containers import stored
-from corrnet.io.containers.stored import StoredArray
+from corrnet.io import stored
 from corrnet.io.netcdf import is_bare_dimension
+from corrnet.io.stored import StoredArray
 
 UNWRITTEN = 9.969209968386869e36  # what NetCDF gives for a float that was never written
 

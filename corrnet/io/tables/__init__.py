@@ -1,1 +1,0 @@
-"""The one reader of tables: text, workbooks, Parquet and MATLAB."""
