@@ -1,5 +1,9 @@
+import json
+
+import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 import corrnet
 from corrnet.analysis.preflight.check import check_study
@@ -8,6 +12,7 @@ from corrnet.analysis.preflight.survey import survey_study
 from corrnet.analysis.quality import tuning_tables
 from corrnet.fit.inputs import fields_of
 from corrnet.stats.controls import ControlledField
+from corrnet.study import DIMS
 
 from helpers import EASY
 
@@ -68,3 +73,57 @@ def test_the_survey_flags_the_intervals_that_the_report_flags(settings):
     flagged = quality["day"][quality["match_doubtful"]].tolist()
     assert 0 < len(flagged) < 11
     assert [day for day, _ in survey["unmatched"]] == flagged
+
+
+def study_of(*fields):
+    return corrnet.Study.from_responses({(f"m{n}", "f"): each for n, each in enumerate(fields)})
+
+
+def events(rng, shape, rate):
+    """Simulated events of graded size, in the same cells' preferred stimuli for every mouse."""
+    tuning = np.random.default_rng(0).exponential(size=(*shape[:2], 1))
+    values = (rng.random((2, *shape)) < rate * tuning) * rng.exponential(size=(2, *shape))
+    return xr.DataArray(values, dims=DIMS)
+
+
+RESCALED = {
+    "percent": lambda x: 100 * x,
+    "halved and shifted, in single precision": lambda x: (x / 2 + 300).astype(np.float32),
+    "as text": lambda x: (37 * x).round(2),
+    "z-scored and reordered": lambda x: (
+        (x - x.mean(["stimulus", "trial"])) / x.std(["stimulus", "trial"])
+    )[:, ::-1],
+}
+
+
+@pytest.mark.parametrize("copy", RESCALED.values(), ids=RESCALED)
+@pytest.mark.parametrize("rate", [0.1, 5])
+def test_a_rescaled_copy_is_refused(copy, rate, rng, tmp_path):
+    first, other = (events(rng, (20, 12, 15), rate) for _ in range(2))
+    study, message = study_of(first, other, copy(first)), "has the same responses as mouse m0"
+    with pytest.raises(corrnet.InputError, match=f"mouse m2.*{message}"):
+        corrnet.analyze(study)
+    sheet = corrnet.write_study(study, tmp_path)
+    assert message in check_study(sheet, corrnet.Settings()).problems[0]
+
+
+@pytest.mark.parametrize("shape", [(600, 34, 20), (600, 8, 4), (600, 60, 3), (3, 8, 10)])
+@pytest.mark.parametrize("rate", [0.01, 0.1])
+def test_sparse_mice_that_share_their_tuning_are_no_copies(shape, rate, rng):
+    study = study_of(*(events(rng, shape, rate) for _ in range(3)))
+    assert len(survey_study(study, corrnet.Settings(min_active_trials=1))[2]) == 3
+
+
+def test_notes_are_summed_by_reason(rng, tmp_path):
+    fields = []
+    for mouse in range(4):
+        reason = f"m{mouse}.csv has no row for it"
+        notes = [[day, "frame", reason, 1 + mouse + day, 100, ""] for day in (0, 1)]
+        responses = events(rng, (12, 6, 8), 5)
+        fields.append(xr.Dataset({"responses": responses}, attrs={"notes": json.dumps(notes)}))
+    sheet = corrnet.write_study(study_of(*fields), tmp_path)
+    warnings = check_study(sheet, corrnet.Settings()).warnings
+    assert [line for line in warnings if "frames" in line] == [
+        "mouse m3, field f, day 1: 5 of 100 frames: m3.csv has no row for it. This is the largest "
+        "share of 8 such notes, with 24 frames in all; a run lists each in exclusions.csv."
+    ]

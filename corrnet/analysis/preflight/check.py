@@ -1,13 +1,13 @@
 """Reading everything before a long job, and saying all that is wrong at once."""
 
 import json
+import re
 from collections.abc import Iterator
 from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-import xarray as xr
 from tqdm.auto import tqdm
 
 from corrnet._memory import GIB
@@ -58,6 +58,7 @@ def check_study(sheet: Path, settings: Settings) -> Check:
     warnings: list[str] = []
     designs: list[FieldDesign] = []
     possible, has_doubts = [], False
+    notes: list[tuple] = []
     summary, onsets, surveys, size = [], [], [], ""
     for field in tqdm(fields, "Fields", delay=2, leave=False):
         names = {"mouse": field.mouse, "field": field.name}
@@ -71,7 +72,7 @@ def check_study(sheet: Path, settings: Settings) -> Check:
         designs.append(design_of(field, data, settings))
         warnings += (own := list(doubts(survey)))
         has_doubts |= bool(own)
-        warnings += _left_out(field.mouse, field.name, data)
+        notes += [(field.mouse, field.name, *note) for note in notes_of(data)]
         label = {"simulated": "simulated" in data.attrs}
         onsets += [names | label | each for each in json.loads(data.attrs.get("onsets", "[]"))]
         tracked = min(designs[-1].n_tracked, default=0)
@@ -100,7 +101,8 @@ def check_study(sheet: Path, settings: Settings) -> Check:
     between = list(_gaps_between_fields(surveys))
     has_doubts |= bool(between)
     table = pd.DataFrame(summary)
-    return Check(table, problems, warnings + between, onsets, size, possible, has_doubts)
+    warnings += [*between, *_left_out(notes)]
+    return Check(table, problems, warnings, onsets, size, possible, has_doubts)
 
 
 def _gaps_between_fields(surveys: list[dict[str, Any]]) -> Iterator[str]:
@@ -120,12 +122,25 @@ def _size(surveys: list[dict[str, Any]], settings: Settings) -> str:
     )
 
 
-def _left_out(mouse: str, field: str, data: xr.Dataset) -> Iterator[str]:
-    for day, what, reason, count, total, ids in notes_of(data):
+def _left_out(notes: list[tuple]) -> Iterator[str]:
+    """A line for each reason, from rows of (mouse, field, day, what, reason, n, of, ids)."""
+    by_reason: dict[tuple[str, str], list[tuple]] = {}
+    for mouse, field, day, what, reason, count, total, ids in notes:
         if what != "rate":  # already among the doubts
-            shown = f" ({ids[:60]}{'...' * (len(ids) > 60)})" if ids else ""
+            # Reasons that differ only in a number or in a file's name are one reason.
+            kind = re.sub(r"duplicate of .*|\S*(\d|\w\.\w)\S*", "#", reason)
             when = "" if day is None else f", day {day:g}"
-            things = "stimuli" if what == "stimulus" else f"{what}s"
-            yield (
-                f"mouse {mouse}, field {field}{when}: {count} of {total} {things}: {reason}{shown}."
+            place = f"mouse {mouse}, field {field}{when}"
+            by_reason.setdefault((what, kind), []).append((place, reason, count, total, ids))
+    for (what, _), alike in by_reason.items():
+        things = "stimuli" if what == "stimulus" else f"{what}s"
+        place, reason, count, total, ids = max(alike, key=lambda note: note[2] / max(note[3], 1))
+        shown = f" ({ids[:60]}{'...' * (len(ids) > 60)})" if ids else ""
+        line = f"{place}: {count} of {total} {things}: {reason}{shown}."
+        if len(alike) > 1:
+            in_all = sum(note[2] for note in alike)
+            line += (
+                f" This is the largest share of {len(alike)} such notes, with {in_all:,} {things} "
+                "in all; a run lists each in exclusions.csv."
             )
+        yield line

@@ -1,7 +1,8 @@
 """Recordings that a study holds twice, found from a small fingerprint of each neuron and day.
 
 A checksum would miss a copy that was rounded. A fingerprint moves little when responses do, and
-does not depend on ids, on the order of neurons or, given enough trials, on that of stimuli.
+does not depend on a neuron's scale, offset or id, on the order of neurons or, given enough trials,
+on that of stimuli.
 """
 
 from base64 import b64decode, b64encode
@@ -15,10 +16,10 @@ from corrnet._seeds import generator
 
 N_WAVES = 16
 FINGERPRINT = np.dtype(
-    [("waves", "<f2", N_WAVES), ("log_noise", "<f4"), ("level", "<f4"), ("telling", "?")]
+    [("waves", "<f2", N_WAVES), ("spread", "<f4"), ("skew", "<f4"), ("telling", "?")]
 )
-TOLERANCE = 0.2  # of a wave, whose SD is 0.7; rounding to a fifth of the noise's SD stays within
-SIZE_TOLERANCE = 0.04  # of the mean and the noise's SD, in units of that SD
+# How far each part of a copy's fingerprint may lie from the original's. A wave's SD is 0.7.
+TOLERANCES = {"waves": 0.2, "spread": 0.02, "skew": 0.08}
 MIN_ACTIVE_TRIALS = 8
 MIN_CELLS = 3
 NEIGHBOURS = 8
@@ -47,9 +48,12 @@ def fingerprints(responses: np.ndarray) -> str:
     plain = n_trials < np.where(n_distinct < 8, 8, 4) * n_stimuli
     shifts = plain[:, None, None] * 3 * by_stimulus.astype(float)
     found = np.empty(len(neurons), FINGERPRINT)
-    found["waves"] = (np.sin(phases + shifts) - np.sin(shifts)).sum(1) / np.sqrt(n_stimuli)[:, None]
-    found["log_noise"] = np.log(noise)
-    found["level"] = np.arcsinh(np.nansum(values, axis=1) / n_trials / noise)
+    # Silent stimuli must not shrink the waves, or all sparse neurons would look alike.
+    power = np.square(residuals).sum(axis=2)
+    n_varying = power.sum(axis=1) ** 2 / np.square(power).sum(axis=1)
+    found["waves"] = (np.sin(phases + shifts) - np.sin(shifts)).sum(1) / np.sqrt(n_varying)[:, None]
+    found["spread"] = np.log(np.nanstd(values / noise[:, None], axis=1))
+    found["skew"] = np.arcsinh((residuals**2 * residuals).sum(axis=(1, 2)) / n_trials)
     graded = (n_distinct >= 8) & (n_carrying >= 4) & (n_trials >= 32)
     found["telling"] = (graded | (n_carrying >= 16) & (n_trials >= 128)) & ~plain
     usable = (n_carrying >= 2) & ((n_distinct >= 8) | (n_trials >= 32))
@@ -76,8 +80,8 @@ def copies(surveys: Sequence[dict[str, Any]]) -> Iterator[str]:
             found.setdefault(
                 later,
                 f"{names[later]} has the same responses as {names[first]}, in at least {count:,} "
-                "of its cells. One recording must count once: correct the file or path of one of "
-                "them, or remove it.",
+                "of its cells, apart from any scale or offset. One recording must count once: "
+                "correct the file or path of one of them, or remove it.",
             )
     yield from list(found.values())[:MAX_LISTED]
     if len(found) > MAX_LISTED:
@@ -90,16 +94,12 @@ def _equal_cells(days: list[np.ndarray]) -> pd.DataFrame:
 
     cells = np.concatenate(days)
     owner = np.repeat(np.arange(len(days)), [len(day) for day in days])
-    sizes = np.c_[cells["log_noise"], cells["level"]].astype(float)
-    points = np.c_[cells["waves"].astype(float) / TOLERANCE, sizes / SIZE_TOLERANCE]
+    points = np.column_stack([cells[part].astype(float) / far for part, far in TOLERANCES.items()])
     # A few neighbours each keep this linear, however many copies there are.
     near = KDTree(points).query(points, NEIGHBOURS, p=np.inf, distance_upper_bound=1)[1]
     cell, rank = np.nonzero(near < len(points))
     original, cell = np.sort([cell, near[cell, rank]], axis=0)
-    noise = np.exp(sizes[:, 0])
-    mean = np.sinh(sizes[:, 1]) * noise
-    same = (owner[cell] != owner[original]) & (
-        np.abs(mean[cell] - mean[original]) <= SIZE_TOLERANCE * noise[cell]
-    )
     columns = {"later": owner[cell], "first": owner[original], "cell": cell, "original": original}
-    return pd.DataFrame(columns | {"telling": cells["telling"][cell]})[same]
+    return pd.DataFrame(columns | {"telling": cells["telling"][cell]})[
+        owner[cell] != owner[original]
+    ]
