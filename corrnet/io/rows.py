@@ -25,6 +25,7 @@ from corrnet.settings import Reading
 from corrnet.study import Field, site_of, spelling
 
 FILE_OPTIONS = ("trials", "frames", "match", "times")
+WITH_NEUROPIL = ("Suite2p", "NWB")  # the formats that can have one with no `neuropil_variable`
 
 Row = dict[str, Any]
 
@@ -100,12 +101,6 @@ def _read(row: Row, with_onset: bool) -> xr.Dataset:
 
 def _copy_of(read: Callable[[], xr.Dataset]) -> xr.Dataset:
     return read().copy(deep=True)
-
-
-# Each row's format, from a look at its files, and the options that this format can use.
-
-
-WITH_NEUROPIL = ("Suite2p", "NWB")  # the formats that can have one with no `neuropil_variable`
 
 
 def identify(rows: Sequence[Row], folder: Path) -> tuple[list[Row], list[str]]:

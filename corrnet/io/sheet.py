@@ -30,7 +30,7 @@ from corrnet.settings import Reading, Settings
 from corrnet.study import Study, site_of, spelling, split_names
 
 COLUMNS = ("mouse", "field", "path")
-NO = ("", "no", "n", "false", "0")  # under `simulated`; anything else is a yes
+YES, NO = ("yes", "y", "true", "1"), ("", "no", "n", "false", "0")  # under `simulated`
 
 
 def read_study(
@@ -123,11 +123,9 @@ def _fields(table: pd.DataFrame, path: Path, compare: list[str]) -> tuple[list[R
     )
     days = dates = np.full(len(table), np.nan)
     if "day" in table:
-        days, found = (
-            parse_days(table["day"], path, table["mouse"]),
-            parse_dates(table["day"], path),
-        )
-        dates = dates if found is None else found
+        days = parse_days(table["day"], path, table["mouse"])
+        if (found := parse_dates(table["day"], path)) is not None:
+            dates = found
     fields: dict[tuple[str, str], Row] = {}
     problems, faulty = [], set()
     for line, cells, field, day, date in zip(table.index, lines, names, days, dates, strict=True):
@@ -146,7 +144,7 @@ def _fields(table: pd.DataFrame, path: Path, compare: list[str]) -> tuple[list[R
             faulty.add(key)
             continue
         row["sessions"].append(session)
-        if cells.get("simulated", "").lower() not in NO:
+        if cells.get("simulated", "").lower() in YES:
             row["simulated"] = True
         own = {
             name: cell
@@ -166,6 +164,8 @@ def _session(cells: dict[str, str], folder: Path, line: str, compare: list[str])
         raise InputError(f"{line} has no {' or '.join(empty)}; fill it in, or delete the line.")
     if not (file := locate(cells["path"], folder)).exists():
         raise InputError(f"{line} names {cells['path']!r}, but there is no {file}.")
+    if (simulated := cells.get("simulated", "")).lower() not in (*YES, *NO):
+        raise InputError(f"{line} has {simulated!r} under `simulated`; write `yes` or `no`.")
     typed = {name: cell for name, cell in cells.items() if cell and name in Reading.model_fields}
     options = Reading.check(typed, line).model_dump(mode="json", include=set(typed))
     return {"file": str(file), "line": line, "options": _located(options, folder)}

@@ -48,6 +48,7 @@ def test_sheets_as_people_save_them(folder, text):
         ("mouse,field,path\nm,f,a.npz\nm,f,b.npz", "field 'f' 2 times"),
         ("mouse,field,path\nm,f,a.npz\nM,g,b.npz", "differ only in case"),
         ("mouse,field,path\nm,f,a.npz\nn,f,./a.npz", "line 2 and line 3 name the same file"),
+        ("mouse,field,path,simulated\nm,f,a.npz,real", "line 2 has 'real' under `simulated`"),
         ("mouse,field,path\nm,f,g,a.npz", "line 2 has 4 cells"),
     ],
 )

@@ -106,9 +106,6 @@ def _ranges(lines: list[int]) -> str:
     return f"line{'s' * (len(lines) > 1)} {text}"
 
 
-# `corrnet inspect`: list what is in a file, folder or zip, and draft its sheet.
-
-
 def inspect(path: Path, output: Path, expected: Deposit, options: Reading) -> str:
     """Write `fields.csv` and `layout.txt` into `output`, and return what to tell the user.
 

@@ -15,9 +15,7 @@ from corrnet.io.labels import natural_key
 from corrnet.io.stored import StoredArray
 from corrnet.io.tables import grids
 
-# git-annex pointers: what a GIN repository's own archive holds in place of its data.
-
-
+# A GIN repository's own archive holds git-annex pointers in place of its data.
 POINTER_BYTES = 1024
 REMEDY = "Use the zip on the DOI's own page, not the repository's archive, or run `git annex get`."
 

@@ -10,11 +10,15 @@ from itertools import permutations, zip_longest
 from corrnet.io.deposit.inventory import Array, Inventory
 from corrnet.settings import Deposit, Reading
 
-# What the sizes of arrays say about their axes.
-
-
 Axes = tuple[str, ...]
 NAMES = ("day", "neuron", "stimulus", "trial", "time")
+# From the surest to the least sure.
+DAY_PATTERNS = (r"days?", r"(?<![a-z])(?:session|sess?)", r"(?<![a-z])d")
+MOUSE = r"(?:mouse|mice|animal|subject|sub)s?(?:_?(?:id|name|number))?"
+FIELD = r"(?:field|fov|f|plane|site|region|area)s?"
+OPEN = "?"  # a cell that the user has to fill in
+Row = dict[str, str]
+Files = Mapping[str, Sequence[Array]]
 
 
 @cache
@@ -54,15 +58,6 @@ def shared_axes(shapes: Sequence[tuple[int, ...]], expected: Deposit) -> list[Ax
             for index, name in enumerate(axes)
         )
     )
-
-
-# What the names of folders, files and variables say about days, mice and fields.
-
-
-# From the surest to the least sure.
-DAY_PATTERNS = (r"days?", r"(?<![a-z])(?:session|sess?)", r"(?<![a-z])d")
-MOUSE = r"(?:mouse|mice|animal|subject|sub)s?(?:_?(?:id|name|number))?"
-FIELD = r"(?:field|fov|f|plane|site|region|area)s?"
 
 
 def template(name: str) -> str:
@@ -158,14 +153,6 @@ def _join(columns: list[tuple[str, ...]]) -> list[str]:
 
 def _all_match(pattern: str, column: Sequence[str]) -> bool:
     return all(re.fullmatch(pattern, word, re.IGNORECASE) for word in column)
-
-
-# One way to read a family of arrays, as rows of a sheet with what is open or does not fit.
-
-
-OPEN = "?"  # a cell that the user has to fill in
-Row = dict[str, str]
-Files = Mapping[str, Sequence[Array]]
 
 
 @dataclass
