@@ -1,4 +1,8 @@
-"""The one reader of tables: text, workbooks, Parquet and MATLAB."""
+"""The one reader of tables: text, workbooks, Parquet and MATLAB.
+
+`grids` gives a file's cells as text, `read_table` finds the header among them, and `numbers`
+converts a column. Cells stay in Arrow arrays, since a Python string for each would be slow.
+"""
 
 import codecs
 import csv
@@ -10,8 +14,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
-from itertools import takewhile
+from functools import cached_property, lru_cache, partial
+from itertools import chain, repeat, takewhile
 from pathlib import Path
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
@@ -20,17 +24,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv as arrow_csv
-from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from corrnet.errors import InputError, reading, refuse
 from corrnet.io.containers import arrays_in, holds_arrays
 from corrnet.io.labels import column_name, labels
 from corrnet.io.recording import Note
 from corrnet.io.stored import StoredArray
-
-# The raw cells of a text file or worksheet, before any row is taken as the header.
-
 
 HEAD_ROWS = 100  # a header is looked for among this many
 MAX_BYTES = 2**28
@@ -48,27 +54,17 @@ class Cells(NamedTuple):
     stride: int = 1  # from a cell to the next in its row
 
     @classmethod
-    def of(cls, rows: pa.Array, lines: Iterable[int]) -> "Cells":
-        """The cells in an array that has a list of trimmed text for each row."""
-        text, bounds = rows.flatten(), rows.offsets.to_numpy()
-        cells = cls(text, bounds[:-1], np.diff(bounds), np.asarray(lines))
-        is_filled = np.diff(_ends(text)[bounds]) > 0
-        return cells if is_filled.all() else cells.take(is_filled)
-
-    @classmethod
-    def of_columns(cls, text: pa.Array, width: int, first_line: int = 1) -> "Cells":
-        """The cells of an array of trimmed text, which holds one column after another."""
-        rows = np.arange(len(text) // width)
-        cells = cls(text, rows, np.full(len(rows), width), rows + first_line, len(rows))
-        ends = _ends(text)
-        is_filled = np.logical_or.reduce((ends[1:] > ends[:-1]).reshape(width, -1))
-        return cells if is_filled.all() else cells.take(is_filled)
+    def of(cls, text: pa.Array, widths: np.ndarray, lines: Iterable[int]) -> "Cells":
+        """The cells of an array of trimmed text, which holds one row after another."""
+        starts = np.cumsum(widths) - widths
+        is_filled = np.logical_or.reduceat(np.asarray(pc.binary_length(text)) > 0, starts)
+        return cls(text, starts, widths, np.asarray(lines)).take(is_filled)
 
     @classmethod
     def of_rows(cls, rows: Rows) -> "Cells":
         """The cells of rows that a library has already split."""
         lists = pa.array([cells for _, cells in rows], pa.large_list(pa.large_string()))
-        return cls.of(lists, [line for line, _ in rows])
+        return cls.of(lists.flatten(), lists.value_lengths().to_numpy(), [at for at, _ in rows])
 
     def take(self, rows: np.ndarray | slice) -> "Cells":
         """Some of the rows."""
@@ -86,23 +82,12 @@ class Cells(NamedTuple):
 
     def block(self, columns: Iterable[int], order: Literal["C", "F"] = "C") -> pa.Array:
         """The cells of these columns, in NumPy's `order`; empty where a row stops short."""
-        columns, starts = np.asarray(columns, int), self.starts
-        if not len(starts) or columns.max() >= self.widths.min():
-            places = (starts[:, None] + self.stride * columns).ravel(order)
-            is_absent = (columns >= self.widths[:, None]).ravel(order)
-            return self.text.take(pa.array(places, mask=is_absent)).fill_null("")
-        is_run = self.stride > 1 and starts[-1] - starts[0] == len(starts) - 1
-        if is_run and (order == "F" or len(columns) == 1):  # they already lie side by side
-            parts = [self.text.slice(starts[0] + self.stride * at, len(starts)) for at in columns]
-            return parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
-        return self.text.take((starts[:, None] + self.stride * columns).ravel(order))
-
-
-def _ends(text: pa.Array) -> np.ndarray:
-    """The offsets at which an array's cells begin and end, without a copy."""
-    if not len(text):
-        return np.zeros(1, np.int64)
-    return np.frombuffer(text.buffers()[1], np.int64)[text.offset : text.offset + len(text) + 1]
+        columns = np.asarray(columns, int)
+        places = np.add(self.starts[:, None], self.stride * columns, order=order).ravel(order)
+        if not len(places) or columns.max() < self.widths.min():
+            return self.text.take(places)
+        is_absent = (columns >= self.widths[:, None]).ravel(order)
+        return self.text.take(pa.array(places, mask=is_absent)).fill_null("")
 
 
 @dataclass
@@ -372,7 +357,9 @@ def _cells(table: pd.DataFrame, path: Path) -> Cells:
             for name, column in table.items()
             for part in (pa.array([name], pa.large_string()), _text(plain_column(column)))
         ]
-    return Cells.of_columns(pa.concat_arrays(parts), table.shape[1], first_line=0)
+    text, rows = pa.concat_arrays(parts), np.arange(len(table) + 1)
+    is_filled = np.asarray(pc.binary_length(text)).reshape(-1, len(rows)).any(axis=0)
+    return Cells(text, rows, np.full(len(rows), table.shape[1]), rows, len(rows)).take(is_filled)
 
 
 def _text(column: pd.Series) -> pa.Array:
@@ -396,7 +383,6 @@ def _cell(value: object) -> str:
 
 SEPARATORS = "\t;|,"  # the comma is last, because it may be a decimal one
 HEAD_CHARACTERS = 2**17
-MAX_PARSED_COLUMNS = 4000  # with more, splitting lines is quicker than parsing columns
 DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)  # Excel's way to name the separator
 COMMENT = re.compile(r"[#%]+ |#(?![A-Z/0]+[!?]|N/A)(?=[A-Za-z])")  # but not `#DIV/0!`
 SPACED_DECIMAL_COMMAS = re.compile(r"\s*-?\d+,[\deE+-]+( +-?\d+,[\deE+-]+)+\s*")
@@ -511,131 +497,97 @@ def _cells_of_text(path: Path, separator: str, top: list[str]) -> Cells:
     text = read_text(path)
     if top:
         text = "".join(top) + "".join(text.split("\n", len(top))[len(top) :])
-    if separator != " " and (cells := _rectangle(text, separator)):
+    if cells := _split(text, separator):
         return cells
-    if '"' not in text:
-        lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
-        if separator == " ":
-            rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-        else:
-            rows = pc.split_pattern(lines, separator)
-            rows = pa.LargeListArray.from_arrays(rows.offsets, _trimmed(rows.flatten(), text))
-        return Cells.of(rows, np.arange(1, len(rows) + 1))
     parsed = _rows(io.StringIO(text).readlines(), separator, path)
     if parsed and text.count('"') % 2 and any("\n" in cell for cell in parsed[-1][1]):
         raise InputError(f"{path}: a quote is never closed, and hides the last rows. Remove it.")
     return Cells.of_rows(parsed)
 
 
-def _rectangle(text: str, separator: str) -> Cells | None:
-    """The quickest way, for a file whose lines all have as many cells as the first."""
-    width = text.count(separator, 0, max(text.find("\n"), 0)) + 1
-    if not 1 < width < MAX_PARSED_COLUMNS or not separator.isascii():
-        return None
-    names = list(map(str, range(width)))
-    try:
-        table = arrow_csv.read_csv(
-            pa.py_buffer(content := text.encode()),
-            arrow_csv.ReadOptions(column_names=names, use_threads=False),
-            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        )
-    except pa.ArrowInvalid:
-        return None
-    # Arrow takes a quote after a space as text, and a cell of two lines would shift their count.
-    if '"' in text and (
-        f'{separator} "' in text or len(table) != content.count(b"\n") + (text[-1] != "\n")
-    ):
-        return None
-    cells = pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
-    return Cells.of_columns(_trimmed(cells, text), width)
-
-
-def _trimmed(cells: pa.Array, text: str) -> pa.Array:
+def _split(text: str, separator: str) -> Cells | None:
+    """The cells between all separators; None if a quote does more than enclose one such cell."""
+    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+    if separator == " ":
+        rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+    else:
+        rows = pc.split_pattern(lines, separator)
     has_spaces = " " in text or "\t" in text or not text.isascii()
-    return pc.utf8_trim_whitespace(cells) if has_spaces else cells
+    cells = pc.utf8_trim_whitespace(rows.flatten()) if has_spaces else rows.flatten()
+    if '"' in text:
+        bare = pc.ascii_trim(cells, '"')
+        n_quotes = np.asarray(pc.subtract(pc.binary_length(cells), pc.binary_length(bare)))
+        quoted = cells.filter(n_quotes == 2)
+        is_enclosed = pc.and_(pc.starts_with(quoted, '"'), pc.ends_with(quoted, '"'))
+        if 2 * is_enclosed.true_count != text.count('"'):
+            return None
+        cells = pc.utf8_trim_whitespace(bare) if has_spaces else bare
+    return Cells.of(cells, rows.value_lengths().to_numpy(), np.arange(1, len(rows) + 1))
 
 
 # Workbooks: XLSX, XLS and ODS.
 
 
-HEAD_BYTES = 2**21
 MAX_CELLS_OF_WORKBOOK = 2**25
-FORMULA = re.compile(rb"<c ([^>]*)><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v>([^<]*)</v>|<v ?/>)?</c>")
+EMPTY_VALUES = (b"<v/>", b"<v />", b"<v></v>", b"</f></c>", b"/></c>")  # as XLSX spells them
 
 
 def workbook_grids(path: Path) -> list[Grid]:
     """Each worksheet that is not empty."""
-    with reading(path), _opening(path) as book:
-        shown = {
-            each.name: each.visible == SheetVisibleEnum.Visible
-            for each in book.sheets_metadata
-            if each.typ == SheetTypeEnum.WorkSheet
-        }
-        heads = {
-            name: _rows_of_workbook(book, name, path, is_head=True)[:HEAD_ROWS] for name in shown
-        }
-    return [
-        Grid(path, head, partial(_cells_of_workbook, path, name), name, is_hidden=not shown[name])
-        for name, head in heads.items()
-        if head
-    ]
+    with reading(path):
+        status = path.stat()
+        state = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return list(_worksheets(path, state))
 
 
-def _opening(path: Path) -> CalamineWorkbook:
-    """The workbook with only the first rows of large worksheets, which would be parsed whole."""
-    if not zipfile.is_zipfile(path):
-        return _whole(path)
-    with zipfile.ZipFile(path) as archive:
-        if (size := sum(entry.file_size for entry in archive.infolist())) > MAX_BYTES:
+@lru_cache(maxsize=2)  # a workbook can only be parsed whole, and is asked for several times
+def _worksheets(path: Path, _state: tuple[int, ...]) -> list[Grid]:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            size = sum(entry.file_size for entry in archive.infolist())
+        if size > MAX_BYTES:
             raise InputError(
                 f"{path}: unpacks to {size:,} bytes; the limit is {MAX_BYTES:,}. Save the table "
                 "as CSV or Parquet."
             )
-        if size < HEAD_BYTES or not (worksheets := _parts(archive).values()):
-            return _whole(path)
-        with zipfile.ZipFile(shortened := io.BytesIO(), "w") as copy:
-            for name in archive.namelist():
-                with archive.open(name) as member:
-                    content = member.read(HEAD_BYTES if name in worksheets else -1)
-                    if b"</sheetData>" not in content and (end := content.rfind(b"</row>")) > 0:
-                        content = content[:end] + b"</row></sheetData></worksheet>"
-                    else:
-                        content += member.read()
-                copy.writestr(name, content)
-    shortened.seek(0)
-    return CalamineWorkbook.from_filelike(shortened)
+    found, can_merge = [], not _is_open_document(path)
+    # Given a path, the library would go by its suffix.
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        for each in book.sheets_metadata:
+            if each.typ != SheetTypeEnum.WorkSheet:
+                continue
+            sheet = book.get_sheet_by_name(each.name, load_merged_cells=can_merge)
+            merges = (sheet.merged_cell_ranges or []) if can_merge else []
+            if head := _rows_of_worksheet(sheet, merges, path, 10 * HEAD_ROWS)[:HEAD_ROWS]:
+                load = partial(_cells_of_worksheet, sheet, merges, path)
+                is_hidden = each.visible != SheetVisibleEnum.Visible
+                found.append(Grid(path, head, load, each.name, is_hidden=is_hidden))
+    return found
 
 
-def _whole(path: Path) -> CalamineWorkbook:
-    with path.open("rb") as file:  # given a path, the library would go by its suffix
-        return CalamineWorkbook.from_filelike(file)
-
-
-def _cells_of_workbook(path: Path, name: str) -> Cells:
-    with reading(path), _whole(path) as book:
+def _cells_of_worksheet(sheet: CalamineSheet, merges: list, path: Path) -> Cells:
+    with reading(path):
         if zipfile.is_zipfile(path):
-            _check_saved_values(path, name)
-        return Cells.of_rows(_rows_of_workbook(book, name, path))
+            _check_saved_values(path, sheet.name)
+        return Cells.of_rows(_rows_of_worksheet(sheet, merges, path))
 
 
-def _rows_of_workbook(
-    book: CalamineWorkbook, name: str, path: Path, *, is_head: bool = False
+def _rows_of_worksheet(
+    sheet: CalamineSheet, merges: list, path: Path, n_rows: int | None = None
 ) -> Rows:
-    can_merge = not _is_open_document(path)
-    sheet = book.get_sheet_by_name(name, load_merged_cells=can_merge)
+    """The first rows, or all, with a merged cell's value in each of the cells that it covers."""
     if not sheet.start or not sheet.end:
         return []
     if sheet.height * sheet.width > MAX_CELLS_OF_WORKBOOK:
         raise InputError(
-            f"{path}: the worksheet {name!r} spans {sheet.height:,} rows and {sheet.width:,} "
-            f"columns; the limit is {MAX_CELLS_OF_WORKBOOK:,} cells. Delete stray cells, or save "
-            "it as CSV."
+            f"{path}: the worksheet {sheet.name!r} spans {sheet.height:,} rows and "
+            f"{sheet.width:,} columns; the limit is {MAX_CELLS_OF_WORKBOOK:,} cells. Delete stray "
+            "cells, or save it as CSV."
         )
     top, left = sheet.start
-    values = sheet.to_python(nrows=10 * HEAD_ROWS if is_head else None, preserve_errors=True)
-    rows = [list(map(_text_of_workbook, row)) for row in values]
-    for (first, start), (last, stop) in sheet.merged_cell_ranges if can_merge else ():
+    values = sheet.to_python(nrows=n_rows, preserve_errors=True)
+    rows = [list(map(_text_of_value, row)) for row in values]
+    for (first, start), (last, stop) in merges:
         if first < top or start < left or not (merged := rows[first - top : last - top + 1]):
             continue
         if len(merged) == 1 and sum(map(bool, merged[0])) == 1:
@@ -646,7 +598,7 @@ def _rows_of_workbook(
     return [(line, cells) for line, cells in enumerate(rows, top + 1) if any(cells)]
 
 
-def _text_of_workbook(value: object) -> str:
+def _text_of_value(value: object) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     if isinstance(value, CellError):
@@ -683,17 +635,19 @@ def _check_saved_values(path: Path, name: str) -> None:
                 raise InputError(f"{path}: has merged rows. Unmerge them, or save it as XLSX.")
             return
         part = _parts(archive).get(name)
-        if not part or b"<f" not in (content := archive.read(part)):
+        if not part or b"</f>" not in (content := archive.read(part)):
             return
         # Programs that cannot calculate save nothing or 0, and ask for a calculation on opening.
-        is_pending = re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml"))
-    for formula in FORMULA.finditer(content):
-        attributes, value = formula.groups()
-        if (is_pending and value == b"0") or not (value or b't="str"' in attributes):
-            cell = b"".join(re.findall(rb'\br="(\w+)"', attributes)).decode()
+        book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    is_pending = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book)
+    if not (is_pending or any(mark in content for mark in EMPTY_VALUES)):
+        return
+    for cell in ElementTree.fromstring(content).iterfind(".//{*}c[{*}f]"):
+        value = cell.findtext("{*}v")
+        if (is_pending and value == "0") or not (value or cell.get("t") == "str"):
             raise InputError(
-                f"{path}, worksheet {name!r}: the formula in cell {cell} has no saved value. Open "
-                "the workbook in a spreadsheet program, recalculate it, and save it."
+                f"{path}, worksheet {name!r}: the formula in cell {cell.get('r')} has no saved "
+                "value. Open the workbook in a spreadsheet program, recalculate it, and save it."
             )
 
 
@@ -748,6 +702,14 @@ SUMMARY = re.compile(
     r"((grand_|sub)?totals?|sum|summary|mean|average|avg|median|sd|std|stdev|sem|count)(_\d+)?"
 )
 EXTREMES = ("min", "max", "minimum", "maximum", "n")  # these can be names too
+# Spelled as `column_name` does. The first ones change what a time means, so they join its name.
+TIME_UNIT = re.compile(
+    r"ms|msecs?|[uμ]s|[uμ]secs?|ns|(milli|micro)seconds?|mins?|minutes?|h|hours?|frames?|samples?"
+)
+UNIT = re.compile(
+    rf"{TIME_UNIT.pattern}|s|secs?|seconds?|days?|k?hz|fps|([cmuμ]?m|px|pixels?|deg|degrees?|rad)"
+    r"(_s|_sec|2)?|m?v|db|db_spl|cpd|a_?u|units?|percent|"  # the empty one stands for % and °
+)
 
 Fits = Callable[[list[str]], bool]
 Part = tuple[str, pd.DataFrame, list[Note]]  # a worksheet's name and table, and what is left out
@@ -765,7 +727,8 @@ def read_table(
 
     The header is the first row that has the `required` columns, or that `fits`. Cells are text, or
     numbers if the format stores them so; `as_text` makes them all Python strings. `advice` ends
-    the message if there is no such header.
+    the message if there is no such header. A row of units under the header is no data, and
+    DeepLabCut's rows of header give names such as `nose_x`.
 
     Several worksheets or structs with such a header are stacked. They get the column `worksheet`,
     and an index such as `2 of worksheet 'm1'`. `attrs` has the `path`, and `notes` on whatever in
@@ -778,7 +741,8 @@ def read_table(
     else:
         found = grids(path, lambda rows: _header_row(rows, fits) is not None)
         if all(_header_row(grid.head, fits) is None for grid in found):
-            first = ",".join(found[0].head[0][1])[:80] if found else ""
+            rows = (_pose_header(found[0].head) or found[0].head) if found else []
+            first = ",".join(rows[0][1])[:80] if rows else ""
             raise InputError(
                 f"{path}: found no header with the columns {wanted}. "
                 + (f"The file begins {first!r}. {advice}" if found else "It is empty.")
@@ -836,13 +800,29 @@ def without_footer(cells: Cells, path: Path) -> tuple[Cells, list[Note]]:
     return cells.take(slice(end)), unused("row", reason, cells.lines[end:].tolist(), n_rows)
 
 
-def _header_row(rows: Rows, fits: Fits) -> int | None:
-    for start, (_, cells) in enumerate(rows):
+def _header_row(rows: Rows, fits: Fits) -> tuple[int, list[str]] | None:
+    """The position of the header's last row, and the header's cells."""
+    pose = dict(_pose_header(rows))
+    for start, (line, cells) in enumerate(rows):
         # A row of thousands of numbers is no header, and would be slow to spell.
-        is_data = len(cells) > 200 and all(map(is_number, cells[:50] + cells[-50:]))
-        if not is_data and fits([column_name(cell) for cell in cells]):
-            return start
+        if len(cells) > 200 and all(map(is_number, cells[:50] + cells[-50:])):
+            continue
+        # `x` alone names a column only if there is one body part.
+        choices = [cells] if line not in pose or len(set(cells)) == len(cells) else []
+        for header in [*choices, pose[line]] if line in pose else choices:
+            if fits([column_name(cell) for cell in header]):
+                return start, header
     return None
+
+
+def _pose_header(rows: Rows) -> Rows:
+    """DeepLabCut's header as one row, with names such as `nose_x`; no row for any other file."""
+    corners = [cells[0].lower() for _, cells in rows[:4]]
+    if corners[:1] != ["scorer"] or "coords" not in corners:
+        return []
+    levels = rows[1 : corners.index("coords") + 1]
+    names = ["_".join(parts) for parts in zip(*(cells for _, cells in levels), strict=False)]
+    return [(levels[-1][0], ["coords", *names[1:]])]
 
 
 def _parquet_part(path: Path) -> Part:
@@ -854,10 +834,11 @@ def _parquet_part(path: Path) -> Part:
 
 
 def _grid_parts(found: list[Grid], fits: Fits) -> list[Part]:
-    path, starts = found[0].path, {grid.name: _header_row(grid.head, fits) for grid in found}
-    fitting = [grid for grid in found if starts[grid.name] is not None]
+    path = found[0].path
+    headers = {grid.name: header for grid in found if (header := _header_row(grid.head, fits))}
+    fitting = [grid for grid in found if grid.name in headers]
     shown = [grid for grid in fitting if not grid.is_hidden] or fitting
-    parts = [_grid_part(grid, starts[grid.name] or 0) for grid in shown]
+    parts = [_grid_part(grid, *headers[grid.name], fits) for grid in shown]
     parts = [part for part in parts if len(part[1])] or parts[:1]
     others = [grid.name for grid in found if grid.name not in [name for name, _, _ in parts]]
     reason = f"not used: in {path.name}, it is hidden or has no rows under the table's header"
@@ -865,21 +846,59 @@ def _grid_parts(found: list[Grid], fits: Fits) -> list[Part]:
     return parts
 
 
-def _grid_part(grid: Grid, start: int) -> Part:
-    header = [column_name(cell) for cell in grid.head[start][1]]
+def _grid_part(grid: Grid, start: int, titles: list[str], fits: Fits) -> Part:
+    header = [column_name(cell) for cell in titles]
     file = f"{grid.path.name}, worksheet {grid.name!r}" if grid.name else grid.path.name
     cells, notes = without_footer(grid.cells.take(slice(start + 1, None)), grid.path)
     cells = without_headers(cells, grid.head[start][1], grid.place)
+    if units := _units(cells, grid.place):
+        header = [_with_unit(*each) for each in zip(header, chain(units, repeat("")), strict=False)]
+        if not fits(header):
+            raise InputError(
+                f"{grid.place}, line {cells.lines[0]}: with these units, the columns are "
+                f"{', '.join(header)}. Use those names, or give times in seconds."
+            )
+        cells = cells.take(slice(1, None))
     above = [
         line
         for line, row in grid.head[grid.n_titles : start]
-        if (n_filled := sum(map(bool, row))) > 1
+        if not _pose_header(grid.head)
+        and (n_filled := sum(map(bool, row))) > 1
         and (any(map(is_number, row)) or n_filled >= sum(map(bool, header)))
     ]
     notes += unused("row", f"not used: above the header in {file}", above, len(grid.cells.lines))
     table, more = _frame(header, cells, grid.place, file)
     table.attrs["header_line"] = grid.head[start][0]
     return grid.name, table, notes + more
+
+
+def _units(cells: Cells, place: str) -> list[str]:
+    """The first row if it holds units: it has no number, and has units above columns of them."""
+    first, *others = [row for _, row in cells.take(slice(HEAD_ROWS)).rows()] or [[]]
+    if any(map(is_number, first)):
+        return []
+    words = []
+    for at, cell in enumerate(first):
+        below = [row[at] for row in others if at < len(row) and row[at].lower() not in MISSING]
+        if cell.lower() not in MISSING and below and all(map(is_number, below)):
+            words.append(cell)
+    if any(
+        UNIT.fullmatch(column_name(word)) or word[0] + word[-1] in ("()", "[]") for word in words
+    ):
+        return first
+    if len(set(words)) > 1:  # one word, such as `blank`, can be a stimulus among numbered ones
+        raise InputError(
+            f"{place}, line {cells.lines[0]}: has {', '.join(map(repr, words[:5]))} above columns "
+            "of numbers, and could be units or data. Put units in brackets, or delete the row."
+        )
+    return []
+
+
+def _with_unit(name: str, unit: str) -> str:
+    """`start` above `ms` is the same column as `Start (ms)`."""
+    unit = column_name(unit)
+    is_named = {unit, unit.removesuffix("s")} & set(name.split("_"))
+    return f"{name}_{unit}" if name and TIME_UNIT.fullmatch(unit) and not is_named else name
 
 
 def without_headers(cells: Cells, header: list[str], place: str) -> Cells:

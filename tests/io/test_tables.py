@@ -237,3 +237,38 @@ def test_whose_rows(tmp_path, table, days, right):
 def test_rows_that_could_be_anothers_are_refused(tmp_path, table, days, message):
     with pytest.raises(InputError, match=message):
         owned(tmp_path, table, days)
+
+
+def table_of(folder, text, required):
+    (folder / "t.csv").write_text(text)
+    return read_table(folder / "t.csv", required)
+
+
+@pytest.mark.parametrize(
+    ("units", "column"), [("s,", "start"), ("[ticks],name", "start"), ("ms,-", "start_ms")]
+)
+def test_a_row_of_units_is_no_data(tmp_path, units, column):
+    table = table_of(tmp_path, f"start,stimulus\n{units}\n0,a\n5,b\n", ["stimulus"])
+    assert table.stimulus.to_dict() == {3: "a", 4: "b"}
+    assert numbers(table, column).tolist() == [0, 5]
+
+
+def test_a_first_row_of_words_is_data_or_is_refused(tmp_path):
+    assert table_of(tmp_path, "a,b\nblank,blank\n0,1\n", ["a"]).a.tolist() == ["blank", "0"]
+    with pytest.raises(InputError, match="could be units or data"):
+        table_of(tmp_path, "a,b\nticks,volts\n0,1\n", ["a"])
+
+
+def test_deeplabcut_columns_are_named_by_body_part(tmp_path):
+    text = "scorer,n,n,n,n\nbodyparts,nose,nose,tail,tail\ncoords,x,y,x,y\n0,1,2,3,4\n"
+    assert numbers(table_of(tmp_path, text, ["tail_x"]), "tail_x").tolist() == [3]
+    with pytest.raises(InputError, match="nose_x,nose_y,tail_x"):
+        table_of(tmp_path, text, ["x"])
+
+
+@pytest.mark.parametrize(
+    ("cell", "right"),
+    [('"b"', "b"), ('""', ""), ('"b,c"', "b,c"), ('"b""c"', 'b"c'), ('5"', '5"'), ('","', ",")],
+)
+def test_quotes(tmp_path, cell, right):
+    assert table_of(tmp_path, f"n,a\n1,{cell}\n2,z\n", ["a"]).a.tolist() == [right, "z"]
