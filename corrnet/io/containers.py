@@ -140,14 +140,6 @@ def _npz(path: Path) -> Iterator[tuple[str, StoredArray]]:
                 yield name[:-4], StoredArray(shape, dtype, rows, chunk=0, file=str(path))
 
 
-# The arrays inside a file, by name: NumPy, MATLAB, HDF5 and NetCDF.
-#
-# Large ones are read only when asked for, and MATLAB's have the axes that MATLAB shows.
-
-
-# Finding an array by what a user calls it.
-
-
 def pick(
     arrays: dict[str, StoredArray], name: str | None, path: Path, option: str = "variable"
 ) -> StoredArray:

@@ -1,6 +1,10 @@
 """MATLAB files. SciPy and h5py read the arrays, and mat-io the objects such as `table`.
 
 mat-io has no wheel for some systems. Without it, or if it fails, objects are passed over.
+
+A file is first read as a tree. An array is a `StoredArray`, a struct or table is a dict, a cell is
+a NumPy array of trees, and anything else, such as a function handle, is None. A struct array is a
+dict with a cell for each member.
 """
 
 import io
@@ -8,8 +12,7 @@ import math
 import struct
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from operator import methodcaller
 from pathlib import Path
 from typing import Any
@@ -22,14 +25,6 @@ import scipy  # which loads its parts on first use
 from corrnet.errors import InputError, reading
 from corrnet.io.hdf5 import has_values, hdf5_array
 from corrnet.io.stored import StoredArray
-
-# MATLAB's structs, cells and tables as named arrays, alike for every version of its files.
-#
-# A file is first read as a tree. An array is a `StoredArray`, a struct or table is a dict, a cell
-# is
-# a NumPy array of trees, and anything else, such as a function handle, is None. A struct array is a
-# dict with a cell for each member.
-
 
 EMPTY = StoredArray.of(np.zeros((0, 0)))
 
@@ -227,41 +222,35 @@ def _with_objects(path: Path, plain: set[str]) -> dict[str, Any]:
     with path.open("rb") as file:
         place = file.read(HEADER_BYTES)[116:124]  # where the objects' values are kept
         has_objects = scipy.io.matlab.matfile_version(file)[0] == 1 and place.strip(b"\0 ")
-    if has_objects:
-        with _trying_matio():
+    return _decoded(path, lambda name: name not in plain) if has_objects else {}
+
+
+def _decoded(path: Path, is_wanted: Callable[[str], bool]) -> dict[str, Any]:
+    """The trees of some variables, as mat-io loads them; none if it is absent or fails."""
+    # mat-io would set pandas' option for good.
+    with warnings.catch_warnings(action="ignore"), pd.option_context("future.infer_string", True):
+        try:
             import matio
 
-            names = [name for name in matio.whosmat(path) if name not in plain]
+            names = list(filter(is_wanted, matio.whosmat(path)))
             loaded = matio.load_from_mat(path, variable_names=list(names)) if names else {}
-            return {name: tree_of(loaded[name]) for name in names}
-    return {}
-
-
-@contextmanager
-def _trying_matio() -> Iterator[None]:
-    """An object that cannot be read must not spoil the file's other variables."""
-    with (
-        suppress(Exception),
-        warnings.catch_warnings(action="ignore"),
-        pd.option_context("future.infer_string", True),  # mat-io would set it for good
-    ):
-        yield
+        except Exception:  # an object that cannot be read must not spoil the other variables
+            return {}
+    return {name: tree_of(loaded[name]) for name in names if name in loaded}
 
 
 def version_73(path: Path) -> Iterator[tuple[str, StoredArray]]:
     """The arrays of version 7.3, which is HDF5 with the axes reversed."""
+    trees: dict[str, Any] = {}
+    with_objects: set[str] = set()
     with h5py.File(path) as file:
-
-        @cache
-        def objects() -> Any:
-            with _trying_matio():
-                from matio.v7.matreader7 import MatRead7, read_subsystem
-
-                return MatRead7(file, read_subsystem(file, "<", False, False))
-
         for name, item in _members(file).items():
             if not name.startswith("#"):
-                yield from flatten(name, _tree(item, objects, 0))
+                trees[name] = _tree(item, partial(with_objects.add, name), 0)
+    if with_objects:
+        trees |= _decoded(path, with_objects.__contains__)
+    for name, tree in trees.items():
+        yield from flatten(name, tree)
 
 
 def _members(group: h5py.Group) -> dict[str, Any]:
@@ -269,29 +258,29 @@ def _members(group: h5py.Group) -> dict[str, Any]:
     return {name: group[name] for name, link in links.items() if isinstance(link, h5py.HardLink)}
 
 
-def _tree(item: Any, objects: Callable[[], Any], depth: int) -> Any:
+def _tree(item: Any, on_object: Callable[[], None], depth: int) -> Any:
     attributes = item.attrs
     kind = attributes.get("MATLAB_class", b"")
     kind = kind.encode() if isinstance(kind, str) else kind
     if depth > MAX_DEPTH or kind == b"function_handle":
         return None
+    if kind in OBJECTS:
+        on_object()
     if kind in OBJECTS or "MATLAB_object_decode" in attributes:
-        with _trying_matio():
-            return tree_of(objects().read_h5_data(item)) if kind in OBJECTS else None
         return None
     if "MATLAB_sparse" in attributes:
         shape = int(np.ravel(attributes["MATLAB_sparse"])[0]), item["jc"].size - 1
         parts = [hdf5_array(item[name]) for name in ("data", "ir", "jc") if name in item]
         return Sparse.lazily(shape, partial(_latest, partial(_sparse, shape, parts)))
     if isinstance(item, h5py.Group):  # in a struct array, each member is stored as a cell is
-        return {name: _tree(each, objects, depth + 1) for name, each in _members(item).items()}
+        return {name: _tree(each, on_object, depth + 1) for name, each in _members(item).items()}
     if not has_values(item):
         return None
     if attributes.get("MATLAB_empty"):
         return StoredArray.of(np.zeros(0, str)) if kind == b"char" else EMPTY
     if h5py.check_ref_dtype(item.dtype):
         file = item.file
-        return cell_of(item[()].T, lambda each: _tree(file[each], objects, depth + 1))
+        return cell_of(item[()].T, lambda each: _tree(file[each], on_object, depth + 1))
     if kind == b"char":
         letters = np.atleast_2d(item[()].T)
         code = "utf-32-le" if letters.itemsize == 4 else "utf-16-le"
