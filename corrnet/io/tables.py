@@ -24,6 +24,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
 from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
@@ -61,6 +62,14 @@ class Cells(NamedTuple):
         return cls(text, starts, widths, np.asarray(lines)).take(is_filled)
 
     @classmethod
+    def of_columns(cls, text: pa.Array, width: int, first_line: int) -> "Cells":
+        """The cells of an array of trimmed text, which holds one column after another."""
+        rows = np.arange(len(text) // width)
+        is_filled = np.logical_or.reduce(np.asarray(pc.binary_length(text)).reshape(width, -1) > 0)
+        cells = cls(text, rows, np.full(len(rows), width), rows + first_line, len(rows))
+        return cells if is_filled.all() else cells.take(is_filled)
+
+    @classmethod
     def of_rows(cls, rows: Rows) -> "Cells":
         """The cells of rows that a library has already split."""
         lists = pa.array([cells for _, cells in rows], pa.large_list(pa.large_string()))
@@ -83,6 +92,11 @@ class Cells(NamedTuple):
     def block(self, columns: Iterable[int], order: Literal["C", "F"] = "C") -> pa.Array:
         """The cells of these columns, in NumPy's `order`; empty where a row stops short."""
         columns = np.asarray(columns, int)
+        n_rows, is_by_column = len(self.starts), order == "F" or len(columns) == 1
+        is_run = self.stride > 1 and n_rows and self.starts[-1] - self.starts[0] == n_rows - 1
+        if is_run and is_by_column and columns.max() < self.widths[0]:  # each is in one piece
+            parts = [self.text.slice(self.starts[0] + self.stride * at, n_rows) for at in columns]
+            return parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
         places = np.add(self.starts[:, None], self.stride * columns, order=order).ravel(order)
         if not len(places) or columns.max() < self.widths.min():
             return self.text.take(places)
@@ -357,9 +371,7 @@ def _cells(table: pd.DataFrame, path: Path) -> Cells:
             for name, column in table.items()
             for part in (pa.array([name], pa.large_string()), _text(plain_column(column)))
         ]
-    text, rows = pa.concat_arrays(parts), np.arange(len(table) + 1)
-    is_filled = np.asarray(pc.binary_length(text)).reshape(-1, len(rows)).any(axis=0)
-    return Cells(text, rows, np.full(len(rows), table.shape[1]), rows, len(rows)).take(is_filled)
+    return Cells.of_columns(pa.concat_arrays(parts), table.shape[1], first_line=0)
 
 
 def _text(column: pd.Series) -> pa.Array:
@@ -383,6 +395,7 @@ def _cell(value: object) -> str:
 
 SEPARATORS = "\t;|,"  # the comma is last, because it may be a decimal one
 HEAD_CHARACTERS = 2**17
+MAX_PARSED_COLUMNS = 4000  # Arrow is slow with more
 DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)  # Excel's way to name the separator
 COMMENT = re.compile(r"[#%]+ |#(?![A-Z/0]+[!?]|N/A)(?=[A-Za-z])")  # but not `#DIV/0!`
 SPACED_DECIMAL_COMMAS = re.compile(r"\s*-?\d+,[\deE+-]+( +-?\d+,[\deE+-]+)+\s*")
@@ -497,32 +510,53 @@ def _cells_of_text(path: Path, separator: str, top: list[str]) -> Cells:
     text = read_text(path)
     if top:
         text = "".join(top) + "".join(text.split("\n", len(top))[len(top) :])
-    if cells := _split(text, separator):
+    if cells := _rectangle(text, separator):
         return cells
+    if '"' not in text:
+        return _split(text, separator)
     parsed = _rows(io.StringIO(text).readlines(), separator, path)
     if parsed and text.count('"') % 2 and any("\n" in cell for cell in parsed[-1][1]):
         raise InputError(f"{path}: a quote is never closed, and hides the last rows. Remove it.")
     return Cells.of_rows(parsed)
 
 
-def _split(text: str, separator: str) -> Cells | None:
-    """The cells between all separators; None if a quote does more than enclose one such cell."""
+def _split(text: str, separator: str) -> Cells:
+    """The cells of a text without quotes, however its rows differ in length."""
     lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
     if separator == " ":
         rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
     else:
         rows = pc.split_pattern(lines, separator)
-    has_spaces = " " in text or "\t" in text or not text.isascii()
-    cells = pc.utf8_trim_whitespace(rows.flatten()) if has_spaces else rows.flatten()
-    if '"' in text:
-        bare = pc.ascii_trim(cells, '"')
-        n_quotes = np.asarray(pc.subtract(pc.binary_length(cells), pc.binary_length(bare)))
-        quoted = cells.filter(n_quotes == 2)
-        is_enclosed = pc.and_(pc.starts_with(quoted, '"'), pc.ends_with(quoted, '"'))
-        if 2 * is_enclosed.true_count != text.count('"'):
-            return None
-        cells = pc.utf8_trim_whitespace(bare) if has_spaces else bare
+    cells = _trimmed(rows.flatten(), text)
     return Cells.of(cells, rows.value_lengths().to_numpy(), np.arange(1, len(rows) + 1))
+
+
+def _rectangle(text: str, separator: str) -> Cells | None:
+    """The cells if each line has as many as the first: ten times quicker than `csv` gives them."""
+    # Arrow takes a quote after a space as text.
+    if separator == " " or not separator.isascii() or ('"' in text and f'{separator} "' in text):
+        return None
+    names = list(map(str, range(text.count(separator, 0, max(text.find("\n"), 0)) + 1)))
+    if not 1 < len(names) < MAX_PARSED_COLUMNS:
+        return None
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(text.encode()),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False),
+            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if '"' in text and len(table) != text.count("\n") + (text[-1] != "\n"):
+        return None  # a cell of two lines would shift their count
+    cells = pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
+    return Cells.of_columns(_trimmed(cells, text), len(names), first_line=1)
+
+
+def _trimmed(cells: pa.Array, text: str) -> pa.Array:
+    has_spaces = " " in text or "\t" in text or not text.isascii()
+    return pc.utf8_trim_whitespace(cells) if has_spaces else cells
 
 
 # Workbooks: XLSX, XLS and ODS.
@@ -790,7 +824,7 @@ def without_footer(cells: Cells, path: Path) -> tuple[Cells, list[Note]]:
         is_footer = (
             SUMMARY.fullmatch(name)
             or (name in EXTREMES and (is_among_numbers or end < n_rows))
-            or word.split()[0] == "#"
+            or word.split()[0] in ("#", "```")
             or (is_alone and (is_apart or is_among_numbers or len(word.split()) > 2))
         )
         if not is_footer or pc.index(above, word).as_py() >= 0:
@@ -877,6 +911,12 @@ def _units(cells: Cells, place: str) -> list[str]:
     first, *others = [row for _, row in cells.take(slice(HEAD_ROWS)).rows()] or [[]]
     if any(map(is_number, first)):
         return []
+    only_dashes = [set(row) <= {"", "-"} for row in (first, *others)]
+    if others and only_dashes[0] and not any(only_dashes[1:]):
+        raise InputError(
+            f"{place}, line {cells.lines[0]}: has only dashes, and could be a row of units or of "
+            "missing values. Delete it, or write NaN in its cells."
+        )
     words = []
     for at, cell in enumerate(first):
         below = [row[at] for row in others if at < len(row) and row[at].lower() not in MISSING]

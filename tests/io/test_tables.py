@@ -257,6 +257,12 @@ def test_a_first_row_of_words_is_data_or_is_refused(tmp_path):
     assert table_of(tmp_path, "a,b\nblank,blank\n0,1\n", ["a"]).a.tolist() == ["blank", "0"]
     with pytest.raises(InputError, match="could be units or data"):
         table_of(tmp_path, "a,b\nticks,volts\n0,1\n", ["a"])
+    with pytest.raises(InputError, match="line 2: has only dashes"):
+        table_of(tmp_path, "a,b\n,-\n0,1\n", ["a"])
+
+
+def test_a_code_fence_is_no_row(tmp_path):
+    assert table_of(tmp_path, "```\na,b\nx,1\ny,2\n```\n", ["a"]).a.tolist() == ["x", "y"]
 
 
 def test_deeplabcut_columns_are_named_by_body_part(tmp_path):
