@@ -11,6 +11,11 @@ from corrnet.study import MAX_VALUES
 
 BLOCK_BYTES = 2**24
 MAX_IN_BLOCKS = 2**35  # values in an array that is never held whole
+SMALLER = "Check that it is the right array, or save fewer neurons or frames in each file."
+IN_PARTS = (
+    "It is stored so that it can only be unpacked in pieces above that limit. Save it with "
+    "`numpy.save`, or as HDF5 without compression, which are read a part at a time."
+)
 
 
 class StoredArray(NamedTuple):
@@ -65,7 +70,7 @@ class StoredArray(NamedTuple):
 
     def read(self) -> np.ndarray:
         """All of it."""
-        self._require(self.size <= MAX_VALUES, MAX_VALUES)
+        self._require(self.size, MAX_VALUES, SMALLER)
         values = np.asarray(self.rows(...))
         return values.T if self.reversed else values
 
@@ -73,17 +78,17 @@ class StoredArray(NamedTuple):
         """Each block along the slowest axis with its start, so that memory stays small."""
         length, *others = map(int, self.shape[::-1] if self.reversed else self.shape)
         chunk, row = self.chunk or max(length, 1), math.prod(others)
-        self._require(self.size <= MAX_IN_BLOCKS, MAX_IN_BLOCKS)
-        self._require(min(chunk, length) * row <= MAX_VALUES, MAX_VALUES)
+        self._require(self.size, MAX_IN_BLOCKS, SMALLER)
+        self._require(min(chunk, length) * row, MAX_VALUES, IN_PARTS if chunk > 1 else SMALLER)
         # Whole chunks, so that none is unpacked twice.
         step = chunk * max(BLOCK_BYTES // max(chunk * row * self.dtype.itemsize, 1), 1)
         for start in range(0, length, step):
             block = self.rows(slice(start, start + step))
             yield start, block.T if self.reversed else block
 
-    def _require(self, fits: bool, limit: int) -> None:
-        if not fits:
+    def _require(self, size: int, limit: int, remedy: str) -> None:
+        if size > limit:
             raise InputError(
                 f"{self.file or 'The file'}: holds an array of shape {self.shape}; the limit is "
-                f"{limit:,} values. Check that it is the right array, or split it."
+                f"{limit:,} values. {remedy}"
             )

@@ -163,8 +163,7 @@ def test_strings_tables_and_categoricals_are_vectors(tmp_path, version):
 @pytest.mark.parametrize("version", MATLAB)
 def test_objects_spoil_nothing_without_their_library(tmp_path, monkeypatch, version):
     write_objects(tmp_path / "x.mat", version)
-    for name in "matio", "matio.v7.matreader7":
-        monkeypatch.setitem(sys.modules, name, None)
+    monkeypatch.setitem(sys.modules, "matio", None)
     assert contents(tmp_path / "x.mat") == {"traces": VALUES.tolist()}
     with pytest.raises(InputError, match="mat-io"):
         pick(arrays_in(tmp_path / "x.mat"), "names", tmp_path / "x.mat")
@@ -261,3 +260,23 @@ def test_a_file_of_only_objects_names_the_missing_library(tmp_path, monkeypatch)
     monkeypatch.setitem(sys.modules, "matio", None)
     with pytest.raises(InputError, match="mat-io, which is not installed"):
         arrays_in(tmp_path / "x.mat")
+
+
+def test_an_array_too_large_to_unpack_is_read_once_saved_as_advised(tmp_path, monkeypatch):
+    monkeypatch.setattr("corrnet.io.stored.MAX_VALUES", VALUES.size - 1)
+    np.savez(tmp_path / "x.npz", x=VALUES)
+    with pytest.raises(InputError, match=r"numpy\.save"):
+        list(arrays_in(tmp_path / "x.npz")["x"].blocks())
+    np.save(tmp_path / "x.npy", VALUES)
+    blocks = [block for _, block in arrays_in(tmp_path / "x.npy")["x"].blocks()]
+    assert np.concatenate(blocks).tolist() == VALUES.tolist()
+
+
+def test_a_lack_of_memory_is_not_blamed_on_the_file(tmp_path, monkeypatch):
+    def load(*_, **__):
+        raise MemoryError
+
+    np.save(tmp_path / "x.npy", VALUES)
+    monkeypatch.setattr(np, "load", load)
+    with pytest.raises(InputError, match="not enough memory"):
+        arrays_in(tmp_path / "x.npy")
