@@ -109,11 +109,12 @@ def test_labels_from_the_planes_outrank_an_untouched_combined_view(folder):
         cells(folder)
 
 
-def test_a_classifier_applied_again_to_a_plane_is_not_overruled(folder):
+@pytest.mark.parametrize("older", ["combined", "plane0"])
+def test_two_classifiers_are_refused_whatever_the_files_times(folder, older):
     two_planes(folder)
     write_combined(folder, numbered(6), labelled([1] * 6))
     np.save(folder / PLANE / "iscell", labelled([0, 1, 1], [0, 1, 1]))
-    os.utime(folder / "suite2p/combined/iscell.npy", (0, 0))
+    os.utime(folder / f"suite2p/{older}/iscell.npy", (0, 0))
     with pytest.raises(InputError, match="either could be the later"):
         cells(folder)
 
@@ -298,3 +299,49 @@ def test_a_damaged_stat_is_refused_if_it_hides_a_merge(folder, merges):
 def test_frame_counts_that_do_not_add_up_are_listed(folder):
     write_suite2p(folder, numbered(2), ops={"frames_per_folder": [100, 100]})
     assert "frames_per_folder" in notes(read(folder, "suite2p", **CUT))
+
+
+def write_joined(folder, **ops):
+    """Two days of 100 frames; the second's first response is 1012."""
+    write_suite2p(folder, np.c_[numbered(1), 1000 + numbered(1)], ops=ops)
+
+
+@pytest.mark.parametrize(
+    "ops",
+    [
+        {"nframes_per_folder": [40, 60, 100], "filelist": ["a/1.h5", "a/2.h5", "b/1.h5"]},
+        {"nframes_per_folder": [100, 100], "file_list": [r"E:\a\1.sbx", r"E:\b\1.sbx"]},
+        {
+            "frames_per_folder": [200, 0],
+            "filelist": [f"{day}/{page}.ome.tif" for day in "ab" for page in range(200)],
+        },
+    ],
+    ids=["hdf5", "sbx", "bruker"],
+)
+def test_joined_days_go_by_the_folders_of_their_files(folder, ops):
+    write_joined(folder, **ops)
+    assert_allclose(first_responses(folder, part=2), 1012)
+    field = read(folder, ["suite2p"] * 2, match="aligned", **CUT)
+    assert_allclose(field.responses[:, 0, 0, 0], [12, 1012])
+
+
+def test_a_day_for_each_joined_file(folder):
+    write_joined(folder, nframes_per_folder=[100, 100])
+    field = read(folder, ["suite2p"] * 2, match="aligned", **CUT)
+    assert_allclose(field.responses[:, 0, 0, 0], [12, 1012])
+
+
+@pytest.mark.parametrize(
+    "ops", [{"nframes_per_folder": [40, 60, 100]}, {"frames_per_folder": [200, 0]}]
+)
+def test_days_that_the_run_does_not_tell_apart(folder, ops):
+    write_joined(folder, **ops)
+    with pytest.raises(InputError, match="does not tell where each day begins"):
+        cells(folder, part=2)
+    with pytest.raises(InputError, match="frames"):
+        read(folder, ["suite2p"] * 2, match="aligned", **CUT)
+
+
+def test_single_pages_are_not_listed_as_joined_movies(folder):
+    write_suite2p(folder, numbered(1), ops={"frames_per_file": np.ones(100, int)})
+    assert "movie files" not in notes(read(folder, "suite2p", **CUT))
