@@ -2,14 +2,15 @@
 
 import h5py
 import numpy as np
+import pynwb
 import pytest
 from numpy.testing import assert_allclose
 from nwb_files import add_plane, add_series, add_table, nwb_file
 
 import corrnet
 from corrnet.io import stored
-from corrnet.io.readers import nwb
-from corrnet.io.readers.nwb import curation_of, read_intervals
+from corrnet.io.readers import nwb_tables
+from corrnet.io.readers.nwb_tables import curation_of, read_intervals
 
 from lab import notes, numbered, read, rois_of, write_table
 
@@ -106,7 +107,7 @@ def test_a_match_table_can_hold_ids(tmp_path):
 @pytest.mark.parametrize("chunk", [None, 4, 9])
 @pytest.mark.parametrize("dtype", [bool, "f4"])
 def test_centres_of_image_masks(tmp_path, monkeypatch, rng, shape, chunk, dtype):
-    monkeypatch.setattr(nwb, "TILE_BYTES", 200)
+    monkeypatch.setattr(nwb_tables, "TILE_BYTES", 200)
     monkeypatch.setattr(stored, "BLOCK_BYTES", 200)
     masks = (rng.random(shape) * (rng.random(shape) < 0.1)).astype(dtype)
     masks[0] = 0
@@ -114,7 +115,7 @@ def test_centres_of_image_masks(tmp_path, monkeypatch, rng, shape, chunk, dtype)
         file.create_dataset(
             "image_mask", data=masks, chunks=chunk and (chunk, 3, 4, 2)[: masks.ndim]
         )
-        centres = nwb.centres(file)
+        centres = nwb_tables.centres(file)
     assert np.isnan(centres[0]).all()
     assert_allclose(centres[1:], [np.argwhere(mask).mean(axis=0) for mask in masks[1:]])
 
@@ -181,3 +182,56 @@ def test_other_intervals_are_listed_or_chosen(tmp_path):
     assert field.responses.values.ravel().tolist() == [7]
     with pytest.raises(corrnet.InputError, match=r"no intervals named 'sweeps'.*epochs"):
         read(tmp_path, "a.nwb", trials="sweeps")
+
+
+def write_visual_coding(path):
+    """Gratings and scenes among the stimuli, beside `epochs`; running speed is twice the time."""
+    with nwb_file(path, stimuli="") as file:
+        add_series(file, add_table(file, 1), numbered(1))
+        file.add_epoch(start_time=0.0, stop_time=19.0, tags=["gratings"])
+        gratings = pynwb.epoch.TimeIntervals(name="gratings", description="-")
+        gratings.add_column("orientation", "-")
+        for start, angle in zip(2.0 * np.arange(4), [0, 90, 0, 90], strict=True):
+            gratings.add_interval(start_time=start, stop_time=start + 1, orientation=angle)
+        file.add_stimulus(gratings)
+        images = pynwb.image.ImageSeries(name="all", data=np.ones((2, 2, 2)), unit="-", rate=1.0)
+        file.add_stimulus_template(images)
+        shown = {"data": np.array([0, 1, -1, 1, 0]).astype("u4"), "timestamps": 10.0 + np.arange(5)}
+        file.add_stimulus(
+            pynwb.image.IndexSeries(name="scenes", unit="N/A", indexed_timeseries=images, **shown)
+        )
+        for module, scale in ("running", 2.0), ("eye", 7.0):
+            series = pynwb.TimeSeries(
+                "speed", np.arange(400) / 20, "-", conversion=scale, rate=20.0
+            )
+            file.create_processing_module(module, "-").add(series)
+
+
+def test_presented_stimuli_can_be_the_trials(tmp_path):
+    write_visual_coding(tmp_path / "a.nwb")
+    with pytest.raises(corrnet.InputError, match=r"epochs.*gratings.*scenes.*Set `trials`"):
+        read(tmp_path, "a.nwb", stimulus="tags")
+    field = read(tmp_path, "a.nwb", trials="gratings", stimulus="orientation")
+    assert field.responses.values[0, 0].tolist() == [[2, 22], [12, 32]]
+    field = read(tmp_path, "a.nwb", trials="scenes", window=(0, 1))
+    assert field.responses.values[0, 0].tolist() == [[52, 72], [57, 67]]
+
+
+def test_a_files_own_series_is_a_covariate(tmp_path):
+    write_visual_coding(tmp_path / "a.nwb")
+    options = {"trials": "gratings", "stimulus": "orientation"}
+    with pytest.raises(corrnet.InputError, match=r"eye/speed.*running/speed"):
+        read(tmp_path, "a.nwb", covariates=["speed"], **options)
+    with h5py.File(tmp_path / "a.nwb", "r+") as file:
+        del file["processing/eye"]
+    field = read(tmp_path, "a.nwb", covariates=["speed"], **options)
+    assert_allclose(field["speed"][0], [[1, 9], [5, 13]], atol=0.25)
+
+
+def test_a_monitors_frames_are_not_the_times(tmp_path):
+    with nwb_file(tmp_path / "a.nwb") as file:
+        add_series(file, add_table(file, 1), numbered(1))
+        for name, first in ("start_frame", 5), ("end_frame", 10):
+            file.trials.add_column(name, "-", data=first + 10 * np.arange(8))
+    assert read(tmp_path, "a.nwb").responses[0, 0, 0, 0] == 2
+    assert read(tmp_path, "a.nwb", onset="start_frame", first_frame=0).responses[0, 0, 0, 0] == 7

@@ -5,28 +5,46 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
-from itertools import combinations, groupby, product
+from itertools import combinations, groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import h5py
 import numpy as np
-import pandas as pd
 
-from corrnet.errors import InputError, reading, refuse
+from corrnet.errors import InputError, refuse
 from corrnet.io.hdf5 import has_values, hdf5_array
 from corrnet.io.labels import column_name, labels, natural_key
 from corrnet.io.readers import caiman, suite2p
+from corrnet.io.readers.nwb_tables import (
+    MAX_FRAMES,
+    Curation,
+    centres,
+    column,
+    column_names,
+    curation_of,
+    invalid_times,
+    read_intervals,
+    sample_times,
+    text,
+)
 from corrnet.io.recording import CUTTING, Format, Note, Plane, Rois, Source, Traces
 from corrnet.io.stored import StoredArray
 from corrnet.study import size_problems
 
-# The series of an NWB file: which are the planes of one signal, and what each holds.
-
-
 PLANE = re.compile(r"[_ -]?(?:plane|depth|fov|slice)[_ -]?(\d+)", re.I)
 CHANNEL = re.compile(r"ch(?:an|annel)?[_ -]?(\d+)", re.I)
 OCCASION = re.compile(r"(?:day|session|run|trial|block)[_ -]?(\d+)", re.I)
+MAX_PADDING = 64  # frames; the planes of one run differ by a frame for each movie file at most
+# The first pattern that fits a series' name gives its signal, as the tools' own readers call it.
+SIGNALS = {
+    "deconv|event|spik|spks": "spks",
+    r"d_?f_?(over)?_?f": "DfOverF",
+    "neuropil": "Fneu",
+    "denoised": "C",
+    "corrected": "corrected F",
+    "^fluorescence": "F",
+}
 
 
 class Series:
@@ -97,6 +115,52 @@ class Series:
         array = scaled_array(data)
         is_time_first = time_first if shape[0] == shape[1] else shape[1] == n_rois
         return array.T if is_time_first else array
+
+
+@dataclass(kw_only=True)
+class SelectedRois(Rois):
+    """The ROIs of series that hold only some rows of their table, or hold them in another order."""
+
+    table: Rois
+    columns: np.ndarray  # where each of the table's rows is in the series, or -1
+
+
+def _recognises(source: Source) -> bool:
+    if not (source.path.is_file() and h5py.is_hdf5(source.path)):
+        return False
+    with h5py.File(source.path) as file:
+        return isinstance(file.attrs.get("nwb_version"), str | bytes) and (
+            text(file, "neurodata_type") == "NWBFile"
+        )
+
+
+def _read(source: Source) -> Traces:
+    """The planes of one signal, in its stated unit."""
+    path, options = source.path, source.options
+    with h5py.File(path) as file:
+        groups = dict(groups_in(file))
+        found = series_in(groups, path)
+        is_export = _is_suite2p_export(file)
+        usual = is_export and any(each.is_named("Fluorescence") for each in found)
+        chosen = planes_of(found, options.variable or ("Fluorescence" if usual else None), path)
+        refuse(path, size_problems((1, sum(len(each.rows) for each in chosen), 1, 1)))
+        tool = _tool(chosen[0])
+        time_first = _is_time_first(chosen, source)
+        planes = [_plane(each, tool, time_first) for each in chosen]
+        rois, notes, applied = rois_of(chosen, found, source, from_suite2p=tool == "Suite2p")
+        traces = Traces(planes, rois, invalid=invalid_times(file), arrays=dict(_vectors(groups)))
+        traces.notes = notes + unused_rois(chosen, found, groups)
+        with_frames = bool(options.onset) or options.unit == "frames"
+        traces.read_intervals = partial(read_intervals, path, with_frames=with_frames)
+        traces.series = dict(_covariates(groups, source))
+        traces.applied = applied | {"variable": "; ".join(each.name for each in chosen)}
+        traces.applied |= _signal(chosen[0], tool)
+        _add_neuropil(traces, chosen, found, source, time_first)
+        if is_export:
+            _drop_padding(planes, chosen, found)
+        elif tool == "CaImAn" and not options.variable:
+            _add_residuals(traces, chosen)
+    return traces
 
 
 def groups_in(file: h5py.File) -> Iterator[tuple[str, h5py.Group]]:
@@ -241,262 +305,171 @@ def _names(series: list[Series]) -> list[str]:
     return [each.name for each in series]
 
 
-# The tables of an NWB file: their columns, and the intervals that hold trials.
+def _is_suite2p_export(file: h5py.File) -> bool:
+    return labels(np.array(file["session_description"][()]))[0] == "suite2p_proc"
 
 
-INVALID = "invalid_times"
+def _tool(series: Series) -> str | None:
+    """The tool that found the ROIs, as its own export or NeuroConv describes them."""
+    description = text(series.table, "description").lower()
+    if "suite2p" in description or _is_suite2p_export(series.group.file):
+        return "Suite2p"
+    return "CaImAn" if re.search("caiman|cnmf_rois", description) else None
 
 
-def text(item: h5py.HLObject, attribute: str) -> str:
-    """An attribute that holds text; empty if it is missing."""
-    return str(labels(np.array(item.attrs.get(attribute, "")))[0])
+def _signal(series: Series, tool: str | None) -> dict[str, str]:
+    name = series.kind.lower()
+    if text(series.group.parent, "neurodata_type") == "DfOverF":
+        name += "/dff"
+    signal = next((each for pattern, each in SIGNALS.items() if re.search(pattern, name)), None)
+    if tool == "CaImAn" and signal:
+        raw = "C" if text(series.table, "description") == "CNMF_ROIs" else "C + YrA"
+        signal = {"F": raw, "spks": "S", "DfOverF": "F_dff"}.get(signal, signal)
+    return {"signal": signal} if signal else {}
 
 
-def column_names(table: h5py.Group) -> list[str]:
-    """A table's columns, as the file spells them."""
-    return [name for name in table.attrs.get("colnames", np.empty(0)).astype("T") if name in table]
-
-
-def column(table: h5py.Group, name: str) -> np.ndarray | None:
-    """One number or text for each row, or None if the column holds something else.
-
-    Where a row holds a list, as under `tags`, its texts are joined by `/`.
-    """
-    data = table[name]
-    is_plain = data.dtype.kind in "fiub" or h5py.check_string_dtype(data.dtype)
-    if not is_plain or data.size != len(data) or f"{name}_index_index" in table:
-        return None
-    values = hdf5_array(data).read().ravel()
-    if "elements" in data.attrs:  # an enumeration, whose codes can differ from file to file
-        values = hdf5_array(data.file[data.attrs["elements"]]).read()[values]
-    if f"{name}_index" not in table or "target" not in table[f"{name}_index"].attrs:
-        return values
-    ends = table[f"{name}_index"][:].astype(int)
-    sizes = np.diff(ends, prepend=0)
-    if (sizes == 1).all():
-        return values
-    if values.dtype.kind not in "fiub":
-        return np.array(["/".join(each) for each in np.split(values, ends)[:-1]], str)
-    if (sizes > 1).any():
-        return None
-    filled = np.full(len(ends), np.nan, object)
-    filled[sizes == 1] = list(values)  # as objects, so that large whole numbers stay exact
-    return filled
-
-
-def invalid_times(file: h5py.File) -> list[tuple[float, float]]:
-    """The seconds that the file marks as not to be used."""
-    if (table := file.get(f"intervals/{INVALID}")) is None:
-        return []
-    starts, stops = table["start_time"][:], table["stop_time"][:]
-    if not (np.isfinite(starts) & np.isfinite(stops) & (starts <= stops)).all():
-        raise InputError(
-            f"{file.filename}: a row of `{INVALID}` lacks a time, or stops before it starts. "
-            "Correct it, so that it is clear which trials to leave out."
-        )
-    return list(zip(starts.tolist(), stops.tolist(), strict=True))
-
-
-def read_intervals(path: Path, name: str | None) -> pd.DataFrame:
-    """A table of intervals, with its rows numbered from 1; by default `trials`, or the only one."""
-    with reading(path), h5py.File(path) as file:
-        found = np.array([each for each in file.get("intervals", ()) if each != INVALID], str)
-        wanted = name or ("trials" if "trials" in found or len(found) != 1 else found[0])
-        if wanted not in found:
+def _is_time_first(chosen: list[Series], source: Source) -> bool:
+    """The standard puts time first. A row's own `axes` must fit, and decide for square data."""
+    axes = source.options.axes
+    if "axes" not in source.typed or not axes:
+        return True
+    for each in chosen:
+        shape = (*each.group["data"].shape, 1)[:2]
+        if set(axes) != {"neuron", "time"} or shape[axes.index("neuron")] != len(each.rows):
             raise InputError(
-                f"{path}: has no intervals named {wanted!r}; found {found.tolist() or 'none'}. Set "
-                "`trials` to the name of its intervals, or to a file with a table of trials."
+                f"{source.path}: `axes` is `{' '.join(axes)}`, but `{each.name}` has the shape "
+                f"{shape} and {len(each.rows)} ROIs. An NWB file tells its own axes; unset `axes`."
             )
-        table = file["intervals"][wanted]
-        columns = {each: column(table, each) for each in column_names(table)}
-    frame = pd.DataFrame({each: values for each, values in columns.items() if values is not None})
-    names = frame.columns.map(column_name)
-    refuse(
-        path,
-        [
-            f"the columns {list(frame.columns[names == each])} of `{wanted}` differ only in case "
-            "or punctuation. Rename one, or give the trials in a table of their own."
-            for each in names[names.duplicated()].unique()
-        ],
-    )
-    frame.columns, frame.index = names, frame.index + 1
-    notes = Note.listing("table", f"not used: the trials are `{wanted}`", found != wanted, found)
-    frame.attrs = {"path": path, "notes": notes, "unit": "seconds"}
-    return frame
+    return axes[0] == "time"
 
 
-# The centres of ROIs, from the masks of an NWB file.
-
-
-TILE_BYTES = 2**23
-MAX_COVER = 1 / 3  # of the image; a fuller mask, as from ICA, has its mean at the image's centre
-MAX_MASK_VALUES = 2**34  # 16,000 image masks of 1,024 x 1,024 pixels
-
-
-def centres(table: h5py.Group) -> np.ndarray | None:
-    """The mean position of each ROI's pixels (row, axis); NaN if the mask shows no place."""
-    name = next(
-        (each for each in ("pixel_mask", "image_mask", "voxel_mask") if each in table), None
-    )
-    if name is None:
-        return None
-    if np.prod(table[name].shape, dtype=float) > MAX_MASK_VALUES:
+def _plane(series: Series, tool: str | None, time_first: bool) -> Plane:
+    plane, group = Plane(series.values(time_first)), series.group
+    if (n_frames := plane.values.shape[1]) > MAX_FRAMES:
         raise InputError(
-            f"{table.file.filename}: its `{name}` has the shape {table[name].shape}; the limit is "
-            f"{MAX_MASK_VALUES:,} values. Write it again with pixel masks, or with fewer ROIs."
+            f"{series.path}: `{series.name}` has {n_frames:,} frames; the limit is "
+            f"{MAX_FRAMES:,}. Split the recording."
         )
-    if name == "image_mask":
-        totals = _image_totals(table[name])
-        is_dense = totals[:, 0] > MAX_COVER * np.prod(table[name].shape[1:])
-        if is_dense.all():
-            return None
-        totals[is_dense] = 0
+    default = {"Suite2p": suite2p.DEFAULT_RATE, "CaImAn": caiman.DEFAULT_RATE}.get(tool or "")
+    if (times := group.get("timestamps")) is not None:
+        if times.size != n_frames:
+            raise InputError(
+                f"{series.path}: `{series.name}` has {n_frames} frames but {times.size} "
+                "timestamps; expected one for each. Write it again."
+            )
+        plane.times = times[:].ravel()
+        # CaImAn's export makes up its timestamps from the rate.
+        if default and n_frames > 1 and np.allclose(np.diff(plane.times), 1 / default, 1e-7, 0):
+            plane.rate, plane.start, plane.times = default, float(plane.times[0]), None
+    elif (start := group.get("starting_time")) is not None:
+        rate = float(start.attrs.get("rate", np.nan))
+        plane.rate, plane.start = rate if 0 < rate < np.inf else None, float(start[()])
+    plane.rate_is_default = default is not None and plane.rate == default
+    return plane
+
+
+def _add_neuropil(
+    traces: Traces, chosen: list[Series], found: list[Series], source: Source, time_first: bool
+) -> None:
+    """Only if asked: no NWB file records the share, or whether it was subtracted already."""
+    name = source.options.neuropil_variable
+    if name:
+        own = named(found, name, source.path, "neuropil_variable")
     else:
-        totals = _listed_totals(table[name], table[f"{name}_index"][:].astype(int))
-    return totals[:, 1:] / np.where(totals[:, :1], totals[:, :1], np.nan)
+        own = [
+            each
+            for each in found
+            if "neuropil" in each.kind.lower()
+            and any(each.shares_rois(plane) and each.channel == plane.channel for plane in chosen)
+        ]
+        if not own or traces.applied.get("signal") != "F":
+            return
+        if not source.options.variable and _is_suite2p_export(chosen[0].group.file):
+            traces.neuropil_share = None  # its fluorescence is raw, so the user is asked
+        elif not (source.options.neuropil and _tool(chosen[0]) == "Suite2p"):
+            traces.applied["neuropil_not_subtracted"] = "; ".join(each.name for each in own)
+            return
+    for plane, series in zip(traces.planes, chosen, strict=True):
+        plane.neuropil = neuropil_of(series, own, time_first)
+    traces.applied["neuropil_variable"] = "; ".join(each.name for each in own)
 
 
-def _listed_totals(masks: h5py.Dataset, ends: np.ndarray) -> np.ndarray:
-    """Each ROI's number of pixels and their summed coordinates, from one list of all pixels."""
-    fields = masks.dtype.names
-    totals = np.zeros((len(ends), len(fields) if fields else masks.shape[1]))
-    totals[:, 0] = sizes = np.diff(ends, prepend=0)
-    for first, block in hdf5_array(masks).blocks():
-        stops = (ends - first).clip(0, len(block))
-        starts = (ends - sizes - first).clip(0, len(block))
-        present = starts < stops
-        *coordinates, _weight = [block[each] for each in fields] if fields else block.T
-        for axis, values in enumerate(coordinates, 1):
-            totals[present, axis] += np.add.reduceat(values, starts[present], dtype=float)
-    return totals
+def _drop_padding(planes: list[Plane], chosen: list[Series], found: list[Series]) -> None:
+    """Suite2p fills planes that have fewer frames with zeros, which its fluorescence never is."""
+    for plane, series in zip(planes, chosen, strict=True):
+        raw = [each for each in found if each.is_named("Fluorescence") and each.shares_rois(series)]
+        if not raw or "voxel_mask" not in series.table:
+            continue
+        data, rows = raw[0].group["data"], raw[0].rows
+        if PLANE.search(series.name):
+            is_zero = data[-MAX_PADDING:].reshape(-1, len(rows)).T == 0
+        else:  # up to version 0.11, one series holds all planes, with the ROIs first
+            is_zero = data[:, -MAX_PADDING:] == 0
+        is_zero = is_zero[~is_zero.all(axis=1)]  # a dead ROI says nothing
+        padding = int(is_zero[:, ::-1].argmin(axis=1).max(initial=0))
+        plane.values = _first_frames(plane.values, plane.values.shape[1] - padding)
+        if plane.neuropil:
+            plane.neuropil = _first_frames(plane.neuropil, plane.values.shape[1])
 
 
-def _image_totals(masks: h5py.Dataset) -> np.ndarray:
-    """The same from an image for each ROI."""
-    totals = np.zeros((len(masks), masks.ndim))
-    for corner, tile in _tiles(masks):
-        inside = tile if tile.dtype == bool else tile != 0
-        # Most lines of a mask are empty, and finding the others is quicker than summing them all.
-        rois, *lines = np.nonzero(inside.any(axis=-1))
-        inside = inside[rois, *lines]
-        counts = inside.sum(axis=1)
-        sums = [counts * (line + start) for line, start in zip(lines, corner[1:-1], strict=True)]
-        sums.append(inside @ np.arange(corner[-1], corner[-1] + inside.shape[1], dtype=float))
-        np.add.at(totals, corner[0] + rois, np.column_stack([counts, *sums]))
-    return totals
+def _first_frames(values: StoredArray, n_frames: int) -> StoredArray:
+    def rows(part: Any) -> np.ndarray:
+        if not values.reversed:
+            return values.rows(part)[:, :n_frames]
+        frames = range(n_frames)[slice(None) if part is ... else part]
+        return values.rows(slice(frames.start, frames.stop))
+
+    return values._replace(shape=(values.shape[0], n_frames), rows=rows)
 
 
-def _tiles(masks: h5py.Dataset) -> Iterator[tuple[tuple[int, ...], np.ndarray]]:
-    """Blocks of whole chunks with their corners, so that no chunk is unpacked twice."""
-    if not masks.chunks:  # in one piece, which is mapped and not copied
-        for first, block in hdf5_array(masks).blocks():
-            yield (first, *[0] * (masks.ndim - 1)), block
+def _add_residuals(traces: Traces, chosen: list[Series]) -> None:
+    """`C + YrA`, as from CaImAn's own file: denoising alone would smooth the trial noise."""
+    residuals = [each.group.parent.parent.get("residuals/data") for each in chosen]
+    if any(data is None for data in residuals):
         return
-    shape = list(masks.chunks)
-    for axis in reversed(range(masks.ndim)):
-        room = max(TILE_BYTES // (int(np.prod(shape)) * masks.dtype.itemsize), 1)
-        shape[axis] = max(min(shape[axis] * room, masks.shape[axis]), 1)
-    for corner in product(*map(range, [0] * masks.ndim, masks.shape, shape)):
-        yield corner, masks[tuple(map(slice, corner, np.add(corner, shape)))]
+    for plane, data in zip(traces.planes, residuals, strict=True):
+        plane.values = _summed(plane.values, scaled_array(data).T)
+    traces.applied["signal"] = "C + YrA"
 
 
-# Which ROIs of an NWB file are cells, by the columns that tools and converters write.
+def _summed(one: StoredArray, other: StoredArray) -> StoredArray:
+    if (one.shape, one.reversed) != (other.shape, other.reversed):
+        raise ValueError(f"its traces are {one.shape} and their residuals {other.shape}")
+    return one._replace(rows=lambda part: one.rows(part) + other.rows(part))
 
 
-# Names are in lower case without punctuation. A tool's own verdict comes before later ones.
-ACCEPTING = (
-    *("iscell", "keep", "isaccepted", "validroi", "isvalid", "valid", "accepted", "accept"),
-    *("cellstatus", "roistatus", "status", "curation"),
-)
-REJECTING = ("rejected", "isrejected", "reject", "excluded", "isexcluded", "exclude")
-EXCLUSION_LABELS = "exclusionlabels"
-GENERAL = ("status", "curation")  # these could be about something else
-
-YES, NO, UNDECIDED = 1, -1, 0
-ANSWERS = {
-    **dict.fromkeys(("1", "true", "yes", "y"), YES),
-    **dict.fromkeys(("0", "-1", "false", "no", "n"), NO),
-    **dict.fromkeys(("", "undecided", "unknown", "unlabeled", "unlabelled"), UNDECIDED),
-}
-STATUSES = {
-    **dict.fromkeys(("accepted", "accept", "good", "cell", "valid", "keep"), YES),
-    **dict.fromkeys(("rejected", "reject", "bad", "not cell", "not a cell", "noncell"), NO),
-    **dict.fromkeys(("non-cell", "invalid", "noise", "excluded", "discard"), NO),
-}
-
-
-class Curation(NamedTuple):
-    """What a table says of each of its rows."""
-
-    columns: list[str]
-    accepted: np.ndarray  # by the first column, which is the one that a match table would count
-    disputed: np.ndarray  # accepted by it, and rejected by another
-    undecided: np.ndarray
-    probability: np.ndarray | None
+def _covariates(
+    groups: dict[str, h5py.Group], source: Source
+) -> Iterator[tuple[str, tuple[np.ndarray, np.ndarray]]]:
+    """The times and values of each `TimeSeries` that `covariates` names by the end of its path."""
+    for wanted in source.options.covariates:
+        parts = [column_name(part) for part in wanted.strip("/").split("/")]
+        found = [
+            group
+            for group in groups.values()
+            if [*map(column_name, group.name.split("/")[-len(parts) :])] == parts
+            and has_values(data := group.get("data"))
+            and data.dtype.kind in "fiub"
+            and data.shape[1:] in ((), (1,))
+        ]
+        if len(found) > 1:
+            raise InputError(
+                f"{source.path}: the covariate `{wanted}` could be any of "
+                f"{[each.name[1:] for each in found]}. Give one of these under `covariates`."
+            )
+        for group in found:
+            yield (
+                wanted,
+                (sample_times(group), scaled_array(group["data"]).read().ravel().astype(float)),
+            )
 
 
-def curation_of(table: h5py.Group) -> Curation:
-    """The verdicts in a table of ROIs. A row that no column rejects is a cell."""
-    keys = {name: column_name(name).replace("_", "") for name in column_names(table)}
-    votes, used, probability = dict[str, np.ndarray](), [], None
-    for key in (*ACCEPTING, *REJECTING, EXCLUSION_LABELS):
-        for name in (name for name in keys if keys[name] == key):
-            if key == "iscell" and table[name].size == 2 * len(table["id"]):
-                values, probability = table[name][:].reshape(-1, 2).T
-            else:
-                values = column(table, name)
-            if (own := _votes(values, key, f"{table.file.filename}: `{name}`")) is not None:
-                votes[name if key in votes else key] = own
-                used.append(name)
-    _join_lists(votes)
-    every = np.array([*votes.values()] or [np.full(len(table["id"]), YES)])
-    accepted, rejected = every[0] != NO, (every == NO).any(axis=0)
-    return Curation(
-        used, accepted, accepted & rejected, np.abs(every).sum(axis=0) == 0, probability
-    )
-
-
-def _votes(values: np.ndarray | None, key: str, where: str) -> np.ndarray | None:
-    words = np.char.lower(labels(values)) if values is not None else np.array(["a list"])
-    if key == EXCLUSION_LABELS:
-        return np.where(np.isin(words, ["", "[]", "none"]), YES, NO)
-    sign = -1 if key in REJECTING else 1
-    known = {word: sign * vote for word, vote in ANSWERS.items()} | STATUSES
-    if key in GENERAL and not np.isin(words, list(STATUSES)).any():
-        return None
-    if unknown := sorted(set(words.tolist()) - set(known)):
-        raise InputError(
-            f"{where}, which says whether an ROI is a cell, holds {unknown[:4]}; expected 1 or 0, "
-            "true or false, or `accepted` or `rejected`. Correct the column, or rename it."
-        )
-    return np.array([known[word] for word in words], int)
-
-
-def _join_lists(votes: dict[str, np.ndarray]) -> None:
-    """`accepted` beside `rejected` are two lists of a person's decisions, and may be empty.
-
-    CaImAn always writes both, and its `keep` counts only until someone has accepted an ROI.
-    """
-    for accepted, rejected in ("accepted", "rejected"), ("isaccepted", "isrejected"):
-        if accepted in votes and rejected in votes:
-            votes[rejected] = np.minimum(votes[rejected], UNDECIDED)
-            if (votes[accepted] == YES).any():
-                votes.pop("keep", None)
-                continue
-            del votes[accepted]
-            if "keep" in votes:
-                votes["keep"] = np.where(votes[rejected] == NO, NO, votes["keep"])
-
-
-# What an NWB file says about the ROIs of the series that are read.
-
-
-@dataclass(kw_only=True)
-class SelectedRois(Rois):
-    """The ROIs of series that hold only some rows of their table, or hold them in another order."""
-
-    table: Rois
-    columns: np.ndarray  # where each of the table's rows is in the series, or -1
+def _vectors(groups: dict[str, h5py.Group]) -> Iterator[tuple[str, StoredArray]]:
+    """The arrays that could be the frames' times, such as a recorded frame clock."""
+    for group in groups.values():
+        for member in "timestamps", "data":
+            if has_values(data := group.get(member)) and data.ndim == 1:
+                yield f"{group.name[1:]}/{member}".replace("/", "."), hdf5_array(data)
 
 
 def rois_of(
@@ -633,198 +606,7 @@ def _side_by_side(positions: list[np.ndarray], tables: list[h5py.Group]) -> list
     return positions
 
 
-# The traces of an NWB file: each plane with its clock and its neuropil.
-
-
-MAX_FRAMES = 10**8  # more than a day at 1,000 Hz
-MAX_PADDING = 64  # frames; the planes of one run differ by a frame for each movie file at most
-# The first pattern that fits a series' name gives its signal, as the tools' own readers call it.
-SIGNALS = {
-    "deconv|event|spik|spks": "spks",
-    r"d_?f_?(over)?_?f": "DfOverF",
-    "neuropil": "Fneu",
-    "denoised": "C",
-    "corrected": "corrected F",
-    "^fluorescence": "F",
-}
-
-
-def _recognises(source: Source) -> bool:
-    if not (source.path.is_file() and h5py.is_hdf5(source.path)):
-        return False
-    with h5py.File(source.path) as file:
-        return isinstance(file.attrs.get("nwb_version"), str | bytes) and (
-            text(file, "neurodata_type") == "NWBFile"
-        )
-
-
-def _read(source: Source) -> Traces:
-    """The planes of one signal, in its stated unit."""
-    path, options = source.path, source.options
-    with h5py.File(path) as file:
-        groups = dict(groups_in(file))
-        found = series_in(groups, path)
-        is_export = _is_suite2p_export(file)
-        usual = is_export and any(each.is_named("Fluorescence") for each in found)
-        chosen = planes_of(found, options.variable or ("Fluorescence" if usual else None), path)
-        refuse(path, size_problems((1, sum(len(each.rows) for each in chosen), 1, 1)))
-        tool = _tool(chosen[0])
-        time_first = _is_time_first(chosen, source)
-        planes = [_plane(each, tool, time_first) for each in chosen]
-        rois, notes, applied = rois_of(chosen, found, source, from_suite2p=tool == "Suite2p")
-        traces = Traces(planes, rois, invalid=invalid_times(file), arrays=dict(_vectors(groups)))
-        traces.notes = notes + unused_rois(chosen, found, groups)
-        traces.read_intervals = partial(read_intervals, path)
-        traces.applied = applied | {"variable": "; ".join(each.name for each in chosen)}
-        traces.applied |= _signal(chosen[0], tool)
-        _add_neuropil(traces, chosen, found, source, time_first)
-        if is_export:
-            _drop_padding(planes, chosen, found)
-        elif tool == "CaImAn" and not options.variable:
-            _add_residuals(traces, chosen)
-    return traces
-
-
-def _is_suite2p_export(file: h5py.File) -> bool:
-    return labels(np.array(file["session_description"][()]))[0] == "suite2p_proc"
-
-
-def _tool(series: Series) -> str | None:
-    """The tool that found the ROIs, as its own export or NeuroConv describes them."""
-    description = text(series.table, "description").lower()
-    if "suite2p" in description or _is_suite2p_export(series.group.file):
-        return "Suite2p"
-    return "CaImAn" if re.search("caiman|cnmf_rois", description) else None
-
-
-def _signal(series: Series, tool: str | None) -> dict[str, str]:
-    name = series.kind.lower()
-    if text(series.group.parent, "neurodata_type") == "DfOverF":
-        name += "/dff"
-    signal = next((each for pattern, each in SIGNALS.items() if re.search(pattern, name)), None)
-    if tool == "CaImAn" and signal:
-        raw = "C" if text(series.table, "description") == "CNMF_ROIs" else "C + YrA"
-        signal = {"F": raw, "spks": "S", "DfOverF": "F_dff"}.get(signal, signal)
-    return {"signal": signal} if signal else {}
-
-
-def _is_time_first(chosen: list[Series], source: Source) -> bool:
-    """The standard puts time first. A row's own `axes` must fit, and decide for square data."""
-    axes = source.options.axes
-    if "axes" not in source.typed or not axes:
-        return True
-    for each in chosen:
-        shape = (*each.group["data"].shape, 1)[:2]
-        if set(axes) != {"neuron", "time"} or shape[axes.index("neuron")] != len(each.rows):
-            raise InputError(
-                f"{source.path}: `axes` is `{' '.join(axes)}`, but `{each.name}` has the shape "
-                f"{shape} and {len(each.rows)} ROIs. An NWB file tells its own axes; unset `axes`."
-            )
-    return axes[0] == "time"
-
-
-def _plane(series: Series, tool: str | None, time_first: bool) -> Plane:
-    plane, group = Plane(series.values(time_first)), series.group
-    if (n_frames := plane.values.shape[1]) > MAX_FRAMES:
-        raise InputError(
-            f"{series.path}: `{series.name}` has {n_frames:,} frames; the limit is "
-            f"{MAX_FRAMES:,}. Split the recording."
-        )
-    default = {"Suite2p": suite2p.DEFAULT_RATE, "CaImAn": caiman.DEFAULT_RATE}.get(tool or "")
-    if (times := group.get("timestamps")) is not None:
-        if times.size != n_frames:
-            raise InputError(
-                f"{series.path}: `{series.name}` has {n_frames} frames but {times.size} "
-                "timestamps; expected one for each. Write it again."
-            )
-        plane.times = times[:].ravel()
-        # CaImAn's export makes up its timestamps from the rate.
-        if default and n_frames > 1 and np.allclose(np.diff(plane.times), 1 / default, 1e-7, 0):
-            plane.rate, plane.start, plane.times = default, float(plane.times[0]), None
-    elif (start := group.get("starting_time")) is not None:
-        rate = float(start.attrs.get("rate", np.nan))
-        plane.rate, plane.start = rate if 0 < rate < np.inf else None, float(start[()])
-    plane.rate_is_default = default is not None and plane.rate == default
-    return plane
-
-
-def _add_neuropil(
-    traces: Traces, chosen: list[Series], found: list[Series], source: Source, time_first: bool
-) -> None:
-    """Only if asked: no NWB file records the share, or whether it was subtracted already."""
-    name = source.options.neuropil_variable
-    if name:
-        own = named(found, name, source.path, "neuropil_variable")
-    else:
-        own = [
-            each
-            for each in found
-            if "neuropil" in each.kind.lower()
-            and any(each.shares_rois(plane) and each.channel == plane.channel for plane in chosen)
-        ]
-        if not own or traces.applied.get("signal") != "F":
-            return
-        if not source.options.variable and _is_suite2p_export(chosen[0].group.file):
-            traces.neuropil_share = None  # its fluorescence is raw, so the user is asked
-        elif not (source.options.neuropil and _tool(chosen[0]) == "Suite2p"):
-            traces.applied["neuropil_not_subtracted"] = "; ".join(each.name for each in own)
-            return
-    for plane, series in zip(traces.planes, chosen, strict=True):
-        plane.neuropil = neuropil_of(series, own, time_first)
-    traces.applied["neuropil_variable"] = "; ".join(each.name for each in own)
-
-
-def _drop_padding(planes: list[Plane], chosen: list[Series], found: list[Series]) -> None:
-    """Suite2p fills planes that have fewer frames with zeros, which its fluorescence never is."""
-    for plane, series in zip(planes, chosen, strict=True):
-        raw = [each for each in found if each.is_named("Fluorescence") and each.shares_rois(series)]
-        if not raw or "voxel_mask" not in series.table:
-            continue
-        data, rows = raw[0].group["data"], raw[0].rows
-        if PLANE.search(series.name):
-            is_zero = data[-MAX_PADDING:].reshape(-1, len(rows)).T == 0
-        else:  # up to version 0.11, one series holds all planes, with the ROIs first
-            is_zero = data[:, -MAX_PADDING:] == 0
-        is_zero = is_zero[~is_zero.all(axis=1)]  # a dead ROI says nothing
-        padding = int(is_zero[:, ::-1].argmin(axis=1).max(initial=0))
-        plane.values = _first_frames(plane.values, plane.values.shape[1] - padding)
-        if plane.neuropil:
-            plane.neuropil = _first_frames(plane.neuropil, plane.values.shape[1])
-
-
-def _first_frames(values: StoredArray, n_frames: int) -> StoredArray:
-    def rows(part: Any) -> np.ndarray:
-        if not values.reversed:
-            return values.rows(part)[:, :n_frames]
-        frames = range(n_frames)[slice(None) if part is ... else part]
-        return values.rows(slice(frames.start, frames.stop))
-
-    return values._replace(shape=(values.shape[0], n_frames), rows=rows)
-
-
-def _add_residuals(traces: Traces, chosen: list[Series]) -> None:
-    """`C + YrA`, as from CaImAn's own file: denoising alone would smooth the trial noise."""
-    residuals = [each.group.parent.parent.get("residuals/data") for each in chosen]
-    if any(data is None for data in residuals):
-        return
-    for plane, data in zip(traces.planes, residuals, strict=True):
-        plane.values = _summed(plane.values, scaled_array(data).T)
-    traces.applied["signal"] = "C + YrA"
-
-
-def _summed(one: StoredArray, other: StoredArray) -> StoredArray:
-    if (one.shape, one.reversed) != (other.shape, other.reversed):
-        raise ValueError(f"its traces are {one.shape} and their residuals {other.shape}")
-    return one._replace(rows=lambda part: one.rows(part) + other.rows(part))
-
-
-def _vectors(groups: dict[str, h5py.Group]) -> Iterator[tuple[str, StoredArray]]:
-    """The arrays that could be the frames' times, such as a recorded frame clock."""
-    for group in groups.values():
-        for member in "timestamps", "data":
-            if has_values(data := group.get(member)) and data.ndim == 1:
-                yield f"{group.name[1:]}/{member}".replace("/", "."), hdf5_array(data)
-
-
 OPTIONS = CUTTING | {"variable", "axes", "neuropil", "neuropil_variable", "id_column"}
+
+
 NWB = Format("NWB", _recognises, _read, OPTIONS)
