@@ -194,11 +194,13 @@ def write_visual_coding(path):
         for start, angle in zip(2.0 * np.arange(4), [0, 90, 0, 90], strict=True):
             gratings.add_interval(start_time=start, stop_time=start + 1, orientation=angle)
         file.add_stimulus(gratings)
-        images = pynwb.image.ImageSeries(name="all", data=np.ones((2, 2, 2)), unit="-", rate=1.0)
+        each = [pynwb.image.GrayscaleImage(name=name, data=np.ones((2, 2))) for name in "ab"]
+        order = pynwb.base.ImageReferences(name="order_of_images", data=each)
+        images = pynwb.base.Images(name="all", images=each, order_of_images=order)
         file.add_stimulus_template(images)
         shown = {"data": np.array([0, 1, -1, 1, 0]).astype("u4"), "timestamps": 10.0 + np.arange(5)}
         file.add_stimulus(
-            pynwb.image.IndexSeries(name="scenes", unit="N/A", indexed_timeseries=images, **shown)
+            pynwb.image.IndexSeries(name="scenes", unit="N/A", indexed_images=images, **shown)
         )
         for module, scale in ("running", 2.0), ("eye", 7.0):
             series = pynwb.TimeSeries(
