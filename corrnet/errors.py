@@ -1,5 +1,6 @@
 """The error that users can mend themselves."""
 
+import errno
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -32,6 +33,11 @@ def reading(path: object) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:  # parsers raise nearly every kind
+        if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+            raise InputError(
+                f"{path}: there is not enough memory to read it. Run with more memory, or raise "
+                "the limit on it (`ulimit -v`, or the memory that a cluster job asks for)."
+            ) from error
         raise InputError(
             f"{path}: cannot be read ({error}). Save or copy it again, with arrays of numbers or "
             "text only."

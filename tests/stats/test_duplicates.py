@@ -173,8 +173,10 @@ def test_check_and_the_workflow_list_them_with_what_was_read(studies, tmp_path):
     fields["m0", "f"].responses[1, :, 4, [6, 19]] = np.nan
     sheet = corrnet.write_study(Study.from_responses(fields), tmp_path / "study")
     assert {
-        "mouse m0, field f: 1 of 32 neurons: duplicate of neuron 2 (1002).",
-        "mouse m0, field f: 1 of 2 worksheets: has no traces (Notes).",
+        "mouse m0, field f: 1 of 32 neurons: duplicate of neuron 2 (1002). This is the largest "
+        "share of 6 such notes, with 6 neurons in all; a run lists each in exclusions.csv.",
+        "mouse m0, field f: 1 of 2 worksheets: has no traces (Notes). This is the largest "
+        "share of 3 such notes, with 3 worksheets in all; a run lists each in exclusions.csv.",
         "mouse m0, field f, day 3: 1 of 679 trials: no response from any neuron "
         "(stimulus 4 trial 6).",
     } <= set(check_study(sheet, Settings()).warnings)
