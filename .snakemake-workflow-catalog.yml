@@ -1,4 +1,2 @@
 usage:
-  software-stack-deployment:
-    conda: true
   report: true

@@ -1,6 +1,7 @@
 """The `corrnet` command."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -44,6 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _refuse_repeats(sys.argv[1:] if arguments is None else arguments)
         try:
             if options.command == "run":
+                os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads would spin
                 from corrnet._command.run import run as run_workflow
 
                 run_workflow(workflow_folder(), rest, options.slurm, options.verbose)
@@ -169,7 +171,10 @@ def _add_power(parser: argparse.ArgumentParser) -> None:
 
 def _power(options: argparse.Namespace) -> None:
     from corrnet.plot.power import conclusion, write_power
+    from corrnet.results.manifest import Manifest
+    from corrnet.results.names import POWER_FILES
 
+    Manifest(options.output).require_free(POWER_FILES)  # before the long work
     settings = _settings(options.configfile, options.pilot)
     sheet = options.pilot or settings.get("fields")
     _need_sheet(sheet, settings.get("deposit"))

@@ -5,7 +5,7 @@ from contextlib import chdir
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corrnet._command.summary import say
+import sys
 from corrnet.errors import InputError
 from corrnet.io.settings_file import Options, read_settings
 
@@ -68,3 +68,8 @@ def _name_different_studies(saved: Options, typed: Mapping[str, Any]) -> bool:
             len({Path(str(each["fields"])).expanduser().resolve() for each in (saved, typed)}) > 1
         )
     return bool(first and second and first != second)
+
+
+def say(text: str) -> None:
+    """Tell the user something that is not the command's result."""
+    print(text, file=sys.stderr, flush=True)

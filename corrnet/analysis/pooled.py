@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from corrnet.analysis.design import unit_of
 from corrnet._kernels.bins import bin_names
 from corrnet._seeds import generator
 from corrnet.analysis import histograms
@@ -18,11 +19,6 @@ RESULTS = [
     *("value", "bootstrap", "label_shuffle", "value_left_out"),
     *("trial_shuffle", "trial_shuffle_left_out"),
 ]
-
-
-def unit_of(n_mice: int) -> str:
-    """What tests treat as independent."""
-    return "mouse" if n_mice >= MIN_MICE else "field"
 
 
 def pool(stored: Sequence[xr.Dataset], direction: str, settings: Settings) -> Tables:

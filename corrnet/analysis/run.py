@@ -14,7 +14,8 @@ from corrnet._memory import SMALL_BYTES
 from corrnet.analysis.assemble import assemble
 from corrnet.analysis.correlate import correlate_field
 from corrnet.analysis.per_mouse import summarize_fields, summarize_mouse
-from corrnet.analysis.pooled import pool, unit_of
+from corrnet.analysis.pooled import pool
+from corrnet.analysis.design import design_of
 from corrnet.analysis.preflight.cost import require_room, stored_bytes
 from corrnet.analysis.preflight.survey import survey_study
 from corrnet.analysis.robustness import robustness_values
@@ -71,15 +72,15 @@ def analyze(
     study, settings, surveys = survey_study(study, settings)
     require_room(surveys, settings.model_copy(update={"models": ()}))
     stored = _Correlations(on_disk=stored_bytes(surveys, settings) > SMALL_BYTES)
-    unit, groups, parts = unit_of(len(study.mice)), equalising(study.groups, surveys), []
+    design, parts = design_of(surveys, settings), []
     bar: dict[str, Any] = {"delay": 2, "disable": not progress, "leave": False}
     for fields in tqdm(study.mice.values(), "Mice", **bar):
         own = stored.add(fields, settings)
         parts += [
             summarize_mouse(fields, own, settings),
-            robustness_values(fields, own, settings, unit, groups),
+            robustness_values(fields, own, *design),
         ]
-        if unit == "field" and len(fields) > 1:
+        if design.needs_fields(len(fields)):
             parts.append(summarize_fields(fields, own, settings))
     for direction in tqdm(DIRECTIONS, "Pooled pairs", **bar):
         parts.append(pool([stored(*names) for names in study], direction, settings))

@@ -20,7 +20,6 @@ from corrnet.errors import InputError, refuse
 from corrnet.fit.background import Background
 from corrnet.fit.comparison import RANKING_COLUMNS, WORKING_COLUMNS, conclusion, ingredients, rank
 from corrnet.fit.recording import Recording, mouse_tables, recordings_of
-from corrnet.fit.saving import saving_fit
 from corrnet.fit.scenario_tables import fit_model
 from corrnet.fit.simulation import WHITENING
 from corrnet.io.netcdf import write_netcdf
@@ -30,9 +29,9 @@ from corrnet.models.catalog import load_model
 from corrnet.models.interface import Model, scenarios_of
 from corrnet.results.earlier import converted_fit, exported
 from corrnet.results.names import FIT_EXPORTS, FIT_TABLES
-from corrnet.results.origin import fit_origin
+from corrnet.results.ownership import Identity, digest, fit_origin
 from corrnet.results.tables import FORMAT_VERSION, Tables, combine, read_tables, write_tables
-from corrnet.results.unfinished import require_finished
+from corrnet.results.manifest import MANIFEST, Manifest, files_in, require_finished
 from corrnet.settings import Settings
 from corrnet.stats.periods import period_names
 from corrnet.study import Study
@@ -40,6 +39,7 @@ from corrnet.study import Study
 SAME_NAME = "Two of the `models` have the same name. Give each its own, and list it once."
 # A parameter becomes a column beside these.
 RESERVED_NAMES = (*RANKING_COLUMNS, *WORKING_COLUMNS, *Background._fields, WHITENING)
+OTHER_FOLDER = "Choose another folder, or first save this study's analysis with `replace=True`."
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,8 +98,23 @@ class Fit:
             Where to write, such as `results/demo/fit`. An earlier fit is replaced, and a report
             beside `fit/` that shows it is removed. Your own files are left alone.
         """
-        with saving_fit(Path(folder), self.tables, self.origin) as draft:
-            self.write(draft)
+        parent = Manifest(path.parent) if (path := Path(folder).absolute()).name == "fit" else None
+        is_shared = parent and not (path / MANIFEST).exists() and parent.parts
+        manifest = parent if parent and is_shared else Manifest(folder)
+        origin = self.origin or {}
+        manifest.require_owner(Identity(checksums=origin.get("checksums", [])), OTHER_FOLDER)
+        beside = fit_digest(Fit.read(path)) if is_shared and (path / "fit.json").is_file() and "fit/fit.json" in manifest.files else None
+        with manifest.drafting() as draft:
+            (inner := draft / "fit" if is_shared else draft).mkdir(exist_ok=True)
+            self.write(inner)
+            manifest.put(draft, "fit", files_in(draft), origin=origin.get("digest"))
+        # A report that does not say which fit it shows was made from the one beside it.
+        shown = {
+            name: part.get("fit", beside)
+            for name, part in manifest.parts.items()
+            if name == "report" or name.startswith("figure/figures/")
+        }
+        manifest.remove([name for name, own in shown.items() if own not in (None, fit_digest(self))])
 
     def write(self, folder: Path) -> None:
         """Write the files of `save` into an empty folder, with no record."""
@@ -216,6 +231,11 @@ def search_study(model: Model, recordings: Iterable[Recording], settings: Settin
         return combine(fit_model(model, recording, settings) for recording in recordings)
     finally:
         SHARED.clear()  # the process may go on to other work
+
+
+def fit_digest(fit: Fit) -> str:
+    """A hash that tells one fit from another."""
+    return digest(fit.ranking)
 
 
 def assemble_fit(searches: Iterable[Tables], study: Study, settings: Settings) -> Fit:

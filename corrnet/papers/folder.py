@@ -25,7 +25,7 @@ def write_paper(paper: str, tables: Tables, analysis: Analysis, folder: Path) ->
     analysis
         The study that they are compared with.
     folder
-        A folder in a draft, which `ResultsFolder.writing` then puts in place.
+        A folder that does not exist yet.
     """
     claims = import_module(f"corrnet.papers.{paper}.claims").judge(tables, analysis)
     draw = import_module(f"corrnet.papers.{paper}.figures").draw

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from corrnet.errors import InputError
 from corrnet.fit.run import Fit
 from corrnet.plot._table_rows import where
 from corrnet.results.analysis import Analysis
@@ -18,8 +19,24 @@ LEARNING_RATES = ("hebbian_rate", "learning_rate")
 
 def with_fit(analysis: Analysis, fit: Fit | None) -> Analysis:
     """The analysis with the fit's tables among its own, where figures and the report find them."""
+    if fit and not _belongs(fit, analysis):
+        raise InputError(
+            "The fit is of other recordings than the analysis, or has another verdict. Give "
+            "`fit_models` the same study and settings as `analyze`."
+        )
     tables = {f"fit_{name}": table for name, table in fit.tables.items()} if fit else {}
     return replace(analysis, tables=analysis.tables | tables)
+
+
+def _belongs(fit: Fit, analysis: Analysis) -> bool:
+    """Whether the recordings are the same, and the fit's conclusion rests on the same verdicts."""
+    if fit.origin and fit.origin["checksums"] != sorted(analysis.tables["fields"]["sha256"]):
+        return False
+    if "verdict" not in fit.ranking:  # 0.2.0 asked for none
+        return True
+    main = "group == 'all' and control == 'none' and direction == 'signal_to_noise'"
+    both = fit.ranking.merge(analysis.tables["verdicts"].query(main), on="period")
+    return bool((both["verdict_x"] == both["verdict_y"]).all())
 
 
 def rankings(analysis: Analysis) -> Iterator[tuple[str, pd.DataFrame]]:

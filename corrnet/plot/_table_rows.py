@@ -12,7 +12,7 @@ from corrnet.analysis.control_names import (
     SUBSETS,
     kind_of,
 )
-from corrnet.analysis.pooled import unit_of
+from corrnet.analysis.design import unit_of
 from corrnet.plot._labels import OVERALL, Names
 from corrnet.plot._words import ALPHA, shortened, verdict_name
 from corrnet.results.analysis import Analysis

@@ -1,7 +1,7 @@
 """The list of figures, in the report's order.
 
-To add one, write its public function and its plan in a file of its own. Then name it here, in
-`__init__.pyi`, and in `results.names.FIGURE_NAMES`, which guards users' own files of that name.
+To add one, write its public function and its plan in a file of its own. Then name it here and
+in `__init__.pyi`.
 """
 
 import gc

@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.lines import Line2D
 
+from corrnet.results.manifest import Manifest
+from corrnet.results.names import POWER_FILES
 from corrnet.plot._panels import Drawing, legend_below, letter, new_figure
 from corrnet.plot._saving import save
 from corrnet.plot._style import INK, MARKERS, sequential, styled
@@ -36,10 +38,13 @@ def write_power(table: pd.DataFrame, folder: str | Path) -> None:
     table
         The result of `corrnet.power`.
     folder
-        Gets the three files, each written whole; its other files stay.
+        Gets the three files. An edited one is moved to `set-aside/`, and a file of your own under
+        one of their names is an error.
     """
-    with styled():
-        save(draw_power(table), Path(folder, "power"), simulated=bool(table["simulated"].any()))
+    manifest = Manifest(folder)
+    with manifest.drafting() as draft, styled():
+        save(draw_power(table), draft / "power", simulated=bool(table["simulated"].any()))
+        manifest.put(draft, "power", POWER_FILES)
 
 
 def draw_power(table: pd.DataFrame) -> Drawing:

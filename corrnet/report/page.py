@@ -8,8 +8,7 @@ from typing import NamedTuple
 from jinja2 import Environment, StrictUndefined
 
 from corrnet.errors import tell
-from corrnet.fit.run import Fit
-from corrnet.fit.saving import fit_digest
+from corrnet.fit.run import Fit, fit_digest
 from corrnet.io.output import write_text
 from corrnet.plot._fit_rows import with_fit
 from corrnet.plot._style import DPI, WIDTH
@@ -31,14 +30,9 @@ from corrnet.report.recorded import recorded
 from corrnet.report.verdicts import lead
 from corrnet.results.analysis import Analysis, digest_of, identity_of, stored_digest
 from corrnet.results.earlier import EARLIER
-from corrnet.results.folder import ResultsFolder, files_in
-from corrnet.results.record import Part
+from corrnet.results.manifest import Manifest, files_in
 
 MAX_ROWS = 12  # a longer table starts folded
-WRITE_AGAIN = (
-    "To finish them, call `corrnet.write_report` again. `corrnet.Analysis.read` opens the "
-    "analysis for it."
-)
 OTHER_FOLDER = "Choose another folder, or first save this analysis there with `replace=True`."
 
 
@@ -105,13 +99,13 @@ def write_report(analysis: Analysis, folder: str | Path, fit: Fit | None = None)
     pathlib.Path
         The report.
     """
-    results, own = ResultsFolder(folder), digest_of(analysis)
-    results.check_owner(identity_of(analysis), OTHER_FOLDER)
-    sources = {"analysis_digest": own, "fit_digest": fit and fit_digest(fit.tables)}
-    with results.drafting() as draft:
+    manifest, own = Manifest(folder), digest_of(analysis)
+    manifest.require_owner(identity_of(analysis), OTHER_FOLDER)
+    with manifest.drafting() as draft:
         draw_report(analysis, draft, fit)
-        results.put_alone(draft, Part("report", files_in(draft), sources=sources), WRITE_AGAIN)
-    if stored_digest(results.root) not in (None, own):
+        manifest.put(draft, "report", files_in(draft), analysis=own, fit=fit and fit_digest(fit))
+    manifest.remove([name for name in manifest.parts if name.startswith("figure/figures/")])
+    if stored_digest(manifest.root) not in (None, own):
         tell(
             f"{folder}: the tables there are of another analysis than this report. "
             "Replace them with `Analysis.save`."
@@ -119,12 +113,10 @@ def write_report(analysis: Analysis, folder: str | Path, fit: Fit | None = None)
     return Path(folder, "report.html")
 
 
-def draw_report(
-    analysis: Analysis, draft: Path, fit: Fit | None = None, n_processes: int = 1
-) -> None:
+def draw_report(analysis: Analysis, draft: Path, fit: Fit | None = None) -> None:
     """Write `figures/` and `report.html` into an empty folder."""
     analysis = with_fit(analysis, fit)
-    captions = write_figures(analysis, draft / "figures", n_processes)
+    captions = write_figures(analysis, draft / "figures")
     write_page(analysis, draft / "figures", draft / "report.html", captions)
 
 

@@ -22,13 +22,11 @@ from corrnet.results.correlations import (
     write_mouse,
 )
 from corrnet.results.earlier import converted_analysis, exported
-from corrnet.results.folder import Identity, ResultsFolder, files_in
 from corrnet.results.headlines import headlines
-from corrnet.results.names import EXPORTS, LONE_FIT
-from corrnet.results.origin import digest, fit_origin
-from corrnet.results.record import Part
+from corrnet.results.manifest import EARLIER, Manifest, files_in, is_unfinished, require_finished
+from corrnet.results.names import EXPORTS
+from corrnet.results.ownership import Identity, digest, fit_origin
 from corrnet.results.tables import Tables, read_tables, write_tables
-from corrnet.results.unfinished import require_finished
 from corrnet.settings import Settings
 from corrnet.stats.measures import DIRECTIONS
 from corrnet.stats.periods import period_names
@@ -122,23 +120,24 @@ class Analysis:
         replace
             Write even if the folder holds the results of another study, which are then lost.
         """
-        results, identity = ResultsFolder(folder), identity_of(self)
+        manifest, study = Manifest(folder), identity_of(self)
         if not replace:
-            results.check_owner(identity, "Choose another folder, or pass `replace=True`.")
-        sources = {"analysis_digest": digest_of(self)}
-        with results.drafting() as draft:
+            manifest.require_owner(study, "Choose another folder, or pass `replace=True`.")
+        with manifest.drafting() as draft:
             self.save_tables(draft)
-            parts = [Part("tables", files_in(draft), sources=sources)]
             for mouse, names in self.tables["fields"].groupby("mouse")["field"]:
-                part = f"correlations/{file_name(mouse)}"
-                write_mouse((self.stored(mouse, name) for name in names), draft / part)
-                parts.append(Part(part, files_in(draft, f"{part}/*"), sources=sources))
-            keep = [*(part.name for part in parts), *_still_current(results, self)]
-            stale = [name for name in results.contents() if name not in keep]
-            results.put(draft, parts, remove=stale, owner=identity)
-        results.finish(keep)
-        if stale:
-            tell(f"{folder}: removed what belonged to an earlier analysis: {', '.join(stale)}.")
+                stored = (self.stored(mouse, name) for name in names)
+                write_mouse(stored, draft / "correlations" / file_name(mouse))
+            manifest.require_writable(files := files_in(draft))
+            kept = {"analysis", "power", *_still_current(manifest, self)}
+            manifest.mark_unfinished()
+            manifest.claim(study)
+            if EARLIER in manifest.parts:  # they stay together, so that they still open
+                manifest.set_aside(manifest.parts[EARLIER]["files"])
+            manifest.put(draft, "analysis", files)
+        manifest.remove(manifest.parts.keys() - kept)
+        manifest.remove_drafts()
+        manifest.mark_finished()
 
     def save_tables(self, folder: Path) -> None:
         """Write everything but the correlations into an empty folder."""
@@ -183,21 +182,17 @@ def stored_digest(folder: Path) -> str | None:
         return None
 
 
-def _still_current(results: ResultsFolder, analysis: Analysis) -> Iterator[str]:
-    """The fit, report and papers in a folder that belong with an analysis."""
-    parts, own = results.contents(), digest_of(analysis)
+def _still_current(manifest: Manifest, analysis: Analysis) -> Iterator[str]:
+    """The parts of a folder, such as a fit or a report, that belong with an analysis."""
+    own = {
+        "analysis": digest_of(analysis),
+        "origin": fit_origin(analysis.tables["fields"], analysis.settings)["digest"],
+    }
     # A part that does not say what it came from belongs to the tables that it was finished with.
-    unchanged = results.is_finished and stored_digest(results.root) == own
-    for name, part in parts.items():
-        if name in ("fit", LONE_FIT):
-            origin = fit_origin(analysis.tables["fields"], analysis.settings)["digest"]
-            found, otherwise = part.source("origin"), unchanged or "tables" not in parts
-            current = found == origin if found else otherwise
-        elif name == "report" or name.startswith("papers/"):
-            current = found == own if (found := part.source("analysis_digest")) else unchanged
-        else:
-            continue
-        if current and part.finished:
+    unchanged = not is_unfinished(manifest.root) and stored_digest(manifest.root) == own["analysis"]
+    for name, part in manifest.parts.items():
+        said = [part[source] == own[source] for source in own if part.get(source)]
+        if all(said) if said else unchanged:
             yield name
 
 

@@ -1,63 +1,109 @@
-# One mouse's signal and noise correlations.
-use rule read as correlate with:
+rule correlate:
+    """One field's signal and noise correlations."""
     input:
-        plan.inputs("correlate"),
+        responses=f"{STEPS}/read/{{mouse}}",
+        survey=SURVEY,
+        key=key("correlate", "correlations/{mouse}/{field}.nc"),
     output:
-        output_of("correlate"),
+        f"{RESULTS}/correlations/{{mouse}}/{{field}}.nc",
     log:
-        log_of("correlate"),
+        f"{LOGS}/correlate/{{mouse}}/{{field}}.log",
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    run:
+        step(rule, wildcards, input, output, log, resources)
 
 
-# One mouse's values, exclusions and histograms.
-use rule read as summarize_mouse with:
+rule summarize_mouse:
+    """One mouse's values, exclusions and histograms."""
     input:
-        plan.inputs("summarize_mouse"),
+        responses=f"{STEPS}/read/{{mouse}}",
+        correlations=correlations,
+        survey=SURVEY,
+        key=key("summarize_mouse"),
     output:
-        output_of("summarize_mouse"),
+        f"{STEPS}/summarize_mouse/{{mouse}}.json",
     log:
-        log_of("summarize_mouse"),
+        f"{LOGS}/summarize_mouse/{{mouse}}.log",
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    run:
+        step(rule, wildcards, input, output, log, resources)
 
 
-# Each field's values, where there are too few mice to test over mice.
-use rule read as summarize_fields with:
+rule summarize_fields:
+    """Each field's values, where there are too few mice to test over mice."""
     input:
-        plan.inputs("summarize_fields"),
+        responses=f"{STEPS}/read/{{mouse}}",
+        correlations=correlations,
+        survey=SURVEY,
+        key=key("summarize_fields"),
     output:
-        output_of("summarize_fields"),
+        f"{STEPS}/summarize_fields/{{mouse}}.json",
     log:
-        log_of("summarize_fields"),
+        f"{LOGS}/summarize_fields/{{mouse}}.log",
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    run:
+        step(rule, wildcards, input, output, log, resources)
 
 
-# One mouse's headline statistics under each control, pair class and stimulus subset.
-use rule read as robustness with:
+rule robustness:
+    """One mouse's statistics under each control, and in each part that is compared."""
     input:
-        plan.inputs("robustness"),
+        responses=f"{STEPS}/read/{{mouse}}",
+        correlations=correlations,
+        survey=SURVEY,
+        key=key("robustness"),
     output:
-        output_of("robustness"),
+        f"{STEPS}/robustness/{{mouse}}.json",
     log:
-        log_of("robustness"),
+        f"{LOGS}/robustness/{{mouse}}.log",
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    run:
+        step(rule, wildcards, input, output, log, resources)
 
 
-# The published bootstraps and shuffles of all pairs.
-use rule read as pool_pairs with:
+rule pool_pairs:
+    """The published bootstraps and shuffles of all pairs."""
     input:
-        plan.inputs("pool_pairs"),
+        correlations=correlations,
+        survey=SURVEY,
+        key=key("pool_pairs"),
     output:
-        output_of("pool_pairs"),
+        f"{STEPS}/pool_pairs/{{direction}}.json",
     log:
-        log_of("pool_pairs"),
+        f"{LOGS}/pool_pairs/{{direction}}.log",
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    run:
+        step(rule, wildcards, input, output, log, resources)
 
 
-# Every test, and the tables.
-use rule read as run_tests with:
+rule run_tests:
+    """Every test, and the tables."""
     input:
-        plan.inputs("run_tests"),
+        mice=each_mouse(f"{STEPS}/summarize_mouse/{{mouse}}.json"),
+        fields=field_summaries,
+        controls=each_mouse(f"{STEPS}/robustness/{{mouse}}.json"),
+        pooled=expand(f"{STEPS}/pool_pairs/{{direction}}.json", direction=DIRECTIONS),
+        correlations=correlations,
+        survey=SURVEY,
+        key=key("run_tests"),
     output:
-        report(
-            output_of("run_tests"),
-            patterns=["{table}.csv"],
-            caption="../report/table.rst",
-            category="Tables",
-        ),
+        report(expand(f"{RESULTS}/{{table}}.csv", table=EXPORTS), caption="../report/table.rst", category="Tables"),
+        f"{RESULTS}/provenance.json",
+        f"{RESULTS}/analysis.json",
     log:
-        log_of("run_tests"),
+        f"{LOGS}/run_tests.log",
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    run:
+        step(rule, wildcards, input, output, log, resources)

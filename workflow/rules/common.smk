@@ -1,77 +1,129 @@
-import atexit
-import gc
-import sys
+import time
+from math import ceil
 
-from corrnet.errors import plain_errors
-from corrnet.workflow.location import KEY
-from corrnet.workflow.plan import Plan, settings_given
-from corrnet.workflow.workers import Workers
+from corrnet.errors import InputError, plain_errors
+from corrnet.io.output import file_name
+from corrnet.papers.catalog import N_PARTS
+from corrnet.results.names import EXPORTS, FIT_FILES, SUFFIXES
+from corrnet.stats.measures import DIRECTIONS
+from corrnet.workflow.keys import key_of
+from corrnet.workflow.run import DEPOSIT_STATES, SLOW_NODE, Run, item_of
 
-gc.freeze()  # what has been imported is no garbage, and is slow to scan
-
-# Only a cluster run has `nodes`.
 with plain_errors():
-    plan = Plan(
-        config | settings_given(workflow.config_settings),
-        checkpoints,
-        is_local=not workflow.nodes,
-        is_submitted=not workflow.is_main_process,
-    )
+    run = Run(config, workflow)
 
-RESULTS = plan.folder.root.as_posix()
-# Not through the `script` directive, which fails if the interpreter's path has a space.
-COMMAND = "{params.program:q} {output:q} {log:q} {threads}"
-
-# Large jobs on one machine take turns.
-if plan.is_local and not plan.is_submitted and "mem_mb" not in workflow.global_resources:
-    workflow.register_resource("mem_mb", plan.local_megabytes)
-
-
-def program(wildcards, output):
-    """Snakemake does not track a parameter that takes `output`, so another path reruns nothing."""
-    python = "python" if workflow.deployment_settings.deployment_method else sys.executable
-    return [python, "-P", "-m", "corrnet.workflow", RESULTS]
-
-
-def use_workers():
-    """Hand the jobs to workers. The rules keep their command, so this reruns nothing."""
-    workers = Workers(plan.folder.root, workflow.scheduler.global_resources["mem_mb"])
-    atexit.register(workers.close)
-
-    def run(input, output, params, wildcards, threads, resources, log, *_):
-        workers.run(output[0], log[0], threads, resources.mem_mb, resources.tmpdir)
-
-    for each in workflow.rules:
-        if each.shellcmd == COMMAND:
-            each.run_func = run
-
-
-def output_of(rule, steps=f"{RESULTS}/steps"):
-    """A job's own output. What users read is put in place through the folder's record instead."""
-    return directory(f"{steps}/{rule}/{{item}}/{{key}}")
-
-
-def log_of(rule, logs=f"{RESULTS}/logs"):
-    return f"{logs}/{rule}/{{item}}/{{key}}.log"
+RESULTS = run.root.as_posix()
+STEPS = f"{RESULTS}/steps"
+LOGS = f"{RESULTS}/logs"
+# Any new mouse rewrites the survey. What it decides for the others is in their keys.
+SURVEY = ancient(f"{STEPS}/survey.json")
 
 
 wildcard_constraints:
-    item="[^/]+",
-    key=KEY,
+    mouse="[^/]+",
+    field="[^/]+",
+    paper="|".join(N_PARTS),
+    folder="figures|papers/[^/]+",
+    figure="(?!claims)[^/]+",
 
 
-onstart:
+def after(checkpoint, **wildcards):
+    """Put off the calling function until a checkpoint has run. In a cluster's job, it has."""
+    if workflow.is_main_process:
+        checkpoint.get(**wildcards)
+
+
+def mice():
+    if run.recordings.deposit:
+        after(checkpoints.layout)
     with plain_errors():
-        plan.start()
-    if plan.is_local:
-        # Each finished job would add a poll of all waiting inputs every second, for good: with
-        # a hundred mice, that takes a core.
-        workflow.scheduler.job_rate_limiter = None
-        if not workflow.deployment_settings.deployment_method:
-            use_workers()
+        return run.recordings.mice
+
+
+def design():
+    after(checkpoints.survey)
+    with plain_errors():
+        return run.design
+
+
+def key(rule, *results):
+    """The input that changes whenever the settings, code or recordings behind a job do."""
+
+    def key_file(wildcards):
+        if rule not in DEPOSIT_STATES:
+            mice() if rule in ("read", "survey") else design()
+        with plain_errors():
+            run.guard([name.format(**wildcards) for name in results])
+            return run.key_file(rule, *item_of(wildcards))
+
+    return key_file
+
+
+def each_mouse(path):
+    return lambda _: expand(path, mouse=mice())
+
+
+def recordings(wildcards):
+    """A mouse's files. Snakemake would fail the job over one that is dated in the future."""
+    files = run.recordings.files(wildcards.mouse) if wildcards.mouse in mice() else []
+    return [ancient(path.as_posix()) for path in files if path.stat().st_mtime < time.time()]
+
+
+def correlations(wildcards):
+    """Those of the job's mouse, or of all mice."""
+    own = [wildcards.mouse] if wildcards.get("mouse") else mice()
+    return [
+        f"{RESULTS}/correlations/{mouse}/{file_name(row['field'])}.nc"
+        for mouse in own
+        for row in mice()[mouse]
+    ]
+
+
+def field_summaries(wildcards):
+    own = [mouse for mouse, rows in mice().items() if design().needs_fields(len(rows))]
+    return expand(f"{STEPS}/summarize_fields/{{mouse}}.json", mouse=own)
+
+
+def drawn_in(folder):
+    """Where the figures of a folder of the results are drawn."""
+    return f"{STEPS}/" + ("draw" if folder == "figures" else f"paper/{folder[7:].replace('-', '/')}")
+
+
+def drawn(wildcards):
+    return drawn_in(wildcards.folder)
+
+
+def figures(folder, **paper):
+    """The files of every figure that was drawn for a folder."""
+
+    def files(wildcards):
+        after(checkpoints.paper if paper else checkpoints.draw, **paper)
+        names = sorted(path.stem for path in Path(drawn_in(folder)).glob("*.png"))
+        return expand(f"{RESULTS}/{folder}/{{name}}{{suffix}}", name=names, suffix=SUFFIXES)
+
+    return files
+
+
+def memory(wildcards, attempt, rulename):
+    """In megabytes. Each retry asks for half as much again."""
+    return ceil(run.cost(rulename, *item_of(wildcards)).memory / 1e6 * 1.5 ** (attempt - 1))
+
+
+def runtime(wildcards, attempt, rulename):
+    """In minutes. Each retry asks for twice as long."""
+    seconds = run.cost(rulename, *item_of(wildcards)).seconds
+    return ceil(seconds / 60 * SLOW_NODE * 2 ** (attempt - 1))
+
+
+def step(*job):
+    """Call the function of `corrnet.workflow.steps` that has the rule's name, in a warm worker."""
+    try:
+        run.call(*job)
+    except InputError as error:
+        raise WorkflowError(f"corrnet: {error}") from None
 
 
 onsuccess:
     with plain_errors():
-        plan.finish()
+        run.finish()
     logger.info(f"The results are in {RESULTS}/")

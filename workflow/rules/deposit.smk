@@ -1,38 +1,48 @@
-# Download a published zip. Compute nodes often have no network.
-use rule read as fetch with:
+# A deposit's files are shared by all studies, and its sheet may be edited. So they are no job's
+# output, which Snakemake would delete; each job leaves a mark instead.
+rule fetch:
+    """Download a published zip. Compute nodes often have no network."""
     input:
-        plan.inputs("fetch"),
+        key=key("fetch"),
     output:
-        output_of("fetch"),
+        f"{STEPS}/fetch.done",
     log:
-        log_of("fetch"),
+        f"{LOGS}/fetch.log",
     localrule: True
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    run:
+        step(rule, wildcards, input, output, log, resources)
 
 
-# Unpack it.
-use rule read as unpack with:
+rule unpack:
+    """Unpack it."""
     input:
-        plan.inputs("unpack"),
+        fetched=f"{STEPS}/fetch.done",
+        key=key("unpack"),
     output:
-        output_of("unpack"),
+        f"{STEPS}/unpack.done",
     log:
-        log_of("unpack"),
+        f"{LOGS}/unpack.log",
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    run:
+        step(rule, wildcards, input, output, log, resources)
 
 
 checkpoint layout:
     """Infer the deposit's layout, and write the sheet on which all later jobs depend."""
     input:
-        plan.inputs("layout"),
+        unpacked=f"{STEPS}/unpack.done",
+        key=key("layout"),
     output:
-        output_of("layout"),
+        f"{STEPS}/layout.done",
     log:
-        log_of("layout"),
-    conda:
-        "../envs/corrnet.yaml"
+        f"{LOGS}/layout.log",
     resources:
-        mem_mb=plan.memory,
-        runtime=plan.runtime,
-    params:
-        program=program,
-    shell:
-        COMMAND
+        mem_mb=memory,
+        runtime=runtime,
+    run:
+        step(rule, wildcards, input, output, log, resources)

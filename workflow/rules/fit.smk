@@ -1,19 +1,33 @@
-# Simulate one model's scenarios on the recorded inputs, coarse to fine.
-use rule read as simulate_model with:
+rule simulate_model:
+    """Simulate one model's scenarios on the recorded inputs, coarse to fine."""
     input:
-        plan.inputs("simulate_model"),
+        mice=each_mouse(f"{STEPS}/summarize_mouse/{{mouse}}.json"),
+        survey=SURVEY,
+        key=key("simulate_model"),
     output:
-        output_of("simulate_model"),
+        f"{STEPS}/simulate_model/{{model}}.json",
     log:
-        log_of("simulate_model"),
+        f"{LOGS}/simulate_model/{{model}}.log",
     priority: 1  # the longest jobs start first
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    run:
+        step(rule, wildcards, input, output, log, resources)
 
 
-# Rank all scenarios on held-out mice.
-use rule read as rank_models with:
+rule rank_models:
+    """Rank all scenarios on held-out mice."""
     input:
-        plan.inputs("rank_models"),
+        searches=expand(f"{STEPS}/simulate_model/{{model}}.json", model=run.models),
+        survey=SURVEY,
+        key=key("rank_models"),
     output:
-        output_of("rank_models"),
+        expand(f"{RESULTS}/fit/{{file}}", file=FIT_FILES),
     log:
-        log_of("rank_models"),
+        f"{LOGS}/rank_models.log",
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    run:
+        step(rule, wildcards, input, output, log, resources)

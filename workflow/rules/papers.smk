@@ -1,21 +1,38 @@
-from corrnet.workflow.graph import EXPERIMENTS
+# No study enters an experiment, so all studies share them. The hash is that of the seed and code.
+EXPERIMENT = f"results/papers/{{paper}}-{{size}}/{key_of('experiment', run.settings)}/{{part}}"
 
 
-# One part of a paper's experiments. No study enters it, so all studies share it.
-use rule read as experiment with:
-    input:
-        plan.inputs("experiment"),
+def experiments(wildcards):
+    parts = range(N_PARTS[wildcards.paper][wildcards.size])
+    return expand(f"{EXPERIMENT}.json", part=parts, **wildcards)
+
+
+rule experiment:
+    """One part of a paper's experiments."""
     output:
-        output_of("experiment", EXPERIMENTS.as_posix()),
+        f"{EXPERIMENT}.json",
     log:
-        log_of("experiment", EXPERIMENTS.as_posix()),
+        f"{EXPERIMENT}.log",
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    run:
+        step(rule, wildcards, input, output, log, resources)
 
 
-# A paper's figures and its table of claims, beside this study.
-use rule read as paper with:
+checkpoint paper:
+    """A paper's table of claims and its figures, beside this study."""
     input:
-        plan.inputs("paper"),
+        experiments=experiments,
+        tables=rules.run_tests.output,
+        key=key("paper", "papers/{paper}-{size}/claims.csv"),
     output:
-        output_of("paper"),
+        f"{RESULTS}/papers/{{paper}}-{{size}}/claims.csv",
+        directory(f"{STEPS}/paper/{{paper}}/{{size}}"),
     log:
-        log_of("paper"),
+        f"{LOGS}/paper/{{paper}}/{{size}}.log",
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    run:
+        step(rule, wildcards, input, output, log, resources)

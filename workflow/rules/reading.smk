@@ -1,37 +1,31 @@
 rule read:
     """Cut one mouse's traces into trials, match its cells, and check each field."""
     input:
-        plan.inputs("read"),
+        recordings=recordings,
+        key=key("read"),
     output:
-        output_of("read"),
+        directory(f"{STEPS}/read/{{mouse}}"),
     log:
-        log_of("read"),
-    conda:
-        "../envs/corrnet.yaml"
+        f"{LOGS}/read/{{mouse}}.log",
     resources:
-        mem_mb=plan.memory,
-        runtime=plan.runtime,
-    params:
-        program=program,
-    shell:
-        COMMAND
+        mem_mb=memory,
+        runtime=runtime,
+    run:
+        step(rule, wildcards, input, output, log, resources)
 
 
 checkpoint survey:
     """Check the mice against each other. Later jobs and their sizes depend on what it finds."""
     input:
-        plan.inputs("survey"),
+        mice=each_mouse(f"{STEPS}/read/{{mouse}}"),
+        key=key("survey"),
     output:
-        output_of("survey"),
+        f"{STEPS}/survey.json",
     log:
-        log_of("survey"),
+        f"{LOGS}/survey.log",
     localrule: True
-    conda:
-        "../envs/corrnet.yaml"
     resources:
-        mem_mb=plan.memory,
-        runtime=plan.runtime,
-    params:
-        program=program,
-    shell:
-        COMMAND
+        mem_mb=memory,
+        runtime=runtime,
+    run:
+        step(rule, wildcards, input, output, log, resources)

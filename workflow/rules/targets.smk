@@ -1,24 +1,36 @@
-import sys
+# Snakemake does not make a missing file again unless it is asked for, so each target names all.
+rule correlations:
+    input:
+        correlations,
 
-from corrnet.papers.catalog import N_PARTS
 
-TARGETS = {name: name for name in ("correlations", "tables", "fit", *N_PARTS)}
-# A file of the results can be asked for too, by its path.
-for path in sys.argv[1:]:
-    if name := plan.target_for(path):
-        TARGETS[path] = name
+rule tables:
+    input:
+        correlations,
+        rules.run_tests.output,
 
-for target, name in TARGETS.items():
+
+def fit_files(wildcards):
+    with plain_errors():
+        if not run.models:
+            raise InputError("settings: `models` is empty, so there is nothing to fit. Name some.")
+    return rules.rank_models.output
+
+
+rule fit:
+    input:
+        correlations,
+        fit_files,
+
+
+for paper in N_PARTS:
+    size = run.settings.paper_size
 
     rule:
         name:
-            target
+            paper
         input:
-            plan.target(name),
-
-
-rule resume:
-    """Nothing but a reason to run, when a killed run has left only its tidying undone."""
-    output:
-        temp(touch(f"{RESULTS}/steps/resumed")),
-    localrule: True
+            correlations,
+            rules.run_tests.output,
+            f"{RESULTS}/papers/{paper}-{size}/claims.csv",
+            figures(f"papers/{paper}-{size}", paper=paper, size=size),

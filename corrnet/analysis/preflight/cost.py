@@ -103,7 +103,7 @@ def cost(step: str, surveys: Surveys, settings: Settings) -> Cost:
         if step in ("run_tests", "paper"):  # and on an example field
             memory += 40 * ((sizes.pairs + sizes.responses) / sizes.blocks).max()
             memory += 8 * sizes.responses.max()
-        if step in ("report", "paper"):
+        if step in ("draw", "report", "paper"):
             memory += 512 * MIB
     return Cost(START_BYTES + float(memory), START_SECONDS + float(seconds))
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from corrnet.analysis.pooled import unit_of
+from corrnet.analysis.design import unit_of
 from corrnet.analysis.preflight.design import FieldDesign
 from corrnet.io.levels import level_of
 from corrnet.settings import MIN_MICE, Settings

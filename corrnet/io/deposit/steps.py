@@ -5,6 +5,7 @@ The workflow imports this while it plans, so slow libraries are imported by the 
 
 import hashlib
 import json
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -123,6 +124,8 @@ class DepositFolder:
                 tell(f"Waiting for another run that is preparing {self.folder}.")
                 held = lock.acquire()
             with held:
+                for draft in self.folder.glob(".partial-*"):  # left by a killed run
+                    shutil.rmtree(draft, ignore_errors=True)
                 yield
         except OSError as error:
             remedy = "Check the disk's space and permissions."
