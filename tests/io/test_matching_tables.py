@@ -1,5 +1,6 @@
 """A lab's own match tables: their headers, columns and entries, on simulated traces."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from corrnet.io.matching.matches import MISSING
 from corrnet.io.recording import Day, Owner, Rois, Source
 from corrnet.settings import Reading
 
-from lab import FRAMES, notes, numbered, read, rois_of, write_suite2p, write_trials
+from lab import FRAMES, notes, numbered, read, rois_of, write_suite2p, write_table, write_trials
 
 TRIALS = FRAMES | {"trials": "trials.csv"}
 ARRAYS = TRIALS | {"axes": "neuron time", "match": "match", "match_base": 0}
@@ -55,11 +56,12 @@ WRITERS = {
     "savetxt with commas": lambda file: np.savetxt(file, TRACKS, "%g", ",", header="day1,day3"),
     "pandas": lambda file: pd.DataFrame(TRACKS).to_csv(file),
     "pandas without its index": lambda file: pd.DataFrame(TRACKS).to_csv(file, index=False),
+    "a title with a number": lambda file: file.write(b"Mouse,12\nday3,day1\n1,3\n4,0\n,2\n"),
+    "a title of two words": lambda file: file.write(b"m,field f\nday3,day1\n1,3\n4,0\n,2\n"),
     "pandas after a filter": lambda file: pd.DataFrame(TRACKS, [1, 2, 7]).to_csv(file),
     "pandas, saved twice": lambda file: NAMED.reset_index(names="Unnamed: 0").to_csv(file),
     "workbook": lambda file: pd.DataFrame(TRACKS).to_excel(file, engine="openpyxl"),
     "Parquet": lambda file: NAMED[["day3", "day1"]].to_parquet(file),
-    "writematrix": lambda file: file.write(b"3,1\n0,4\n2,NaN\n"),
     "writetable": lambda file: file.write(b"Var1,Var2\n3,1\n0,4\n2,NaN\n"),
     "R": lambda file: file.write(b'"","V1","V2"\n"1",3,1\n"2",0,4\n"3",2,NA\n'),
     "scores": lambda file: NAMED.assign(score=0.9, note="ok").to_csv(file, index=False),
@@ -87,9 +89,11 @@ def test_a_header_of_numbers_is_settled_by_the_other_rows(folder, header):
 
 
 def test_a_first_row_that_could_be_a_header_is_a_cell_only_if_that_is_certain(folder):
-    assert rois_of(typed(folder, "0,1\n1,0\n2,2\n3,4\n4,3\n"))[1] == [1, 0, 2, 4, 3]
-    with pytest.raises(corrnet.InputError, match="could be a header or a cell"):
-        typed(folder, "0,1\n1,0\n2,2\n")
+    assert_array_equal(rois_of(typed(folder, "0,4\n3,1\n2,NaN\n")), [[0, 3, 2], [4, 1, np.nan]])
+    for first in "0,1", "3,1", "01,04":
+        with pytest.raises(corrnet.InputError, match="could be a header or a cell"):
+            typed(folder, f"{first}\n4,0\n2,2\n")
+    assert rois_of(typed(folder, "day1,day3\n3,1\n4,0\n")) == [[3, 4], [1, 0]]
     with (folder / "match").open("wb") as file:
         np.save(file, [[1, 3], [0, 0]])
     assert rois_of(read(folder, PATHS, [1, 3], **ARRAYS)) == [[1, 0], [3, 0]]
@@ -97,7 +101,7 @@ def test_a_first_row_that_could_be_a_header_is_a_cell_only_if_that_is_certain(fo
 
 @pytest.mark.parametrize(
     "header",
-    ["2026-03-01,2026-03-03,2026-03-08", "20260301,20260303,20260308", "day1,day3,day8", "x,a,b"],
+    ["2026-03-01,2026-03-03,2026-03-08", "20260301,20260303,20260308", "x,a,b"],
 )
 def test_columns_stay_with_their_dates_when_the_first_session_is_removed(folder, header):
     field = typed(folder, f"{header}\n0,1,2\n3,,\n", DATES)
@@ -106,18 +110,61 @@ def test_columns_stay_with_their_dates_when_the_first_session_is_removed(folder,
     assert '"has no ROI on any day of the sheet", 1, 2' in notes(field)
 
 
+def with_columns(folder, days, columns):
+    """The field from a sheet that gives each day's `match_column`."""
+    write_table(folder / "s.csv", mouse="m", field="f", day=days, path=PATHS, match_column=columns)
+    return corrnet.read_study(folder / "s.csv", **ARRAYS)["m", "f"]
+
+
 @pytest.mark.parametrize(
-    ("header", "days"),
+    ("text", "days", "answer"),
     [
-        ("day1,day6,day11", DATES),
-        ("2026-03-01,2026-03-03,", DATES),
-        ("day1,day2,day3", [1, 3]),
-        ("roi_day3,roi_day5,", [1, 3]),
+        ("day1,day6,day11\n0,1,2", DATES, ["day6", "day11"]),
+        ("day1,day3,day8\n0,1,2", DATES, ["day3", "day8"]),
+        ("2026-03-01,2026-03-03\n1,2", DATES, ["2026-03-01", "2026-03-03"]),
+        ("day1,day2,day3\n1,2,0", [1, 3], ["day1", "day2"]),
+        ("day1,day2\n1,2", [2, 3], ["day1", "day2"]),
+        ("roi_day3,roi_day5\n1,2", [1, 3], ["roi_day3", "roi_day5"]),
+        ("b day1,a day3,a,b\n0,0,1,2", [1, 3], ["a", "b"]),
+        ("s1,s2,score\n1,2,0.9", [1, 3], ["s1", "s2"]),
+        ("s10,s2\n2,1", [1, 3], ["s2", "s10"]),
+        ("cell,session,roi\nx,pre,1\nx,post,2", [1, 3], ["pre", "post"]),
+        ("4,1,2", [5, 7], ["column 2", "column 3"]),
     ],
 )
-def test_columns_that_could_be_other_days_are_refused(folder, header, days):
-    with pytest.raises(corrnet.InputError, match="match_column"):
-        typed(folder, f"{header}\n0,1,{'' if header.endswith(',') else 2}\n", days)
+def test_unclear_columns_are_refused_with_values_that_work(folder, text, days, answer):
+    with pytest.raises(corrnet.InputError, match="match_column") as refusal:
+        typed(folder, text, days)
+    assert set(answer) <= set(re.findall("`(.*?)`", str(refusal.value)))
+    assert rois_of(with_columns(folder, days, answer)) == [[1], [2]]
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("cell,2,1\nx,2,1", ["column 2", "column 1"]),
+        ("id,p,q\n0,1,2", ["p", "q"]),
+        ("score,p,q\n0.5,1,2", ["p", "q"]),
+        ("note,p,q\n,1,2", ["p", "q"]),
+    ],
+)
+def test_a_match_column_that_could_mean_two_columns_is_refused(folder, text, answer):
+    (folder / "match").write_text(text)
+    with pytest.raises(corrnet.InputError, match=f"`{answer[0]}`"):
+        with_columns(folder, [5, 7], [1, 2])
+    assert rois_of(with_columns(folder, [5, 7], answer)) == [[1], [2]]
+
+
+def test_a_long_table_with_other_names_is_told_how_to_name_them(folder):
+    rows = "\nx,1,3\nx,2,4\n"
+    with pytest.raises(corrnet.InputError, match=r"ucid, session_id, unit_id. Name them `cell`"):
+        typed(folder, "ucid,session_id,unit_id" + rows)
+    assert rois_of(typed(folder, "cell,session,roi" + rows)) == [[3], [4]]
+
+
+@pytest.mark.parametrize("key", ["animal", "subject"])
+def test_a_shared_table_may_call_the_mouse_otherwise(folder, key):
+    assert rois_of(typed(folder, f"{key},day1,day3\nother,0,0\nm,1,2\n")) == [[1], [2]]
 
 
 def test_a_field_takes_only_its_own_rows_or_worksheet(folder):
@@ -185,11 +232,11 @@ def test_entries_can_be_the_names_of_rois(folder, header):
 def test_numbers_are_ids_or_positions_only_if_something_says_which(folder, names):
     names, text = np.array(names), "day1,day3\n2,3\n"
     rois = Rois({0: 4}, names=names)
-    with pytest.raises(corrnet.InputError, match="id_column"):
-        matched(folder, text, rois, match_base=0)
+    for entries in "2,3", "2,9", "2,0":
+        with pytest.raises(corrnet.InputError, match="id_column"):
+            matched(folder, f"day1,day3\n{entries}\n", rois, match_base=0)
     assert matched(folder, text, rois, match_base=0, match_among="all")[0] == [[2], [3]]
-    assert matched(folder, "day1,day3\n2,9\n", rois, match_base=0)[0] == [[0], [2]]
-    assert matched(folder, "day1,day3\n2,0\n", rois, match_base=0)[0] == [[2], [0]]
+    assert matched(folder, text, rois, id_column="ids")[0] == [[0], [1]]
     declared = Rois({0: 4}, names=names, names_are_matched=True)
     assert matched(folder, text, declared, match_base=1)[0] == [[0], [1]]
 

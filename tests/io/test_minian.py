@@ -1,8 +1,10 @@
 """Minian's results, as a NetCDF file and as a folder of Zarr stores."""
 
 import json
+import re
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from numpy.testing import assert_allclose
@@ -85,6 +87,16 @@ def test_a_downsampled_movie_needs_its_times(folder):
         assert_allclose(field.responses[0, 0, :, 0], [11, 51])
 
 
+def test_frames_are_not_counted_with_the_times_of_kept_frames_only(folder):
+    path = saved(folder, result().isel(frame=slice(None, None, 2)))
+    np.save(folder / "times", np.arange(0, 100, 2) / 10)
+    with pytest.raises(InputError, match="only the 50 frames that Minian kept"):
+        read(folder, path, times="times.npy", **CUT)
+    np.save(folder / "times", np.arange(100) / 10)
+    field = read(folder, path, times="times.npy", **CUT)
+    assert_allclose(field.responses[0, 0, 0, 0], np.mean([10, 10, 12, 12, 14]))
+
+
 def joined(sessions):
     days = [result(10 * index).assign_coords(session=name) for index, name in enumerate(sessions)]
     mouse = xr.concat(days, "session")
@@ -96,6 +108,59 @@ def test_animals_and_sessions_in_one_file(folder, sessions):
     path = saved(folder, joined(sessions))
     field = read(folder, [path] * 2, [3, 7], match="aligned", **CUT)
     assert_allclose(field.responses[:, 0, 0, 0], [22, 12])
+
+
+def mappings(**sessions):
+    """Minian's table of unit ids, with its sessions sorted as text."""
+    return pd.DataFrame({("session", name): sessions[name] for name in sorted(sessions)})
+
+
+def test_mappings_go_by_the_names_of_joined_sessions(folder):
+    path = saved(folder, joined(("session1", "session10", "session2")))
+    mappings(session1=[0, 2], session2=[2, 5], session10=[8, 0]).to_csv(folder / "map.csv")
+    field = read(folder, [path] * 3, match="map.csv", **CUT)
+    assert_allclose(field.responses[:, :, 0, 0], [[12, 112], [132, 232], [322, 22]])
+    mappings(session1=[0], session2=[2], session3=[8]).to_csv(folder / "map.csv")
+    with pytest.raises(InputError, match="match_column"):
+        read(folder, [path] * 3, match="map.csv", **CUT)
+
+
+def test_joined_sessions_are_not_taken_to_be_aligned(folder):
+    with pytest.raises(InputError, match="Set `match`"):
+        read(folder, [saved(folder, joined(("s1", "s2")))] * 2, **CUT)
+
+
+def test_pickled_mappings_are_refused_with_a_line_that_converts_them(folder):
+    path = saved(folder, joined(("s1", "s2")))
+    mappings(s1=[0, 2], s2=[5, 8]).to_pickle(folder / "mappings.pkl")
+    with pytest.raises(InputError, match="is a pickle") as refusal:
+        read(folder, [path] * 2, match="mappings.pkl", **CUT)
+    old, new = re.search(r"read_pickle\('(.*)'\)\.to_csv\('(.*)'\)", str(refusal.value)).groups()
+    pd.read_pickle(old).to_csv(new)
+    assert rois_of(read(folder, [path] * 2, match=new, **CUT)) == [[0, 1], [2, 3]]
+
+
+@pytest.mark.parametrize("label", [np.iinfo(np.int64).min, 0])
+def test_what_pads_a_joined_session_is_neither_merged_nor_a_frame(folder, label):
+    data = xr.concat(
+        [result().isel(unit_id=[0, 1], frame=range(90)), result()], "session", join="outer"
+    )
+    labelled = ("session", "unit_id"), [[0, 2, label, label], UNITS]
+    path = saved(folder, data.assign_coords(session=["s1", "s2"], unit_labels=labelled))
+    np.save(folder / "times", np.arange(90) / 10)
+    field = read(folder, path, part=1, times="times.npy", **CUT)
+    assert_allclose(field.responses[0, :, 0, 0], [12, 112])
+    assert '"has no trace in this session", 2, 4' in notes(field) and "merged" not in notes(field)
+
+
+def test_sessions_go_by_their_dates_and_never_by_their_time_of_day(folder):
+    path = saved(folder, joined(("01_13_2026", "12_30_2025")))
+    for days in [1, 15], ["2025-12-30", "2026-01-13"]:
+        field = read(folder, [path] * 2, days, match="aligned", **CUT)
+        assert_allclose(field.responses[:, 0, 0, 0], [22, 12])
+    path = saved(folder, joined(("H14_M05", "H9_M30")), "hours.nc")
+    with pytest.raises(InputError, match="`part`"):
+        read(folder, [path] * 2, match="aligned", **CUT)
 
 
 def test_sessions_without_an_order_are_chosen_by_part(folder):

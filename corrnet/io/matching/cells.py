@@ -18,11 +18,11 @@ from corrnet.io.matching.track2p import REJECTED, TRACK2P, rejected_in_export, t
 from corrnet.io.recording import Day, Note, Source
 from corrnet.settings import Reading
 
-# Every format of match table, in one table.
-
-
 # A tool's file is also a plain table, so the tools come first: their conventions must be obeyed.
 FORMATS = (TRACK2P, CELLREG, ROICAT, INSCOPIX, MINIAN, PLAIN)
+PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
+
+Cells = tuple[np.ndarray, np.ndarray]  # each cell's id, and its ROI on each day
 
 
 def format_of(options: Reading) -> MatchFormat:
@@ -54,6 +54,13 @@ def companions(path: Path) -> list[Path]:
 
 @lru_cache(maxsize=64)  # every row of a field asks about the same file
 def _recognised(path: Path, variable: str | None, *_state: int) -> MatchFormat:
+    if path.is_file() and _is_pickle(path):
+        raise InputError(
+            f"{path}: is a pickle, which could run code if it were opened. If it is Minian's "
+            f"mappings, run `pandas.read_pickle({str(path)!r}).to_csv("
+            f"{str(path.with_suffix('.csv'))!r})` in the Python that made it, and set `match` to "
+            "that file. Save any other matches as a table, with a column for each day."
+        )
     for each in FORMATS:
         if each.recognises(path, variable):
             return each
@@ -65,7 +72,9 @@ def _recognised(path: Path, variable: str | None, *_state: int) -> MatchFormat:
     )
 
 
-Cells = tuple[np.ndarray, np.ndarray]  # each cell's id, and its ROI on each day
+def _is_pickle(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) in PICKLE_STARTS
 
 
 def match_cells(days: Sequence[Day], sources: Sequence[Source]) -> Cells:
@@ -93,8 +102,13 @@ def match_cells(days: Sequence[Day], sources: Sequence[Source]) -> Cells:
 def _from_rows(sessions: Sequence[Session], aligned: bool) -> Cells:
     """Each row is one cell, if the sheet says so or all days are cut from one array."""
     days, where = [day for day, _ in sessions], sessions[0].source.path
+    # The sessions in one Minian file were segmented apart, so each counts as an array of its own.
     arrays = {
-        (source.path, source.options.variable, str(day.applied.get("worksheet")))
+        (
+            source.path,
+            source.options.variable,
+            *map(str, map(day.applied.get, ("worksheet", "session"))),
+        )
         for day, source in sessions
     }
     orders = {tuple(names) for day in days if (names := names_of(day.rois)) is not None}

@@ -2,45 +2,45 @@
 
 import re
 from collections.abc import Sequence
+from datetime import date
 from pathlib import PureWindowsPath
+
+import pandas as pd
 
 from corrnet.errors import InputError
 from corrnet.io.days import date_readings, day_number
 from corrnet.io.labels import column_name, natural_key
 from corrnet.io.matching.matches import MISSING, Matches, Session
+from corrnet.io.readers.minian import is_numbered
 
 DAY_IN_NAME = re.compile(r"(?<![a-z])day[ _]?(-?\d{1,5}(?:\.\d+)?)(?!\d)", re.IGNORECASE)
 DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_./]?)(\d\d)\2(\d\d)(?!\d)")
+LIKE_AN_ID = re.compile(r"(global|track|cluster)(_cell)?(_id|_index)?|ucid|id|roi|index|row")
 
 
 def columns_of(table: Matches, sessions: Sequence[Session]) -> list[int]:
-    """Each day's column: as the sheet says, by its folder, date or day, or else in order."""
+    """Each day's column: by `match_column`, by the columns' names, or else in order."""
     if any(source.options.match_column for _, source in sessions):
         return _chosen(table, sessions)
-    by_folder = _by_folder(table.folders or table.header, sessions)
-    ways = [_by_date(table, sessions), _by_day(table, sessions)]
-    # A tool records folders, while a person who heads a column `day3` means the day.
-    for columns in [by_folder, *ways] if table.folders else [*ways, by_folder]:
-        if MISSING not in columns and len(set(columns)) == len(sessions):
+    own_names = [day.applied.get("session") for day, _ in sessions]
+    by_session, by_folder = _places(table.header, own_names), _by_folder(table, sessions)
+    # What a tool recorded outranks a name that only reads as a day.
+    for columns in by_session, by_folder if table.folders else [MISSING]:
+        if _is_complete(columns):
             return columns
-    in_order = [*range(len(sessions))]
-    has_other_folders = table.folders and any(
-        column not in (MISSING, index) for index, column in enumerate(by_folder)
+    ways = _by_date(table, sessions), _by_day(table, sessions), by_folder
+    fits = {tuple(columns) for columns in ways if _is_complete(columns)}
+    if len(fits) == 1:
+        return list(fits.pop())
+    is_elsewhere = any(
+        column not in (MISSING, place)
+        for columns in (by_session, by_folder)
+        for place, column in enumerate(columns)
     )
-    if (
-        table.entries.shape[1] != len(sessions)
-        or has_other_folders
-        or _denies_order(table, sessions)
-    ):
-        are_derived = sessions[0].source.owner.date is not None
-        raise InputError(
-            f"{table.path}: has the columns {list(table.header) or table.entries.shape[1]} for the "
-            f"days {[day.day for day, _ in sessions]}"
-            + (", which are counted from the sheet's first date. " if are_derived else ". ")
-            + f"Name each {'by its date' if are_derived else '`day<number>`'}, or set "
-            "`match_column` for each day."
-        )
-    return in_order
+    is_unknown_to_minian = table.holds_names and None not in own_names
+    if fits or is_elsewhere or is_unknown_to_minian or not _is_in_order(table, sessions):
+        raise _unclear(table, sessions, "it is not certain which column is which day")
+    return list(range(len(sessions)))
 
 
 def day_in(name: str) -> float | None:
@@ -49,39 +49,42 @@ def day_in(name: str) -> float | None:
     return float(found[1]) if found else day_number(name)
 
 
-def dates_in(names: Sequence[str]) -> list[float | None]:
-    """The ordinal of the date in each name, such as `2026-03-01_a`, if it is certain."""
-    texts = [found[0] if (found := DATE_IN_NAME.search(name)) else name for name in names]
-    readings = date_readings([text for text in texts if date_readings([text])])
-    dates = readings[0] if len(readings) == 1 else {}
-    return [dates.get(text) for text in texts]
-
-
 def is_date(name: str) -> bool:
     """Whether a name holds a date, even one that could be day or month first."""
-    return bool(date_readings([name]) or dates_in([name])[0])
+    return bool(date_readings([_date_text(name)]))
+
+
+def names_a_day(name: str) -> bool:
+    """Whether a name holds a day or a date."""
+    return day_in(name) is not None or is_date(name)
 
 
 def _chosen(table: Matches, sessions: Sequence[Session]) -> list[int]:
-    chosen = [source.options.match_column for _, source in sessions]
-    by_number = {str(number + 1): number for number in range(table.entries.shape[1])}
-    by_name = {column_name(name): number for number, name in enumerate(table.header)}
-    # A header of numbers that no person chose, such as pandas' 0, 1, 2, yields to the count from 1.
-    known = by_name | by_number if table.folders or _is_unnamed(table) else by_number | by_name
-    if not {column_name(name or "") for name in chosen} <= set(by_number):
-        known = by_number | by_name
-    columns = [known.get(column_name(name or ""), MISSING) for name in chosen]
-    if MISSING in columns or len(set(columns)) < len(columns):
-        raise InputError(
-            f"{table.path}: `match_column` is {chosen}; expected a different one of "
-            f"{list(known)} for each day."
-        )
+    chosen = [source.options.match_column or "" for _, source in sessions]
+    wanted, counts = list(map(column_name, chosen)), range(1, table.entries.shape[1] + 1)
+    names = list(map(column_name, table.header))
+    by_name = _places(names, wanted)
+    by_count = _places(list(map(str, counts)), wanted)
+    by_label = _places([f"column_{count}" for count in counts], wanted)
+    found = f"`match_column` is {chosen}"
+    if _is_complete(by_name):
+        if _is_complete(by_count) and by_count != by_name:
+            raise _unclear(table, sessions, f"{found}, which could be names or count the columns")
+        return by_name
+    columns = [
+        next((column for column in each if column != MISSING), MISSING)
+        for each in zip(by_label, by_count, by_name, strict=True)
+    ]
+    if not _is_complete(columns):
+        raise _unclear(table, sessions, f"{found}, which is not a different column for each day")
+    if doubtful := _doubtful(table, max(by_count) + 1):
+        raise _unclear(table, sessions, f"{found}, which may or may not count `{doubtful}`")
     return columns
 
 
-def _by_folder(folders: Sequence[str], sessions: Sequence[Session]) -> list[int]:
+def _by_folder(table: Matches, sessions: Sequence[Session]) -> list[int]:
     """The column whose folder's name is in each day's path."""
-    theirs = _distinctive([PureWindowsPath(folder).parts for folder in folders])
+    theirs = _distinctive([PureWindowsPath(name).parts for name in table.folders or table.header])
     paths = [source.path for _, source in sessions]
     ours = _distinctive(
         [(*path.parent.parts, path.stem if path.is_file() else path.name) for path in paths]
@@ -101,55 +104,103 @@ def _distinctive(paths: Sequence[Sequence[str]]) -> list[str]:
 def _by_date(table: Matches, sessions: Sequence[Session]) -> list[int]:
     wanted = [source.owner.date for _, source in sessions]
     # The sheet's dates can settle whether the header has the day or the month first.
-    readings = date_readings([*filter(is_date, table.header)])
-    ways = [dates_in(table.header), *([*map(each.get, table.header)] for each in readings)]
-    fits = {columns for dates in ways if MISSING not in (columns := tuple(_places(dates, wanted)))}
-    return [*fits.pop()] if len(fits) == 1 else [MISSING] * len(sessions)
+    ways = [_places(dates, wanted) for dates in _dates(table.header)]
+    fits = {tuple(columns) for columns in ways if _is_complete(columns)}
+    return list(fits.pop()) if len(fits) == 1 else [MISSING]
+
+
+def _dates(names: Sequence[str]) -> list[list[float | None]]:
+    """The ordinal of each name's date, for each way in which the dates can be read."""
+    texts = list(map(_date_text, names))
+    return [list(map(way.get, texts)) for way in date_readings(list(filter(is_date, texts)))]
+
+
+def _date_text(name: str) -> str:
+    return found[0] if (found := DATE_IN_NAME.search(name)) else name
 
 
 def _by_day(table: Matches, sessions: Sequence[Session]) -> list[int]:
     """The columns that are named after the days, unless their numbers could mean something else."""
-    numbers = [day_in(name) for name in table.header]
+    numbers = list(map(day_in, table.header))
+    known = [number for number in numbers if number is not None]
     days = [float(day.day or 0) for day, _ in sessions]
-    unknown = [MISSING] * len(days)
-    is_subset = len(numbers) != len(days)
-    could_count = _counts_sessions(numbers) and not table.header_is_days
     if sessions[0].source.owner.date is not None:
-        # These days count from the sheet's first date, which need not be the table's first day.
-        # So only the gaps between them can be trusted, and only if they fit in one way.
-        shifts = {number - days[0] for number in numbers if number is not None}
-        fits = [_places(numbers, [day + shift for day in days]) for shift in shifts]
-        fits = [columns for columns in fits if MISSING not in columns]
-        return fits[0] if len(fits) == 1 and not (could_count and is_subset) else unknown
-    columns = _places(numbers, days)
-    could_mislead = could_count and is_subset and (numbers[:1] == [1] or _is_unnamed(table))
-    return unknown if could_mislead and columns != [*range(len(days))] else columns
+        # Such days count from the sheet's first date, which need not be the table's first day.
+        if len(known) != len(days):
+            return [MISSING]
+        return _places(numbers, [day - days[0] + min(known) for day in days])
+    # `day1, day2, day3` may count the sessions of days 1, 3 and 5.
+    may_count = _is_a_count(known, 1) and not table.header_is_days
+    return [MISSING] if may_count and not _is_a_count(days, 1) else _places(numbers, days)
 
 
-def _places(found: Sequence[float | None], wanted: Sequence[float | None]) -> list[int]:
+def _is_in_order(table: Matches, sessions: Sequence[Session]) -> bool:
+    """Whether there is a column for each day, and nothing speaks against their order."""
+    names, has_dates = list(table.header), sessions[0].source.owner.date is not None
+    if table.entries.shape[1] != len(sessions) or _doubtful(table, len(sessions)):
+        return False
+    if any(map(is_date, names)):
+        rise = (
+            None not in dates and pd.Index(dates).is_monotonic_increasing for dates in _dates(names)
+        )
+        return not has_dates and set(rise) == {True}
+    numbers = [number for number in map(day_in, names) if number is not None]
+    if table.folders:  # the tool was given the sessions in this order
+        return numbers == sorted(numbers)
+    if numbers:  # they are not the sheet's days, so they can only be a count
+        may_count = not table.header_is_days and (has_dates or all(map(str.isdecimal, names)))
+        return may_count and (_is_a_count(numbers, 0) or _is_a_count(numbers, 1))
+    return names == sorted(names, key=natural_key) and (is_numbered(names) or not table.is_sorted)
+
+
+def _is_a_count(numbers: list[float], first: int) -> bool:
+    return numbers == list(range(first, first + len(numbers)))
+
+
+def _doubtful(table: Matches, n_columns: int) -> str | None:
+    """One of the first columns of a typed table that may hold ids or scores, or is empty."""
+    for column, label in enumerate(_labels(table)[:n_columns]):
+        cells = table.entries[column]
+        if cells.dtype.kind == "f" or names_a_day(label):
+            continue
+        numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
+        if (
+            LIKE_AN_ID.fullmatch(column_name(label))
+            or (numbers % 1 > 0).any()
+            or (cells == "").all()
+        ):
+            return label
+    return None
+
+
+def _labels(table: Matches) -> list[str]:
+    """For each column, a value of `match_column` that can mean no other."""
+    names = list(table.header) or [""] * table.entries.shape[1]
+    return [
+        name if names.count(name) == 1 and name and not name.isdecimal() else f"column {count}"
+        for count, name in enumerate(names, 1)
+    ]
+
+
+def _unclear(table: Matches, sessions: Sequence[Session], problem: str) -> InputError:
+    days = [
+        str(date.fromordinal(source.owner.date)) if source.owner.date else f"day{day.day:g}"
+        for day, source in sessions
+    ]
+    return InputError(
+        f"{table.path}: has {table.entries.shape[1]} columns "
+        f"({', '.join(table.header) or 'without names'}) for {', '.join(days)}, and {problem}. "
+        "Give the sheet a column `match_column`, and in each day's row write the one of "
+        f"{', '.join(f'`{label}`' for label in _labels(table))} that holds that day's ROIs."
+    )
+
+
+def _places(found: Sequence[object], wanted: Sequence[object]) -> list[int]:
     return [
         found.index(each) if each is not None and found.count(each) == 1 else MISSING
         for each in wanted
     ]
 
 
-def _denies_order(table: Matches, sessions: Sequence[Session]) -> bool:
-    """Whether the header speaks against columns that follow the order of the sheet's days."""
-    names = list(table.header)
-    if names and all(map(is_date, names)):
-        sheet_has_dates, dates = sessions[0].source.owner.date is not None, dates_in(names)
-        return sheet_has_dates or dates != sorted(filter(None, dates))
-    numbers = [day_in(name) for name in names]
-    if names and None not in numbers:
-        if table.folders or all(re.fullmatch(r"0\d+", name) for name in names):
-            return numbers != sorted(each for each in numbers if each is not None)
-        return table.header_is_days or not _counts_sessions(numbers)
-    return not table.folders and names != sorted(names, key=natural_key)
-
-
-def _counts_sessions(numbers: list[float | None]) -> bool:
-    return numbers in ([*range(len(numbers))], [*range(1, len(numbers) + 1)])
-
-
-def _is_unnamed(table: Matches) -> bool:
-    return list(table.header) == [str(number) for number in range(table.entries.shape[1])]
+def _is_complete(columns: list[int]) -> bool:
+    return MISSING not in columns and len(set(columns)) == len(columns)

@@ -12,7 +12,8 @@ from corrnet.io.labels import labels
 from corrnet.io.matching.matches import MISSING, Matches, Session
 from corrnet.io.readers.nwb import SelectedRois
 from corrnet.io.recording import Rois
-from corrnet.io.tables import is_number
+from corrnet.io.tables import MISSING as ABSENT
+from corrnet.io.tables import is_number, numbers
 
 
 class Resolved(NamedTuple):
@@ -24,34 +25,23 @@ class Resolved(NamedTuple):
 
 def resolve(table: Matches, columns: Sequence[int], sessions: Sequence[Session]) -> list[Resolved]:
     """Each day's ROIs. Entries are positions on all days, or names on all days."""
-    pairs = list(zip(columns, sessions, strict=True))
-
-    def by_name() -> list[Resolved]:
-        return [_by_name(table, *each) for each in pairs]
-
-    def by_position() -> list[Resolved]:
-        return [_by_position(table, *each) for each in pairs]
-
-    options = sessions[0].source.options
+    pairs, known = list(zip(columns, sessions, strict=True)), roi_names(sessions)
+    entries = {column: _parsed(table, column, known) for column in columns}
+    table = table._replace(entries=pd.DataFrame(entries, table.entries.index))
     if table.holds_names or any(_holds_names(table, *each) for each in pairs):
-        return by_name()
+        return [_by_name(table, *each) for each in pairs]
+    options = sessions[0].source.options
     says_positions = table.base is not None or options.match_among or options.match_threshold
-    doubtful = [source for day, source in sessions if _has_own_numbers(day.rois)]
-    if says_positions or not doubtful:
-        return by_position()
-    try:
-        named = by_name()
-    except InputError:
-        return by_position()
-    bases = (0, 1) if options.match_base is None else (options.match_base,)
-    if not any(all(_fits(table, *each, base) for each in pairs) for base in bases):
-        return named
-    raise InputError(
-        f"{table.path}: its entries could be the ids that {doubtful[0].path} gives its ROIs, or "
-        "their positions in that file. If they are positions, set `match_base` and `match_among`. "
-        "If they are ids, set `id_column` (to `id` for NWB's own); for a table of traces, give "
-        "each ROI a name such as `C7` in both files."
-    )
+    for day, source in sessions:
+        if not says_positions and _has_own_numbers(day.rois):
+            raise InputError(
+                f"{table.path}: its entries could be the ids that {source.path} gives its ROIs, or "
+                "their positions in that file. If they are positions, set `match_base` to 0 or 1 "
+                "and `match_among` to `all` or `accepted`. If they are ids, set `id_column` (to "
+                "`id` for NWB's own); for a table of traces, give each ROI a name such as `C7` in "
+                "both files."
+            )
+    return [_by_position(table, *each) for each in pairs]
 
 
 def names_of(rois: Rois) -> np.ndarray | None:
@@ -84,6 +74,15 @@ def in_plane(table: Matches, session: Session) -> np.ndarray:
             "one plane's table as `match`."
         )
     return np.repeat(list(rois.planes), list(rois.planes.values())) == table.plane
+
+
+def _parsed(table: Matches, column: int, names: set[str]) -> np.ndarray:
+    """A column as the ROIs' names if it holds any, and otherwise as numbers."""
+    cells = table.entries[column]
+    if cells.isin(names).any():
+        return labels(cells.mask(cells.str.lower().isin(ABSENT), "").to_numpy()).astype(object)
+    title = table.header[column] if table.header else f"column {column + 1}"
+    return numbers(table.entries[[column]].set_axis([title], axis=1), title)
 
 
 def _holds_names(table: Matches, column: int, session: Session) -> bool:
@@ -177,11 +176,16 @@ def _among_rois(table: Matches, column: int, session: Session) -> Resolved:
     day, source = session
     base = source.options.match_base if table.base is None else table.base
     if base is None:
-        raise InputError(f"{table.path}: does it count ROIs from 0 or from 1? Set `match_base`.")
+        raise InputError(
+            f"{table.path}: does it count ROIs from 0 or from 1? Set `match_base`: add "
+            "`match_base: 0` or `match_base: 1` under `reading`."
+        )
     counted, applied = _counted(table, column, session)
     entries, where = table.entries[column], _where(table, session)
-    indices = positions(entries.to_numpy(), base)
-    if len(bad := entries[is_outside(indices, len(counted))]):
+    indices = (entries.mask(entries.isin([-1, base - 1])) - base).to_numpy()
+    if len(
+        bad := entries[(indices > np.floor(indices)) | (indices < 0) | (indices >= len(counted))]
+    ):
         raise InputError(
             f"{where}: row {bad.index[0]} names ROI {bad.iloc[0]:g}, counting from {base}, but "
             f"{source.path} has {len(counted)} to count of its {len(day.rois)} ROIs. Check the "
@@ -192,21 +196,6 @@ def _among_rois(table: Matches, column: int, session: Session) -> Resolved:
     rois[present] = counted[indices[present].astype(int)]
     applied |= {"match_entries": "positions", "match_base": base}
     return Resolved(_each_once(rois, entries, where), applied)
-
-
-def positions(entries: np.ndarray, base: int) -> np.ndarray:
-    """Entries counted from 0, with NaN for a missing cell."""
-    return np.where((entries == -1) | (entries == base - 1), np.nan, entries - base)
-
-
-def is_outside(indices: np.ndarray, n_rois: int | np.ndarray) -> np.ndarray:
-    """Which positions are not missing, and yet are not those of any ROI."""
-    return (indices > np.floor(indices)) | (indices < 0) | (indices >= n_rois)
-
-
-def _fits(table: Matches, column: int, session: Session, base: int) -> bool:
-    indices = positions(table.entries[column].to_numpy(), base)
-    return not is_outside(indices, in_plane(table, session).sum()).any()
 
 
 def _each_once(rois: np.ndarray, entries: pd.Series, where: str) -> np.ndarray:

@@ -24,7 +24,7 @@ class Matches(NamedTuple):
     """A table with a row for each cell and a column for each session, and how it names ROIs."""
 
     path: Path
-    entries: pd.DataFrame  # numbers or ROI names, with columns from 0 and the file's row numbers
+    entries: pd.DataFrame  # numbers or text, with columns from 0 and the file's row numbers
     base: int | None = None  # set if the tool counts ROIs by position, from this number
     among: str | None = None  # "all", "accepted", or None where the tool does not say
     threshold: float | None = None  # it counts the ROIs whose probability is above this
@@ -33,6 +33,7 @@ class Matches(NamedTuple):
     plane: int | None = None
     header: Sequence[str] = ()
     header_is_days: bool = False  # it is known to give days, and not to count sessions
+    is_sorted: bool = False  # the columns were sorted by name, so their order says nothing
     folders: Sequence[str] = ()  # each session's folder, in the order that the tool was given
     ids: np.ndarray | None = None
     n_rois: Sequence[int] = ()  # how many ROIs the entries count in each session

@@ -1,4 +1,4 @@
-"""CellReg's map from cells to ROIs, which counts from 1 and has 0 where a cell is missing."""
+"""The match tables of CellReg, Inscopix, Minian and ROICaT."""
 
 import json
 import re
@@ -12,16 +12,18 @@ from corrnet.errors import InputError
 from corrnet.io.containers import arrays_in, holds_arrays, pick
 from corrnet.io.labels import column_name
 from corrnet.io.matching.matches import Matches, MatchFormat, Session, as_entries
-from corrnet.io.matching.plain import from_table, own_cells, read_typed, top_rows
+from corrnet.io.matching.plain import from_table, headed, own_cells, top_rows
 from corrnet.io.stored import StoredArray
 from corrnet.io.tables import read_text
+
+# CellReg's map from cells to ROIs, which counts from 1 and has 0 where a cell is missing.
 
 MAP = "cell_to_index_map"
 # Cell arrays with an array for each session, whose first axis is the ROIs. Their number of axes:
 BY_SESSION = {"centroid_locations_corrected": 2, "spatial_footprints_corrected": 3}
 
 
-def _recognises(path: Path, variable: str | None) -> bool:
+def _is_cellreg(path: Path, variable: str | None) -> bool:
     return (variable or MAP).endswith(MAP) and holds_arrays(path) and bool(_maps(path))
 
 
@@ -29,7 +31,7 @@ def _maps(path: Path) -> dict[str, StoredArray]:
     return {name: each for name, each in arrays_in(path, MAP).items() if name.endswith(MAP)}
 
 
-def _read(path: Path, sessions: Sequence[Session]) -> list[Matches]:
+def _read_cellreg(path: Path, sessions: Sequence[Session]) -> list[Matches]:
     maps = _maps(path)
     chosen = pick(maps, sessions[0].source.options.match_variable, path, "match_variable")
     [name] = [name for name, each in maps.items() if each is chosen]
@@ -56,27 +58,35 @@ def _counts(path: Path, name: str, n_axes: int) -> list[int]:
     return [each.shape[0] for key, each in arrays.items() if member.fullmatch(key)]
 
 
-OPTIONS = {"match_variable": None, "match_base": 1, "match_among": None}
-CELLREG = MatchFormat("CellReg", _recognises, _read, lambda *_: OPTIONS)
+CELLREG = MatchFormat(
+    "CellReg",
+    _is_cellreg,
+    _read_cellreg,
+    lambda *_: {"match_variable": None, "match_base": 1, "match_among": None},
+)
 
 
 # Inscopix's longitudinal registration, a table with a row for each cell and session.
 
 
-COLUMNS = {"global_cell_index", "local_cell_index", "local_cellset_index"}
+INSCOPIX_COLUMNS = {
+    "global_cell_index": "cell",
+    "local_cell_index": "roi",
+    "local_cellset_index": "session",
+}
 
 
-def _read_of_inscopix(path: Path, sessions: Sequence[Session]) -> list[Matches]:
+def _read_inscopix(path: Path, sessions: Sequence[Session]) -> list[Matches]:
+    body = headed(own_cells(path, sessions), sessions).rename(columns=column_name)
+    tables = from_table(body.rename(columns=INSCOPIX_COLUMNS), sessions)
     # An export of traces may hold only the accepted cells, but `C07` is still the cell at index 7.
-    return [
-        table._replace(base=0, among="all", name_prefix="C") for table in read_typed(path, sessions)
-    ]
+    return [table._replace(base=0, among="all", name_prefix="C") for table in tables]
 
 
 INSCOPIX = MatchFormat(
     "Inscopix",
-    lambda path, _: any(COLUMNS.issubset(row) for row in top_rows(path)),
-    _read_of_inscopix,
+    lambda path, _: any(set(INSCOPIX_COLUMNS) <= set(row) for row in top_rows(path)),
+    _read_inscopix,
     lambda *_: {"match_base": 0, "match_among": "all"},
 )
 
@@ -84,17 +94,17 @@ INSCOPIX = MatchFormat(
 # Minian's `mappings` as a table: two header rows, and unit ids under each `session`.
 
 
-KINDS = {"", "session", "group", "variable", "meta"}
+MINIAN_HEADINGS = {"", "session", "group", "variable", "meta"}
 
 
-def _is_first_header(row: list[str]) -> bool:
-    return row.count("session") > 1 and KINDS.issuperset(row)
+def _is_minian_header(row: list[str]) -> bool:
+    return row.count("session") > 1 and MINIAN_HEADINGS.issuperset(row)
 
 
-def _read_of_minian(path: Path, sessions: Sequence[Session]) -> list[Matches]:
+def _read_minian(path: Path, sessions: Sequence[Session]) -> list[Matches]:
     cells = own_cells(path, sessions)
     top = cells.head(100).map(column_name).to_numpy().tolist()
-    start = next(index for index, row in enumerate(top) if _is_first_header(row))
+    start = next(index for index, row in enumerate(top) if _is_minian_header(row))
     kinds, names, body = top[start], cells.iloc[start + 1], cells.iloc[start + 2 :]
     header = {
         column: names[column]
@@ -104,14 +114,15 @@ def _read_of_minian(path: Path, sessions: Sequence[Session]) -> list[Matches]:
     for column, kind in zip(cells, kinds, strict=True):
         if (kind, names[column]) == ("meta", "animal") and len({*body[column]} - {""}) > 1:
             header[column] = "mouse"
-    tables = from_table(body[[*header]], [*header.values()], sessions)
-    return [table._replace(holds_names=True, folders=table.header) for table in tables]
+    tables = from_table(body[[*header]].rename(columns=header), sessions)
+    # Minian sorts its sessions as text, which puts `session10` before `session2`.
+    return [table._replace(holds_names=True, is_sorted=True) for table in tables]
 
 
 MINIAN = MatchFormat(
     "Minian",
-    lambda path, _: any(map(_is_first_header, top_rows(path))),
-    _read_of_minian,
+    lambda path, _: any(map(_is_minian_header, top_rows(path))),
+    _read_minian,
     lambda *_: {"match_base": None},  # ids have no base, so none can be wrong
 )
 
@@ -119,14 +130,14 @@ MINIAN = MatchFormat(
 # ROICaT's clusters, which give each ROI of each session a number that is its cell's.
 
 
-def _recognises_of_roicat(path: Path, _variable: str | None) -> bool:
+def _is_json(path: Path, _variable: str | None) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
         return file.read(256).decode("utf-8-sig", "replace").lstrip().startswith("{")
 
 
-def _read_of_roicat(path: Path, _sessions: Sequence[Session]) -> list[Matches]:
+def _read_roicat(path: Path, _sessions: Sequence[Session]) -> list[Matches]:
     content = json.loads(read_text(path))
     if "labels_bySession" not in content:
         raise InputError(
@@ -149,7 +160,7 @@ def _read_of_roicat(path: Path, _sessions: Sequence[Session]) -> list[Matches]:
 
 ROICAT = MatchFormat(
     "ROICaT",
-    _recognises_of_roicat,
-    _read_of_roicat,
+    _is_json,
+    _read_roicat,
     lambda *_: {"match_base": 0, "match_among": None},
 )

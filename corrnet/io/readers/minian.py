@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import xarray as xr
 
 from corrnet.errors import InputError, reading
 from corrnet.io.containers import arrays_in, kind_of
-from corrnet.io.days import day_number
+from corrnet.io.days import date_readings, day_number
 from corrnet.io.labels import labels, natural_key
 from corrnet.io.netcdf import open_netcdf
 from corrnet.io.readers.arrays import at_frames, name_rois, split_variable
@@ -22,10 +22,11 @@ from corrnet.io.stored import StoredArray
 from corrnet.io.trials.clock import frame_times
 from corrnet.study import MAX_VALUES, spelling
 
-# Minian's results as labelled arrays: a folder of Zarr stores, or one NetCDF file.
-
-
 STORES = ("C", "S", "YrA", "A")
+AXES = {"unit_id": "neuron", "frame": "time"}
+OWNERS = {"animal": "mouse", "mouse": "mouse", "field": "field"}
+DISCARDED = -1
+UNITS_AT_ONCE = 16  # footprints are whole images
 
 
 def is_minian(path: Path) -> bool:
@@ -78,12 +79,6 @@ def _open_store(store: Path) -> xr.Dataset:
     )
 
 
-AXES = {"unit_id": "neuron", "frame": "time"}
-OWNERS = {"animal": "mouse", "mouse": "mouse", "field": "field"}
-DISCARDED = -1
-UNITS_AT_ONCE = 16  # footprints are whole images
-
-
 def _recognises(source: Source) -> bool:
     is_cut = source.path.is_file() and {"trial", "stimulus"} & set(source.options.axes)
     return not is_cut and is_minian(source.path)
@@ -103,8 +98,14 @@ def _read(source: Source) -> Traces:
         units = data["unit_id"].to_numpy()
         rois = Rois({0: len(units)}, names=labels(units), names_are_matched=True)
         rois.position = _centres(arrays.get("A"), units)
+        # Joining sessions pads each with the others' units, whose labels are arbitrary.
+        is_absent = np.isnan(values).all(axis=1)
         if (curation := _of_units("unit_labels", data, arrays)) is not None:
-            values = _curate(values, rois, units, curation.astype(float))
+            values = _curate(
+                values, rois, units, np.where(is_absent, np.nan, curation.astype(float))
+            )
+        if is_absent.any():
+            rois.left_out["has no trace in this session"] = is_absent
         if (column := source.options.id_column) not in (None, "unit_id"):
             if (ids := _of_units(column, data, arrays)) is None:
                 raise InputError(
@@ -114,10 +115,13 @@ def _read(source: Source) -> Traces:
             name_rois(rois, ids, source)
         others = {str(key): StoredArray.of(each.to_numpy()) for key, each in data.coords.items()}
     others = (arrays_in(path) if path.is_file() else {}) | others
-    traces = _on_movie_frames(StoredArray.of(values), data["frame"].to_numpy(), others, source)
+    traces = _on_movie_frames(values, data["frame"].to_numpy(), others, source)
     applied: dict[str, Any] = {"variable": name, "signal": name}
     if chosen:
         applied["recording"] = {axis: str(names[axis][place]) for axis, place in chosen.items()}
+    axis = next((axis for axis in chosen if axis not in OWNERS and len(names[axis]) > 1), "session")
+    if axis in data.coords and data[axis].size == 1:  # the mappings name their columns by it
+        applied["session"] = str(labels(data[axis].to_numpy())[0])
     # `part` has chosen the session, so the parts before it hold none of these frames.
     parts = [0] * (part - 1) + [traces.shape[1]] if (part := source.options.part) else []
     return Traces([Plane(traces)], rois, parts=parts, arrays=others, notes=notes, applied=applied)
@@ -192,13 +196,29 @@ def _session(names: np.ndarray, source: Source) -> tuple[int | None, list[int]]:
     numbers = [day_number(name) for name in names]
     if source.day is not None and source.owner.date is None and set(days) <= set(numbers):
         return numbers.index(source.day), [numbers.index(day) for day in days]
-    # Only names that differ in nothing but a number have an order, and `day3` is no other day.
-    stems = {re.sub(r"\d+", "", name) for name in names}
-    says_days = source.owner.date is None and all(name.lower().startswith("d") for name in names)
-    if len(days) == len(names) and len(stems) == 1 and not (says_days and None not in numbers):
-        order = sorted(range(len(names)), key=lambda place: natural_key(names[place]))
-        return order[days.index(source.day)], order
-    return None, []
+    order: list[int] = []
+    if len(readings := date_readings(names.tolist())) == 1:
+        dates = [readings[0][name] for name in names]
+        if source.owner.date is not None:
+            wanted = [each.date for each in source.sharing or [source.owner]]
+            used = [place for place, date in enumerate(dates) if date in wanted]
+            return (
+                dates.index(source.owner.date) if dates.count(source.owner.date) == 1 else None
+            ), used
+        order = np.argsort(np.array(dates), kind="stable").tolist()
+    elif is_numbered(names.tolist()):
+        says_days = None not in numbers and all(name.lower().startswith("d") for name in names)
+        if source.owner.date is not None or not says_days:  # `day3` is no other day
+            order = sorted(range(len(names)), key=lambda place: natural_key(names[place]))
+    return (order[days.index(source.day)], order) if len(order) == len(days) else (None, [])
+
+
+def is_numbered(names: Sequence[str]) -> bool:
+    """Whether names have an order, because they differ in one number and in nothing else."""
+    if len({re.sub(r"\d+", "0", name) for name in names}) > 1:
+        return False
+    numbers = zip(*(re.findall(r"\d+", name) for name in names), strict=True)
+    return sum(len(set(each)) > 1 for each in numbers) <= 1
 
 
 def _of_units(name: str, data: xr.DataArray, arrays: dict[str, xr.DataArray]) -> np.ndarray | None:
@@ -248,12 +268,26 @@ def _weighted(sums: xr.DataArray) -> np.ndarray:
 
 
 def _on_movie_frames(
-    traces: StoredArray, frames: np.ndarray, arrays: dict[str, StoredArray], source: Source
+    values: np.ndarray, frames: np.ndarray, arrays: dict[str, StoredArray], source: Source
 ) -> StoredArray:
     """Traces with a column for each frame of the movie, of which Minian may have kept only some."""
-    n_times = len(frame_times(arrays, source)) if source.options.times else 0
-    if n_times == len(frames) or np.array_equal(frames, np.arange(len(frames))):
+    options = source.options
+    n_times = len(frame_times(arrays, source)) if options.times else 0
+    if 0 < n_times < len(frames) and np.isnan(values[:, n_times:]).all():
+        values, frames = values[:, :n_times], frames[:n_times]  # padded to a longer session
+    traces = StoredArray.of(values)
+    if np.array_equal(frames, np.arange(len(frames))):
         return traces
+    found = f"{source.path}: its `frame` runs {', '.join(map(str, frames[:3]))} and so on"
+    if n_times == len(frames):
+        if options.first_frame is None and options.window_unit != "frames" and not options.frames:
+            return traces  # everything is in seconds, so no frame is counted
+        raise InputError(
+            f"{found} to {frames[-1]}, and `times` has only the {n_times} frames that Minian kept, "
+            "so frames could be counted among those or among the movie's. Give `times` for every "
+            "frame of the movie, and count the movie's frames. Or give `trials` and `window` in "
+            "seconds, and unset `first_frame`."
+        )
     steps = np.diff(frames)
     is_count = frames.dtype.kind in "fiu" and frames.min() >= 0 and frames.max() < MAX_VALUES
     if (
@@ -263,9 +297,8 @@ def _on_movie_frames(
         or (steps.min() > 1 and not n_times)
     ):
         raise InputError(
-            f"{source.path}: its `frame` runs {', '.join(map(str, frames[:3]))} and so on, so "
-            "frames and `rate` could be the movie's or those that Minian kept. Set `times` to the "
-            "time of each frame."
+            f"{found}, so frames and `rate` could be the movie's or those that Minian kept. Set "
+            "`times` to the time of every frame of the movie, and count the movie's frames."
         )
     places = np.full(max(int(frames[-1] + steps.min()), n_times), -1)
     for offset in range(int(steps.min())):  # a downsampled frame stands for those until the next
