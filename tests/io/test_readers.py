@@ -299,7 +299,7 @@ def test_long_tables_with_dates_and_without_owners(tmp_path):
         write_table(tmp_path / f"{date}.csv", day=date, **rows)
     assert read(tmp_path, [f"{date}.csv" for date in dates], dates).day.values.tolist() == [1, 4]
     write_table(tmp_path / "fields.csv", mouse=["m", "n"], field="f", path=f"{dates[0]}.csv")
-    with pytest.raises(corrnet.InputError, match=r"no header with the columns.*mouse"):
+    with pytest.raises(corrnet.InputError, match=r"does not tell them apart.*`mouse`"):
         corrnet.read_study(tmp_path / "fields.csv")["m", "f"]
 
 
@@ -373,7 +373,7 @@ def test_a_track2p_table_of_a_plane_that_is_not_read_says_so(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("day", "message"), [({}, "no header with the columns.*day"), ({"day": 1}, "asks for 3")]
+    ("day", "message"), [({}, "Give it a column `day`"), ({"day": 1}, "does not tell them apart")]
 )
 def test_one_days_table_is_not_read_as_two_days(tmp_path, day, message):
     write_table(tmp_path / "long.csv", **day, neuron=[0, 1], stimulus="a", trial=1, response=2)

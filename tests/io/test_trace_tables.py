@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,7 +71,8 @@ def test_whole_numbers_that_rise_are_cells_too(tmp_path, way, axes):
         NAMED.rename_axis("Frame"),
         NAMED.set_axis(COUNT / 10),
         NAMED.assign(time=COUNT / 10),
-        NAMED.assign(speed=np.cos(COUNT)),
+        NAMED.assign(background=np.cos(COUNT)),
+        NAMED.assign(sample=COUNT + 1),
         NAMED.set_axis([3, 8, 9, 14], axis=1),
         NAMED.set_axis([3, 8, 9, 14], axis=1).rename_axis("frame"),
     ],
@@ -81,15 +84,110 @@ def test_clocks_and_names_are_no_cells_or_frames(tmp_path, table, transposed):
     )
 
 
-def test_an_unnamed_clock_is_listed_and_can_be_the_times(tmp_path):
-    np.savetxt(tmp_path / "traces", np.c_[5 + COUNT / 10, TRACES.T])
-    data = read(tmp_path, "time neuron")
-    assert_allclose(first_trials(data), RIGHT)
-    assert listed(data) == [("column", 1, "number 1")]
-    TRIALS.assign(start_s=5 + TRIALS.start_frame / 10)[["stimulus", "start_s"]].to_csv(
-        tmp_path / "t"
-    )
-    data = read(tmp_path, "time neuron", options={"window": (0, 0.2)}, trials="t", times="time")
+def advice(folder, *arguments, **cells):
+    """The lines that a refusal tells the user to add, each as a cell of the sheet."""
+    with pytest.raises(InputError) as refusal:
+        read(folder, *arguments, **cells)
+    return [{name: value} for name, value in re.findall(r"`(\w+): ([^`]+)`", str(refusal.value))]
+
+
+@pytest.mark.parametrize("start", [5, 1_790_000_000])
+@pytest.mark.parametrize("way", ["savetxt", "pandas", "R", "named", "in rows"])
+def test_an_unknown_clock_is_refused_and_can_be_the_times(tmp_path, way, start):
+    values, axes = np.c_[start + COUNT / 8, TRACES.T], "time neuron"
+    if way == "named":
+        NAMED.assign(unix_time=values[:, 0]).to_csv(tmp_path / "traces")
+    elif way == "in rows":
+        np.savetxt(tmp_path / "traces", values.T)
+        axes = "neuron time"
+    else:
+        ANY_WAY[way](tmp_path / "traces", values)
+    onsets = {"stimulus": TRIALS.stimulus, "start_s": start + TRIALS.start_frame / 8}
+    pd.DataFrame(onsets).to_csv(tmp_path / "t")
+    given = {"options": {"window": (0, 0.25)}, "trials": "t"}
+    (line,) = advice(tmp_path, axes, **given)
+    assert_allclose(first_trials(read(tmp_path, axes, **given, **line)), RIGHT)
+
+
+def test_a_pattern_does_not_make_a_clock_a_cell(tmp_path):
+    NAMED.assign(clock=COUNT / 8).to_csv(tmp_path / "traces")
+    assert advice(tmp_path, "time neuron", variable="c*") == [{"times": "clock"}]
+
+
+def test_of_two_clocks_the_user_chooses(tmp_path):
+    NAMED.assign(time=COUNT / 8 + 3, timestamp=COUNT / 8).to_csv(tmp_path / "traces")
+    assert advice(tmp_path, "time neuron") == [{"times": "time"}, {"times": "timestamp"}]
+    assert_allclose(first_trials(read(tmp_path, "time neuron", times="timestamp")), RIGHT)
+
+
+@pytest.mark.parametrize("axes", ["time neuron", "neuron time"])
+@pytest.mark.parametrize("other", ["neuropil{}", "c{}_neuropil", "c_raw{}", "Mean{}"])
+def test_several_kinds_of_names_need_variable(tmp_path, other, axes):
+    table = NAMED.assign(**{other.format(n): np.cos(n * COUNT) for n in range(1, 5)})
+    (table if axes == "time neuron" else table.T).to_csv(tmp_path / "traces")
+    cells, others, _ = advice(tmp_path, axes)
+    assert_allclose(first_trials(read(tmp_path, axes, **cells)), RIGHT)
+    assert read(tmp_path, axes, **others).sizes["neuron"] == 4
+
+
+def test_a_text_column_that_starts_empty(tmp_path):
+    table = pd.DataFrame(np.tile(TRACES.T, (5, 1)), columns=NAMES)
+    table.insert(0, "direction", [None] * 200 + ["out", "back"] * 49 + [None] * 2)
+    for save in table.to_csv, table.to_parquet:
+        save(tmp_path / "traces")
+        for variable in None, "c*":
+            assert_allclose(first_trials(read(tmp_path, "time neuron", variable=variable)), RIGHT)
+
+
+@pytest.mark.parametrize("variable", [None, "C"])
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [(["unit_id", "frame"], "Minian's long table"), (["roi", "frame"], "each cell and frame")],
+)
+def test_a_row_for_each_cell_and_frame_is_refused(tmp_path, names, message, variable):
+    index = pd.MultiIndex.from_product([range(4), COUNT], names=names)
+    pd.DataFrame({"C": TRACES.ravel()}, index).to_csv(tmp_path / "traces")
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, "time neuron", variable=variable)
+
+
+@pytest.mark.parametrize("axes", [None, "time neuron"])
+def test_inscopixs_events_are_named_as_such(tmp_path, axes):
+    (tmp_path / "traces").write_text("Time (s), Cell Name, Value\n0.1, C00, 2.5\n0.4, C01, 1.5\n")
+    with pytest.raises(InputError, match=r"export of events.*Export the cell set's traces"):
+        read(tmp_path, axes)
+
+
+def test_frames_that_are_skipped_are_refused(tmp_path):
+    NAMED.assign(frame=2 * COUNT).to_csv(tmp_path / "traces", index=False)
+    with pytest.raises(InputError, match="`frame` skips numbers"):
+        read(tmp_path, "time neuron")
+
+
+@pytest.mark.parametrize("values", [TRACES, 100 * TRACES.round()])
+def test_a_header_of_ids_is_never_a_frame(tmp_path, values):
+    pd.DataFrame(values.T, columns=[3, 8, 9, 14]).to_csv(tmp_path / "traces", index=False)
+    with pytest.raises(InputError, match="3, 8, 9, 14, could be a header or a frame"):
+        read(tmp_path, "time neuron")
+
+
+@pytest.mark.parametrize(("alike", "name"), [("animal_id", "mouse"), ("imaging_day", "day")])
+def test_a_column_that_only_looks_like_an_owner_chooses_no_rows(tmp_path, alike, name):
+    own, other = ("m1", "m2") if name == "mouse" else (1, 3)
+    table = pd.concat([(2 * NAMED).assign(**{alike: other}), NAMED.assign(**{alike: own})])
+    table.to_csv(tmp_path / "traces")
+    with pytest.raises(InputError, match=f"rename the column to `{name}`"):
+        read(tmp_path, "time neuron", day=1)
+    table.rename(columns={alike: name}).to_csv(tmp_path / "traces")
+    assert_allclose(first_trials(read(tmp_path, "time neuron", day=1)), RIGHT)
+
+
+def test_a_row_of_units_gives_the_clocks(tmp_path):
+    text = NAMED.assign(time=COUNT / 480).to_csv(index=False)
+    (tmp_path / "traces").write_text(text.replace("\n", "\nau,au,au,au,min\n", 1))
+    onsets = {"stimulus": TRIALS.stimulus, "start_s": TRIALS.start_frame / 8}
+    pd.DataFrame(onsets).to_csv(tmp_path / "t")
+    data = read(tmp_path, "time neuron", options={"window": (0, 0.25)}, trials="t")
     assert_allclose(first_trials(data), RIGHT)
 
 
@@ -159,7 +257,7 @@ def test_variable_chooses_a_worksheet_or_columns(tmp_path):
     )
     assert listed(data) == [("worksheet", 1, "raw")]
     NAMED.assign(wheel=np.cos(COUNT)).to_csv(tmp_path / "traces")
-    with pytest.raises(InputError, match="whether 'wheel' is a cell"):
+    with pytest.raises(InputError, match="several kinds, 'c1', 'wheel'"):
         read(tmp_path, "time neuron")
     assert_allclose(first_trials(read(tmp_path, "time neuron", variable="c*")), RIGHT)
 

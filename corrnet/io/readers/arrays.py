@@ -13,9 +13,9 @@ from corrnet.io.recording import CUTTING, Format, Note, Plane, Rois, Source, Tra
 from corrnet.io.stored import StoredArray
 from corrnet.study import size_problems
 
-# What the other arrays of a plain file say about its ROIs: curation, ids and positions.
-
-
+AXES = ("neuron", "time")
+ORDER = ("day", "neuron", "stimulus", "trial", "time")
+ARRAY_OPTIONS = {"variable", "axes", "neuropil", "neuropil_variable", "positions", "id_column"}
 # The names under which Suite2p, CaImAn, NeuroConv and the Allen Institute keep their curation.
 ACCEPTING = ("iscell", "is_cell", "accepted", "is_accepted", "keep", "valid_roi")
 REJECTING = ("rejected",)
@@ -120,9 +120,6 @@ def _curation(
 # What the readers of Suite2p, CaImAn and Minian share in handling their arrays of traces.
 
 
-AXES = ("neuron", "time")
-
-
 def split_variable(source: Source) -> tuple[str, str]:
     """The struct or group that `variable` names, with its dot, and the array's own name."""
     group, dot, name = (source.options.variable or "").strip("/").replace("/", ".").rpartition(".")
@@ -179,10 +176,6 @@ def at_frames(traces: StoredArray, frames: np.ndarray) -> StoredArray:
 
     shape, dtype = (traces.shape[0], len(frames)), np.result_type(traces.dtype, np.float32)
     return StoredArray(shape, dtype, rows, chunk=0 if traces.reversed else traces.chunk)
-
-
-ORDER = ("day", "neuron", "stimulus", "trial", "time")
-ARRAY_OPTIONS = {"variable", "axes", "neuropil", "neuropil_variable", "positions", "id_column"}
 
 
 def with_axes(array: StoredArray, source: Source) -> StoredArray:

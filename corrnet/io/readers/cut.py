@@ -29,7 +29,9 @@ from corrnet.io.trials.clock import ROUNDING, frame_times
 from corrnet.io.trials.table import read_trials
 from corrnet.study import MAX_VALUES
 
-# The response and baseline windows of an array with a time axis in each trial.
+OF_TRIALS = {"days", "trials", "stimulus", "covariates"}
+OF_TIME = {"rate", "times", "unit", "window", "baseline", "window_unit", "time_course", "dff"}
+Layer = tuple[float | None, int, slice | np.ndarray]  # a day, its place on the axis, its trials
 
 
 class Windows(NamedTuple):
@@ -71,8 +73,9 @@ def windows_of(arrays: dict[str, StoredArray], source: Source, count: int | None
             or window[1] > times[-1] + step * (1 + ROUNDING)
         ):
             raise InputError(
-                f"{path}: the window {window} is empty or outside its samples, {times[0]:g} to "
-                f"{times[-1]:g}. Correct it."
+                f"{path}: the window {window} is empty or outside its samples, {times[0]:.12g} "
+                f"to {times[-1]:.12g}. Both count from the trial's onset: correct the window, or "
+                "subtract the onset from `times`."
             )
         parts.append(slice(start, stop))
     applied = options.model_dump(mode="json", include={"window", "baseline"}, exclude_none=True)
@@ -132,11 +135,6 @@ def window_means(
         length = window.stop - window.start
         own /= np.where(2 * absent <= length, length - absent, np.nan)
     return sums.reshape(*sums.shape[:3], -1), totals / np.maximum(counts, 1)
-
-
-OF_TRIALS = {"days", "trials", "stimulus", "covariates"}
-OF_TIME = {"rate", "times", "unit", "window", "baseline", "window_unit", "time_course", "dff"}
-Layer = tuple[float | None, int, slice | np.ndarray]  # a day, its place on the axis, its trials
 
 
 def _read(source: Source) -> Iterator[Day]:
