@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from table_files import FRAMES, TRACES, TRIALS, field, listed, study, workbook
+from table_files import FRAMES, TRACES, TRIALS, field, study, workbook
 
 import corrnet
 
@@ -50,7 +50,7 @@ def test_a_column_named_like_its_neighbours_is_a_cell(folder):
     counting.to_csv(folder / "cells.csv", index=False)
     assert field(folder, [{"path": "cells.csv"}], **OPTIONS).sizes["neuron"] == 4
     counting.to_csv(folder / "cells.csv", index=False, header=["V1", "V2", "V3", "V4"])
-    assert listed(field(folder, [{"path": "cells.csv"}], **OPTIONS)) == [("column", 1, "V1")]
+    assert field(folder, [{"path": "cells.csv"}], **OPTIONS).sizes["neuron"] == 3
 
 
 def test_a_cell_that_holds_the_default_overrides_a_setting(folder):
