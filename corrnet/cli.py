@@ -102,13 +102,14 @@ def _check(options: argparse.Namespace) -> None:
         print(found.fields.to_string(index=False))
     for warning in found.warnings:
         print(f"Note: {warning}")
-    if found.onsets:
+    if onsets := [day for day in found.onsets if "position" not in day]:
         from corrnet.plot.onset import write_onsets
 
-        print(
-            "See whether the windows fit the response: "
-            f"{write_onsets(found.onsets, options.output)}"
-        )
+        print(f"See whether the windows fit the response: {write_onsets(onsets, options.output)}")
+    if tracks := [day for day in found.onsets if "position" in day]:
+        from corrnet.plot.track import write_tracks
+
+        print(f"See the laps, and where the animal rests: {write_tracks(tracks, options.output)}")
     refuse("The study", found.problems)
     print("\nWhat this design can give, if the responses prove reliable enough:")
     width = max(len(each.result) for each in found.outlooks) + 1

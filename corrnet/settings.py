@@ -194,17 +194,23 @@ class Reading(Options):
     """A table with a row for each frame: its stimulus or position, its trial or lap, and
     covariates. Beside `trials`, it gives only covariates."""
     time_column: str | None = None
-    """The column of `frames` with each row's time, on the recording's clock."""
+    """The column of `frames` with each row's time, on the recording's clock. `none` says
+    that its times are not to be used."""
     frame_column: str | None = None
-    """The column of `frames` that says which frame of the recording each row belongs to."""
+    """The column of `frames` that says which frame of the recording each row belongs to, or
+    `none`."""
     direction_column: str | None = None
-    """The column of `frames` with the running direction, if it is not to be found from position."""
+    """The column of `frames` with the running direction, if it is not called `direction`. With
+    `none`, the direction is found from the position."""
     speed_column: str | None = None
-    """The column of `frames` with the speed for `min_speed`, if it is not called `speed`."""
+    """The column of `frames` with the speed for `min_speed`, if it is not called `speed`. With
+    `none`, the speed is found from the position."""
     min_likelihood: Fraction | None = None
-    """Tracked positions that are less sure than this, as DeepLabCut states it, are missing."""
+    """Tracked positions that are less sure than this, as DeepLabCut states it, are missing. It is
+    needed if any likelihood is under 0.6."""
     max_lost: Fraction = 0.1
-    """The share of a day's trials or frames that may be lost in reading. More is an error."""
+    """The share of a day's trials or frames that may lie outside the recording, lack a row, or
+    contradict their lap. More is an error."""
     stimulus: tuple[str, ...] = ()
     """The column of `trials` or `frames`, or an array in the same file, that names each trial's
     stimulus. With several, each combination of their values is a stimulus."""
@@ -214,7 +220,8 @@ class Reading(Options):
     stimulus_range: tuple[float, float] | None = None
     """The two ends of the track or movie, between which the bins lie."""
     repeat_column: str | None = None
-    """The column of `frames` that counts laps, repeats or trials, if its name is unusual."""
+    """The column of `frames` that counts laps, repeats or trials, if its name is unusual. With
+    `none`, they are found from the stimulus or position."""
     by_direction: bool = False
     """Take each bin of a track as two stimuli, one for each running direction."""
     min_speed: NonNegative = 0

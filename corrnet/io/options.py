@@ -1,14 +1,17 @@
-"""Checks that no option of reading is ignored: misspelt, unusable, or at odds with another row."""
+"""Checks of the options of reading: misspelt, unusable, missing, or at odds with another row."""
 
 import difflib
+import math
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from corrnet.errors import InputError
-from corrnet.io.recording import Day
+from corrnet.io.labels import column_name
+from corrnet.io.recording import OF_FRAMES, Day
 from corrnet.settings import Reading
 
 KNOWN_COLUMNS = (*Reading.model_fields, "day", "group", "simulated")
@@ -17,18 +20,15 @@ WORDS_OF_THEIR_OWN = ("stimulated", "mean_speed")  # near an option's name, and 
 ADDITIONS = re.compile(r"^(frame|response)_?|_(hz|s|sec|seconds|frames|window|file|path|table)$")
 # These describe a field's one match table, so any of its rows may give them for all.
 OF_THE_FIELD = ("match", "match_base", "match_among", "match_variable", "match_threshold")
-# These say how a table of frames becomes trials.
-OF_FRAMES = frozenset(
-    {"stimulus_bins", "stimulus_range", "repeat_column", "by_direction", "min_speed"}
-)
 # Days that differ in these would show a change that the neurons never made.
 CUT_ALIKE = {
     "signal": "variable",
     **{name: name for name in ("window", "baseline", "dff", "neuropil", "covariates")},
     **{name: name for name in ("stimuli", "exclude_stimuli")},
-    **{name: name for name in ("stimulus_bins", "by_direction", "min_speed")},
+    **{name: name for name in ("stimulus_bins", "by_direction", "min_speed", "min_likelihood")},
 }
 SAME_DURATION = 0.1  # windows may differ by this share, since frames come in whole numbers
+NO_COLUMN = "none"  # as an option's value, it says that no column has that meaning
 
 
 def misspelt_columns(columns: Mapping[str, Sequence[str]]) -> Iterator[str]:
@@ -55,6 +55,53 @@ def unusable(names: Collection[str], options: Reading, user: str) -> Iterator[st
         cause = "`neuropil_variable`" if name == "neuropil" else cause
         cause = "`frames`" if name in OF_FRAMES else cause
         yield f"`{name}` is {value!r}, which {user} cannot use. Unset it, or check {cause}."
+
+
+def ask(table: pd.DataFrame, question: str, answers: Mapping[str, str]) -> InputError:
+    """A refusal that shows a table's columns, and the line to add for each possible meaning."""
+    lines = "".join(f"\n  if {meaning}: {line}" for meaning, line in answers.items())
+    return InputError(
+        f"{table.attrs['path']}: {question} Its columns are {list(table)}. Add under `reading`, "
+        f"or as a column of the sheet,{lines}"
+    )
+
+
+def column_for(
+    table: pd.DataFrame,
+    options: Reading,
+    option: str,
+    usual: Sequence[str],
+    alike: Sequence[str] = (),
+) -> str | None:
+    """The column that an option names, or else the one with a `usual` name, if there is one.
+
+    Columns whose names are only `alike` are never taken; the user is asked about them.
+    """
+    if given := column_name(getattr(options, option) or ""):
+        if given not in (*table, NO_COLUMN):
+            raise InputError(
+                f"{table.attrs['path']}: `{option}` is `{given}`, but its columns are "
+                f"{list(table)}. Correct `{option}`."
+            )
+        return given if given in table else None
+    if alike or len(usual) > 1:
+        answers = {f"it is `{name}`": f"`{option}: {name}`" for name in (*usual, *alike)}
+        if option != "times_column":  # that file is of no use without one
+            answers["there is none"] = f"`{option}: {NO_COLUMN}`"
+        raise ask(table, f"which column holds the {option.removesuffix('_column')}?", answers)
+    return usual[0] if usual else None
+
+
+def limit_loss(is_lost: np.ndarray, options: Reading, path: object, what: str, why: str) -> None:
+    """Refuse a loss of over `max_lost`; `what` was lost follows its count, and then comes `why`."""
+    if (share := is_lost.mean()) > options.max_lost:
+        remedy = (
+            " Only if none of this is so, and the loss is real, add "
+            f"`max_lost: {math.ceil(100 * share) / 100:g}` under `reading`."
+        )
+        raise InputError(
+            f"{path}: {is_lost.sum()} of {len(is_lost)} {what}. {why}{remedy if share < 1 else ''}"
+        )
 
 
 def of_the_field(typed: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

@@ -101,6 +101,8 @@ class Traces:
     files: Sequence[int] = ()  # the frames of each movie file, likewise
     invalid: Sequence[tuple[float, float]] = ()  # seconds that the file marks as not to be used
     arrays: dict[str, StoredArray] = field(default_factory=dict)  # where `times` may name an array
+    # Behaviour that `covariates` may name, such as the running speed: times in seconds, and values.
+    series: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
     read_intervals: Callable[[str | None], pd.DataFrame] | None = None  # the file's own trials
     notes: list[Note] = field(default_factory=list)
     # What was really used, for the provenance. Days must agree on its `signal`, such as `spks`.
@@ -117,14 +119,11 @@ class Day:
     rois: Rois
     by_trial: dict[str, np.ndarray] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
-    onset: dict[str, object] | None = None  # the mean response around onset, for `corrnet check`
+    onset: dict[str, object] | None = None  # what `corrnet check` draws: the onset, or the track
     course: tuple[np.ndarray, np.ndarray] | None = None  # times, and (ROI, trial, time) values
     simulated: bool = False
     applied: dict[str, Any] = field(default_factory=dict)  # as in `Traces`
     frames: np.ndarray | None = None  # each trial's first frame and the one after its last
-
-
-# What a reader declares about itself.
 
 
 # Shared code applies these to every reader's trials, and to every reader's continuous traces.
@@ -132,7 +131,14 @@ SELECTING = frozenset({"stimuli", "exclude_stimuli"})
 CUTTING = SELECTING | {
     *("trials", "stimulus", "onset", "covariates", "unit", "first_frame", "rate", "times"),
     *("window", "baseline", "window_unit", "dff", "frames"),
+    *("times_column", "trials_count_from", "max_lost"),
 }
+# These say how a table of frames becomes trials, and with the others how it is read at all.
+GROUPING = frozenset(
+    {"stimulus_bins", "stimulus_range", "by_direction", "min_speed"}
+    | {"repeat_column", "direction_column", "speed_column"}
+)
+OF_FRAMES = GROUPING | {"time_column", "frame_column", "min_likelihood"}
 
 
 class Format(NamedTuple):

@@ -91,7 +91,14 @@ def test_each_days_array_may_have_its_own_name(folder):
 
 
 @pytest.mark.parametrize(
-    ("option", "value"), [("time_course", "true"), ("days", "1 3"), ("match_base", 1), ("part", 1)]
+    ("option", "value"),
+    [
+        ("time_course", "true"),
+        ("days", "1 3"),
+        ("match_base", 1),
+        ("part", 1),
+        ("time_column", "t"),
+    ],
 )
 @pytest.mark.parametrize("in_the_sheet", [True, False])
 def test_an_option_that_no_reader_uses_is_refused(folder, option, value, in_the_sheet):
@@ -134,9 +141,9 @@ def test_a_sheet_with_a_worksheet_for_each_mouse(folder):
 
 def test_what_was_applied_is_recorded_for_each_day(folder):
     write_suite2p(folder / "c", numbered(3), ops={"fs": 5.0, "neucoeff": 0.4})
-    write_table(folder / "t.csv", Stim="a", onset_ms=[2000, 4000])
+    write_table(folder / "t.csv", Stimulus="a", onset_ms=[2000, 4000])
     field = read(folder, "c", trials="t.csv", window=(0, 1), first_frame=1)
     [applied] = json.loads(field.attrs["applied"])
-    expected = {"rate": 5, "neuropil": 0.4, "stimulus": ["stim"], "unit": "milliseconds"}
+    expected = {"rate": 5, "neuropil": 0.4, "stimulus": ["stimulus"], "unit": "milliseconds"}
     assert (expected | {"day": 1, "window": [0, 1]}).items() <= applied.items()
     assert "first_frame" not in applied

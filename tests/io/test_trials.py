@@ -12,8 +12,11 @@ from scipy.io import savemat
 
 import corrnet
 from corrnet.io.labels import labels
+from corrnet.io.recording import Owner, Plane, Rois, Source, Traces
 from corrnet.io.stored import StoredArray
+from corrnet.io.trials.cutting import cut
 from corrnet.io.trials.window_means import window_means
+from corrnet.settings import Reading
 
 from lab import FRAMES, ONSETS, notes, numbered, read, write_suite2p, write_table, write_trials
 
@@ -55,14 +58,75 @@ def test_joined_days_with_trials_in_seconds(folder):
 
 
 def test_a_baseline_never_reaches_into_the_day_before(folder):
-    field = joined_run(folder, [[5, 9, 30], [1, 9, 30]], settings=JOINED | {"baseline": (-3, 0)})
+    settings = JOINED | {"baseline": (-3, 0), "max_lost": 0.4}
+    field = joined_run(folder, [[5, 9, 30], [1, 9, 30]], settings=settings)
     assert np.isfinite(field.responses[:, 0, 0]).sum("trial").values.tolist() == [3, 2]
     assert "outside the recording" in notes(field)
 
 
-def test_joined_days_that_could_count_either_way_are_refused(folder):
+@pytest.mark.parametrize(("origin", "right"), [("run", [45, 50]), ("session", [85, 90])])
+def test_joined_days_that_could_count_either_way_are_asked_about(folder, origin, right):
+    with pytest.raises(corrnet.InputError, match=f"`trials_count_from: {origin}`"):
+        joined_run(folder / "first", [[5, 30], [45, 50]], part=[1, 2])
+    field = joined_run(folder, [[5, 30], [45, 50]], trials_count_from=origin)
+    assert first_cell(field) == [[5, 30], right]
+
+
+def test_a_short_first_day_does_not_shift_the_second(folder):
+    """Counted from the day's own first frame, only the last of these would lie outside."""
+    onsets = [[1, 3], range(5, 100, 5)]
     with pytest.raises(corrnet.InputError, match="could count from there"):
-        joined_run(folder, [[5, 30], [45, 50]])
+        joined_run(folder / "first", onsets, (5, 95))
+    field = joined_run(folder, onsets, (5, 95), trials_count_from="run")
+    assert first_cell(field)[1] == list(onsets[1])
+
+
+def test_a_wrong_rate_is_an_error_that_gives_both_spans(folder):
+    write_table(folder / "t.csv", stimulus="a", start_s=np.arange(0, 48, 4))
+    options = TIMED | {"window": (0, 1)}
+    with pytest.raises(corrnet.InputError, match=r"3 of 12.*0 to 44 s.*0 to 33.333.*not 3 Hz"):
+        read(folder, "a.npy", **options | {"rate": 3})
+    assert len(first_cell(read(folder, "a.npy", **options | {"rate": 3}, max_lost=0.25))) == 9
+    assert first_cell(read(folder, "a.npy", **options | {"rate": 2}))[-1] == 88.5
+
+
+def test_traces_on_a_clock_since_1970_say_what_to_add(folder):
+    np.save(folder / "times", 1700000000.5 + np.arange(100) / 10)
+    write_table(folder / "t.csv", stimulus="a", start_s=ONSETS / 10 + 0.1)
+    with pytest.raises(corrnet.InputError, match=r"different clocks.*add 1700000000.5 seconds"):
+        read(folder, "a.npy", times="times.npy", **TIMED)
+    write_table(folder / "t.csv", stimulus="a", start_s=ONSETS / 10 + 0.1 + 1700000000.5)
+    assert first_cell(read(folder, "a.npy", times="times.npy", **TIMED)) == list(ONSETS + 1.5)
+
+
+def test_onsets_that_start_again_are_refused_unless_sorted_by_stimulus(folder):
+    onsets = np.r_[1:5, 1.5:5]
+    write_table(folder / "t.csv", stimulus=["a", "b"] * 4, start_s=onsets)
+    with pytest.raises(corrnet.InputError, match="line 6: `start_s` starts again"):
+        read(folder, "a.npy", **TIMED)
+    write_table(folder / "t.csv", stimulus=np.repeat(["a", "b"], 4), start_s=onsets)
+    assert_allclose(np.ravel(first_cell(read(folder, "a.npy", **TIMED))), 10 * onsets + 0.5)
+
+
+def test_unusual_names_are_suggested_and_an_onset_ends_at_its_own_stop(folder):
+    write_table(folder / "t.csv", condition="a", stim_on=[1, 3], stim_off=[1.2, 3.2], stop=[2, 4])
+    options = TIMED | {"window": None}
+    with pytest.raises(corrnet.InputError, match="`stimulus: condition`"):
+        read(folder, "a.npy", **options)
+    with pytest.raises(corrnet.InputError, match=r"as in `onset: stim_on`, with .*`unit: seconds`"):
+        read(folder, "a.npy", stimulus="condition", **options)
+    field = read(folder, "a.npy", stimulus="condition", onset="stim_on", unit="seconds", **options)
+    assert first_cell(field) == [10.5, 30.5]
+
+
+def test_a_files_own_series_is_averaged_over_the_response_window(folder):
+    write_table(folder / "t.csv", stimulus="a", start_s=[1, 4])
+    times = np.arange(-500, 2000) / 100
+    plane = Plane(StoredArray.of(numbered(1)), rate=10)
+    traces = Traces([plane], Rois({0: 1}), series={"Running speed": (times, 2 * times)})
+    options = Reading(trials=str(folder / "t.csv"), window=(0, 1), covariates=["running_speed"])
+    day = cut(traces, Source(folder / "a.npy", Owner("m", "f", 1), options))
+    assert_allclose(day.by_trial["running_speed"], [2.99, 8.99])
 
 
 def test_part_chooses_among_more_folders_than_days(folder):
@@ -202,8 +266,8 @@ def test_stimuli_are_chosen_in_arrays_and_long_tables_too(folder, rng):
     ready = corrnet.read_study(folder / "s.csv", exclude_stimuli=["22.50"])["m", "f"]
     ready.responses.to_dataframe("response").to_csv(folder / "long.csv")
     assert_allclose(ready.responses, values[:, :, [0, 2]])
-    cut = read(folder, "cut.npy", axes="neuron stimulus trial", stimuli=[0, 2])
-    assert_allclose(cut.responses, values[:, :, [0, 2]])
+    chosen = read(folder, "cut.npy", axes="neuron stimulus trial", stimuli=[0, 2])
+    assert_allclose(chosen.responses, values[:, :, [0, 2]])
     assert_allclose(read(folder, "long.csv", stimuli=45).responses, values[:, :, [2]])
 
 

@@ -1,6 +1,5 @@
 """A day's responses from its traces, by a table of trials, a table of frames, or both."""
 
-import math
 from pathlib import Path
 
 import numpy as np
@@ -8,28 +7,71 @@ import pandas as pd
 
 from corrnet.errors import InputError, refuse
 from corrnet.io.labels import column_name, columns_named
-from corrnet.io.options import OF_FRAMES
-from corrnet.io.recording import Day, Note, Plane, Source, Traces
+from corrnet.io.options import limit_loss
+from corrnet.io.previews import around_onset
+from corrnet.io.recording import GROUPING, Day, Note, Source, Traces
 from corrnet.io.stored import StoredArray
 from corrnet.io.trials.clock import Clock, clocks_of
-from corrnet.io.trials.frame_table import FrameTable, read_frame_table
-from corrnet.io.trials.frame_trials import CONTINUOUS, stimulus_columns, trials_of
-from corrnet.io.trials.table import STIMULUS_NAMES, Trials, one_of, read_trials
+from corrnet.io.trials.frame_table import FrameTable, Placement, read_frame_table
+from corrnet.io.trials.frame_trials import Grouping, may_be_stimulus, stimulus_columns
+from corrnet.io.trials.table import Trials, one_of, read_trials
 from corrnet.settings import Reading
 
-# From continuous traces to one response a trial.
+
+def cut(traces: Traces, source: Source, *, with_onset: bool = False) -> Day:
+    """One response for each ROI and trial; `with_onset` adds what `corrnet check` draws."""
+    options, intervals = source.options, traces.read_intervals
+    table = _table(source, has_own_trials=bool(intervals)) if options.frames else pd.DataFrame()
+    columns = stimulus_columns(table, options) if not options.trials else []
+    series = {column_name(name): each for name, each in traces.series.items()}
+    frames, preview = None, None
+    if options.frames and (columns or not (options.trials or intervals)):
+        _require_unset(["onset"], source, "trials that come from `frames`")
+        clocks = clocks_of(traces, source)
+        frames = FrameTable(table, _shared(clocks), columns)
+        columns = columns or columns_named(options.stimulus, table) or ["stimulus"]
+        grouping = Grouping(frames, columns)
+        trials, preview = grouping.trials(), grouping.preview() if with_onset else None
+    else:
+        _require_unset(sorted(GROUPING), source, "a table of trials")
+        trials = read_trials(source, timed=True, intervals=intervals, elsewhere=[*table, *series])
+        clocks = clocks_of(traces, source, trials)
+    wanted = {
+        name: column_name(name) for name in options.covariates if name not in trials.covariates
+    }
+    if options.frames and not frames:
+        if not any(column in table for column in wanted.values()):
+            raise InputError(
+                f"{table.attrs['path']}: would not be used, because the table of trials has every "
+                "one of `covariates`. Name a column of this table there, or unset `frames`."
+            )
+        frames = FrameTable(table, _shared(clocks_of(traces, source)), [])
+        trials = trials._replace(notes=trials.notes + frames.notes)
+    by_frame = {}
+    for name, column in wanted.items():
+        if frames and (column in table or column not in series):
+            values = frames.values(one_of(table, [column], "covariates"))
+            by_frame[name] = frames.placement.means(values)
+        else:
+            times, values = series[column]
+            order = np.argsort(times, kind="stable")[: np.isfinite(times).sum()]
+            by_frame[name] = Placement.by_time(times[order], clocks[0]).means(values[order])
+    if frames and "min_likelihood" not in frames.applied:
+        _require_unset(["min_likelihood"], source, "a table with no `likelihood` of a position")
+    day = _responses(traces, trials, clocks, source, by_frame, with_onset and not preview)
+    day.onset = preview or day.onset
+    day.applied |= frames.applied if frames else {}
+    day.applied |= {"covariates": list(options.covariates)} if wanted else {}
+    return day
 
 
-ONSET_TRIALS, ONSET_STEPS = 100, 40
-
-
-def align(
+def _responses(
     traces: Traces,
     trials: Trials,
     clocks: list[Clock],
     source: Source,
-    with_onset: bool = False,
-    by_frame: dict[str, np.ndarray] | None = None,
+    by_frame: dict[str, np.ndarray],
+    with_onset: bool,
 ) -> Day:
     """Each ROI's mean in each trial's window, less neuropil and baseline as the options ask.
 
@@ -69,11 +111,11 @@ def align(
     assert trials.start is not None
     numbers = trials.covariates | {"trial_time": trials.start}
     by_trial = {name: each[kept] for name, each in numbers.items()}
-    for name, each in (by_frame or {}).items():
+    for name, each in by_frame.items():
         first, stop, trial = pieces[0][:, pieces[0][2] < len(kept)]
         padded = np.pad(each, (clocks[0].first, 1), constant_values=np.nan)
         by_trial[name] = window_means(StoredArray.of(padded[None]), first, stop, trial)[0][0]
-        notes += _without_covariate(name, np.isnan(by_trial[name]), lines, options)
+        notes += _without_covariate(name, np.isnan(by_trial[name]), lines, source)
     day = Day(source.day, values, trials.stimuli[kept], traces.rois, by_trial, frames=windows[0, 0])
     day.notes = traces.notes + trials.notes + corrections + notes
     day.applied = traces.applied | trials.applied | clocks[0].applied | {"dff": options.dff}
@@ -83,7 +125,7 @@ def align(
     day.simulated = "simulated" in traces.arrays and any(traces.arrays["simulated"].read().flat)
     if with_onset:
         onsets = [clock.onsets(trials)[kept] for clock in clocks]
-        day.onset = _around_onset(traces.planes, onsets, windows[0] - onsets[0])
+        day.onset = around_onset(traces.planes, onsets, windows[0] - onsets[0])
     return day
 
 
@@ -147,12 +189,12 @@ def _pieces(windows: np.ndarray, trials: Trials, kept: np.ndarray, clock: Clock)
 
 
 def _without_covariate(
-    name: str, is_missing: np.ndarray, lines: np.ndarray, options: Reading
+    name: str, is_missing: np.ndarray, lines: np.ndarray, source: Source
 ) -> list[Note]:
     if is_missing.mean() > 0.5:
         raise InputError(
-            f"{options.frames}: has no `{name}` for {is_missing.sum()} of {len(lines)} trials. "
-            "Check that its frames or times are those of the recording."
+            f"{source.options.frames or source.path}: has no `{name}` for {is_missing.sum()} of "
+            f"{len(lines)} trials. Check that its frames or times are those of the recording."
         )
     reason = f"kept, but most of its frames have no `{name}` (lines of the table)"
     return Note.listing("trial", reason, is_missing, lines)
@@ -169,14 +211,14 @@ def _usable_trials(
         for span in traces.invalid:
             begin, end = clock.frames(np.array(span), "seconds")
             invalid |= ((first < max(end, begin + 1)) & (stop > begin)).any(axis=0)
-    if inside.sum() < len(inside) / 2:
-        raise InputError(
-            f"{path}: {(~inside).sum()} of {len(inside)} trials have windows that are empty or "
-            f"outside its {clocks[0].stop - clocks[0].first} frames. Check `unit` (seconds, "
-            "milliseconds or frames), `rate`, `window` and `axes`."
-        )
+    clock = clocks[0]
+    assert trials.start is not None and trials.unit
+    what = f"trials have windows that are empty or outside its {clock.stop - clock.first} frames"
+    why = f"{clock.compared(trials.start, trials.unit)} Check `window` and `baseline` too."
+    limit_loss(~inside & ~invalid, clock.options, path, what, why)
     if not (usable := inside & ~invalid).any():
-        raise InputError(f"{path}: every trial lies in its `invalid_times`. Leave this day out.")
+        where = "in its `invalid_times`" if invalid.any() else "outside the recording"
+        raise InputError(f"{path}: every trial lies {where}. Leave this day out.")
     reasons = {
         "its window is empty or outside the recording": ~inside,
         "its window lies in the file's `invalid_times`": inside & invalid,
@@ -186,7 +228,6 @@ def _usable_trials(
         for reason, chosen in reasons.items()
         for note in Note.listing("trial", f"{reason} (lines of the table)", chosen, trials.lines)
     ]
-    assert trials.start is not None
     return np.flatnonzero(usable)[trials.start[usable].argsort(kind="stable")], notes
 
 
@@ -203,80 +244,9 @@ def _across_files(windows: np.ndarray, traces: Traces, lines: np.ndarray) -> lis
     )
 
 
-def _around_onset(
-    planes: list[Plane], onsets: list[np.ndarray], windows: np.ndarray
-) -> dict[str, object]:
-    from corrnet.io.trials.window_means import window_means
-
-    spans = np.median(windows, axis=2)
-    reach = max(np.ptp(np.r_[0, spans.ravel()]), 4)
-    first, last = min(spans.min(), 0) - reach, max(spans.max(), 0) + reach
-    steps = np.unique(np.linspace(first, last, ONSET_STEPS).round()).astype(int)
-    totals, counts = np.zeros((2, len(steps)))
-    for plane, own in zip(planes, onsets, strict=True):
-        frames = own[:: math.ceil(len(own) / ONSET_TRIALS), None] + steps
-        inside = (frames >= 0) & (frames < plane.values.shape[1])
-        values, step = (
-            window_means(plane.values, frames[inside], frames[inside] + 1)[0],
-            np.nonzero(inside)[1],
-        )
-        np.add.at(totals, step, np.nan_to_num(values, posinf=0, neginf=0).sum(axis=0))
-        np.add.at(counts, step, np.isfinite(values).sum(axis=0))
-    means = totals / np.where(counts, counts, np.nan)
-    return {"frames": steps.tolist(), "mean": means.tolist(), "windows": spans.tolist()}
-
-
-# A table of frames counts from its own day's first frame, even if a tool joined several days.
-FIRST_FRAME = Trials(np.zeros(1), np.zeros(1), {}, [], {}, np.zeros(1), unit="frames")
-
-
-def cut(traces: Traces, source: Source, *, with_onset: bool = False) -> Day:
-    """One response for each ROI and trial."""
-    options, intervals = source.options, traces.read_intervals
-    if not options.frames:
-        trials = read_trials(source, timed=True, intervals=intervals)
-        return align(traces, trials, clocks_of(traces, trials, source), source, with_onset)
-    covariates = {name: column_name(name) for name in options.covariates}
-    table = _table(source, has_own_trials=bool(intervals))
-    columns = [] if options.trials else stimulus_columns(table, options)
-    if columns or not (options.trials or intervals):
-        clocks = clocks_of(traces, FIRST_FRAME, source)
-        frames = FrameTable(table, _shared(clocks), columns)
-        columns = columns or columns_named(options.stimulus, table) or ["stimulus"]
-        trials = trials_of(frames, columns)
-        unused = ["onset"]
-    else:
-        trials = read_trials(source, timed=True, intervals=intervals, elsewhere=list(table))
-        covariates = {
-            name: own for name, own in covariates.items() if name not in trials.covariates
-        }
-        if not covariates:
-            raise InputError(
-                f"{table.attrs['path']}: would not be used, because the table of trials has every "
-                "one of `covariates`. Name a column of this table there, or unset `frames`."
-            )
-        clocks = clocks_of(traces, trials, source)
-        frames = FrameTable(table, _shared(clocks), [])
-        trials = trials._replace(
-            notes=trials.notes + frames.notes, applied=trials.applied | frames.applied
-        )
-        unused = sorted(OF_FRAMES)
-    refuse(
-        source.path,
-        [
-            f"`{name}` cannot be used when the trials come from "
-            f"{'`frames`' if columns else 'a table of trials'}. Unset it."
-            for name in unused
-            if getattr(options, name)
-        ],
-    )
-    by_frame = {
-        name: frames.means(one_of(table, [column], "covariates"))
-        for name, column in covariates.items()
-    }
-    day = align(traces, trials, clocks, source, with_onset, by_frame)
-    day.applied |= {"covariates": list(options.covariates)} if covariates else {}
-    return day
+def _require_unset(names: list[str], source: Source, origin: str) -> None:
+    given = source.options.model_dump(include=set(names), exclude_defaults=True)
+    refuse(source.path, [f"`{name}` cannot be used with {origin}. Unset it." for name in given])
 
 
 def _table(source: Source, *, has_own_trials: bool) -> pd.DataFrame:
@@ -290,10 +260,10 @@ def _table(source: Source, *, has_own_trials: bool) -> pd.DataFrame:
             )
         return read_frame_table(source, " or ".join(covariates), covariates.__contains__)
     named = [*map(column_name, (*options.stimulus, " ".join(options.stimulus)))]
-    known = {*(named if options.stimulus else STIMULUS_NAMES), *covariates * has_own_trials}
+    known = {*filter(None, named), *covariates * has_own_trials}
 
     def is_wanted(name: str) -> bool:
-        return name in known or bool(not options.stimulus and CONTINUOUS.fullmatch(name))
+        return name in known or (not options.stimulus and may_be_stimulus(name))
 
     usual = "`stimulus`, `position` or `movie_frame` (or set `stimulus` to its name)"
     return read_frame_table(source, ", ".join(options.stimulus) or usual, is_wanted)

@@ -1,153 +1,43 @@
 """Trials from a table of frames. A trial is all frames of one stimulus in one repeat or lap."""
 
 import re
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from corrnet.errors import InputError
-from corrnet.io.labels import column_name, columns_named, combined, labels
+from corrnet.io.labels import columns_named, combined, labels
+from corrnet.io.options import ask, column_for, limit_loss
+from corrnet.io.previews import along_track
 from corrnet.io.recording import Note
-from corrnet.io.tables import is_number
+from corrnet.io.tables import is_number, numbers
+from corrnet.io.trials import laps
 from corrnet.io.trials.frame_table import NO_ROW, FrameTable, frame_note
-from corrnet.io.trials.table import STIMULUS_NAMES, Trials, one_of, select
+from corrnet.io.trials.table import LIKE_STIMULUS, Trials, one_of, select
 from corrnet.settings import Reading
 
-# Laps of a track and repeats of a movie, from the position or the movie's frame alone.
+# The names that are read. A unit after one is only its form, as in `Position (cm)`.
+CONTINUOUS = re.compile(r"position(_(cm|mm|m|px|deg|rad))?|movie_frame")
+SPEED = re.compile(r"(speed|velocity)(_[cm]?m_?(per_)?s(ec)?)?")
+REPEATS = ("trial", "lap", "repeat")
+# Names that may cause a refusal, and are never read unasked.
+LIKE_CONTINUOUS = re.compile(
+    r"(linear_|track_)?pos(ition)?(_(cm|mm|m|px|deg|rad|bin))?|movie_frame"
+)
+LIKE_SPEED = re.compile(r".*(speed|velocity).*")
+LIKE_REPEAT = re.compile(r"(lap|trial|repeat|repetition)s?(_?(number|num|no|id|index|idx|count))?")
+LIKE_DIRECTION = re.compile(r"(\w+_)?dir(ection)?")
 
-
-# As shares of the track's length:
-END = 0.25  # a lap must come this near to an end
-JUMP = 0.5  # a longer step is a return to the start
-RETREAT = 0.1  # going back by less is jitter
-
-DROPPED = 2  # frames in a row that a log may miss within a trial
-SPEED_SECONDS = 0.25  # speed is the distance over this time, since tracking is noisy
-
-
-class Laps(NamedTuple):
-    """For each frame, its lap, and 1 or -1 as the lap runs up or down the track."""
-
-    number: np.ndarray
-    direction: np.ndarray
-
-
-def runs(codes: np.ndarray) -> np.ndarray:
-    """For each value, the number of its unbroken run of equal values.
-
-    Examples
-    --------
-    >>> runs(np.array([5, 5, 2, 5])).tolist()
-    [0, 0, 1, 2]
-    """
-    return np.cumsum(np.diff(codes, prepend=codes[:1]) != 0)
-
-
-def bridged(codes: np.ndarray, is_unknown: np.ndarray) -> np.ndarray:
-    """The codes carried over the frames that a log dropped, so that no trial counts as two."""
-    gaps = np.flatnonzero(np.diff(is_unknown, prepend=False, append=False)).reshape(-1, 2)
-    gaps = gaps[(gaps[:, 0] > 0) & (gaps[:, 1] < len(codes)) & (gaps[:, 1] - gaps[:, 0] <= DROPPED)]
-    is_within = codes[gaps[:, 0] - 1] == codes[gaps[:, 1]]
-    codes = codes.copy()
-    # Gaps that often lie between two stimuli are the pauses between trials.
-    for first, stop in gaps[is_within] if is_within.sum() > 0.6 * len(gaps) else ():
-        codes[first:stop] = codes[stop]
-    return codes
-
-
-def numbered(codes: np.ndarray) -> np.ndarray:
-    """Repeats from a table's own count, which may start again in each block."""
-    run = runs(codes)
-    lengths = np.bincount(run)[run]
-    # A count that only flickers back, at the seam of a circular track, does not start again.
-    restarts = (np.diff(codes, prepend=codes[:1]) < 0) & (lengths > np.median(lengths) / 4)
-    return np.cumsum(restarts) * (codes.max() + 1) + codes
-
-
-def infer_laps(position: np.ndarray, place: str) -> Laps:
-    """The laps of finite positions; `place` names the column in messages.
-
-    A track is run one way, with a jump back to its start, or else back and forth.
-    """
-    smooth = _without_glitches(position)
-    length, steps = np.ptp(smooth) or np.ptp(position) or 1, np.diff(position, prepend=position[0])
-    unclear = InputError(
-        f"{place} neither runs one way and starts again, nor back and forth, so its laps or "
-        "repeats are unclear. Add a column `lap` or `trial` that counts them."
-    )
-    if np.sum(abs(steps) > END * length) > np.count_nonzero(steps) / 4:
-        if np.count_nonzero(steps) > len(steps) / 2:
-            raise unclear
-        return Laps(runs(position), np.ones(len(position), int))  # one value for each trial
-    jumps = np.where(abs(steps) > JUMP * length, np.sign(steps), 0).astype(int)
-    travelled = _without_glitches(position - length * np.cumsum(jumps))
-    way = 1 if travelled[-1] >= travelled[0] else -1
-    if np.max(np.maximum.accumulate(way * travelled) - way * travelled) < JUMP * length:
-        return Laps(-way * np.cumsum(jumps), np.full(len(position), way))
-    laps = _back_and_forth(smooth)
-    if np.sum(abs(np.diff(smooth)) > (1 - END) * length) > max(laps.number[-1] / 10, 1):
-        raise unclear
-    return laps
-
-
-def directions(position: np.ndarray, laps: np.ndarray) -> np.ndarray | None:
-    """Each frame's direction from its lap's two ends, or None if the laps are round trips."""
-    by_lap = pd.Series(_without_glitches(position)).groupby(laps)
-    net = (by_lap.transform("last") - by_lap.transform("first")).to_numpy()
-    reach = (by_lap.transform("max") - by_lap.transform("min")).to_numpy()
-    return np.where(net < 0, -1, 1) if np.mean(abs(net) > reach / 2) > 0.5 else None
-
-
-def retreats(position: np.ndarray, laps: Laps) -> np.ndarray:
-    """The frames in which the animal has turned round, and runs against its lap's direction."""
-    ahead = pd.Series(laps.direction * _without_glitches(position))
-    lap = runs(laps.number)
-    behind = ahead.groupby(lap).cummax() - ahead
-    episodes = behind.groupby((behind == 0).cumsum())
-    is_deep = episodes.transform("max") > RETREAT * np.ptp(laps.direction * ahead)
-    return (is_deep & (behind > 0) & (behind.index <= episodes.transform("idxmax"))).to_numpy()
-
-
-def speeds(position: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-    """The speed at each of some finite positions, in their unit a second."""
-    steps = np.diff(position, prepend=position[0])
-    is_jump = abs(steps) > JUMP * np.ptp(position)
-    travelled = np.cumsum(np.where(is_jump, np.roll(steps * ~is_jump, 1), steps))
-    ends = np.clip(seconds + np.array([[-0.5], [0.5]]) * SPEED_SECONDS, seconds[0], seconds[-1])
-    before, after = np.interp(ends, seconds, travelled)
-    return abs(after - before) / np.maximum(ends[1] - ends[0], 1e-9)
-
-
-def _without_glitches(position: np.ndarray) -> np.ndarray:
-    """A running median, because trackers lose the animal for a frame or two."""
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(position, 2, "edge"), 5)
-    return np.sort(windows)[:, 2]
-
-
-def _back_and_forth(position: np.ndarray) -> Laps:
-    """A lap ends at the furthest point of each visit to an end."""
-    share = (position - position.min()) / (np.ptp(position) or 1)
-    end = (share > 1 - END).astype(int) - (share < END)
-    at_an_end = np.flatnonzero(end)
-    arrivals = at_an_end[np.diff(end[at_an_end], prepend=0) != 0]
-    turns = [
-        first + np.argmax(end[first] * position[first:stop])
-        for first, stop in pairwise([*arrivals, len(position)])
-    ]
-    number = np.searchsorted(turns, np.arange(len(position)))
-    direction = end[arrivals[0]] * (1 - 2 * (number % 2))
-    number[: turns[0] + 1] += turns[0] == 0  # a recording that begins at a turn
-    direction[0] *= -1 if turns[0] == 0 else 1
-    return Laps(number, direction)
-
-
-CONTINUOUS = re.compile(r"(linear_|track_)?pos(ition)?(_(cm|mm|m|px|deg|rad|bin))?|movie_frame")
-REPEAT = re.compile(r"(lap|trial|repeat|repetition)s?(_?(number|num|no|id|index|idx|count))?")
-SPEED = re.compile(r"((run|running|wheel)_)?(speed|velocity)(_[cm]?m_?(per_)?s(ec)?)?")
-DIRECTION = re.compile(r"(\w+_)?dir(ection)?")
 MOST_VALUES = 100  # a position with more has not been binned
+MOST_DIRECTIONS = 4  # a column with more labels holds angles or speeds
+
+
+def may_be_stimulus(name: str) -> bool:
+    """Whether a column is the stimulus by its name, or would be suggested as that."""
+    return bool(
+        name == "stimulus" or LIKE_STIMULUS.fullmatch(name) or LIKE_CONTINUOUS.fullmatch(name)
+    )
 
 
 def stimulus_columns(table: pd.DataFrame, options: Reading) -> list[str]:
@@ -155,46 +45,48 @@ def stimulus_columns(table: pd.DataFrame, options: Reading) -> list[str]:
     if options.stimulus:
         named = columns_named(options.stimulus, table)
         return named if any(name in table for name in named) else []
-    named = [name for name in STIMULUS_NAMES if name in table]
-    named = named[:1] if "stimulus" in named else named
-    named = [one_of(table, named, "stimulus")] if named else []
-    continuous = list(filter(CONTINUOUS.fullmatch, table))
-    if continuous and (options.stimulus_bins or not named or continuous == ["movie_frame"]):
-        named.append(one_of(table, continuous, "stimulus"))
-    return named
+    named = ["stimulus"] if "stimulus" in table else list(filter(LIKE_STIMULUS.fullmatch, table))
+    continuous = list(filter(LIKE_CONTINUOUS.fullmatch, table))
+    if named and not options.stimulus_bins and continuous != ["movie_frame"]:
+        continuous = []
+    found = named + continuous
+    if len(continuous) <= 1 and all(
+        name == "stimulus" or CONTINUOUS.fullmatch(name) for name in found
+    ):
+        return found
+    answers = {f"it is `{name}`": f"`stimulus: {name}`" for name in continuous or named}
+    if named and continuous:
+        answers["each track or movie has its own bins"] = (
+            f"`stimulus: [{named[0]}, {continuous[0]}]`"
+        )
+    raise ask(table, "which column holds the stimulus?", answers)
 
 
-def trials_of(frames: FrameTable, columns: list[str]) -> Trials:
-    """The trials that these stimulus columns describe, with the frames of each as its `pieces`."""
-    cutter = _Cutter(frames, [one_of(frames.table, [name], "stimulus") for name in columns])
-    return cutter.trials()
-
-
-class _Cutter:
+class Grouping:
     """Narrows a recording's frames down to those in use, and notes why each other one is not."""
 
     def __init__(self, frames: FrameTable, columns: list[str]) -> None:
-        self.frames, self.table, self.options = frames, frames.table, frames.clock.options
+        columns = [one_of(frames.table, [name], "stimulus") for name in columns]
+        self.frames, self.table, self.options = frames, frames.table, frames.options
         self.used, self.notes = frames.rows != NO_ROW, list(frames.notes)
-        self.applied: dict[str, Any] = frames.applied | {"stimulus": columns, "unit": "frames"}
-        self.continuous, self.position = self._continuous(columns), np.zeros(0)
-        self.parts: dict[str, tuple[np.ndarray, np.ndarray]] = {}  # as `FrameTable.labels` gives
-        if self.options.by_direction and "direction" in self.table:
-            columns = list(dict.fromkeys(["direction", *columns]))
-        for name in columns:
-            self.parts[name] = (
-                self._binned(name) if name == self.continuous else frames.labels(name)
-            )
+        self.applied: dict[str, Any] = {"stimulus": columns, "unit": "frames"}
+        self.continuous, self.direction = self._continuous(columns), self._direction(columns)
+        self.position = self.edges = np.zeros(0)
+        if self.options.by_direction and self.direction:
+            columns = list(dict.fromkeys([self.direction, *columns]))
+        self.parts = {  # for each column, as `FrameTable.labels` gives it
+            name: self._binned(name) if name == self.continuous else frames.labels(name)
+            for name in columns
+        }
+        self.is_stray, self.is_back = np.zeros((2, len(self.used)), bool)
+        self._drop_unknown()
+        self.repeat = self._repeats()
+        self._drop_still()
+        self._drop_contrary()
 
     def trials(self) -> Trials:
-        """Group the frames."""
-        codes = [codes for codes, _ in self.parts.values()]
-        if self.continuous:
-            self._drop(f"it has no `{self.continuous}`", np.isnan(self.position))
-            self._drop("it lies outside the bins", self.parts[self.continuous][0] < 0)
-        self._drop("it has no stimulus", np.max(codes, axis=0) < 0)
-        repeat = self._repeats()
-        self._drop_still()
+        """The trials, with the frames of each as its `pieces`."""
+        repeat = self.repeat
         at = np.flatnonzero(self.used)
         stimulus = _combinations([codes[at] for codes, _ in self.parts.values()])
         trial = _combinations([stimulus, repeat[at]])
@@ -213,11 +105,20 @@ class _Cutter:
         pieces = np.array([at[begins], at[np.r_[begins[1:], len(at)] - 1] + 1, trial[begins]])
         pieces = pieces[:, kept[pieces[2]]]
         pieces[2] = (np.cumsum(kept) - 1)[pieces[2]]
-        shift = self.frames.clock.first - self.frames.clock.origin
-        pieces[:2] += shift
         notes, applied = self.notes + selection.notes, self.applied | selection.applied
-        start, stop = first[kept] + float(shift), last[kept] + 1.0 + shift
+        start, stop = first[kept] + 0.0, last[kept] + 1.0
         return Trials(lines[kept], stimuli[kept], {}, notes, applied, start, stop, "frames", pieces)
+
+    def preview(self) -> dict[str, object] | None:
+        """What `corrnet check` draws of a track or movie; None for named stimuli."""
+        if not self.continuous:
+            return None
+        clock, frames = self.frames.clock, np.arange(len(self.used))
+        times = clock.seconds(frames + clock.first) if clock.rate else frames
+        speed = self._speed(self.applied.get("speed_column"), times)
+        lap, bins = np.where(self.used, self.repeat, -1), self.parts[self.continuous][0]
+        about = {"column": self.continuous, "unit": "s" if clock.rate else "frames"}
+        return about | along_track(times - times[0], self.position, lap, speed, bins, self.edges)
 
     def _drop(self, reason: str, chosen: np.ndarray) -> None:
         self.notes += frame_note(reason, chosen & self.used)
@@ -228,10 +129,53 @@ class _Cutter:
                 "Check the table, its units, and the options for `frames`."
             )
 
+    def _drop_unknown(self) -> None:
+        if self.continuous:
+            self._drop(f"it has no `{self.continuous}`", np.isnan(self.position))
+            self._drop("it lies outside the bins", self.parts[self.continuous][0] < 0)
+            self.is_stray = laps.strays(self.position) & self.used
+            self._drop("its position is far from both of its neighbours'", self.is_stray)
+            self.position[self.is_stray] = np.nan
+        self._drop("it has no stimulus", np.max([own for own, _ in self.parts.values()], 0) < 0)
+        if self.options.by_direction and self.direction:
+            self._drop(f"it has no `{self.direction}`", self.parts[self.direction][0] < 0)
+
+    def _drop_contrary(self) -> None:
+        is_lost = self.is_stray | (self.is_back & self.used)
+        why = f"Check whether the tracker lost the animal, or `{self.continuous}` is another axis."
+        if column := self.applied.get("repeat_column"):
+            why += f" If `{column}` does not count laps, add `repeat_column: none`."
+        what = "frames leap along the track, or run against the direction of their lap"
+        limit_loss(is_lost, self.options, self.frames.path, what, why)
+        self._drop("the animal runs against the direction of its lap", self.is_back)
+
+    def _direction(self, columns: list[str]) -> str | None:
+        """The table's own column of running directions, if it is used."""
+        options = self.options
+        if not (options.by_direction or (self.continuous and len(columns) > 1)):
+            if options.direction_column:
+                raise InputError(f"{self.frames.path}: `direction_column` needs `by_direction`.")
+            return None
+        usual = ["direction"] * ("direction" in self.table)
+        alike = [name for name in columns if LIKE_DIRECTION.fullmatch(name) and name not in usual]
+        alike = [name for name in alike if name != self.continuous]
+        column = column_for(self.table, options, "direction_column", usual, alike)
+        if column and options.by_direction:
+            if (count := np.sum(self.frames.labels(column)[1] != "")) > MOST_DIRECTIONS:
+                raise InputError(
+                    f"{self.frames.path}: `{column}` has {count} values; expected a few labels, "
+                    "such as left and right. To find the direction from the position, add "
+                    "`direction_column: none` under `reading`."
+                )
+            self.applied["direction_column"] = column
+        return column
+
     def _continuous(self, columns: list[str]) -> str | None:
-        named = list(filter(CONTINUOUS.fullmatch, columns))
+        """The column that is binned, or whose whole numbers are bins already."""
         if self.options.stimulus_bins:
+            named = list(filter(CONTINUOUS.fullmatch, columns))
             return max(named or columns, key=lambda name: self.table[name].nunique())
+        named = list(filter(LIKE_CONTINUOUS.fullmatch, columns))
         for option in "stimulus_range", "by_direction":
             if getattr(self.options, option) and (option == "stimulus_range" or not named):
                 raise InputError(f"{self.frames.path}: `{option}` needs `stimulus_bins`. Set it.")
@@ -242,43 +186,48 @@ class _Cutter:
             ):
                 return name  # which is then refused for want of bins
         try:
-            return named[0] if named and np.isfinite(self.frames.numbers(named[0])).any() else None
+            return named[0] if named and np.isfinite(numbers(self.table, named[0])).any() else None
         except InputError:  # names of places, such as `left arm`
             return None
 
     def _binned(self, column: str) -> tuple[np.ndarray, np.ndarray]:
         """Each frame's bin, and the bins' names. Whole numbers can be their own bins."""
-        values = self.position = self.frames.numbers(column)
+        values = self.position = self.frames.placement.at_start(self.frames.values(column))
+        if column == "movie_frame":
+            values[values < 0] = np.nan  # programs write -1 while no movie is shown
         bins, span = self.options.stimulus_bins, self.options.stimulus_range
         found = f"{self.frames.path}: `{column}` runs from {np.fmin.reduce(values):g} to "
         found += f"{np.fmax.reduce(values):g}"
         if not bins:
             codes, distinct = pd.factorize(values, sort=True)
-            if (distinct % 1).any() or (len(distinct) > MOST_VALUES and column != "movie_frame"):
+            is_many = len(distinct) > MOST_VALUES and column != "movie_frame"
+            if is_many or (distinct % 1).any() or not CONTINUOUS.fullmatch(column):
                 raise InputError(
                     f"{found}, with {len(distinct)} values. Set `stimulus_bins` to a number of "
                     "bins, and `stimulus_range` to the two ends."
                 )
+            self.edges = np.r_[distinct, distinct[-1:] + 1] - 0.5
             return codes, labels(distinct)
         if (len(bins) == 1) != bool(span):
             raise InputError(
                 f"{found}. Bins must be the same on every day, so give either their number as "
                 "`stimulus_bins` and the two ends as `stimulus_range`, or only their edges."
             )
-        edges = np.linspace(*span, int(bins[0]) + 1) if span else np.array(bins)
+        edges = self.edges = np.linspace(*span, int(bins[0]) + 1) if span else np.array(bins)
         slack = 1e-9 * np.ptp(edges)  # 0.3 lies on the edge 3 * 0.1
         inside = (values >= edges[0] - slack) & (values <= edges[-1] + slack)
-        taken = np.unique(values[np.isfinite(values)])
-        if np.sum((taken >= edges[0]) & (taken <= edges[-1])) < len(taken) / 5 or (
-            len(taken) > MOST_VALUES and np.ptp(taken) < np.ptp(edges) / 5
-        ):
-            raise InputError(
-                f"{found}, and the bins from {edges[0]:g} to {edges[-1]:g}. Give both in one unit."
-            )
-        self.applied["stimulus_bins"] = edges.tolist()
         codes = np.where(inside, np.searchsorted(edges[1:-1], values + slack, "right"), -1)
         # Far outside, a value such as -999 stands for none, and would look like speed.
         self.position = np.where(abs(values - edges.mean()) > 2.5 * np.ptp(edges), np.nan, values)
+        # Each place counts once, however long the animal rests there.
+        places, n_bins = np.round(20 * values / np.ptp(edges)), len(np.unique(codes[inside]))
+        is_wider = len(np.unique(places[inside])) < len(np.unique(places[np.isfinite(places)])) / 5
+        if n_bins < 2 or is_wider or np.ptp(values[inside]) < np.ptp(edges) / 5:
+            raise InputError(
+                f"{found}, and the bins from {edges[0]:g} to {edges[-1]:g}. Give both in one unit: "
+                f"set `{'stimulus_range' if span else 'stimulus_bins'}` in that of `{column}`."
+            )
+        self.applied["stimulus_bins"] = edges.tolist()
         return codes, np.arange(1, len(edges)).astype(str)
 
     def _repeats(self) -> np.ndarray:
@@ -286,73 +235,95 @@ class _Cutter:
         repeat, given = np.zeros(len(self.used), int), self._given_repeats()
         if not self.continuous:
             stimulus = _combinations([self.used, *(codes for codes, _ in self.parts.values())])
-            repeat = runs(bridged(stimulus, self.frames.rows == NO_ROW))
-            repeat[self.used] = repeat[self.used] if given is None else runs(given)
+            repeat = laps.runs(laps.bridged(stimulus, self.frames.rows == NO_ROW))
+            repeat[self.used] = repeat[self.used] if given is None else laps.runs(given)
             return repeat
         at = np.flatnonzero(self.used)
-        needs_direction = self.options.by_direction and "direction" not in self.parts
+        needs_direction = self.options.by_direction and not self.direction
         self.applied["by_direction"] = self.options.by_direction
         way = None
         if given is not None:
-            repeat[at] = numbered(given)
-            way = directions(self.position[at], repeat[at]) if needs_direction else np.ones(len(at))
-        laps = self._inferred(at) if way is None else Laps(repeat[at], way)
-        repeat[at] = laps.number
+            repeat[at] = laps.numbered(given)
+            way = np.ones(len(at))
+            way = laps.directions(self.position[at], repeat[at]) if needs_direction else way
+        found = self._inferred(at) if way is None else self._checked(at, laps.Laps(repeat[at], way))
+        repeat[at] = found.number
         if needs_direction:
-            codes, is_back = np.zeros(len(repeat), int), np.zeros(len(repeat), bool)
-            codes[at], is_back[at] = laps.direction > 0, retreats(self.position[at], laps)
-            self.parts = {"direction": (codes, np.array(["down", "up"]))} | self.parts
-            self._drop("the animal runs against the direction of its lap", is_back)
+            codes = np.zeros(len(repeat), int)
+            codes[at] = found.direction > 0
+            self.is_back[at] = laps.retreats(self.position[at], found)
+            self.parts = {"up or down": (codes, np.array(["down", "up"]))} | self.parts
         return repeat
+
+    def _checked(self, at: np.ndarray, given: laps.Laps) -> laps.Laps:
+        """The table's own laps, unless they count something longer, such as recordings."""
+        counts = laps.runs_in_lap(self.position[at], given.number)
+        what = f"frames lie in a `{self.applied['repeat_column']}` that holds several laps"
+        why = (
+            f"One runs {counts.max()} times from end to end in one direction. To find the laps "
+            f"from `{self.continuous}`, add `repeat_column: none` under `reading`."
+        )
+        limit_loss(counts > 1, self.options, self.frames.path, what, why)
+        return given
 
     def _given_repeats(self) -> np.ndarray | None:
         """The table's own count, for the frames that stay in use."""
-        named = [name for name in self.table if REPEAT.fullmatch(name) and name not in self.parts]
-        if self.options.repeat_column:
-            named = [column_name(self.options.repeat_column)]
-        if not named:
+        free = [name for name in self.table if name not in self.parts]
+        usual = [name for name in free if name in REPEATS]
+        alike = [name for name in free if LIKE_REPEAT.fullmatch(name) and name not in usual]
+        if not (column := column_for(self.table, self.options, "repeat_column", usual, alike)):
             return None
-        column = self.applied["repeat_column"] = one_of(self.table, named, "repeat_column")
+        self.applied["repeat_column"] = column
         codes, names = self.frames.labels(column)
         # A count often rests at 0 or -1 between laps, which shows in its coming back so often.
-        n_runs = np.bincount(codes[np.diff(codes, prepend=-2) != 0] + 1, minlength=len(names) + 1)[
-            1:
-        ]
+        firsts = codes[np.diff(codes, prepend=-2) != 0]
+        n_runs = np.bincount(firsts[firsts >= 0], minlength=len(names))
         is_pause = np.isin(names, ["0", "-1"]) & (n_runs > 2 * np.median(n_runs))
         self._drop(f"its `{column}` marks a pause", np.isin(codes, np.flatnonzero(is_pause)))
         self._drop(f"it has no `{column}`", codes < 0)
         return pd.factorize(codes[self.used])[0]
 
-    def _inferred(self, at: np.ndarray) -> Laps:
+    def _inferred(self, at: np.ndarray) -> laps.Laps:
         """Each movie or track has its own length, and so its own repeats."""
-        others = [
-            codes[at]
-            for name, (codes, _) in self.parts.items()
-            if name != self.continuous and not DIRECTION.fullmatch(name)
-        ]
-        kind, laps = _combinations([0 * at, *others]), np.zeros((2, len(at)), int)
-        place = f"{self.frames.path}: `{self.continuous}`"
+        own_parts = self.continuous, self.direction
+        others = [codes[at] for name, (codes, _) in self.parts.items() if name not in own_parts]
+        kind, found = _combinations([0 * at, *others]), np.zeros((2, len(at)), int)
+        is_outside = (self.parts[self.continuous or ""][0] < 0) & np.isfinite(self.position)
+        exits, place = (
+            np.append(is_outside, False)[at + 1],
+            f"{self.frames.path}: `{self.continuous}`",
+        )
         for own in pd.Series(kind).groupby(kind).indices.values():
-            laps[:, own] = infer_laps(self.position[at[own]], place)
-        return Laps(_combinations([kind, laps[0]]), laps[1])
+            found[:, own] = laps.infer_laps(self.position[at[own]], exits[own], place)
+        return laps.Laps(_combinations([kind, found[0]]), found[1])
 
     def _drop_still(self) -> None:
         if not (least := self.options.min_speed):
+            if self.options.speed_column:
+                raise InputError(f"{self.frames.path}: `speed_column` needs `min_speed`. Set it.")
             return
-        clock, named = self.frames.clock, list(filter(SPEED.fullmatch, self.table))
-        if self.options.window or len(named) > 1 or not (named or self.continuous):
+        usual = list(filter(SPEED.fullmatch, self.table))
+        alike = [] if usual else list(filter(LIKE_SPEED.fullmatch, self.table))
+        column = column_for(self.table, self.options, "speed_column", usual, alike)
+        if self.options.window or not (column or self.continuous):
             raise InputError(
-                f"{self.frames.path}: `min_speed` needs one column `speed`, or a position, and no "
-                f"`window`; the columns are {list(self.table)}. Rename one, or unset an option."
+                f"{self.frames.path}: `min_speed` needs a `speed_column` or a position, and no "
+                f"`window`; the columns are {list(self.table)}. Name one, or unset an option."
             )
-        if named:
-            speed = abs(self.frames.means(named[0]))
-            self._drop(f"it has no `{named[0]}`", np.isnan(speed))
-        else:
-            at, speed = np.flatnonzero(np.isfinite(self.position)), np.zeros(len(self.used))
-            speed[at] = speeds(self.position[at], clock.seconds(at + clock.first - clock.origin))
-        self.applied |= {"min_speed": least, "speed_from": (named or [self.continuous])[0]}
+        clock = self.frames.clock
+        frames = np.arange(clock.first, clock.stop)
+        speed = self._speed(column, frames if column else clock.seconds(frames))
+        self.applied |= {"min_speed": least, "speed_column": column}
+        self._drop(f"it has no `{column}`", np.isnan(speed))
         self._drop(f"the speed is under `min_speed`, {least:g}", speed < least)
+
+    def _speed(self, column: str | None, times: np.ndarray) -> np.ndarray:
+        """Each frame's speed, from a column or else from the position at these times."""
+        if column:
+            return abs(self.frames.placement.means(self.frames.values(column)))
+        seen, speed = np.isfinite(self.position), np.full(len(times), np.nan)
+        speed[seen] = laps.speeds(self.position[seen], times[seen])
+        return speed
 
     def _note_unvisited(self, first: np.ndarray, repeat: np.ndarray) -> None:
         """The bins that a lap lacks, among those that other laps of its kind have."""

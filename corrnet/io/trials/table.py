@@ -17,7 +17,20 @@ from corrnet.io.tables import numbers, read_table
 from corrnet.settings import Reading
 from corrnet.study import spelling
 
-# Which trials are analysed: those with a stimulus, as `stimuli` and `exclude_stimuli` choose.
+SECONDS = {"seconds": 1.0, "milliseconds": 1e-3, "microseconds": 1e-6, "minutes": 60.0}
+UNITS = {
+    **dict.fromkeys(("frame", "frames"), "frames"),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), "seconds"),
+    **dict.fromkeys(("ms", "msec", "millis", "millisecond", "milliseconds"), "milliseconds"),
+    **dict.fromkeys(("us", "μs", "microseconds"), "microseconds"),
+    **dict.fromkeys(("min", "minutes"), "minutes"),
+}
+STARTS, STOPS = ("start", "onset"), ("stop", "end", "offset")
+# Names that are only suggested in a refusal, and never read unasked.
+LIKE_STIMULUS = re.compile(r"(stim|stimulus)_id|stim|condition")
+LIKE_ONSET = re.compile(r"(.*_)?(on|onset|start)(_.*)?|time(_?stamp)?(_\w{1,2})?")
+
+ReadIntervals = Callable[[str | None], pd.DataFrame]
 
 
 class Selection(NamedTuple):
@@ -66,33 +79,15 @@ def _matching(name: str, present: Sequence[str]) -> list[str]:
     return [label for label in present if spelling(label) == spelling(name)]
 
 
-# The unit that a column's name states, as in `start_frame` or `Time Stamp (ms)`.
-
-SECONDS = {"seconds": 1.0, "milliseconds": 1e-3, "microseconds": 1e-6, "minutes": 60.0}
-WORDS = {
-    **dict.fromkeys(("frame", "frames"), "frames"),
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), "seconds"),
-    **dict.fromkeys(("ms", "msec", "millis", "millisecond", "milliseconds"), "milliseconds"),
-    **dict.fromkeys(("us", "μs", "microseconds"), "microseconds"),
-    **dict.fromkeys(("min", "minutes"), "minutes"),
-}
-
-
 def stated_unit(column: str) -> str | None:
     """The unit at the end of a column's name, if it has one."""
-    return WORDS.get(column.rpartition("_")[2])
+    return UNITS.get(column.rpartition("_")[2])
 
 
 def without_unit(column: str) -> str:
     """A column's name without its unit, and without the word `time` after another."""
     name = column.rpartition("_")[0] if stated_unit(column) else column
     return name.removesuffix("_time").removesuffix("_in")
-
-
-STIMULUS_NAMES = ("stimulus", "stim", "stimulus_id", "stim_id", "condition")
-STARTS, STOPS = ("start", "onset"), ("stop", "end", "offset")
-
-ReadIntervals = Callable[[str | None], pd.DataFrame]
 
 
 class Trials(NamedTuple):
@@ -127,9 +122,7 @@ def read_trials(
     if table.empty:
         raise InputError(f"{path}: has a header and no trials.")
     named = [one_of(table, [name], "stimulus") for name in columns_named(options.stimulus, table)]
-    named = named or [
-        one_of(table, STIMULUS_NAMES[: 1 if "stimulus" in table else None], "stimulus")
-    ]
+    named = named or [one_of(table, ["stimulus"], "stimulus", LIKE_STIMULUS)]
     stimuli = combined([table[name].to_numpy() for name in named])
     applied: dict[str, Any] = {"trials": Path(options.trials or path).name, "stimulus": named}
     if timed:  # before the times are checked, since other events need have none
@@ -156,7 +149,9 @@ def _table(source: Source, intervals: ReadIntervals | None) -> pd.DataFrame:
                 path, expected, lambda row: {*columns_named(named, row)} <= {*row}, advice=advice
             )
         expected = ["`stimulus` (or set `stimulus` to its name)"]
-        return read_table(path, expected, lambda row: bool({*STIMULUS_NAMES} & {*row}))
+        return read_table(
+            path, expected, lambda row: "stimulus" in row or any(map(LIKE_STIMULUS.fullmatch, row))
+        )
     if intervals:
         return intervals(options.trials)
     raise InputError(
@@ -176,18 +171,17 @@ def _with_times(trials: Trials, table: pd.DataFrame, options: Reading) -> Trials
         found = [name for name in table if without_unit(name) in stems]
         return [name for name in found if unit_of(name) == unit] or found or [f"{stems[0]}_seconds"]
 
-    onset = [column_name(options.onset)] if options.onset else called(STARTS, options.unit)
-    if onset == ["start_seconds"] and onset[0] not in table and table.attrs.get("unit"):
-        onset = ["start_time"]  # NWB's own name for it
-    columns = [one_of(table, onset, "onset")]
+    usual = called(STARTS, options.unit or table.attrs.get("unit"))
+    onset = [column_name(options.onset)] if options.onset else usual
+    columns = [one_of(table, onset, "onset", LIKE_ONSET)]
     if (unit := unit_of(columns[0]) or options.unit) is None or options.unit not in (None, unit):
         raise InputError(
             f"{path}: `{columns[0]}` and `unit` must say, alike, whether times are frames or "
-            "seconds (or milliseconds). Set `unit`."
+            "seconds. Set `unit`, as in `unit: frames`, `unit: seconds` or `unit: milliseconds`."
         )
     if not options.window:
         own = [name for name in _stops_of(columns[0]) if name in table]
-        columns.append(one_of(table, own or called(STOPS, unit), "window"))
+        columns.append(one_of(table, own or called(["stop"], unit), "window"))
         if unit_of(columns[1]) not in (None, unit):
             raise InputError(
                 f"{path}: `{columns[0]}` is in {unit}, and `{columns[1]}` in "
@@ -195,6 +189,7 @@ def _with_times(trials: Trials, table: pd.DataFrame, options: Reading) -> Trials
             )
     times = np.array([numbers(table, name) for name in columns])
     refuse(path, list(_time_problems(table, times, columns, unit, options.first_frame))[:10])
+    _require_one_recording(table, times[0], trials.stimuli, columns[0])
     applied: dict[str, Any] = dict(zip(("onset", "stop"), columns, strict=False))
     applied["unit"] = unit
     if unit == "frames":
@@ -213,21 +208,44 @@ def _stops_of(onset: str) -> list[str]:
     return [name for name in names if name != onset]
 
 
-def one_of(table: pd.DataFrame, names: Sequence[str], option: str) -> str:
-    """The one of these columns that the table has; `option` is how a user would name it."""
-    if len(found := [name for name in names if name in table]) != 1:
+def one_of(
+    table: pd.DataFrame, names: Sequence[str], option: str, alike: re.Pattern | None = None
+) -> str:
+    """The one of these columns that the table has; a refusal suggests those that look `alike`."""
+    if len(found := [name for name in names if name in table]) == 1:
+        return found[0]
+    suggested = (found or list(filter(alike.fullmatch, table))) if alike else []
+    lines = " or ".join(f"`{option}: {name}`" for name in suggested)
+    if option == "onset" and not (table.attrs.get("unit") or all(map(stated_unit, suggested))):
+        lines += ", with its `unit`, such as `unit: seconds`"
+    raise InputError(
+        f"{table.attrs['path']}: has the columns {list(table)}; expected just one of "
+        f"{list(found or names)}. Rename it, or set `{option}`{lines and f', as in {lines}'}."
+    )
+
+
+def _require_one_recording(
+    table: pd.DataFrame, start: np.ndarray, stimuli: np.ndarray, column: str
+) -> None:
+    """Refuse onsets that start again, unless the rows are just shuffled or sorted by stimulus."""
+    is_back = np.diff(start, prepend=start[0]) < 0
+    stretch = np.cumsum(is_back)
+    if not 0 < stretch[-1] < len(start) // 4:
+        return
+    is_shared = pd.Series(stretch).groupby(stimuli).nunique().max() > 1
+    if is_shared and (np.diff(stretch[start.argsort()]) != 0).sum() > stretch[-1]:
         raise InputError(
-            f"{table.attrs['path']}: has the columns {list(table)}; expected just one of "
-            f"{list(found or names[:4])}. Rename it, or set `{option}`."
+            f"{table.attrs['path']}, line {table.index[is_back][0]}: `{column}` starts again, as "
+            "if the table held several recordings. If so, give each its own table, or count all "
+            "from the first frame of the traces. If it is one recording, sort the rows by time."
         )
-    return found[0]
 
 
 def _time_problems(
     table: pd.DataFrame, times: np.ndarray, columns: list[str], unit: str, first_frame: int | None
 ) -> Iterator[str]:
     if unit == "frames" and first_frame is None:
-        yield "counts in frames, but from 0 or from 1? Set `first_frame`."
+        yield "counts in frames, but from 0 or from 1? Set `first_frame` to 0 or 1."
     for name, values in zip(columns, times, strict=True):
         for line in table.index[~np.isfinite(values)]:
             yield f"line {line} has no `{name}`; fill it in, or delete the line."
