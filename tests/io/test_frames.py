@@ -154,7 +154,7 @@ def test_turning_back_midway_is_left_out_and_a_glitch_is_no_lap(cut):
     up = np.r_[LAP[:30], LAP[28:14:-1], LAP[16:]]
     position = np.tile(np.r_[up, LAP[::-1]], 3)
     position[70] = 0
-    field = second_try(cut, "max_lost: 0.11", {"position": position}, **TRACK, by_direction=True)
+    field = cut({"position": position}, **TRACK, by_direction=True)
     assert (np.isfinite(field.responses[0, 0]).sum("trial") == 3).all()
     assert 3 * 11 <= listed(field, "against the direction") <= 3 * 14
 
@@ -413,6 +413,7 @@ def test_directions_from_a_named_column(count):
     ("position", "options", "message"),
     [
         (SHUTTLE / 100, {}, "one unit"),
+        (np.resize(np.r_[0:70, 70:30:-1, 30:100, 100:0:-1], 1920), {}, "against the direction"),
         (SHUTTLE, {"stimulus_range": (0, 1)}, "one unit"),
         (SHUTTLE, {"min_likelihood": 0.5}, "`min_likelihood` cannot be used"),
         (SHUTTLE, {"time_column": "clock"}, "its columns are"),
@@ -444,7 +445,7 @@ def test_check_shows_resting_in_the_end_bins(count, tmp_path):
 
 
 def test_the_recipe_for_a_track_gives_the_hippocampus_expected_responses(real_data, tmp_path):
-    """The lab saved each bin's frames, so the position is rebuilt from those; laps are not given."""
+    """The lab saved each bin's frames, so the position is rebuilt from those, with no laps."""
     raw, numbers = real_data / "hippocampus/raw", range(1, 9)
     expected = np.load(raw / "expected.npz")
     for n in numbers:

@@ -234,33 +234,47 @@ $defs:
         - type: string
         - type: 'null'
         default: null
-        description: The column of `frames` with each row's time, on the recording's clock.
+        description: 'The column of `frames` with each row''s time, on the recording''s clock. `none`
+          says
+
+          that its times are not to be used.'
         title: Time Column
       frame_column:
         anyOf:
         - type: string
         - type: 'null'
         default: null
-        description: The column of `frames` that says which frame of the recording each row belongs to.
+        description: 'The column of `frames` that says which frame of the recording each row belongs to,
+          or
+
+          `none`.'
         title: Frame Column
       direction_column:
         anyOf:
         - type: string
         - type: 'null'
         default: null
-        description: The column of `frames` with the running direction, if it is not to be found from
-          position.
+        description: 'The column of `frames` with the running direction, if it is not called `direction`.
+          With
+
+          `none`, the direction is found from the position.'
         title: Direction Column
       speed_column:
         anyOf:
         - type: string
         - type: 'null'
         default: null
-        description: The column of `frames` with the speed for `min_speed`, if it is not called `speed`.
+        description: 'The column of `frames` with the speed for `min_speed`, if it is not called `speed`.
+          With
+
+          `none`, the speed is found from the position.'
         title: Speed Column
       min_likelihood:
         title: Min Likelihood
-        description: Tracked positions that are less sure than this, as DeepLabCut states it, are missing.
+        description: 'Tracked positions that are less sure than this, as DeepLabCut states it, are missing.
+          It is
+
+          needed if any likelihood is under 0.6.'
         default: null
         anyOf:
         - maximum: 1
@@ -269,7 +283,10 @@ $defs:
         - type: 'null'
       max_lost:
         title: Max Lost
-        description: The share of a day's trials or frames that may be lost in reading. More is an error.
+        description: 'The share of a day''s trials or frames that may lie outside the recording, lack
+          a row, or
+
+          contradict their lap. More is an error.'
         default: 0.1
         maximum: 1
         minimum: 0
@@ -324,7 +341,10 @@ $defs:
         - type: string
         - type: 'null'
         default: null
-        description: The column of `frames` that counts laps, repeats or trials, if its name is unusual.
+        description: 'The column of `frames` that counts laps, repeats or trials, if its name is unusual.
+          With
+
+          `none`, they are found from the stimulus or position.'
         title: Repeat Column
       by_direction:
         default: false

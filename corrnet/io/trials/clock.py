@@ -102,7 +102,7 @@ class Clock:
         return applied
 
     def counted(self, share_lost: Callable[["Clock"], float], what: str) -> "Clock":
-        """This clock, or one that counts from the joined run's first frame: as stated, or as fits."""
+        """A clock that counts from the day's or the run's first frame, as stated or as fits."""
         run = copy(self)
         run.origin = 0
         if (stated := self.options.trials_count_from) or not self.first:
@@ -250,7 +250,7 @@ def clocks_of(traces: Traces, source: Source, trials: Trials | None = None) -> l
 
     def share_outside(clock: Clock) -> float:
         onsets = clock.onsets(trials)
-        return np.mean((onsets < frames.start) | (onsets >= frames.stop))
+        return float(np.mean((onsets < frames.start) | (onsets >= frames.stop)))
 
     origin = clocks[0].counted(share_outside, "its trials").origin
     for clock in clocks:

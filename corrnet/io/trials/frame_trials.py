@@ -70,7 +70,8 @@ class Grouping:
         self.frames, self.table, self.options = frames, frames.table, frames.options
         self.used, self.notes = frames.rows != NO_ROW, list(frames.notes)
         self.applied: dict[str, Any] = {"stimulus": columns, "unit": "frames"}
-        self.continuous, self.direction = self._continuous(columns), self._direction(columns)
+        self.continuous = self._continuous(columns)
+        self.direction = self._direction(columns)
         self.position = self.edges = np.zeros(0)
         if self.options.by_direction and self.direction:
             columns = list(dict.fromkeys([self.direction, *columns]))

@@ -87,12 +87,15 @@ def infer_laps(position: np.ndarray, exits: np.ndarray, place: str) -> Laps:
 def strays(position: np.ndarray) -> np.ndarray:
     """The frames whose position is far from both neighbours': a glitch, or part of a teleport."""
     seen = position[np.isfinite(position)]
-    length = np.ptp(_without_glitches(seen))
+    length = np.ptp(smooth := _without_glitches(seen))
     if len(np.unique(seen)) < 10 or np.median(abs(np.diff(seen))) >= END * length:
         return np.zeros(len(position), bool)  # long steps are usual here
     before, after = np.diff(position, prepend=np.nan), np.diff(position, append=np.nan)
     is_in_jump = (before * after > 0) & (abs(before + after) > JUMP * length)
-    return np.minimum(abs(before), abs(after)) > np.where(is_in_jump, IN_JUMP, END) * length
+    nearest = np.minimum(abs(before), abs(after))
+    if (abs(np.diff(smooth)) > JUMP * length).any():  # on a circular track, the two ends meet
+        nearest[nearest > (1 - RETREAT) * length] = 0
+    return nearest > np.where(is_in_jump, IN_JUMP, END) * length
 
 
 def runs_in_lap(position: np.ndarray, laps: np.ndarray) -> np.ndarray:
