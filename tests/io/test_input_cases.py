@@ -225,7 +225,7 @@ def test_frames_and_times_disagree(folder):
 def test_a_window_past_the_end_is_dropped_and_listed(folder):
     np.save(folder / "x", numbered(2))
     write_trials(folder, [10, 95, 98], ["a"])
-    field = read(folder, "x.npy", **PLAIN)
+    field = read(folder, "x.npy", max_lost=0.4, **PLAIN)
     assert field.responses[0, 0, 0].values.tolist() == [12, 97]
     assert '1, 3, "4"' in notes(field)
 

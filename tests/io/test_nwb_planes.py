@@ -186,7 +186,7 @@ def test_suite2p_default_rate_is_not_trusted(tmp_path):
         read(tmp_path, "a.nwb", variable="Fluorescence")
     assert first_responses(read(tmp_path, "a.nwb", variable="Fluorescence", rate=5))[0] == 2
     write_plain(tmp_path / "own.nwb", rate=10.0)
-    assert first_responses(read(tmp_path, "own.nwb"))[0] == 4.5
+    assert first_responses(read(tmp_path, "own.nwb", max_lost=0.4))[0] == 4.5
 
 
 def test_default_rate_is_not_trusted_after_conversion(tmp_path):

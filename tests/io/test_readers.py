@@ -33,7 +33,7 @@ def folder(tmp_path):
     [
         "stimulus,start_seconds,pupil\n45,1.5,0.25\n45,2.5,\n",
         "Session 1\n\nStimulus;Start (s);Pupil\n45,0;2,5;NA\n;;\n45;1,5;0,25\n",
-        "\ufeffStim\tOnset Time (s)\tpupil\t\r\n45\t1.5\t2.5e-1\t\r\n45.0\t 2.50\tnan\t\r\n",
+        "\ufeffStimulus\tOnset Time (s)\tpupil\t\r\n45\t1.5\t2.5e-1\t\r\n45.0\t 2.50\tnan\t\r\n",
     ],
 )
 def test_trial_tables_as_people_save_them(folder, text):

@@ -143,7 +143,7 @@ def test_the_combined_view_alone_loses_its_padding(folder):
     traces = numbered(4) + 1
     traces[2:, 84:] = 0
     write_combined(folder, traces, [1] * 4)
-    field = read(folder, "suite2p/combined", **CUT)
+    field = read(folder, "suite2p/combined", max_lost=0.2, **CUT)
     assert np.isnan(field.responses.sel(stimulus="b")[0, :, 3]).all()
     assert "only zeros" in notes(field)
 
