@@ -33,7 +33,7 @@ def folder(tmp_path):
     [
         "stimulus,start_seconds,pupil\n45,1.5,0.25\n45,2.5,\n",
         "Session 1\n\nStimulus;Start (s);Pupil\n45,0;2,5;NA\n;;\n45;1,5;0,25\n",
-        "\ufeffStim\tOnset Time (s)\tpupil\t\r\n45\t1.5\t2.5e-1\t\r\n45.0\t 2.50\tnan\t\r\n",
+        "\ufeffStimulus\tOnset Time (s)\tpupil\t\r\n45\t1.5\t2.5e-1\t\r\n45.0\t 2.50\tnan\t\r\n",
     ],
 )
 def test_trial_tables_as_people_save_them(folder, text):
@@ -77,7 +77,7 @@ def test_doubtful_trial_tables_name_the_cause(folder, text, message):
 @pytest.mark.parametrize(
     "text",
     [
-        "3,1\n1,0\n",
+        "3.0,1.0\n1,0\n",
         "day1,day3,note\n(#),(#),\n3,1,bright\n1,,\n",
         "first,second\n3,1\n1,\n",
         "# Exported: 2026-03-01\n# Source: rig\nday1,day3\n3,1\n1,\n",
@@ -299,7 +299,7 @@ def test_long_tables_with_dates_and_without_owners(tmp_path):
         write_table(tmp_path / f"{date}.csv", day=date, **rows)
     assert read(tmp_path, [f"{date}.csv" for date in dates], dates).day.values.tolist() == [1, 4]
     write_table(tmp_path / "fields.csv", mouse=["m", "n"], field="f", path=f"{dates[0]}.csv")
-    with pytest.raises(corrnet.InputError, match=r"no header with the columns.*mouse"):
+    with pytest.raises(corrnet.InputError, match=r"does not tell them apart.*`mouse`"):
         corrnet.read_study(tmp_path / "fields.csv")["m", "f"]
 
 
@@ -373,7 +373,7 @@ def test_a_track2p_table_of_a_plane_that_is_not_read_says_so(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("day", "message"), [({}, "no header with the columns.*day"), ({"day": 1}, "asks for 3")]
+    ("day", "message"), [({}, "Give it a column `day`"), ({"day": 1}, "does not tell them apart")]
 )
 def test_one_days_table_is_not_read_as_two_days(tmp_path, day, message):
     write_table(tmp_path / "long.csv", **day, neuron=[0, 1], stimulus="a", trial=1, response=2)
