@@ -65,7 +65,12 @@ def run(workflow: Path, arguments: list[str], slurm: bool, verbose: bool) -> Non
     if is_watched := is_analysing and not verbose:
         added += ["--logger", "corrnet"]
     end = arguments.index("--") if "--" in arguments else len(arguments)
-    arguments = [f"--snakefile={workflow / 'Snakefile'}", *arguments[:end], *added, *arguments[end:]]
+    arguments = [
+        f"--snakefile={workflow / 'Snakefile'}",
+        *arguments[:end],
+        *added,
+        *arguments[end:],
+    ]
     interruptions, status = _note_interruptions(ending_jobs=is_local), None
     with chdir(Path.cwd()):
         try:
@@ -129,7 +134,9 @@ def _study(options: Namespace, folder: Path) -> tuple[Settings, list[str]]:
             "your own, start with: corrnet init"
         )
     added = ["--configfile", str(found.files[0].absolute())] if found.files and not given else []
-    return settings, added + (["--config", *entries, f"fields={found.sheet}"] if found.sheet else [])
+    return settings, added + (
+        ["--config", *entries, f"fields={found.sheet}"] if found.sheet else []
+    )
 
 
 def _note_interruptions(*, ending_jobs: bool) -> list[int]:

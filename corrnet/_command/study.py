@@ -1,11 +1,11 @@
 """Which settings and sheet a command uses when it is not told."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import sys
 from corrnet.errors import InputError
 from corrnet.io.settings_file import Options, read_settings
 

@@ -15,8 +15,8 @@ from statsmodels.stats.multitest import multipletests
 
 from corrnet.analysis import histograms
 from corrnet.analysis.control_names import SUBSETS
-from corrnet.analysis.example import example
 from corrnet.analysis.design import unit_of
+from corrnet.analysis.example import example
 from corrnet.analysis.pooled_tests import by_period, curves, published_tests
 from corrnet.analysis.tests import UnitValues, animal_tests
 from corrnet.analysis.verdicts import count_verdicts, trends, verdicts

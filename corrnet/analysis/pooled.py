@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from corrnet.analysis.design import unit_of
 from corrnet._kernels.bins import bin_names
 from corrnet._seeds import generator
 from corrnet.analysis import histograms
+from corrnet.analysis.design import unit_of
 from corrnet.results.tables import Tables, combine
-from corrnet.settings import MIN_MICE, Settings
+from corrnet.settings import Settings
 from corrnet.stats.blocks import mean_of, stored_batches
 from corrnet.stats.published import by_bin, pooled_pairs
 

@@ -28,10 +28,10 @@ from corrnet.models._noise import SHARED
 from corrnet.models.catalog import load_model
 from corrnet.models.interface import Model, scenarios_of
 from corrnet.results.earlier import converted_fit, exported
+from corrnet.results.manifest import MANIFEST, Manifest, files_in, require_finished
 from corrnet.results.names import FIT_EXPORTS, FIT_TABLES
 from corrnet.results.ownership import Identity, digest, fit_origin
 from corrnet.results.tables import FORMAT_VERSION, Tables, combine, read_tables, write_tables
-from corrnet.results.manifest import MANIFEST, Manifest, files_in, require_finished
 from corrnet.settings import Settings
 from corrnet.stats.periods import period_names
 from corrnet.study import Study
@@ -103,7 +103,11 @@ class Fit:
         manifest = parent if parent and is_shared else Manifest(folder)
         origin = self.origin or {}
         manifest.require_owner(Identity(checksums=origin.get("checksums", [])), OTHER_FOLDER)
-        beside = fit_digest(Fit.read(path)) if is_shared and (path / "fit.json").is_file() and "fit/fit.json" in manifest.files else None
+        beside = (
+            fit_digest(Fit.read(path))
+            if is_shared and (path / "fit.json").is_file() and "fit/fit.json" in manifest.files
+            else None
+        )
         with manifest.drafting() as draft:
             (inner := draft / "fit" if is_shared else draft).mkdir(exist_ok=True)
             self.write(inner)
@@ -114,7 +118,9 @@ class Fit:
             for name, part in manifest.parts.items()
             if name == "report" or name.startswith("figure/figures/")
         }
-        manifest.remove([name for name, own in shown.items() if own not in (None, fit_digest(self))])
+        manifest.remove(
+            [name for name, own in shown.items() if own not in (None, fit_digest(self))]
+        )
 
     def write(self, folder: Path) -> None:
         """Write the files of `save` into an empty folder, with no record."""

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from corrnet.errors import InputError, tell
+from corrnet.errors import InputError
 from corrnet.io.output import file_name, write_csv, write_text
 from corrnet.io.tables import read_text
 from corrnet.results.correlations import (

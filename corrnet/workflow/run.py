@@ -164,7 +164,9 @@ class Run:
         surveys = [each["survey"] for each in fields_of(self.fields, rule, item)]
         return cost(rule, surveys, self.design.settings)
 
-    def call(self, rule: str, wildcards: Any, inputs: Any, outputs: Any, log: Any, needs: Any) -> None:
+    def call(
+        self, rule: str, wildcards: Any, inputs: Any, outputs: Any, log: Any, needs: Any
+    ) -> None:
         """Have a worker do a job; the arguments are Snakemake's, and `needs` its resources."""
         named = {k: list(map(str, [v] if isinstance(v, str) else v)) for k, v in inputs.items()}
         given = self.settings.model_dump(mode="json", exclude_unset=True)

@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from corrnet.workflow.graph import Graph, Job
+from corrnet.workflow.reading import Inputs
 from scipy import stats
 
 import corrnet
@@ -12,8 +14,6 @@ from corrnet.analysis.trial_classes import class_members
 from corrnet.errors import InputError
 from corrnet.settings import Settings
 from corrnet.study import DIMS, Study
-from corrnet.workflow.graph import Graph, Job
-from corrnet.workflow.reading import Inputs
 from corrnet.workflow.steps import code_keys
 
 QUICK = {"n_resamples": 4, "n_halvings": 1, "robustness": False, "progress": False}

@@ -10,13 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from corrnet.results.folder import Identity, ResultsFolder
 
 import corrnet
 from corrnet import Analysis, Fit, InputError
 from corrnet.plot import catalog
 from corrnet.report import page
 from corrnet.results import names, record
-from corrnet.results.folder import Identity, ResultsFolder
 
 DESIGN = {"fields_per_mouse": 1, "n_neurons": 12, "n_stimuli": 8, "n_trials": 6, "days": [1, 3]}
 QUICK = {"n_resamples": 4, "n_halvings": 2, "robustness": False, "progress": False}

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import xarray as xr
+from corrnet.workflow.reading import Inputs
 from exposure import EXPOSURE, scores, unequal_sets
 
 import corrnet
@@ -12,7 +13,6 @@ from corrnet.stats.exposure import exposure_values
 from corrnet.stats.inference import t_test
 from corrnet.stats.periods import interval_sets_of
 from corrnet.stats.unit import Unit
-from corrnet.workflow.reading import Inputs
 
 from helpers import EASY
 from plain_correlogram import exposure_score

@@ -13,9 +13,9 @@ from pathlib import Path
 import psutil
 import pytest
 from copies import share_compiled
+from corrnet._command.events import MARK, Watcher
 
 import corrnet
-from corrnet._command.events import MARK, Watcher
 from corrnet._command.plugins import snakemake_logger_plugin_corrnet as plugin
 from corrnet._command.study import find_study
 from corrnet.errors import InputError

@@ -18,10 +18,10 @@ from zipfile import ZipFile
 import pandas as pd
 import pytest
 from copies import share_compiled
-
-import corrnet
 from corrnet.workflow.graph import Graph, Job
 from corrnet.workflow.reading import Inputs, read_run
+
+import corrnet
 from corrnet.workflow.steps import STEPS
 
 ROOT = Path(__file__).parents[2]

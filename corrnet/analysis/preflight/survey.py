@@ -18,7 +18,7 @@ from corrnet.io.levels import level_problems, with_unified_levels
 from corrnet.settings import MIN_EXPOSURE_STIMULI, Settings
 from corrnet.stats import periods
 from corrnet.stats.exposure_sets import design_problems, stimulus_sets
-from corrnet.study import spelling, Field, Study, site_of, two_spellings, without_duplicates
+from corrnet.study import Field, Study, site_of, spelling, two_spellings, without_duplicates
 
 MIN_CLASS_TRIALS = 4  # two in each half
 MAX_LABELS = 12  # which make 78 classes of pairs
