@@ -30,7 +30,17 @@ from corrnet.io.trials.table import read_trials
 from corrnet.study import MAX_VALUES
 
 OF_TRIALS = {"days", "trials", "stimulus", "covariates"}
-OF_TIME = {"rate", "times", "unit", "window", "baseline", "window_unit", "time_course", "dff"}
+OF_TIME = {
+    "rate",
+    "times",
+    "times_column",
+    "unit",
+    "window",
+    "baseline",
+    "window_unit",
+    "time_course",
+    "dff",
+}
 Layer = tuple[float | None, int, slice | np.ndarray]  # a day, its place on the axis, its trials
 
 
@@ -137,15 +147,6 @@ def window_means(
     return sums.reshape(*sums.shape[:3], -1), totals / np.maximum(counts, 1)
 
 
-<<<<<<< ours
-=======
-OF_TRIALS = {"days", "trials", "stimulus", "covariates"}
-OF_TIME = {"rate", "times", "unit", "window", "baseline", "window_unit", "time_course", "dff"}
-OF_TIME |= {"times_column"}
-Layer = tuple[float | None, int, slice | np.ndarray]  # a day, its place on the axis, its trials
-
-
->>>>>>> theirs
 def _read(source: Source) -> Iterator[Day]:
     from corrnet.io.trials.cutting import corrected, neuropil_share  # slow to import
 
