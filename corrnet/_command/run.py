@@ -71,17 +71,16 @@ def run(workflow: Path, arguments: list[str], slurm: bool, verbose: bool) -> Non
         *added,
         *arguments[end:],
     ]
-    interruptions, status = _note_interruptions(ending_jobs=is_local), None
-    with chdir(Path.cwd()):
-        try:
-            cli.main(arguments)
-        except SystemExit as ending:
-            status = ending.code
+    interruptions, is_done = _note_interruptions(ending_jobs=is_local), False
+    with redirect_stderr(io.StringIO()):  # it would name the profiles
+        parser, parsed = cli.parse_args(arguments)
+    with chdir(Path.cwd()), suppress(SystemExit, KeyboardInterrupt):  # a refusal has said why
+        is_done = cli.args_to_api(parsed, parser)
     PROGRESS.line.close()
     if interruptions:
         say(f"corrnet: {INTERRUPTED}")
         raise SystemExit(130)
-    if status:
+    if not is_done:
         raise SystemExit(PROGRESS.failure() or 1)
     if is_watched and not PROGRESS.started:
         say("Nothing had to be done: the results are up to date.")

@@ -132,7 +132,7 @@ class Analysis:
             kept = {"analysis", "power", *_still_current(manifest, self)}
             manifest.mark_unfinished()
             manifest.claim(study)
-            if EARLIER in manifest.parts:  # they stay together, so that they still open
+            if EARLIER in manifest.parts.keys() - kept:  # together, so that they still open
                 manifest.set_aside(manifest.parts[EARLIER]["files"])
             manifest.put(draft, "analysis", files)
         manifest.remove(manifest.parts.keys() - kept)

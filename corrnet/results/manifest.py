@@ -36,6 +36,9 @@ Part = dict[str, Any]
 class Manifest:
     """A results folder as its manifest describes it. Several processes may change it at once."""
 
+    parts: dict[str, Part]
+    study: Identity
+
     def __init__(self, root: str | Path) -> None:
         self.root = Path(root)
         self._read()
@@ -158,7 +161,7 @@ class Manifest:
         vars(self).pop("_by_spelling", None)
         if not (path := self.root / MANIFEST).is_file():
             earlier = {name: list[str]() for name in _earlier_files(self.root)}
-            self.parts: dict[str, Part] = {EARLIER: {"files": earlier}} if earlier else {}
+            self.parts = {EARLIER: {"files": earlier}} if earlier else {}
             self.study = stored_identity(self.root)
             return
         try:
@@ -183,7 +186,6 @@ class Manifest:
     def _changing(self) -> Iterator[None]:
         with naming_locked(self.root), FileLock(self.root / ".corrnet-lock"):
             self._read()
-            self._write() if not (self.root / MANIFEST).exists() else None
             yield
             self._write()
 

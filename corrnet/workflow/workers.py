@@ -15,6 +15,7 @@ import threading
 import time
 import traceback
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -102,7 +103,7 @@ def serve() -> None:
     os.dup2(2, 1)
     _end_with(int(sys.argv[1]))
     if sys.platform != "win32":  # a killed worker's children would keep the run from ending
-        os.register_at_fork(after_in_child=lambda own=os.getpid(): _end_with(own))  # type: ignore[misc]
+        os.register_at_fork(after_in_child=partial(_end_with, os.getpid()))
     # Importing makes many objects and no garbage; scanning them would take a fifth of a short job.
     gc.set_threshold(500_000)
     from h5py import h5f

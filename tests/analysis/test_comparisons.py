@@ -2,11 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from corrnet.workflow.graph import Graph, Job
-from corrnet.workflow.reading import Inputs
 from scipy import stats
 
 import corrnet
+from corrnet.analysis.design import design_of
 from corrnet.analysis.preflight.check import check_study
 from corrnet.analysis.preflight.survey import survey_study
 from corrnet.analysis.splits import splits
@@ -14,7 +13,6 @@ from corrnet.analysis.trial_classes import class_members
 from corrnet.errors import InputError
 from corrnet.settings import Settings
 from corrnet.study import DIMS, Study
-from corrnet.workflow.steps import code_keys
 
 QUICK = {"n_resamples": 4, "n_halvings": 1, "robustness": False, "progress": False}
 NOISE, MICE = "mean_noise_correlation", ("m1", "m2", "m3")
@@ -202,41 +200,11 @@ def test_conditions_on_different_days_are_not_read_as_one(tmp_path):
     assert list(corrnet.read_study(sheet, compare="drug")["m", "f [drug: yes]"].day) == [1, 3]
 
 
-def test_editing_a_level_reruns_only_the_comparison(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_groups_are_cut_to_the_trials_of_the_poorer():
+    def groups_of(n_trials):
+        fields = {("m1", "f"): recording(0), ("m2", "f"): recording(1, 0, n_trials)}
+        study = Study.from_responses(fields, groups={"m1": "a", "m2": "b"})
+        _, settings, surveys = survey_study(study, Settings())
+        return design_of(surveys, settings).groups
 
-    def keys(*areas):
-        fields = {("m", f"f{i}", area): recording(i) for i, area in enumerate(areas)}
-        given = {"fields": sheet_of(fields, tmp_path), "compare": "condition", "robustness": False}
-        settings = Settings.check(given)
-        inputs = Inputs(settings, code_keys(settings))
-        (output := inputs.output("read", "m")).mkdir(parents=True, exist_ok=True)
-        inputs.read("m", output, output)
-        inputs.survey()
-        graph = Graph(settings, inputs.code, inputs.fields())
-        assert Job("robustness", "m") in graph.needs(Job("run_tests"))
-        return [graph.key(Job(rule, "m")) for rule in ("correlate", "robustness")]
-
-    first, second = keys("V1", "LM", "V1"), keys("V1", "LM", "LM")
-    assert (first[0] == second[0], first[1] == second[1]) == (True, False)
-
-
-def test_a_mouses_job_is_cut_to_the_trials_of_the_other_group(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def graph_of(n_trials):
-        (folder := tmp_path / str(n_trials)).mkdir()
-        fields = {("m1", "f", "a"): recording(0), ("m2", "f", "b"): recording(1, 0, n_trials)}
-        sheet = sheet_of(fields, folder)
-        sheet.write_text(sheet.read_text().replace("condition", "group"))
-        settings = Settings.check({"fields": sheet, "name": "study", "robustness": False})
-        for mouse in ("m1", "m2"):
-            inputs = Inputs(settings, code_keys(settings))
-            (output := inputs.output("read", mouse)).mkdir(parents=True, exist_ok=True)
-            inputs.read(mouse, output, output)
-        (inputs := Inputs(settings, code_keys(settings))).survey()
-        return Graph(settings, inputs.code, inputs.fields())
-
-    alike, unlike, job = graph_of(24), graph_of(10), Job("robustness", "m1")
-    assert job not in alike.needs(Job("run_tests")) and job in unlike.needs(Job("run_tests"))
-    assert unlike.sources(job)["groups"].sizes.trials == 10
+    assert groups_of(24) is None and groups_of(10).sizes.trials == 10

@@ -112,7 +112,7 @@ def test_a_cancelled_job_is_retried_with_more_memory_and_time(run):
 
 
 def test_a_mouse_takes_four_submissions(run):
-    pooled_steps = 6  # the pairs twice, the tests, the model, the ranking and the report
+    pooled_steps = 7  # the pairs twice, the tests, the model, the ranking, the figures, the report
     assert len(submitted("completed")) == 3 * 4 + pooled_steps
 
 

@@ -22,7 +22,7 @@ from corrnet.papers.folder import write_paper
 from corrnet.results.tables import combine, read_tables, write_tables
 from corrnet.settings import EDGES, Settings
 from corrnet.study import DIMS
-from corrnet.workflow.steps import relevant
+from corrnet.workflow.keys import relevant
 
 import reference
 from helpers import EASY, one

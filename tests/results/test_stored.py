@@ -109,7 +109,10 @@ def test_settings_that_came_later_keep_what_was_done_without_them(folders):
 def test_a_current_analysis_goes_with_an_earlier_fit(folders, tmp_path):
     small_analysis().save(tmp_path / "saved")
     loaded, fit = corrnet.Analysis.load(tmp_path / "saved"), opened(folders["0.3.0"])[1]
-    page = page_of(with_fit(loaded, fit), tmp_path)
+    with pytest.raises(corrnet.InputError, match="another verdict"):
+        with_fit(loaded, fit)
+    tables = loaded.tables | {f"fit_{name}": table for name, table in fit.tables.items()}
+    page = page_of(replace(loaded, tables=tables), tmp_path)
     assert "The stored conclusion is “plasticity”" in page and FIT_AGAIN in page
     assert "<h3>Verdict</h3>" in page and "<h3>Circuit models</h3>" not in page
     assert ANALYSE_AGAIN not in page and "fading disturbance" not in page

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import xarray as xr
-from corrnet.workflow.reading import Inputs
 from exposure import EXPOSURE, scores, unequal_sets
 
 import corrnet
@@ -13,6 +12,7 @@ from corrnet.stats.exposure import exposure_values
 from corrnet.stats.inference import t_test
 from corrnet.stats.periods import interval_sets_of
 from corrnet.stats.unit import Unit
+from corrnet.workflow.recordings import Recordings
 
 from helpers import EASY
 from plain_correlogram import exposure_score
@@ -99,7 +99,7 @@ def test_the_simulation_changes_only_after_the_first_day_and_only_under_a_pull()
 
 def test_the_workflow_simulates_what_the_setting_names():
     design = {"n_mice": 1, "fields_per_mouse": 1, "n_neurons": 9}
-    [[row]] = Inputs(Settings.check({"exposure": EXPOSURE, "synthetic": design}), "").mice.values()
+    [[row]] = Recordings(Settings.check({"exposure": EXPOSURE, "synthetic": design})).mice.values()
     expected = synthetic.study(exposure=EXPOSURE, **design).fields[0].load()
     assert synthetic.from_row(row).load().equals(expected)
 

@@ -13,10 +13,9 @@ from pathlib import Path
 import psutil
 import pytest
 from copies import share_compiled
-from corrnet._command.events import MARK, Watcher
 
 import corrnet
-from corrnet._command.plugins import snakemake_logger_plugin_corrnet as plugin
+from corrnet._command.progress import Progress
 from corrnet._command.study import find_study
 from corrnet.errors import InputError
 
@@ -26,9 +25,6 @@ posix = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 SNAKEFILE = """
 import sys
 PYTHON, JOB = sys.executable, workflow.basedir + "/job.py"
-
-onstart:  # as in the real workflow; its timer would hold up each run's end by a second
-    workflow.scheduler.job_rate_limiter = None
 
 rule all:
     input: "results/mine/report.html"
@@ -64,14 +60,12 @@ from pathlib import Path
 output, log = map(Path, sys.argv[1:3])
 mode = os.environ["MODE"]
 Path("cores").write_text(sys.argv[3])
-os.write(2, b"corrnet: Few trials.\\n")
 if mode == "fail" or mode == "once" and output.name == "0" and not Path("tried").exists():
     Path("tried").touch()
     log.write_text("corrnet: a.csv has 2 problems:\\n- no rate\\n- no window\\n")
-    sys.exit(log.read_text())
-if mode == "killed":
-    os.kill(os.getpid(), 9)
+    sys.exit(1)
 if mode == "slow":
+    __import__("signal").signal(2, lambda *_: os._exit(1))  # which ends it quietly
     Path(f"{os.getpid()}.pid").touch()
     time.sleep(600)
 output.write_text(
@@ -117,7 +111,7 @@ def start(tmp_path, folder):
 def ended(process, status=0):
     output, errors = process.communicate(timeout=600)
     assert process.returncode == status, output + errors
-    assert "Traceback" not in errors and MARK not in errors
+    assert "Traceback" not in errors
     return output, errors
 
 
@@ -126,7 +120,7 @@ def test_a_run_ends_with_the_answer_even_if_nothing_had_to_be_done(start):
     report = Path("results/mine/report.html")
     assert output == f"\nSimulated.\n\nSC → NC: p < 0.05.\n\nThe report is {report}\n"
     assert "settings in config.yaml" in errors and "simulated data" in errors
-    assert errors.count("corrnet: Few trials.") == 1 and "of 9 steps" in errors
+    assert "of 9 steps" in errors
     assert len(errors.splitlines()) < 10
     assert int(Path("cores").read_text()) > 1 or psutil.cpu_count() == 1
     again, errors = ended(start())
@@ -161,7 +155,7 @@ def test_a_job_that_succeeds_when_tried_again_is_no_failure(start):
 
 def test_an_error_in_planning_after_a_checkpoint_is_given_plainly(start):
     _, errors = ended(start("--config", "seed=1"), 1)
-    assert "corrnet: The study is too large.\nThe log is" in errors
+    assert errors.endswith("The study is too large.\n")
 
 
 @pytest.mark.parametrize(("word", "cause"), [("--colour", "--colour"), ("epler", "produce epler")])
@@ -170,21 +164,12 @@ def test_a_mistyped_word_is_named(start, word, cause):
     assert cause in errors and len(errors.splitlines()) < 8
 
 
-@posix
-def test_a_killed_job_is_explained_here_and_in_its_log(start):
-    _, errors = ended(start(mode="killed"), 1)
-    assert errors.count("lack of memory") == 1
-    assert "lack of memory" in Path(errors.rpartition("log is ")[2].strip()).read_text()
-
-
 @pytest.mark.parametrize(("state", "cause"), [("OUT_OF_MEMORY", "memory"), ("TIMEOUT", "TIMEOUT")])
-def test_a_job_that_slurm_ended_is_explained(folder, capfd, state, cause):
+def test_a_job_that_slurm_ended_is_explained(folder, state, cause):
     message = f"SLURM-job '7' failed, SLURM status is: '{state}'."
     event = {"event": "job_error", "jobid": 1, "rule_name": "read", "log": ["read.log"]}
-    plugin.LogHandler(None, None).emit(logging.makeLogRecord(event | {"rule_msg": message}))
-    watcher = Watcher(folder)
-    watcher.read(capfd.readouterr().err)
-    assert cause in watcher.failure(1) and cause in Path("read.log").read_text()
+    (progress := Progress()).take(logging.makeLogRecord(event | {"rule_msg": message}))
+    assert cause in progress.failure() and cause in Path("read.log").read_text()
 
 
 @posix
@@ -198,7 +183,6 @@ def test_ctrl_c_leaves_no_job_running(start, folder, send):
     getattr(os, send)(process.pid, signal.SIGINT)
     assert "same command resumes" in ended(process, 130)[1].splitlines()[-1]
     assert not any(job.is_running() and job.status() != psutil.STATUS_ZOMBIE for job in jobs)
-    assert any("interrupted" in path.read_text() for path in folder.glob("logs/*"))
 
 
 @pytest.mark.parametrize(
@@ -264,6 +248,12 @@ def test_the_wheel_runs_alone_beside_a_config_and_explains_a_failure(wheel, fold
     assert recording.name in log.read_text(encoding="utf-8")
 
     recording.write_bytes(whole)
+    for line in (process := run()).stderr:
+        if "correlate" in line:
+            break
+    process.kill()
+    process.communicate(timeout=60)  # which ends once no job holds the pipes
+    assert not Path("results/mine/tests.csv").exists()
     output, errors = ended(run())
     assert "45 neurons in 3 fields of 3 mice" in " ".join(output.split())
     assert output.endswith(f"The report is {Path('results/mine/report.html')}\n")

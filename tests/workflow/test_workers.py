@@ -12,7 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from corrnet.workflow.workers import Workers
+from corrnet import InputError
+from corrnet.workflow.workers import Job, Workers
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="forks, or reads the peak memory")
 
@@ -21,38 +22,36 @@ JOBS = """
 import json, os, sys, time
 from pathlib import Path
 
-if "corrnet.workflow" in sys.orig_argv:
+if "w.serve()" in " ".join(sys.orig_argv):
     import h5py
-    from corrnet.workflow import jobs, worker
+    from corrnet.workflow import steps
 
     kept = []
 
-    def run(job, study, output, draft, threads):
+    def do(job):
         print("Some output, with no end of line", sys.stdin.read(), end="")
-        pids = [os.getpid()]
-        if "fork" in job.item:
-            worker.SECONDS_TO_END = 0.2
+        pids, [item] = [os.getpid()], job.item
+        if "fork" in item:
             pids.append(os.fork() or time.sleep(600))
-        Path(job.item + ".draft").write_text(json.dumps(pids))
-        Path(job.item + ".draft").replace(job.item)
-        assert os.environ["OPENBLAS_NUM_THREADS"] == "1" and job.item != "fail"
-        if job.item.startswith("slow"):
+        Path(item + ".draft").write_text(json.dumps(pids))
+        Path(item + ".draft").replace(item)
+        assert os.environ["OPENBLAS_NUM_THREADS"] == "1" and item != "fail"
+        if item.startswith("slow"):
             time.sleep(600)
-        if job.item.startswith("killed"):
+        if item.startswith("killed"):
             os.kill(os.getpid(), 9)
-        if job.item == "crash":
+        if item == "crash":
             os._exit(3)
-        if job.item == "open":
+        if item == "open":
             kept.append(h5py.File("open.h5", "w"))
-        if job.item.isdecimal():
-            b"1" * (int(job.item) * 2**20)
+        if item.isdecimal():
+            b"1" * (int(item) * 2**20)
 
-    jobs._run, jobs.read_run, jobs.Inputs = run, lambda _: (), lambda: None
+    steps.do = do
 """
 OWNER = """
-from pathlib import Path
-from corrnet.workflow.workers import Workers
-Workers(Path(), 1e4).run("read/slow-fork/key", "log", 1, 1, ".")
+from corrnet.workflow.workers import Job, Workers
+Workers(1e4).run(Job("read", ["slow-fork"], {}, [], "log", ".", {}, 1), 1, ".")
 """
 
 
@@ -64,14 +63,14 @@ def workers(tmp_path, monkeypatch):
     monkeypatch.chdir(folder)
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(folder), str(Path(__file__).parents[2])]))
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
-    workers = Workers(folder, 10_000)
+    workers = Workers(10_000)
     yield workers
     workers.close()
 
 
 def run(workers, item, rule="read", megabytes=500):
     """The process that did the job."""
-    workers.run(f"steps/{rule}/{item}/key", f"{item}.log", 1, megabytes, ".")
+    workers.run(Job(rule, [item], {}, [], f"{item}.log", ".", {}, 1), megabytes, ".")
     return processes(item)[0]
 
 
@@ -82,7 +81,7 @@ def processes(item):
 
 
 def failure(workers, item):
-    with pytest.raises(subprocess.CalledProcessError):
+    with pytest.raises(InputError):
         run(workers, item)
     return Path(f"{item}.log").read_text().splitlines()[-1]
 

@@ -97,7 +97,11 @@ rule run_tests:
         survey=SURVEY,
         key=key("run_tests"),
     output:
-        report(expand(f"{RESULTS}/{{table}}.csv", table=EXPORTS), caption="../report/table.rst", category="Tables"),
+        report(
+            expand(f"{RESULTS}/{{table}}.csv", table=EXPORTS),
+            caption="../report/table.rst",
+            category="Tables",
+        ),
         f"{RESULTS}/provenance.json",
         f"{RESULTS}/analysis.json",
     log:

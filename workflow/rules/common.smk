@@ -27,10 +27,10 @@ wildcard_constraints:
     figure="(?!claims)[^/]+",
 
 
-def after(checkpoint, **wildcards):
+def after(step, **wildcards):
     """Put off the calling function until a checkpoint has run. In a cluster's job, it has."""
     if workflow.is_main_process:
-        checkpoint.get(**wildcards)
+        step.get(**wildcards)
 
 
 def mice():
@@ -46,15 +46,15 @@ def design():
         return run.design
 
 
-def key(rule, *results):
+def key(name, *results):
     """The input that changes whenever the settings, code or recordings behind a job do."""
 
     def key_file(wildcards):
-        if rule not in DEPOSIT_STATES:
-            mice() if rule in ("read", "survey") else design()
+        if name not in DEPOSIT_STATES:
+            mice() if name in ("read", "survey") else design()
         with plain_errors():
-            run.guard([name.format(**wildcards) for name in results])
-            return run.key_file(rule, *item_of(wildcards))
+            run.guard([path.format(**wildcards) for path in results])
+            return run.key_file(name, *item_of(wildcards))
 
     return key_file
 
@@ -86,7 +86,9 @@ def field_summaries(wildcards):
 
 def drawn_in(folder):
     """Where the figures of a folder of the results are drawn."""
-    return f"{STEPS}/" + ("draw" if folder == "figures" else f"paper/{folder[7:].replace('-', '/')}")
+    return f"{STEPS}/" + (
+        "draw" if folder == "figures" else f"paper/{folder[7:].replace('-', '/')}"
+    )
 
 
 def drawn(wildcards):

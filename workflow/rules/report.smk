@@ -23,7 +23,11 @@ rule figure:
         drawn=drawn,
         key=key("figure", *expand("{{folder}}/{{figure}}{suffix}", suffix=SUFFIXES)),
     output:
-        report(f"{RESULTS}/{{folder}}/{{figure}}.png", caption="../report/figure.rst", category="Report and figures"),
+        report(
+            f"{RESULTS}/{{folder}}/{{figure}}.png",
+            caption="../report/figure.rst",
+            category="Report and figures",
+        ),
         f"{RESULTS}/{{folder}}/{{figure}}.pdf",
         f"{RESULTS}/{{folder}}/{{figure}}.csv",
     log:
@@ -45,7 +49,9 @@ rule report:
         figures=figures("figures"),
         key=key("report"),
     output:
-        report(f"{RESULTS}/report.html", caption="../report/figure.rst", category="Report and figures"),
+        report(
+            f"{RESULTS}/report.html", caption="../report/figure.rst", category="Report and figures"
+        ),
     log:
         f"{LOGS}/report.log",
     resources:
