@@ -89,9 +89,14 @@ def test_a_stimulus_twice_in_a_row_needs_a_count_of_trials(cut):
     assert_means(field, stimulus, trial)
 
 
-def test_a_dropped_row_does_not_split_a_trial(cut):
-    table = pd.DataFrame({"frame": np.arange(100), "stimulus": BLOCKS}).drop([7, 36, 37])
-    assert_means(cut(table, 100), BLOCKS, np.arange(100) // 5, np.isin(np.arange(100), table.frame))
+def test_a_dropped_row_within_a_stimulus_needs_a_count_of_trials(cut):
+    frame = np.arange(100)
+    table = pd.DataFrame({"frame": frame, "stimulus": BLOCKS})
+    assert_means(cut(table.drop([2, 9]), 100), BLOCKS, frame // 5, frame != 9)
+    with pytest.raises(corrnet.InputError, match=r"line 9: .*one trial or two"):
+        cut(table.drop([7, 36, 37]), 100)
+    field = cut(table.assign(trial=frame // 10).drop([7, 36, 37]), 100)
+    assert_means(field, BLOCKS, frame // 5, ~np.isin(frame, [7, 36, 37]))
 
 
 def test_a_lap_count_that_rests_at_zero(cut):

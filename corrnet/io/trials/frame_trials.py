@@ -31,6 +31,7 @@ LIKE_DIRECTION = re.compile(r"(\w+_)?dir(ection)?")
 
 MOST_VALUES = 100  # a position with more has not been binned
 MOST_DIRECTIONS = 4  # a column with more labels holds angles or speeds
+DROPPED = 2  # so few frames with no row could lie within a trial
 
 
 def may_be_stimulus(name: str) -> bool:
@@ -236,8 +237,10 @@ class Grouping:
         repeat, given = np.zeros(len(self.used), int), self._given_repeats()
         if not self.continuous:
             stimulus = _combinations([self.used, *(codes for codes, _ in self.parts.values())])
-            repeat = laps.runs(laps.bridged(stimulus, self.frames.rows == NO_ROW))
-            repeat[self.used] = repeat[self.used] if given is None else laps.runs(given)
+            if given is None:
+                self._refuse_split(stimulus)
+                return laps.runs(stimulus)
+            repeat[self.used] = laps.runs(given)
             return repeat
         at = np.flatnonzero(self.used)
         needs_direction = self.options.by_direction and not self.direction
@@ -338,6 +341,17 @@ class Grouping:
             ids = "; ".join(map(str, first[starts][lacking > 0]))
             reason = "a bin has no frame in a lap or repeat (the first frames of those laps)"
             self.notes.append(Note("trial", reason, int(lacking.sum()), int(expected.sum()), ids))
+
+    def _refuse_split(self, stimulus: np.ndarray) -> None:
+        """A row that the log dropped would make two trials of one."""
+        at = np.flatnonzero(self.frames.rows != NO_ROW)
+        n_missing, is_same = np.diff(at) - 1, (np.diff(stimulus[at]) == 0) & self.used[at[1:]]
+        if len(after := at[1:][is_same & (n_missing > 0) & (n_missing <= DROPPED)]):
+            raise InputError(
+                f"{self.frames.path}, line {self.table.index[self.frames.rows[after[0]]]}: the "
+                "frame before has no row, and the stimulus stays the same, so this could be one "
+                "trial or two. Add a column `trial` that counts them."
+            )
 
     def _refuse_merged(
         self, stimuli: np.ndarray, start: np.ndarray, stop: np.ndarray, lines: np.ndarray

@@ -14,7 +14,6 @@ JUMP = 0.5  # a longer step is a return to the start
 RETREAT = 0.1  # going back by less is jitter
 IN_JUMP = 0.05  # a frame this far from both ends of a jump was interpolated across it
 
-DROPPED = 2  # frames in a row that a log may miss within a trial
 SPEED_SECONDS = 0.25  # speed is the distance over this time, since tracking is noisy
 
 
@@ -34,18 +33,6 @@ def runs(codes: np.ndarray) -> np.ndarray:
     [0, 0, 1, 2]
     """
     return np.cumsum(np.diff(codes, prepend=codes[:1]) != 0)
-
-
-def bridged(codes: np.ndarray, is_unknown: np.ndarray) -> np.ndarray:
-    """The codes carried over the frames that a log dropped, so that no trial counts as two."""
-    gaps = np.flatnonzero(np.diff(is_unknown, prepend=False, append=False)).reshape(-1, 2)
-    gaps = gaps[(gaps[:, 0] > 0) & (gaps[:, 1] < len(codes)) & (gaps[:, 1] - gaps[:, 0] <= DROPPED)]
-    is_within = codes[gaps[:, 0] - 1] == codes[gaps[:, 1]]
-    codes = codes.copy()
-    # Gaps that often lie between two stimuli are the pauses between trials.
-    for first, stop in gaps[is_within] if is_within.sum() > 0.6 * len(gaps) else ():
-        codes[first:stop] = codes[stop]
-    return codes
 
 
 def numbered(codes: np.ndarray) -> np.ndarray:
