@@ -128,6 +128,15 @@ def test_two_movies_in_bins(cut):
     assert_means(field, names, np.cumsum(frame == 0), movie != "")
 
 
+def test_the_last_of_several_named_columns_is_binned(cut):
+    lap = np.arange(200) // 50
+    columns = {"x": np.tile(LAP, 4), "room": lap // 2}
+    with pytest.raises(corrnet.InputError, match=r"`stimulus: \[room, x\]`"):
+        cut(columns, stimulus=["x", "room"], **TRACK)
+    names = [f"{room}/{place}" for room, place in zip(lap // 2, bins(columns["x"]), strict=True)]
+    assert_means(cut(columns, stimulus=["room", "x"], **TRACK), names, lap)
+
+
 @pytest.mark.parametrize("way", [1, -1])
 def test_a_circular_track_with_jitter_gaps_and_rests(cut, rng, way):
     speed = np.resize(np.repeat([1.5, 0, 1.5], 23), 900)

@@ -175,8 +175,13 @@ class Grouping:
     def _continuous(self, columns: list[str]) -> str | None:
         """The column that is binned, or whose whole numbers are bins already."""
         if self.options.stimulus_bins:
-            named = list(filter(CONTINUOUS.fullmatch, columns))
-            return max(named or columns, key=lambda name: self.table[name].nunique())
+            named = list(filter(CONTINUOUS.fullmatch, columns)) or columns
+            finest = max(named, key=lambda name: self.table[name].nunique())
+            if finest != named[-1]:
+                line = ", ".join(sorted(columns, key=lambda name: name == finest))
+                question = f"`{named[-1]}` comes last, so would be binned. Is `{finest}` meant?"
+                raise ask(self.table, question, {"it is": f"`stimulus: [{line}]`"})
+            return finest
         named = list(filter(LIKE_CONTINUOUS.fullmatch, columns))
         for option in "stimulus_range", "by_direction":
             if getattr(self.options, option) and (option == "stimulus_range" or not named):
