@@ -39,8 +39,7 @@ def words(yes, no):
         {"Accepted": 1 * GOOD, "Rejected": 1 * ~GOOD},
         {"Rejected": ~GOOD},
         {"cell_status": words("Accepted", "rejected")},
-        {"Status": words("good", "bad")},
-        {"accepted": words("True", "False"), "status": words("imaged", "imaged")},
+        {"accepted": words("True", "False")},
         {"exclusion_labels": [[] if good else ["motion_border", "small"] for good in GOOD]},
         {"exclusion_labels": words("", "duplicate")},
         {"keep": GOOD, "accepted": NONE, "rejected": NONE},
@@ -75,6 +74,13 @@ def test_rois_that_nobody_judged_are_kept(tmp_path, columns):
 def test_unknown_verdicts_are_refused(tmp_path, values):
     write(tmp_path / "a.nwb", iscell=values)
     with pytest.raises(corrnet.InputError, match="`iscell`, which says whether an ROI is a cell"):
+        read(tmp_path, "a.nwb")
+
+
+@pytest.mark.parametrize("name", ["Status", "is_valid", "excluded"])
+def test_a_column_that_only_looks_like_a_verdict_is_refused(tmp_path, name):
+    write(tmp_path / "a.nwb", **{name: GOOD})
+    with pytest.raises(corrnet.InputError, match=f"`{name}` may say which ROIs are cells"):
         read(tmp_path, "a.nwb")
 
 

@@ -21,24 +21,14 @@ TILE_BYTES = 2**23
 MAX_COVER = 1 / 3  # of the image; a fuller mask, as from ICA, has its mean at the image's centre
 MAX_MASK_VALUES = 2**34  # 16,000 image masks of 1,024 x 1,024 pixels
 # Names are in lower case without punctuation. A tool's own verdict comes before later ones.
-ACCEPTING = (
-    *("iscell", "keep", "isaccepted", "validroi", "isvalid", "valid", "accepted", "accept"),
-    *("cellstatus", "roistatus", "status", "curation"),
-)
-REJECTING = ("rejected", "isrejected", "reject", "excluded", "isexcluded", "exclude")
+ACCEPTING = ("iscell", "keep", "isaccepted", "validroi", "accepted", "cellstatus")
+REJECTING = ("rejected", "isrejected")
 EXCLUSION_LABELS = "exclusionlabels"
-GENERAL = ("status", "curation")  # these could be about something else
+# Names that cause a refusal, and are never read.
+LIKE_VERDICT = re.compile(r"(is)?valid|accept|reject|exclude|(is)?excluded|(roi)?status|curation")
 YES, NO, UNDECIDED = 1, -1, 0
-ANSWERS = {
-    **dict.fromkeys(("1", "true", "yes", "y"), YES),
-    **dict.fromkeys(("0", "-1", "false", "no", "n"), NO),
-    **dict.fromkeys(("", "undecided", "unknown", "unlabeled", "unlabelled"), UNDECIDED),
-}
-STATUSES = {
-    **dict.fromkeys(("accepted", "accept", "good", "cell", "valid", "keep"), YES),
-    **dict.fromkeys(("rejected", "reject", "bad", "not cell", "not a cell", "noncell"), NO),
-    **dict.fromkeys(("non-cell", "invalid", "noise", "excluded", "discard"), NO),
-}
+ANSWERS = {"1": YES, "true": YES, "0": NO, "false": NO, "": UNDECIDED}
+STATUSES = {"accepted": YES, "rejected": NO, "undecided": UNDECIDED}
 MAX_FRAMES = 10**8  # more than a day at 1,000 Hz
 
 
@@ -252,6 +242,12 @@ class Curation(NamedTuple):
 def curation_of(table: h5py.Group) -> Curation:
     """The verdicts in a table of ROIs. A row that no column rejects is a cell."""
     keys = {name: column_name(name).replace("_", "") for name in column_names(table)}
+    path = table.file.filename
+    if alike := [name for name in keys if LIKE_VERDICT.fullmatch(keys[name])]:
+        raise InputError(
+            f"{path}: the ROI table's `{alike[0]}` may say which ROIs are cells. If so, rename it "
+            f"`accepted` or `rejected`, with 1 or 0 in each row; if not, `note_{alike[0]}`."
+        )
     votes, used, probability = dict[str, np.ndarray](), [], None
     for key in (*ACCEPTING, *REJECTING, EXCLUSION_LABELS):
         for name in (name for name in keys if keys[name] == key):
@@ -259,9 +255,8 @@ def curation_of(table: h5py.Group) -> Curation:
                 values, probability = table[name][:].reshape(-1, 2).T
             else:
                 values = column(table, name)
-            if (own := _votes(values, key, f"{table.file.filename}: `{name}`")) is not None:
-                votes[name if key in votes else key] = own
-                used.append(name)
+            votes[name if key in votes else key] = _votes(values, key, f"{path}: `{name}`")
+            used.append(name)
     _join_lists(votes)
     every = np.array([*votes.values()] or [np.full(len(table["id"]), YES)])
     accepted, rejected = every[0] != NO, (every == NO).any(axis=0)
@@ -270,14 +265,12 @@ def curation_of(table: h5py.Group) -> Curation:
     )
 
 
-def _votes(values: np.ndarray | None, key: str, where: str) -> np.ndarray | None:
+def _votes(values: np.ndarray | None, key: str, where: str) -> np.ndarray:
     words = np.char.lower(labels(values)) if values is not None else np.array(["a list"])
     if key == EXCLUSION_LABELS:
         return np.where(np.isin(words, ["", "[]", "none"]), YES, NO)
     sign = -1 if key in REJECTING else 1
     known = {word: sign * vote for word, vote in ANSWERS.items()} | STATUSES
-    if key in GENERAL and not np.isin(words, list(STATUSES)).any():
-        return None
     if unknown := sorted(set(words.tolist()) - set(known)):
         raise InputError(
             f"{where}, which says whether an ROI is a cell, holds {unknown[:4]}; expected 1 or 0, "
