@@ -216,10 +216,6 @@ def named(found: list[Series], wanted: str | None, path: Path, option: str) -> l
 def planes_of(found: list[Series], wanted: str | None, path: Path) -> list[Series]:
     """The series that `variable` names, which must be the planes of one signal."""
     chosen = named(found, wanted, path, "variable")
-    if any(one.shares_rois(other) for one, other in combinations(chosen, 2)):
-        exact = [each for each in chosen if PLANE.sub("", each.name).endswith(f"/{wanted}")]
-        if exact and len(exact) < len(chosen):  # the name of a series, and of its container too
-            chosen = exact
     pairs = list(combinations(chosen, 2))
     if any(one.shares_rois(other) for one, other in pairs):
         raise InputError(
@@ -238,17 +234,12 @@ def planes_of(found: list[Series], wanted: str | None, path: Path) -> list[Serie
 
 def neuropil_of(series: Series, candidates: list[Series], time_first: bool) -> StoredArray:
     """The neuropil of a series' ROIs, from the one candidate that has them all."""
-    others = [each for each in candidates if each is not series]
     fitting = [
         each
-        for each in others
-        if each.table == series.table and np.isin(series.rows, each.rows).all()
-    ] or [
-        each  # the neuropil's masks can have a table of their own, row for row
-        for each in others
-        if each.table.get("imaging_plane") == series.table.get("imaging_plane")
-        and np.array_equal(each.rows, series.rows)
-        and not each.is_background
+        for each in candidates
+        if each is not series
+        and each.table == series.table
+        and np.isin(series.rows, each.rows).all()
     ]
     if len(fitting) != 1:
         problem = "several series" if fitting else "other ROIs than the traces', or no other series"
