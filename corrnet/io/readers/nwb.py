@@ -342,13 +342,8 @@ def _plane(series: Series, tool: str | None, time_first: bool) -> Plane:
             f"{MAX_FRAMES:,}. Split the recording."
         )
     default = {"Suite2p": suite2p.DEFAULT_RATE, "CaImAn": caiman.DEFAULT_RATE}.get(tool or "")
-    if (times := group.get("timestamps")) is not None:
-        if times.size != n_frames:
-            raise InputError(
-                f"{series.path}: `{series.name}` has {n_frames} frames but {times.size} "
-                "timestamps; expected one for each. Write it again."
-            )
-        plane.times = times[:].ravel()
+    if group.get("timestamps") is not None:
+        plane.times = sample_times(group, n_frames)
         # CaImAn's export makes up its timestamps from the rate.
         if default and n_frames > 1 and np.allclose(np.diff(plane.times), 1 / default, 1e-7, 0):
             plane.rate, plane.start, plane.times = default, float(plane.times[0]), None
@@ -449,10 +444,8 @@ def _covariates(
                 f"{[each.name[1:] for each in found]}. Give one of these under `covariates`."
             )
         for group in found:
-            yield (
-                wanted,
-                (sample_times(group), scaled_array(group["data"]).read().ravel().astype(float)),
-            )
+            times = sample_times(group, len(group["data"]))
+            yield wanted, (times, scaled_array(group["data"]).read().ravel().astype(float))
 
 
 def _vectors(groups: dict[str, h5py.Group]) -> Iterator[tuple[str, StoredArray]]:
@@ -468,69 +461,60 @@ def rois_of(
 ) -> tuple[Rois, list[Note], dict[str, str]]:
     """The ROIs of all planes, with notes on them and the columns that were used."""
     tables = list(dict.fromkeys(each.table for each in chosen))
-
-    def joined(by_table: list[np.ndarray]) -> np.ndarray:
-        return np.concatenate([by_table[tables.index(each.table)][each.rows] for each in chosen])
-
+    rows = _rows_among(tables, chosen)
     rois = Rois({number: len(each.rows) for number, each in enumerate(chosen)})
     positions = [each for table in tables if (each := centres(table)) is not None]
     if len(positions) == len(tables) and len({each.shape[1] for each in positions}) == 1:
-        rois.position = joined(_side_by_side(positions, tables))
+        rois.position = np.concatenate(_side_by_side(positions, tables))[rows]
     if from_suite2p:
         _number_planes(rois, chosen)
 
     name = source.options.id_column
-    ids = joined([_ids(table, name or "id", source) for table in tables])
+    ids = np.concatenate([_ids(table, name or "id", source) for table in tables])[rows]
     applied = {"id_column": name} if name else {}
     if name:
         rois.ids, rois.names, rois.names_are_matched = ids, ids, True
     elif len(set(ids)) == len(ids):  # each table counts for itself
         rois.names = ids
 
-    curations = [curation_of(table) for table in tables]
-    rois = _with_table(rois, chosen, found, dict(zip(tables, curations, strict=True)))
-    if not (columns := ", ".join(dict.fromkeys(name for own in curations for name in own.columns))):
+    curation = curation_of(*tables)
+    rois = _with_table(rois, rows, found, tables, curation)
+    if not (columns := ", ".join(curation.columns)):
         return rois, [], applied
-    rois.accepted = joined([each.accepted for each in curations])
-    probabilities = [each.probability for each in curations if each.probability is not None]
-    if len(probabilities) == len(tables):
-        rois.probability = joined(probabilities)
-    if (disputed := joined([each.disputed for each in curations])).any():
+    curation.mark(rois, rows)
+    if (disputed := curation.disputed[rows]).any():
         if source.options.match_among == "accepted":
             raise InputError(
                 f"{source.path}: its columns {columns} disagree on which ROIs are cells, so it is "
                 "unclear which the match table counts. Make the table count all ROIs."
             )
         rois.left_out[f"the columns {columns} disagree on whether it is a cell"] = disputed
-    undecided = joined([each.undecided for each in curations])
+    undecided = curation.undecided[rows]
     notes = Note.listing("ROI", "kept, though neither accepted nor rejected as a cell", undecided)
     return rois, notes, applied | {"curation": columns}
 
 
+def _rows_among(tables: list[h5py.Group], series: list[Series]) -> np.ndarray:
+    """The series' ROIs, as positions among the rows of all these tables."""
+    firsts = np.cumsum([0, *(len(table["id"]) for table in tables)])
+    return np.concatenate([firsts[tables.index(each.table)] + each.rows for each in series])
+
+
 def _with_table(
-    rois: Rois, chosen: list[Series], found: list[Series], curations: dict[h5py.Group, Curation]
+    rois: Rois, rows: np.ndarray, found: list[Series], tables: list[h5py.Group], curation: Curation
 ) -> Rois:
     """The ROIs with their tables' rows, if a match table would count those differently."""
-    places = {table: np.full(len(table["id"]), -1) for table in curations}
-    first = 0
-    for each in chosen:
-        places[each.table][each.rows] = first + np.arange(len(each.rows))
-        first += len(each.rows)
-    counted = {table: np.ones(len(own), bool) for table, own in places.items()}
+    places = np.full(len(curation.accepted), -1)
+    places[rows] = np.arange(len(rows))
+    is_counted = np.ones(len(places), bool)
     for each in found:  # planes can share a table, and each is counted by itself
-        if each.table in places and PLANE.search(each.name):
-            own = places[each.table][each.rows] >= 0
-            counted[each.table][each.rows] &= own.any()
-    inside = np.concatenate(list(counted.values()))
-    columns = np.concatenate(list(places.values()))[inside]
-    if np.array_equal(columns, np.arange(len(rois))):
+        if each.table in tables and PLANE.search(each.name):
+            own = _rows_among(tables, [each])
+            is_counted[own] &= (places[own] >= 0).any()
+    if np.array_equal(columns := places[is_counted], np.arange(len(rois))):
         return rois
     table = Rois({min(rois.planes): len(columns)}, has_plane_numbers=rois.has_plane_numbers)
-    if any(each.columns for each in curations.values()):
-        table.accepted = np.concatenate([each.accepted for each in curations.values()])[inside]
-    probabilities = [own.probability for own in curations.values() if own.probability is not None]
-    if len(probabilities) == len(curations):
-        table.probability = np.concatenate(probabilities)[inside]
+    curation.mark(table, is_counted)
     return SelectedRois(**vars(rois), table=table, columns=columns)
 
 

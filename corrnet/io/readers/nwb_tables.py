@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ import pandas as pd
 from corrnet.errors import InputError, reading, refuse
 from corrnet.io.hdf5 import hdf5_array
 from corrnet.io.labels import column_name, labels
-from corrnet.io.recording import Note
+from corrnet.io.recording import Note, Rois
 
 INVALID = "invalid_times"
 FRAME_COUNTER = re.compile("(start|stop|end)_frames?")
@@ -91,10 +91,6 @@ def read_intervals(path: Path, name: str | None, *, with_frames: bool = False) -
     with reading(path), h5py.File(path) as file:
         tables = _interval_tables(file)
         found = np.array(list(tables), str)
-        if not name and len(found) > 1 and "trials" not in found:
-            raise InputError(
-                f"{path}: any of {found.tolist()} could be its trials. Set `trials` to one of them."
-            )
         wanted = name or (str(found[0]) if len(found) == 1 else "trials")
         if wanted not in found:
             raise InputError(
@@ -140,26 +136,25 @@ def _interval_tables(file: h5py.File) -> dict[str, h5py.Group]:
 
 def _images_shown(series: h5py.Group) -> dict[str, np.ndarray | None]:
     """The onsets and images of an `IndexSeries`, which does not say when an image ends."""
-    times = sample_times(series)
+    times = sample_times(series, len(series["data"]))
     # The Allen Institute's -1 for a blank screen wraps around in NWB's unsigned numbers.
     images = series["data"][:].astype(np.int32)
     return {"start_time": times, "stimulus": np.where(images < 0, "", images.astype(str))}
 
 
-def sample_times(series: h5py.Group) -> np.ndarray:
-    """The seconds of each of a `TimeSeries`' values."""
-    count, times = len(series["data"]), np.empty(0)
+def sample_times(series: h5py.Group, count: int) -> np.ndarray:
+    """The seconds of each of the `count` values of a `TimeSeries`."""
+    stamps, start = series.get("timestamps"), series.get("starting_time")
     if count <= MAX_FRAMES:
-        if (stamps := series.get("timestamps")) is not None:
-            times = stamps[:].ravel() if stamps.size == count else times
-        elif (start := series.get("starting_time")) is not None and start.attrs.get("rate", 0) > 0:
-            times = start[()] + np.arange(count) / float(start.attrs["rate"])
-    if len(times) != count:
-        raise InputError(
-            f"{series.file.filename}: `{series.name}` has {count:,} values; expected at most "
-            f"{MAX_FRAMES:,}, with a rate or a timestamp for each. Write it again."
-        )
-    return times
+        if stamps is not None and stamps.size == count:
+            return stamps[:].ravel()
+        if stamps is None and start is not None and start.attrs.get("rate", 0) > 0:
+            return start[()] + np.arange(count) / float(start.attrs["rate"])
+    raise InputError(
+        f"{series.file.filename}: `{series.name}` has {count:,} values and "
+        f"{0 if stamps is None else stamps.size:,} timestamps; expected at most {MAX_FRAMES:,} "
+        "values, and a rate or else timestamps, one for each. Write it again."
+    )
 
 
 def centres(table: h5py.Group) -> np.ndarray | None:
@@ -230,7 +225,7 @@ def _tiles(masks: h5py.Dataset) -> Iterator[tuple[tuple[int, ...], np.ndarray]]:
 
 
 class Curation(NamedTuple):
-    """What a table says of each of its rows."""
+    """What tables of ROIs say of each of their rows."""
 
     columns: list[str]
     accepted: np.ndarray  # by the first column, which is the one that a match table would count
@@ -238,9 +233,26 @@ class Curation(NamedTuple):
     undecided: np.ndarray
     probability: np.ndarray | None
 
+    def mark(self, rois: Rois, rows: np.ndarray) -> None:
+        """Give `rois`, which are these rows, their verdicts, if there are any."""
+        rois.accepted = self.accepted[rows] if self.columns else None
+        rois.probability = None if self.probability is None else self.probability[rows]
 
-def curation_of(table: h5py.Group) -> Curation:
-    """The verdicts in a table of ROIs. A row that no column rejects is a cell."""
+
+def curation_of(*tables: h5py.Group) -> Curation:
+    """The verdicts on the rows of these tables of ROIs. A row that no column rejects is a cell."""
+    names, votes, probabilities = zip(*map(_verdicts, tables), strict=True)
+    accepted = np.concatenate([each[0] != NO for each in votes])
+    rejected = np.concatenate([(each == NO).any(axis=0) for each in votes])
+    undecided = np.concatenate([(each == UNDECIDED).all(axis=0) for each in votes])
+    is_rated = all(each is not None for each in probabilities)
+    probability = np.concatenate(probabilities) if is_rated else None
+    columns = list(dict.fromkeys(chain(*names)))
+    return Curation(columns, accepted, accepted & rejected, undecided, probability)
+
+
+def _verdicts(table: h5py.Group) -> tuple[list[str], np.ndarray, np.ndarray | None]:
+    """The columns that judge a table's ROIs, their votes (column, ROI), and any probabilities."""
     keys = {name: column_name(name).replace("_", "") for name in column_names(table)}
     path = table.file.filename
     if alike := [name for name in keys if LIKE_VERDICT.fullmatch(keys[name])]:
@@ -258,11 +270,7 @@ def curation_of(table: h5py.Group) -> Curation:
             votes[name if key in votes else key] = _votes(values, key, f"{path}: `{name}`")
             used.append(name)
     _join_lists(votes)
-    every = np.array([*votes.values()] or [np.full(len(table["id"]), YES)])
-    accepted, rejected = every[0] != NO, (every == NO).any(axis=0)
-    return Curation(
-        used, accepted, accepted & rejected, np.abs(every).sum(axis=0) == 0, probability
-    )
+    return used, np.array([*votes.values()] or [np.full(len(table["id"]), YES)]), probability
 
 
 def _votes(values: np.ndarray | None, key: str, where: str) -> np.ndarray:
