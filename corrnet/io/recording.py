@@ -59,6 +59,19 @@ class Note(NamedTuple):
         return [cls(what, reason, len(names), len(chosen), ids_text)] if len(names) else []
 
 
+def ranges(numbers: np.ndarray) -> list[str]:
+    """Rising whole numbers for a message, with each run shortened.
+
+    Examples
+    --------
+    >>> ranges(np.array([2, 3, 4, 7]))
+    ['2-4', '7']
+    """
+    firsts = numbers[np.diff(numbers, prepend=-np.inf) > 1].tolist()
+    lasts = numbers[np.diff(numbers, append=np.inf) > 1].tolist()
+    return [f"{a}-{b}" if a < b else str(a) for a, b in zip(firsts, lasts, strict=True)]
+
+
 @dataclass
 class Rois:
     """What a file says about its ROIs; each array has an entry for each, plane after plane."""

@@ -1,7 +1,7 @@
 """The inferred sheet and the account of it, with `?` wherever the user has to decide."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count, groupby
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from corrnet.io.deposit.inventory import Inventory, take_inventory
 from corrnet.io.deposit.layout import OPEN, Candidate, Row, infer
 from corrnet.io.deposit.unpack import unpack
 from corrnet.io.output import checksum, write_csv, write_text
+from corrnet.io.recording import ranges
 from corrnet.io.tables import read_table
 from corrnet.settings import Deposit, Reading
 
@@ -67,9 +68,10 @@ def open_cells(sheet: Path) -> Iterator[str]:
     """For each column that still has a `?`, its lines and what belongs there."""
     table = read_table(sheet, ("mouse", "field", "path"))
     for column in table:
-        if lines := table.index[table[column] == OPEN].tolist():
+        if len(lines := table.index[table[column] == OPEN].to_numpy()):
             meaning = HELP.get(column, "its value, or nothing if it does not apply")
-            yield f"on {_ranges(lines)}, replace the `?` under `{column}` with {meaning}."
+            where = f"line{'s' * (len(lines) > 1)} {', '.join(ranges(lines))}"
+            yield f"on {where}, replace the `?` under `{column}` with {meaning}."
 
 
 def _common_rows(candidates: Sequence[Candidate]) -> list[Row]:
@@ -89,21 +91,6 @@ def _write_sheet(rows: Sequence[Row], root: Path, sheet: Path) -> None:
     base = root.relative_to(folder) if root.is_relative_to(folder) else root
     paths = [OPEN if row["path"] == OPEN else (base / row["path"]).as_posix() for row in rows]
     write_csv(pd.DataFrame(rows).assign(path=paths), sheet)
-
-
-def _ranges(lines: list[int]) -> str:
-    """Line numbers, with runs shortened.
-
-    Examples
-    --------
-    >>> _ranges([2, 3, 4, 7]), _ranges([2])
-    ('lines 2-4, 7', 'line 2')
-    """
-    runs = [
-        [line for _, line in run] for _, run in groupby(enumerate(lines), lambda x: x[1] - x[0])
-    ]
-    text = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
-    return f"line{'s' * (len(lines) > 1)} {text}"
 
 
 def inspect(path: Path, output: Path, expected: Deposit, options: Reading) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from corrnet.errors import InputError
 from corrnet.io.options import ask, column_for, limit_loss
 from corrnet.io.own_rows import own_rows
-from corrnet.io.recording import Note, Source
+from corrnet.io.recording import Note, Source, ranges
 from corrnet.io.tables import coded, numbers, read_table, table_kind
 from corrnet.io.trials.clock import LIKE_TIME, NOMINAL, Clock, is_time
 from corrnet.io.trials.table import SECONDS, stated_unit
@@ -39,10 +39,9 @@ def read_frame_table(source: Source, wanted: str, is_wanted: Callable[[str], boo
 
 def frame_note(reason: str, chosen: np.ndarray) -> list[Note]:
     """A note of the `chosen` frames, if any, as ranges counted from 0."""
-    edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
-    ranges = [f"{a}-{b - 1}" if b - a > 1 else str(a) for a, b in edges[:1000].tolist()]
-    ids = "; ".join(ranges + ["..."] * (len(edges) > 1000))
-    return [Note("frame", reason, int(chosen.sum()), len(chosen), ids)] * bool(ranges)
+    found = ranges(np.flatnonzero(chosen))
+    ids = "; ".join(found[:1000] + ["..."] * (len(found) > 1000))
+    return [Note("frame", reason, int(chosen.sum()), len(chosen), ids)] * bool(found)
 
 
 class Placement(NamedTuple):
