@@ -222,6 +222,7 @@ def test_one_part_of_a_joined_run(tmp_path, rows):
         ({"position": np.tile(LAP, 2)}, {"stimulus_bins": 5}, "from 1 to 99.*same on every day"),
         ({"position": np.tile(LAP, 2) * 10}, TRACK, "one unit"),
         ({"position": np.arange(100) * 37 % 100}, TRACK, "Add a column `lap`"),
+        ({"position": np.tile(np.repeat([10, 90, 30, 70], 5), 5)}, TRACK, "Add a column `lap`"),
         ({"frame": np.arange(100) % 50, "stimulus": BLOCKS}, {}, "`movie_frame`"),
         ({"frame": np.arange(5, 55), "stimulus": BLOCKS[:50]}, {}, "Set `first_frame`"),
         ({"time": np.arange(50) * 200, "stimulus": BLOCKS[:50]}, {"rate": 10}, "`time_ms`"),

@@ -131,6 +131,16 @@ def test_neuroconv_names_and_each_plane_with_its_neuropil(tmp_path, suffixes):
     assert_allclose(first_responses(field), 0.93 * (100 * np.arange(5) + 2))
 
 
+def test_a_bare_number_is_no_plane(tmp_path):
+    with nwb_file(tmp_path / "a.nwb") as file:
+        table = add_table(file, 4)
+        for number, rows in enumerate([[0, 1], [2, 3]]):
+            add_series(file, table, numbered(4)[rows], f"ophys/DfOverF/dff{number}", rows)
+    with pytest.raises(corrnet.InputError, match=r"a name with a `\*`"):
+        read(tmp_path, "a.nwb")
+    assert rois_of(read(tmp_path, "a.nwb", variable="dff*")) == [[0, 1, 2, 3]]
+
+
 def test_channels_are_not_taken_for_planes(tmp_path):
     write_converted(tmp_path / "a.nwb", ("Chan1Plane0", "Chan2Plane0"))
     with pytest.raises(corrnet.InputError, match="or else channels"):

@@ -69,8 +69,7 @@ class Series:
     @property
     def kind(self) -> str:
         """Its name without the module and the plane, which the planes of one signal share."""
-        name = PLANE.sub("", self.name.split("/", 1)[-1])
-        return re.sub(r"[_ -]?\d+(?=/|$)", "", name).strip("/")
+        return PLANE.sub("", self.name.split("/", 1)[-1]).strip("/")
 
     @property
     def channel(self) -> tuple[list[str], list[str]]:

@@ -191,8 +191,6 @@ class Clock:
             )
         if stated >= SLOWEST_RATE:
             return times
-        if self.options.unit == "milliseconds":
-            return times / 1000
         raise InputError(
             f"{self.path}: its timestamps are {1 / stated:g} apart, which could be milliseconds or "
             f"seconds. Set `rate` to say which: {1000 * stated:.4g} or {stated:.4g}."

@@ -57,9 +57,7 @@ def infer_laps(position: np.ndarray, exits: np.ndarray, place: str) -> Laps:
         "repeats are unclear. Add a column `lap` or `trial` that counts them."
     )
     if _is_stepwise(steps, length):
-        if np.count_nonzero(steps) > len(steps) / 2:
-            raise unclear
-        return Laps(runs(position), np.ones(len(position), int))  # one value for each trial
+        raise unclear
     jumps = np.where(abs(steps) > JUMP * length, np.sign(steps), 0).astype(int)
     travelled = _without_glitches(position - length * np.cumsum(jumps))
     way = 1 if travelled[-1] >= travelled[0] else -1
