@@ -51,7 +51,7 @@ def two_days(folder, iscell):
     ("base", "among", "roi"), [(1, "accepted", 3), (0, "accepted", 4), (0, "all", 2)]
 )
 def test_whose_index(folder, base, among, roi):
-    write_table(folder / "match.csv", first=[2], second=[2])
+    write_table(folder / "match.csv", day1=[2], day2=[2])
     field = read(
         folder,
         two_days(folder, [0, 1, 0, 1, 1]),
@@ -68,7 +68,7 @@ def test_whose_index(folder, base, among, roi):
     ("options", "message"), [({}, "Set `match_base`"), ({"match_base": 0}, "Set `match_among`")]
 )
 def test_a_plain_table_must_declare_its_convention(folder, options, message):
-    write_table(folder / "match.csv", first=[2], second=[2])
+    write_table(folder / "match.csv", day1=[2], day2=[2])
     with pytest.raises(corrnet.InputError, match=message):
         read(folder, two_days(folder, [0, 1, 0, 1, 1]), match="match.csv", **options, **SUITE2P)
 

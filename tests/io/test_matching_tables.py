@@ -128,6 +128,8 @@ def with_columns(folder, days, columns):
         ("b day1,a day3,a,b\n0,0,1,2", [1, 3], ["a", "b"]),
         ("s1,s2,score\n1,2,0.9", [1, 3], ["s1", "s2"]),
         ("s10,s2\n2,1", [1, 3], ["s2", "s10"]),
+        ("post,pre\n2,1", [1, 3], ["pre", "post"]),
+        ("after1,before1\n2,1", DATES, ["before1", "after1"]),
         ("cell,session,roi\nx,pre,1\nx,post,2", [1, 3], ["pre", "post"]),
         ("4,1,2", [5, 7], ["column 2", "column 3"]),
     ],
@@ -252,7 +254,7 @@ def test_accepted_rois_are_counted_in_the_tools_order(folder):
 
 
 @pytest.mark.parametrize(
-    ("text", "options"), [("", {"match": "aligned"}), ("a,b\n0,0\n1,1\n", {"match_base": 0})]
+    ("text", "options"), [("", {"match": "aligned"}), ("s1,s2\n0,0\n1,1\n", {"match_base": 0})]
 )
 def test_an_roi_that_its_tool_left_out_is_never_a_cell(folder, text, options):
     rois = Rois({0: 2}, left_out={"merged": np.array([True, False])})

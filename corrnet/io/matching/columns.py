@@ -150,7 +150,7 @@ def _is_in_order(table: Matches, sessions: Sequence[Session]) -> bool:
     if numbers:  # they are not the sheet's days, so they can only be a count
         may_count = not table.header_is_days and (has_dates or all(map(str.isdecimal, names)))
         return may_count and (_is_a_count(numbers, 0) or _is_a_count(numbers, 1))
-    return names == sorted(names, key=natural_key) and (is_numbered(names) or not table.is_sorted)
+    return names == sorted(names, key=natural_key) and is_numbered(names)
 
 
 def _is_a_count(numbers: list[float], first: int) -> bool:

@@ -33,7 +33,6 @@ class Matches(NamedTuple):
     plane: int | None = None
     header: Sequence[str] = ()
     header_is_days: bool = False  # it is known to give days, and not to count sessions
-    is_sorted: bool = False  # the columns were sorted by name, so their order says nothing
     folders: Sequence[str] = ()  # each session's folder, in the order that the tool was given
     ids: np.ndarray | None = None
     n_rois: Sequence[int] = ()  # how many ROIs the entries count in each session

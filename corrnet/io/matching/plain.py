@@ -38,7 +38,7 @@ def _read(path: Path, sessions: Sequence[Session]) -> list[Matches]:
     body = body.set_axis([name.rpartition(".")[2] for name in vectors], axis=1)
     body.index += 1
     body.attrs["path"] = path
-    return [table._replace(is_sorted=True) for table in from_table(body, sessions)]
+    return from_table(body, sessions)
 
 
 def read_array(path: Path, variable: str | None) -> pd.DataFrame:
@@ -312,7 +312,6 @@ def _long(body: pd.DataFrame, sessions: Sequence[Session]) -> Matches:
         entries,
         header=header,
         header_is_days=day == "day",
-        is_sorted=True,
         ids=ids.to_numpy(str),
         notes=unused("match column", "holds no ROIs", others, body.shape[1]),
     )

@@ -115,8 +115,7 @@ def _read_minian(path: Path, sessions: Sequence[Session]) -> list[Matches]:
         if (kind, names[column]) == ("meta", "animal") and len({*body[column]} - {""}) > 1:
             header[column] = "mouse"
     tables = from_table(body[[*header]].rename(columns=header), sessions)
-    # Minian sorts its sessions as text, which puts `session10` before `session2`.
-    return [table._replace(holds_names=True, is_sorted=True) for table in tables]
+    return [table._replace(holds_names=True) for table in tables]
 
 
 MINIAN = MatchFormat(
