@@ -404,7 +404,9 @@ SPACED_DECIMAL_COMMAS = re.compile(r"\s*-?\d+,[\deE+-]+( +-?\d+,[\deE+-]+)+\s*")
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     """The text of a file that users type."""
     with _opened(path, limit) as file:
-        return file.read()
+        text = file.read()
+    _check_no_nul(text, path)
+    return text
 
 
 def text_grid(path: Path, has_header: Callable[[Rows], bool] | None = None) -> Grid:
@@ -418,6 +420,7 @@ def text_grid(path: Path, has_header: Callable[[Rows], bool] | None = None) -> G
             is_long = size > HEAD_CHARACTERS and (len(lines) > 7 or size > 32 * HEAD_CHARACTERS)
             if is_long or len(lines) > 20 * HEAD_ROWS:
                 break
+    _check_no_nul("".join(lines), path)
     declared = DECLARED.fullmatch(lines[0]) if lines else None
     if declared:
         lines[0] = "\n"
@@ -460,6 +463,15 @@ def _opened(path: Path, limit: int) -> Iterator[io.TextIOBase]:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: is not UTF-8 text. Save it as UTF-8 ('CSV UTF-8').") from None
+
+
+def _check_no_nul(text: str, path: Path) -> None:
+    if (place := text.find("\0")) >= 0:
+        line = text.count("\n", 0, place) + 1
+        raise InputError(
+            f"{path}, line {line}: has a NUL byte; expected UTF-8 text. If the file was cut off "
+            "while it was written or copied, restore it. Otherwise save it as UTF-8 ('CSV UTF-8')."
+        )
 
 
 def _ranked(lines: list[str], path: Path) -> list[str]:
@@ -689,6 +701,7 @@ def _check_saved_values(path: Path, name: str) -> None:
 
 
 OLD_OFFICE = bytes.fromhex("d0cf11e0a1b11ae1")
+CONTROL_BYTE = re.compile(rb"[\x01-\x08\x0e-\x1f]")
 WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
@@ -706,9 +719,10 @@ def table_kind(path: Path) -> str | None:
         return "workbook"
     if start.startswith(b"PAR1\x15"):
         return "Parquet"
-    # UTF-16 counts as text, so that its message says how to save it.
-    is_text = b"\0" not in start or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return "text" if is_text else None
+    # UTF-16 and text with stray NUL bytes count as text, so that their messages say what to do.
+    if b"\0" not in start or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "text"
+    return None if CONTROL_BYTE.search(start) or holds_arrays(path) else "text"
 
 
 def is_table(path: Path) -> bool:

@@ -280,3 +280,18 @@ def test_deeplabcut_columns_are_named_by_body_part(tmp_path):
 )
 def test_quotes(tmp_path, cell, right):
     assert table_of(tmp_path, f"n,a\n1,{cell}\n2,z\n", ["a"]).a.tolist() == [right, "z"]
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        (b"stimulus,start\na\0,1\n", 2),
+        (b"stimulus,start\n" + b"a,1\n" * 5000 + b"\0" * 99, 5002),
+        ("stimulus,start\na,1\n".encode("utf-16-le"), 1),
+    ],
+    ids=["in a cell", "after a crash", "UTF-16 without its mark"],
+)
+def test_text_with_a_nul_byte_is_refused_at_its_line(tmp_path, content, line):
+    (tmp_path / "trials.csv").write_bytes(content)
+    with pytest.raises(InputError, match=f"line {line}: has a NUL byte"):
+        read_table(tmp_path / "trials.csv", ["stimulus"])
