@@ -97,6 +97,15 @@ def test_frames_are_not_counted_with_the_times_of_kept_frames_only(folder):
     assert_allclose(field.responses[0, 0, 0, 0], np.mean([10, 10, 12, 12, 14]))
 
 
+def test_the_column_of_times_and_the_first_frame_of_trials_can_be_named(folder):
+    path = saved(folder, result())
+    write_table(folder / "clocks.csv", camera=np.arange(100) / 5, scope=np.arange(100) / 10)
+    write_table(folder / "trials.csv", stimulus=["a", "b"], start_seconds=[1, 5])
+    options = {"times": "clocks.csv", "times_column": "scope", "trials_count_from": "session"}
+    field = read(folder, path, trials="trials.csv", window=(0, 0.3), **options)
+    assert_allclose(field.responses[0, 0, :, 0], [11, 51])
+
+
 def joined(sessions):
     days = [result(10 * index).assign_coords(session=name) for index, name in enumerate(sessions)]
     mouse = xr.concat(days, "session")
