@@ -79,7 +79,7 @@ def test_doubtful_trial_tables_name_the_cause(folder, text, message):
     [
         "3.0,1.0\n1,0\n",
         "day1,day3,note\n(#),(#),\n3,1,bright\n1,,\n",
-        "first,second\n3,1\n1,\n",
+        "session1,session2\n3,1\n1,\n",
         "# Exported: 2026-03-01\n# Source: rig\nday1,day3\n3,1\n1,\n",
         "Matches\n\nCell;Day 3;Day 1\nc1;1;3\nc2;NaN;1,0\n",
         ",day1,day3\n0,3.0,1.0\n1,1.0,\n",
