@@ -25,13 +25,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
-from python_calamine import (
-    CalamineSheet,
-    CalamineWorkbook,
-    CellError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from corrnet.errors import InputError, reading, refuse
 from corrnet.io.containers import arrays_in, holds_arrays
@@ -575,6 +569,7 @@ def _trimmed(cells: pa.Array, text: str) -> pa.Array:
 
 
 MAX_CELLS_OF_WORKBOOK = 2**25
+HEAD_BYTES = 2**20  # of a worksheet's XML; the library would parse all of it for its first rows
 EMPTY_VALUES = (b"<v/>", b"<v />", b"<v></v>", b"</f></c>", b"/></c>")  # as XLSX spells them
 
 
@@ -586,42 +581,57 @@ def workbook_grids(path: Path) -> list[Grid]:
         return list(_worksheets(path, state))
 
 
-@lru_cache(maxsize=2)  # a workbook can only be parsed whole, and is asked for several times
+@lru_cache(maxsize=2)  # a workbook is slow to parse, and is asked for several times
 def _worksheets(path: Path, _state: tuple[int, ...]) -> list[Grid]:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            size = sum(entry.file_size for entry in archive.infolist())
-        if size > MAX_BYTES:
-            raise InputError(
-                f"{path}: unpacks to {size:,} bytes; the limit is {MAX_BYTES:,}. Save the table "
-                "as CSV or Parquet."
-            )
-    found, can_merge = [], not _is_open_document(path)
+    found = []
     # Given a path, the library would go by its suffix.
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+    with CalamineWorkbook.from_filelike(_shortened(path)) as book:
         for each in book.sheets_metadata:
             if each.typ != SheetTypeEnum.WorkSheet:
                 continue
-            sheet = book.get_sheet_by_name(each.name, load_merged_cells=can_merge)
-            merges = (sheet.merged_cell_ranges or []) if can_merge else []
-            if head := _rows_of_worksheet(sheet, merges, path, 10 * HEAD_ROWS)[:HEAD_ROWS]:
-                load = partial(_cells_of_worksheet, sheet, merges, path)
+            if head := _rows_of_worksheet(book, each.name, path, 10 * HEAD_ROWS)[:HEAD_ROWS]:
+                load = partial(_cells_of_worksheet, each.name, path)
                 is_hidden = each.visible != SheetVisibleEnum.Visible
                 found.append(Grid(path, head, load, each.name, is_hidden=is_hidden))
     return found
 
 
-def _cells_of_worksheet(sheet: CalamineSheet, merges: list, path: Path) -> Cells:
-    with reading(path):
+def _shortened(path: Path) -> io.BytesIO:
+    """The workbook with only the first rows of large worksheets, which may never be needed."""
+    if not zipfile.is_zipfile(path):
+        return io.BytesIO(path.read_bytes())
+    with zipfile.ZipFile(path) as archive:
+        if (size := sum(entry.file_size for entry in archive.infolist())) > MAX_BYTES:
+            raise InputError(
+                f"{path}: unpacks to {size:,} bytes; the limit is {MAX_BYTES:,}. Save the table "
+                "as CSV or Parquet."
+            )
+        if size < HEAD_BYTES:
+            return io.BytesIO(path.read_bytes())
+        with zipfile.ZipFile(shortened := io.BytesIO(), "w") as copy:
+            for name in archive.namelist():
+                content = archive.read(name)
+                # The merged cells are listed after the last row, and are kept.
+                cut, last = content.find(b"</row>", HEAD_BYTES), content.rfind(b"</row>")
+                copy.writestr(name, content if cut < 0 else content[:cut] + content[last:])
+    shortened.seek(0)
+    return shortened
+
+
+def _cells_of_worksheet(name: str, path: Path) -> Cells:
+    with reading(path), path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         if zipfile.is_zipfile(path):
-            _check_saved_values(path, sheet.name)
-        return Cells.of_rows(_rows_of_worksheet(sheet, merges, path))
+            _check_saved_values(path, name)
+        return Cells.of_rows(_rows_of_worksheet(book, name, path))
 
 
 def _rows_of_worksheet(
-    sheet: CalamineSheet, merges: list, path: Path, n_rows: int | None = None
+    book: CalamineWorkbook, name: str, path: Path, n_rows: int | None = None
 ) -> Rows:
     """The first rows, or all, with a merged cell's value in each of the cells that it covers."""
+    can_merge = not _is_open_document(path)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=can_merge)
+    merges = (sheet.merged_cell_ranges or []) if can_merge else []
     if not sheet.start or not sheet.end:
         return []
     if sheet.height * sheet.width > MAX_CELLS_OF_WORKBOOK:

@@ -295,3 +295,14 @@ def test_text_with_a_nul_byte_is_refused_at_its_line(tmp_path, content, line):
     (tmp_path / "trials.csv").write_bytes(content)
     with pytest.raises(InputError, match=f"line {line}: has a NUL byte"):
         read_table(tmp_path / "trials.csv", ["stimulus"])
+
+
+def test_a_large_worksheet_keeps_its_merged_header_and_its_last_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr("corrnet.io.tables.HEAD_BYTES", 2000)
+    book = openpyxl.Workbook()
+    for row in ["stimulus", "seconds"], [None, "start"], *(["a", start] for start in range(300)):
+        book.active.append(row)
+    book.active.merge_cells("A1:A2")
+    book.save(tmp_path / "trials.xlsx")
+    table = read_table(tmp_path / "trials.xlsx", ["stimulus", "start"])
+    assert numbers(table, "start").tolist() == list(range(300))
