@@ -1,6 +1,7 @@
 """Each trial is cut from its own frames, or is listed."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ import corrnet
 from corrnet.io.labels import labels
 from corrnet.io.recording import Owner, Plane, Rois, Source, Traces
 from corrnet.io.stored import StoredArray
+from corrnet.io.trials.clock import Clock
 from corrnet.io.trials.cutting import cut
 from corrnet.io.trials.window_means import window_means
 from corrnet.settings import Reading
@@ -298,3 +300,37 @@ def test_a_choice_of_stimuli_for_all_rows_needs_only_one_field_that_has_them(fol
     assert found.tables["fields"]["n_stimuli"].tolist() == [1, 2]
     with pytest.raises(corrnet.InputError, match="no trial of any field"):
         corrnet.analyze(corrnet.read_study(folder / "s.csv", exclude_stimuli="blnak"), **options)
+
+
+def test_a_stimulus_ends_at_its_own_stop_and_not_at_the_trials(folder):
+    times = {"grating.started": [1, 5], "grating.stopped": [1.3, 5.3], "stop": [3, 7]}
+    write_table(folder / "t.csv", stimulus="a", **times)
+    with pytest.raises(corrnet.InputError, match="`onset: grating_started`"):
+        read(folder, "a.npy", **TIMED)
+    options = TIMED | {"onset": "grating.started", "unit": "seconds", "window": None}
+    assert first_cell(read(folder, "a.npy", **options)) == [11, 51]
+    times["grating.end"] = times.pop("grating.stopped")
+    write_table(folder / "t.csv", stimulus="a", **times)
+    with pytest.raises(corrnet.InputError, match="could end by `grating_end` or by `stop`"):
+        read(folder, "a.npy", **options)
+
+
+@pytest.mark.parametrize("has_timestamps", [False, True])
+def test_times_on_frames_stay_on_them_on_a_clock_since_1970(has_timestamps):
+    start, frames = 1.8e9 + 0.123, np.arange(100)
+    times = start + frames / 30
+    plane = Plane(StoredArray.of(numbered(2)), start=start, times=times if has_timestamps else None)
+    clock = Clock(plane, Reading(rate=30), Path("a.nwb"), range(100))
+    assert clock.frames(times[:90] + 0.2, "seconds").tolist() == list(range(6, 96))
+
+
+@pytest.mark.parametrize(("column", "step"), [("frame", 1), ("time", 0.1)])
+def test_a_log_of_two_animals_is_refused(folder, column, step):
+    log = {column: step * np.repeat(np.arange(100), 2), "speed": np.arange(200)}
+    write_table(folder / "t.csv", stimulus="a", start_s=[1, 5])
+    write_table(folder / "log.csv", track=["track_0", "track_1"] * 100, **log)
+    options = TIMED | {"frames": "log.csv", "covariates": ["speed"]}
+    with pytest.raises(corrnet.InputError, match=f"each `track` at the same `{column}`"):
+        read(folder, "a.npy", **options)
+    write_table(folder / "log.csv", **log)
+    assert read(folder, "a.npy", **options).speed.values.ravel().tolist() == [21.5, 101.5]

@@ -140,6 +140,7 @@ class Clock:
         origin, rounding = self.origin, ROUNDING
         if unit == "seconds" and self.times is None:
             times = (times - self.plane.start) * self._required_rate
+            rounding += 4 * np.spacing(abs(self.plane.start)) * self._required_rate
         elif unit == "seconds":
             stamps, frames = self._extended
             origin, times = self.first, np.interp(times, stamps, frames)

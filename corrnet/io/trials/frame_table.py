@@ -225,6 +225,7 @@ class FrameTable:
 
     def _by_number(self, column: str) -> Placement:
         values, total = self._complete(column), self.clock.plane.values.shape[1]
+        self._require_one_log(values, column)
         is_back = np.diff(values, prepend=values[0]) < 0
         is_restarted = is_back.any() and len(np.unique(values)) < len(values)
         if (is_wrong := (values != values.round()) | (is_back & is_restarted)).any():
@@ -268,7 +269,7 @@ class FrameTable:
         return Placement(frames, rows)
 
     def _by_time(self, column: str) -> Placement:
-        self._complete(column)
+        self._require_one_log(self._complete(column), column)
         times = self._seconds(column)
         if (is_back := np.diff(times, prepend=times[0]) < 0).any() or times[0] == times[-1]:
             raise InputError(
@@ -280,6 +281,24 @@ class FrameTable:
         placement = Placement.by_time(times, clock)
         self._limit_loss(placement, clock, times, "seconds")
         return placement
+
+    def _require_one_log(self, moments: np.ndarray, column: str) -> None:
+        """Refuse a row for each of several animals or body parts at each frame or time."""
+        if (np.diff(moments) > 0).all():
+            return
+        is_shared = pd.Index(moments).duplicated(keep=False)
+        rows, moments = self.table[is_shared][:2000], moments[is_shared][:2000]
+        counts = np.unique(moments, return_counts=True)[1]
+        if len(counts) < 20:  # too few to tell such a column from chance
+            return
+        for name, cells in rows.items():
+            is_few = cells.nunique() <= 2 * counts.max()
+            if is_few and not pd.MultiIndex.from_arrays([moments, cells]).has_duplicates:
+                raise InputError(
+                    f"{self.path}: has a row for each `{name}` at the same `{column}`, as if it "
+                    f"followed several animals or body parts. Keep the rows of one `{name}`, or "
+                    "delete that column if all rows are of one."
+                )
 
     def _counted(self, values: np.ndarray, unit: str) -> Clock:
         def share_uncovered(clock: Clock) -> float:

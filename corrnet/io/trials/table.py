@@ -28,7 +28,8 @@ UNITS = {
 STARTS, STOPS = ("start", "onset"), ("stop", "end", "offset")
 # Names that are only suggested in a refusal, and never read unasked.
 LIKE_STIMULUS = re.compile(r"(stim|stimulus)_id|stim|condition")
-LIKE_ONSET = re.compile(r"(.*_)?(on|onset|start)(_.*)?|time(_?stamp)?(_\w{1,2})?")
+LIKE_ONSET = re.compile(r"(.*_)?(on|onset|start|started)(_.*)?|time(_?stamp)?(_\w{1,2})?")
+LIKE_STOP = re.compile(r".*_(off|stop|end|finish|dur).*")
 
 ReadIntervals = Callable[[str | None], pd.DataFrame]
 
@@ -182,6 +183,8 @@ def _with_times(trials: Trials, table: pd.DataFrame, options: Reading) -> Trials
     if not options.window:
         own = [name for name in _stops_of(columns[0]) if name in table]
         columns.append(one_of(table, own or called(["stop"], unit), "window"))
+        if not own:
+            _require_no_other_stop(table, *columns)
         if unit_of(columns[1]) not in (None, unit):
             raise InputError(
                 f"{path}: `{columns[0]}` is in {unit}, and `{columns[1]}` in "
@@ -203,9 +206,19 @@ def _with_times(trials: Trials, table: pd.DataFrame, options: Reading) -> Trials
 
 def _stops_of(onset: str) -> list[str]:
     """The names that pair with an onset's: `stim_on` ends at `stim_off`, not at the trial's end."""
-    pairs = [("on", "off"), *product(STARTS, STOPS)]
+    pairs = [("on", "off"), ("started", "stopped"), *product(STARTS, STOPS)]
     names = [re.sub(rf"{start}(?=_|time|frame|$)", stop, onset) for start, stop in pairs]
     return [name for name in names if name != onset]
+
+
+def _require_no_other_stop(table: pd.DataFrame, onset: str, stop: str) -> None:
+    """The table's `stop` may end the whole trial, if the onset's event seems to have its own."""
+    for name in filter(LIKE_STOP.fullmatch, table):
+        if name != onset and name.split("_")[0] == onset.split("_")[0]:
+            raise InputError(
+                f"{table.attrs['path']}: what begins at `{onset}` could end by `{name}` or by "
+                f"`{stop}`. Set `window`, or keep only the column of its end, named `{stop}`."
+            )
 
 
 def one_of(
