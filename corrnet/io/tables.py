@@ -25,13 +25,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
-from python_calamine import (
-    CalamineSheet,
-    CalamineWorkbook,
-    CellError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from corrnet.errors import InputError, reading, refuse
 from corrnet.io.containers import arrays_in, holds_arrays
@@ -404,7 +398,9 @@ SPACED_DECIMAL_COMMAS = re.compile(r"\s*-?\d+,[\deE+-]+( +-?\d+,[\deE+-]+)+\s*")
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     """The text of a file that users type."""
     with _opened(path, limit) as file:
-        return file.read()
+        text = file.read()
+    _check_no_nul(text, path)
+    return text
 
 
 def text_grid(path: Path, has_header: Callable[[Rows], bool] | None = None) -> Grid:
@@ -418,6 +414,7 @@ def text_grid(path: Path, has_header: Callable[[Rows], bool] | None = None) -> G
             is_long = size > HEAD_CHARACTERS and (len(lines) > 7 or size > 32 * HEAD_CHARACTERS)
             if is_long or len(lines) > 20 * HEAD_ROWS:
                 break
+    _check_no_nul("".join(lines), path)
     declared = DECLARED.fullmatch(lines[0]) if lines else None
     if declared:
         lines[0] = "\n"
@@ -460,6 +457,15 @@ def _opened(path: Path, limit: int) -> Iterator[io.TextIOBase]:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: is not UTF-8 text. Save it as UTF-8 ('CSV UTF-8').") from None
+
+
+def _check_no_nul(text: str, path: Path) -> None:
+    if (place := text.find("\0")) >= 0:
+        line = text.count("\n", 0, place) + 1
+        raise InputError(
+            f"{path}, line {line}: has a NUL byte; expected UTF-8 text. If the file was cut off "
+            "while it was written or copied, restore it. Otherwise save it as UTF-8 ('CSV UTF-8')."
+        )
 
 
 def _ranked(lines: list[str], path: Path) -> list[str]:
@@ -563,6 +569,7 @@ def _trimmed(cells: pa.Array, text: str) -> pa.Array:
 
 
 MAX_CELLS_OF_WORKBOOK = 2**25
+HEAD_BYTES = 2**20  # of a worksheet's XML; the library would parse all of it for its first rows
 EMPTY_VALUES = (b"<v/>", b"<v />", b"<v></v>", b"</f></c>", b"/></c>")  # as XLSX spells them
 
 
@@ -574,42 +581,57 @@ def workbook_grids(path: Path) -> list[Grid]:
         return list(_worksheets(path, state))
 
 
-@lru_cache(maxsize=2)  # a workbook can only be parsed whole, and is asked for several times
+@lru_cache(maxsize=2)  # a workbook is slow to parse, and is asked for several times
 def _worksheets(path: Path, _state: tuple[int, ...]) -> list[Grid]:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            size = sum(entry.file_size for entry in archive.infolist())
-        if size > MAX_BYTES:
-            raise InputError(
-                f"{path}: unpacks to {size:,} bytes; the limit is {MAX_BYTES:,}. Save the table "
-                "as CSV or Parquet."
-            )
-    found, can_merge = [], not _is_open_document(path)
+    found = []
     # Given a path, the library would go by its suffix.
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+    with CalamineWorkbook.from_filelike(_shortened(path)) as book:
         for each in book.sheets_metadata:
             if each.typ != SheetTypeEnum.WorkSheet:
                 continue
-            sheet = book.get_sheet_by_name(each.name, load_merged_cells=can_merge)
-            merges = (sheet.merged_cell_ranges or []) if can_merge else []
-            if head := _rows_of_worksheet(sheet, merges, path, 10 * HEAD_ROWS)[:HEAD_ROWS]:
-                load = partial(_cells_of_worksheet, sheet, merges, path)
+            if head := _rows_of_worksheet(book, each.name, path, 10 * HEAD_ROWS)[:HEAD_ROWS]:
+                load = partial(_cells_of_worksheet, each.name, path)
                 is_hidden = each.visible != SheetVisibleEnum.Visible
                 found.append(Grid(path, head, load, each.name, is_hidden=is_hidden))
     return found
 
 
-def _cells_of_worksheet(sheet: CalamineSheet, merges: list, path: Path) -> Cells:
-    with reading(path):
+def _shortened(path: Path) -> io.BytesIO:
+    """The workbook with only the first rows of large worksheets, which may never be needed."""
+    if not zipfile.is_zipfile(path):
+        return io.BytesIO(path.read_bytes())
+    with zipfile.ZipFile(path) as archive:
+        if (size := sum(entry.file_size for entry in archive.infolist())) > MAX_BYTES:
+            raise InputError(
+                f"{path}: unpacks to {size:,} bytes; the limit is {MAX_BYTES:,}. Save the table "
+                "as CSV or Parquet."
+            )
+        if size < HEAD_BYTES:
+            return io.BytesIO(path.read_bytes())
+        with zipfile.ZipFile(shortened := io.BytesIO(), "w") as copy:
+            for name in archive.namelist():
+                content = archive.read(name)
+                # The merged cells are listed after the last row, and are kept.
+                cut, last = content.find(b"</row>", HEAD_BYTES), content.rfind(b"</row>")
+                copy.writestr(name, content if cut < 0 else content[:cut] + content[last:])
+    shortened.seek(0)
+    return shortened
+
+
+def _cells_of_worksheet(name: str, path: Path) -> Cells:
+    with reading(path), path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         if zipfile.is_zipfile(path):
-            _check_saved_values(path, sheet.name)
-        return Cells.of_rows(_rows_of_worksheet(sheet, merges, path))
+            _check_saved_values(path, name)
+        return Cells.of_rows(_rows_of_worksheet(book, name, path))
 
 
 def _rows_of_worksheet(
-    sheet: CalamineSheet, merges: list, path: Path, n_rows: int | None = None
+    book: CalamineWorkbook, name: str, path: Path, n_rows: int | None = None
 ) -> Rows:
     """The first rows, or all, with a merged cell's value in each of the cells that it covers."""
+    can_merge = not _is_open_document(path)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=can_merge)
+    merges = (sheet.merged_cell_ranges or []) if can_merge else []
     if not sheet.start or not sheet.end:
         return []
     if sheet.height * sheet.width > MAX_CELLS_OF_WORKBOOK:
@@ -689,6 +711,7 @@ def _check_saved_values(path: Path, name: str) -> None:
 
 
 OLD_OFFICE = bytes.fromhex("d0cf11e0a1b11ae1")
+CONTROL_BYTE = re.compile(rb"[\x01-\x08\x0e-\x1f]")
 WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
@@ -706,9 +729,10 @@ def table_kind(path: Path) -> str | None:
         return "workbook"
     if start.startswith(b"PAR1\x15"):
         return "Parquet"
-    # UTF-16 counts as text, so that its message says how to save it.
-    is_text = b"\0" not in start or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return "text" if is_text else None
+    # UTF-16 and text with stray NUL bytes count as text, so that their messages say what to do.
+    if b"\0" not in start or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "text"
+    return None if CONTROL_BYTE.search(start) or holds_arrays(path) else "text"
 
 
 def is_table(path: Path) -> bool:

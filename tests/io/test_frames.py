@@ -89,9 +89,14 @@ def test_a_stimulus_twice_in_a_row_needs_a_count_of_trials(cut):
     assert_means(field, stimulus, trial)
 
 
-def test_a_dropped_row_does_not_split_a_trial(cut):
-    table = pd.DataFrame({"frame": np.arange(100), "stimulus": BLOCKS}).drop([7, 36, 37])
-    assert_means(cut(table, 100), BLOCKS, np.arange(100) // 5, np.isin(np.arange(100), table.frame))
+def test_a_dropped_row_within_a_stimulus_needs_a_count_of_trials(cut):
+    frame = np.arange(100)
+    table = pd.DataFrame({"frame": frame, "stimulus": BLOCKS})
+    assert_means(cut(table.drop([2, 9]), 100), BLOCKS, frame // 5, frame != 9)
+    with pytest.raises(corrnet.InputError, match=r"line 9: .*one trial or two"):
+        cut(table.drop([7, 36, 37]), 100)
+    field = cut(table.assign(trial=frame // 10).drop([7, 36, 37]), 100)
+    assert_means(field, BLOCKS, frame // 5, ~np.isin(frame, [7, 36, 37]))
 
 
 def test_a_lap_count_that_rests_at_zero(cut):
@@ -121,6 +126,15 @@ def test_two_movies_in_bins(cut):
     field = cut({"stimulus": movie, "movie_frame": frame}, stimulus_bins=[0, 10, 20, 40, 60])
     names = np.char.add(np.char.add(movie, "/"), np.digitize(frame, [0, 10, 20, 40]).astype(str))
     assert_means(field, names, np.cumsum(frame == 0), movie != "")
+
+
+def test_the_last_of_several_named_columns_is_binned(cut):
+    lap = np.arange(200) // 50
+    columns = {"x": np.tile(LAP, 4), "room": lap // 2}
+    with pytest.raises(corrnet.InputError, match=r"`stimulus: \[room, x\]`"):
+        cut(columns, stimulus=["x", "room"], **TRACK)
+    names = [f"{room}/{place}" for room, place in zip(lap // 2, bins(columns["x"]), strict=True)]
+    assert_means(cut(columns, stimulus=["room", "x"], **TRACK), names, lap)
 
 
 @pytest.mark.parametrize("way", [1, -1])
@@ -208,6 +222,7 @@ def test_one_part_of_a_joined_run(tmp_path, rows):
         ({"position": np.tile(LAP, 2)}, {"stimulus_bins": 5}, "from 1 to 99.*same on every day"),
         ({"position": np.tile(LAP, 2) * 10}, TRACK, "one unit"),
         ({"position": np.arange(100) * 37 % 100}, TRACK, "Add a column `lap`"),
+        ({"position": np.tile(np.repeat([10, 90, 30, 70], 5), 5)}, TRACK, "Add a column `lap`"),
         ({"frame": np.arange(100) % 50, "stimulus": BLOCKS}, {}, "`movie_frame`"),
         ({"frame": np.arange(5, 55), "stimulus": BLOCKS[:50]}, {}, "Set `first_frame`"),
         ({"time": np.arange(50) * 200, "stimulus": BLOCKS[:50]}, {"rate": 10}, "`time_ms`"),

@@ -140,6 +140,7 @@ class Clock:
         origin, rounding = self.origin, ROUNDING
         if unit == "seconds" and self.times is None:
             times = (times - self.plane.start) * self._required_rate
+            rounding += 4 * np.spacing(abs(self.plane.start)) * self._required_rate
         elif unit == "seconds":
             stamps, frames = self._extended
             origin, times = self.first, np.interp(times, stamps, frames)
@@ -191,8 +192,6 @@ class Clock:
             )
         if stated >= SLOWEST_RATE:
             return times
-        if self.options.unit == "milliseconds":
-            return times / 1000
         raise InputError(
             f"{self.path}: its timestamps are {1 / stated:g} apart, which could be milliseconds or "
             f"seconds. Set `rate` to say which: {1000 * stated:.4g} or {stated:.4g}."

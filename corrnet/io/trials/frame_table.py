@@ -11,7 +11,7 @@ import pandas as pd
 from corrnet.errors import InputError
 from corrnet.io.options import ask, column_for, limit_loss
 from corrnet.io.own_rows import own_rows
-from corrnet.io.recording import Note, Source
+from corrnet.io.recording import Note, Source, ranges
 from corrnet.io.tables import coded, numbers, read_table, table_kind
 from corrnet.io.trials.clock import LIKE_TIME, NOMINAL, Clock, is_time
 from corrnet.io.trials.table import SECONDS, stated_unit
@@ -39,10 +39,9 @@ def read_frame_table(source: Source, wanted: str, is_wanted: Callable[[str], boo
 
 def frame_note(reason: str, chosen: np.ndarray) -> list[Note]:
     """A note of the `chosen` frames, if any, as ranges counted from 0."""
-    edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
-    ranges = [f"{a}-{b - 1}" if b - a > 1 else str(a) for a, b in edges[:1000].tolist()]
-    ids = "; ".join(ranges + ["..."] * (len(edges) > 1000))
-    return [Note("frame", reason, int(chosen.sum()), len(chosen), ids)] * bool(ranges)
+    found = ranges(np.flatnonzero(chosen))
+    ids = "; ".join(found[:1000] + ["..."] * (len(found) > 1000))
+    return [Note("frame", reason, int(chosen.sum()), len(chosen), ids)] * bool(found)
 
 
 class Placement(NamedTuple):
@@ -226,6 +225,7 @@ class FrameTable:
 
     def _by_number(self, column: str) -> Placement:
         values, total = self._complete(column), self.clock.plane.values.shape[1]
+        self._require_one_log(values, column)
         is_back = np.diff(values, prepend=values[0]) < 0
         is_restarted = is_back.any() and len(np.unique(values)) < len(values)
         if (is_wrong := (values != values.round()) | (is_back & is_restarted)).any():
@@ -269,7 +269,7 @@ class FrameTable:
         return Placement(frames, rows)
 
     def _by_time(self, column: str) -> Placement:
-        self._complete(column)
+        self._require_one_log(self._complete(column), column)
         times = self._seconds(column)
         if (is_back := np.diff(times, prepend=times[0]) < 0).any() or times[0] == times[-1]:
             raise InputError(
@@ -281,6 +281,24 @@ class FrameTable:
         placement = Placement.by_time(times, clock)
         self._limit_loss(placement, clock, times, "seconds")
         return placement
+
+    def _require_one_log(self, moments: np.ndarray, column: str) -> None:
+        """Refuse a row for each of several animals or body parts at each frame or time."""
+        if (np.diff(moments) > 0).all():
+            return
+        is_shared = pd.Index(moments).duplicated(keep=False)
+        rows, moments = self.table[is_shared][:2000], moments[is_shared][:2000]
+        counts = np.unique(moments, return_counts=True)[1]
+        if len(counts) < 20:  # too few to tell such a column from chance
+            return
+        for name, cells in rows.items():
+            is_few = cells.nunique() <= 2 * counts.max()
+            if is_few and not pd.MultiIndex.from_arrays([moments, cells]).has_duplicates:
+                raise InputError(
+                    f"{self.path}: has a row for each `{name}` at the same `{column}`, as if it "
+                    f"followed several animals or body parts. Keep the rows of one `{name}`, or "
+                    "delete that column if all rows are of one."
+                )
 
     def _counted(self, values: np.ndarray, unit: str) -> Clock:
         def share_uncovered(clock: Clock) -> float:
