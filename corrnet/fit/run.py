@@ -28,7 +28,7 @@ from corrnet.models._noise import SHARED
 from corrnet.models.catalog import load_model
 from corrnet.models.interface import Model, scenarios_of
 from corrnet.results.earlier import converted_fit, exported
-from corrnet.results.manifest import MANIFEST, Manifest, files_in, require_finished
+from corrnet.results.manifest import Manifest, files_in, require_finished
 from corrnet.results.names import FIT_EXPORTS, FIT_TABLES
 from corrnet.results.ownership import Identity, digest, fit_origin
 from corrnet.results.tables import FORMAT_VERSION, Tables, combine, read_tables, write_tables
@@ -98,16 +98,12 @@ class Fit:
             Where to write, such as `results/demo/fit`. An earlier fit is replaced, and a report
             beside `fit/` that shows it is removed. Your own files are left alone.
         """
-        parent = Manifest(path.parent) if (path := Path(folder).absolute()).name == "fit" else None
-        is_shared = parent and not (path / MANIFEST).exists() and parent.parts
-        manifest = parent if parent and is_shared else Manifest(folder)
+        is_shared = (path := Path(folder).absolute()).name == "fit"
+        manifest = Manifest(path.parent if is_shared else folder)
         origin = self.origin or {}
         manifest.require_owner(Identity(checksums=origin.get("checksums", [])), OTHER_FOLDER)
-        beside = (
-            fit_digest(Fit.read(path))
-            if is_shared and (path / "fit.json").is_file() and "fit/fit.json" in manifest.files
-            else None
-        )
+        has_fit = "fit/fit.json" in manifest.files and (path / "fit.json").is_file()
+        beside = fit_digest(Fit.read(path)) if has_fit else None
         with manifest.drafting() as draft:
             (inner := draft / "fit" if is_shared else draft).mkdir(exist_ok=True)
             self.write(inner)

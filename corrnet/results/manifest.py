@@ -143,9 +143,10 @@ class Manifest:
 
     def mark_unfinished(self) -> None:
         """Keep the folder from being loaded, until `mark_finished`."""
-        if not is_unfinished(self.root):
-            self.require_free([UNFINISHED])
+        if not (self.root / UNFINISHED).exists():
             write_text(f"{UNFINISHED_STATE}\n{REMEDY}\n", self.root / UNFINISHED)
+        elif not is_unfinished(self.root):
+            self.require_free([UNFINISHED])
 
     def mark_finished(self) -> None:
         """Say that the files belong together."""

@@ -9,6 +9,7 @@ import json
 import os
 import shutil
 import sys
+import time
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
@@ -204,13 +205,14 @@ class Run:
         if rule in DEPOSIT_STATES:
             is_current &= getattr(self.recordings.deposit, DEPOSIT_STATES[rule])
         # A user's own model may read anything, so it runs again whenever jobs are run.
-        if rule == "simulate_model" and self.models[item[0]] not in BUILT_IN_MODELS:
-            is_current &= self.workflow.executor_plugin is None
+        is_own = rule == "simulate_model" and self.models[item[0]] not in BUILT_IN_MODELS
+        if is_own and self.workflow.executor_plugin:
+            is_current, key = False, f"{key} {time.time()}"
         if is_current and path.is_file() and path.read_text(encoding="utf-8") == f"{key}\n":
             return path
         path = path if is_writing else Path(self._scratch.name, *path.parts)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(f"{key}\n" if is_current else f"{key}\nto do", encoding="utf-8")
+        path.write_text(f"{key}\n", encoding="utf-8")
         if is_current:
             os.utime(path, (10**9, 10**9))  # older than any result
         return path

@@ -72,7 +72,7 @@ class Project:
         """How many jobs of each rule ran, or would run."""
         process = self.start(*arguments, **settings)
         self.output = process.communicate(timeout=600)[0]
-        assert process.returncode == 0, self.output
+        assert process.returncode == 0, self.output[-1500:]
         rules = re.findall(r"^(?:local)?(?:rule|checkpoint) (\S+):", self.output, re.MULTILINE)
         return {
             rule: count for rule, count in Counter(rules).items() if rule in (*IRRELEVANT, "figure")
@@ -81,14 +81,17 @@ class Project:
     def refusal(self, *arguments, **settings):
         process = self.start(*arguments, **settings)
         output = process.communicate(timeout=600)[0]
-        assert process.returncode == 1 and "Traceback" not in output, output
+        assert process.returncode == 1 and "Traceback" not in output, output[-1500:]
         return output
 
     def result(self, name=""):
         return self.folder / "results/my_data" / name
 
     def files(self):
-        return {path: path.stat().st_mtime_ns for path in (self.folder / "results").rglob("*")}
+        paths = (self.folder / "results").rglob("[!.]*")
+        # The manifest notes where a copy now is.
+        files = (path for path in paths if path.is_file() and "manifest" not in path.name)
+        return {path: path.stat().st_mtime_ns for path in files}
 
     @contextmanager
     def edited(self, name, change):
@@ -296,7 +299,9 @@ def test_snakemakes_own_options_see_the_results(finished, project):
     shutil.copytree(finished.folder / ".snakemake", project.folder / ".snakemake")
     results = ["tests.csv", "correlations/mouse02/field1.nc", "figures/drift.pdf", "report.html"]
     project.run("--summary")
-    assert all(re.search(f"{name}\t.*\tok\tno update", project.output) for name in results)
+    assert all(re.search(f"{name}\t.*\tok\tno update", project.output) for name in results), (
+        project.output
+    )
     project.run("--dag", "dot")
     assert all(f'label = "{rule}' in project.output for rule in ("read", "correlate", "figure"))
     forced = project.run("tables", "--dry-run", "--forcerun", "pool_pairs")

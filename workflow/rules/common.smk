@@ -34,6 +34,8 @@ def after(step, **wildcards):
 
 
 def mice():
+    with plain_errors():
+        run.is_writing  # which sets edited results aside, before Snakemake looks at any
     if run.recordings.deposit:
         after(checkpoints.layout)
     with plain_errors():
@@ -64,9 +66,10 @@ def each_mouse(path):
 
 
 def recordings(wildcards):
-    """A mouse's files. Snakemake would fail the job over one that is dated in the future."""
+    """A mouse's files, but for those with braces or a future date, over which Snakemake fails."""
     files = run.recordings.files(wildcards.mouse) if wildcards.mouse in mice() else []
-    return [ancient(path.as_posix()) for path in files if path.stat().st_mtime < time.time()]
+    usable = (x for x in files if "{" not in str(x) and x.stat().st_mtime < time.time())
+    return [ancient(path.as_posix()) for path in usable]
 
 
 def correlations(wildcards):
