@@ -9,8 +9,9 @@ import xarray as xr
 from corrnet._kernels.bins import bin_names
 from corrnet._seeds import generator
 from corrnet.analysis import histograms
+from corrnet.analysis.design import unit_of
 from corrnet.results.tables import Tables, combine
-from corrnet.settings import MIN_MICE, Settings
+from corrnet.settings import Settings
 from corrnet.stats.blocks import mean_of, stored_batches
 from corrnet.stats.published import by_bin, pooled_pairs
 
@@ -18,11 +19,6 @@ RESULTS = [
     *("value", "bootstrap", "label_shuffle", "value_left_out"),
     *("trial_shuffle", "trial_shuffle_left_out"),
 ]
-
-
-def unit_of(n_mice: int) -> str:
-    """What tests treat as independent."""
-    return "mouse" if n_mice >= MIN_MICE else "field"
 
 
 def pool(stored: Sequence[xr.Dataset], direction: str, settings: Settings) -> Tables:

@@ -12,6 +12,8 @@ from corrnet.plot._saving import save
 from corrnet.plot._style import INK, MARKERS, sequential, styled
 from corrnet.plot._table_rows import where
 from corrnet.plot._words import counted
+from corrnet.results.manifest import Manifest
+from corrnet.results.names import POWER_FILES
 from corrnet.stats.measures import ARROWS
 from corrnet.stats.verdict import MARGIN, VERDICTS
 
@@ -36,10 +38,13 @@ def write_power(table: pd.DataFrame, folder: str | Path) -> None:
     table
         The result of `corrnet.power`.
     folder
-        Gets the three files, each written whole; its other files stay.
+        Gets the three files. An edited one is moved to `set-aside/`, and a file of your own under
+        one of their names is an error.
     """
-    with styled():
-        save(draw_power(table), Path(folder, "power"), simulated=bool(table["simulated"].any()))
+    manifest = Manifest(folder)
+    with manifest.drafting() as draft, styled():
+        save(draw_power(table), draft / "power", simulated=bool(table["simulated"].any()))
+        manifest.put(draft, "power", POWER_FILES)
 
 
 def draw_power(table: pd.DataFrame) -> Drawing:
