@@ -87,6 +87,18 @@ def field_summaries(wildcards):
     return expand(f"{STEPS}/summarize_fields/{{mouse}}.json", mouse=own)
 
 
+def fit_files(wildcards):
+    with plain_errors():
+        if not run.models:
+            raise InputError("settings: `models` is empty, so there is nothing to fit. Name some.")
+    return rules.rank_models.output
+
+
+def experiments(wildcards):
+    parts = range(N_PARTS[wildcards.paper][wildcards.size])
+    return expand(f"{EXPERIMENT}.json", part=parts, **wildcards)
+
+
 def drawn_in(folder):
     """Where the figures of a folder of the results are drawn."""
     return f"{STEPS}/" + (

@@ -2,11 +2,6 @@
 EXPERIMENT = f"results/papers/{{paper}}-{{size}}/{key_of('experiment', run.settings)}/{{part}}"
 
 
-def experiments(wildcards):
-    parts = range(N_PARTS[wildcards.paper][wildcards.size])
-    return expand(f"{EXPERIMENT}.json", part=parts, **wildcards)
-
-
 rule experiment:
     """One part of a paper's experiments."""
     output:

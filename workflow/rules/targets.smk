@@ -10,13 +10,6 @@ rule tables:
         rules.run_tests.output,
 
 
-def fit_files(wildcards):
-    with plain_errors():
-        if not run.models:
-            raise InputError("settings: `models` is empty, so there is nothing to fit. Name some.")
-    return rules.rank_models.output
-
-
 rule fit:
     input:
         correlations,
