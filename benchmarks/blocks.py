@@ -12,13 +12,13 @@ import pandas as pd
 
 from corrnet import synthetic
 from corrnet.analysis.correlate import correlate_field
-from corrnet.analysis.values import as_table
+from corrnet.analysis.per_mouse import as_table
 from corrnet.settings import Settings
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.cross_lag import cross_lag_values
 from corrnet.stats.periods import interval_sets_of
 from corrnet.stats.published import published_values
-from corrnet.stats.unit import Unit
+from corrnet.stats.subject import Subject
 from corrnet.study import Field
 
 SHOWN = ["cross_lag", "cross_lag_arrow", "prediction_index", "stability_slope"]
@@ -33,7 +33,7 @@ def whole_and_in_blocks(field: Field, n_neurons: int) -> pd.DataFrame:
     ):
         settings = Settings(center="median", max_lag=2, **({"block_size": size} if size else {}))
         controlled = ControlledField(field.load(), settings, field.mouse, field.name)
-        unit = Unit([controlled], [own], interval_sets_of([controlled.days], settings)[:1])
+        unit = Subject([controlled], [own], interval_sets_of([controlled.days], settings)[:1])
         table = as_table([*unit.in_batches(published_values)[0], *cross_lag_values(unit)])
         table = table[table["statistic"].isin(SHOWN) & (table["bin"] == "all")]
         found[name] = table.set_index(["statistic", "direction"])["value"]

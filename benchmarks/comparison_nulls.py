@@ -10,8 +10,8 @@ import pandas as pd
 import xarray as xr
 
 from corrnet.analysis.correlate import correlate_field
+from corrnet.analysis.over_mice import UnitValues, animal_tests
 from corrnet.analysis.robustness import robustness_values
-from corrnet.analysis.tests import UnitValues, animal_tests
 from corrnet.settings import Settings
 from corrnet.study import DIMS, Study
 

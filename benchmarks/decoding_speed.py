@@ -6,10 +6,9 @@ import plain_decoding
 from drift_nulls import unit_of
 
 import corrnet
-from corrnet.stats.changed_pairs import changed_pairs_values
 from corrnet.stats.decoding import decode
-from corrnet.stats.drift_rate import drift_rate_values
-from corrnet.stats.turnover import turnover_values
+from corrnet.stats.drift import drift_rate_values
+from corrnet.stats.turnover import changed_pairs_values, turnover_values
 
 SIZES = {
     "small": {"n_neurons": 30, "n_stimuli": 8, "n_trials": 10},

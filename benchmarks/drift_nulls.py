@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from corrnet import synthetic
-from corrnet.stats.changed_pairs import changed_pairs_values
 from corrnet.stats.controls import controlled_field
 from corrnet.stats.decoding import decoding_values
-from corrnet.stats.drift_rate import drift_rate_values
+from corrnet.stats.drift import drift_rate_values
 from corrnet.stats.inference import t_test
 from corrnet.stats.periods import interval_sets_of
-from corrnet.stats.turnover import turnover_values
-from corrnet.stats.unit import Unit
+from corrnet.stats.subject import Subject
+from corrnet.stats.turnover import changed_pairs_values, turnover_values
 
 FUNCTIONS = drift_rate_values, turnover_values, changed_pairs_values, decoding_values
 TESTED = "drift_rate", "session_loss", "changed_pairs", "decoding_decay"
@@ -27,7 +26,7 @@ N_MICE = 5
 def unit_of(*responses, **options):
     """A mouse with these fields."""
     fields = [controlled_field(each, **{"center": "mean"} | options) for each in responses]
-    return Unit(fields, [], interval_sets_of([each.days for each in fields], fields[0].settings))
+    return Subject(fields, [], interval_sets_of([each.days for each in fields], fields[0].settings))
 
 
 def overall(unit, *functions):

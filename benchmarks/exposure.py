@@ -19,7 +19,7 @@ from corrnet.stats.controls import controlled_field
 from corrnet.stats.exposure import exposure_values
 from corrnet.stats.inference import t_test
 from corrnet.stats.periods import interval_sets_of
-from corrnet.stats.unit import Unit
+from corrnet.stats.subject import Subject
 from corrnet.study import DIMS
 
 import truths
@@ -66,7 +66,7 @@ UNEQUAL = {
 def scores(responses: np.ndarray) -> list[float]:
     """One mouse's score over all of its days, and over the first interval alone."""
     field = controlled_field(xr.DataArray(responses, dims=DIMS), exposure=EXPOSURE)
-    unit = Unit([field], [], interval_sets_of([field.days], field.settings)[:2])
+    unit = Subject([field], [], interval_sets_of([field.days], field.settings)[:2])
     return [value.value for value in exposure_values(unit) if value.statistic == "exposure"]
 
 

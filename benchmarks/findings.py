@@ -22,11 +22,11 @@ from corrnet import Analysis, Study
 from corrnet._seeds import generator
 from corrnet.analysis.assemble import corrected_tests
 from corrnet.analysis.correlate import correlate_controlled
-from corrnet.analysis.preflight.survey import survey_study
+from corrnet.analysis.over_mice import UnitValues, animal_tests
+from corrnet.analysis.per_mouse import values_of
 from corrnet.analysis.robustness import robustness_values
 from corrnet.analysis.sizes import equalising
-from corrnet.analysis.tests import UnitValues, animal_tests
-from corrnet.analysis.values import values_of
+from corrnet.analysis.survey import survey_study
 from corrnet.report.comparisons import comparison_answer
 from corrnet.report.drift import drift_answer
 from corrnet.report.exposure import exposure_answer
@@ -35,7 +35,7 @@ from corrnet.settings import Settings
 from corrnet.stats.catalog import DECODING, DRIFT, EXPOSURE, ONE_DAY, RATES, RECORDS, SESSIONS
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.periods import interval_sets_of
-from corrnet.stats.unit import Unit
+from corrnet.stats.subject import Subject
 from corrnet.study import DIMS
 
 from calcium import DFF, MESSY
@@ -183,7 +183,9 @@ def pool_of(name: str, row: Row, size: int, seed: int) -> tuple[pd.DataFrame, Se
         prepared = [ControlledField(each.load(), settings, mouse, each.name) for each in own]
         sets = interval_sets_of([each.days for each in prepared], settings)[:1]
         stored = [correlate_controlled(each, extras=False) for each in prepared]
-        main = values_of(Unit(prepared, stored, sets), records).assign(control="none", mouse=mouse)
+        main = values_of(Subject(prepared, stored, sets), records).assign(
+            control="none", mouse=mouse
+        )
         tables += [
             main,
             robustness_values(own, stored, settings, "mouse", equal, records)["values"],

@@ -17,7 +17,7 @@ from pathlib import Path
 import pandas as pd
 
 import corrnet
-from corrnet.analysis.preflight.cost import MOUSE_STEPS, cost
+from corrnet.analysis.cost import MOUSE_STEPS, cost
 
 COMMAND = str(Path(sys.executable).with_name("corrnet"))
 PAPER = {"n_mice": 10, "fields_per_mouse": 8, "total_neurons": 18_249}

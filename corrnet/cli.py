@@ -91,7 +91,7 @@ def _add_check(parser: argparse.ArgumentParser) -> None:
 
 
 def _check(options: argparse.Namespace) -> None:
-    from corrnet.analysis.preflight.check import check_study
+    from corrnet.analysis.check import check_study
     from corrnet.io.settings_file import beside
 
     settings = corrnet.Settings.check(_settings(options.configfile, options.sheet))

@@ -240,7 +240,7 @@ def split_names(keys: Sequence[tuple[str, str]], levels: Sequence[Mapping[str, s
     Examples
     --------
     >>> names = split_names([("m1", "f1")] * 2, [{"drug": "no"}, {"drug": "yes"}])
-    >>> names, site_of(names[0])
+    >>> names, field_of_view(names[0])
     (['f1 [drug: no]', 'f1 [drug: yes]'], 'f1')
     """
     named = list(zip(keys, map(level_name, levels), strict=True))
@@ -248,7 +248,7 @@ def split_names(keys: Sequence[tuple[str, str]], levels: Sequence[Mapping[str, s
     return [f"{key[1]} [{level}]" if counts[key] > 1 else key[1] for key, level in named]
 
 
-def site_of(name: str) -> str:
+def field_of_view(name: str) -> str:
     """The field of view of a field that `split_names` named. One site has one set of neurons."""
     return re.sub(r"(?s) \[[^:\]]+: .*\]$", "", name)
 

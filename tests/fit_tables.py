@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
+from corrnet.fit.background import curves, names_of
 from corrnet.fit.comparison import ingredients
-from corrnet.fit.values import curves, names_of
 from corrnet.settings import Settings
 
 NAMES = ["near", "next", "third", "far"]

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = Path(corrnet.__file__).parent
 LAYERS = (
     "errors _memory _seeds _threads settings _keywords study synthetic _kernels io stats results "
-    "analysis models fit plot report papers workflow _command cli"
+    "analysis models fit presenting plot report papers workflow _command cli"
 )
 
 

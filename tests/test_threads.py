@@ -29,7 +29,7 @@ def fit():
 @pytest.mark.parametrize(
     ("call", "inner"),
     [
-        (decode, "corrnet.stats._decoder.cho_solve"),
+        (decode, "corrnet.stats.decoding.cho_solve"),
         (simulate, "corrnet.models.prism.recorded.steady_state"),
         (fit, "corrnet.fit.run.fit_model"),
     ],

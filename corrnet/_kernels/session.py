@@ -2,13 +2,239 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from corrnet._kernels.compiling import kernel
-from corrnet._kernels.packing import find_usable, pack_values
-from corrnet._kernels.sampling import draw_sample
+from corrnet._kernels.compiling import inlined, kernel
+from corrnet._kernels.vectors import (
+    LANES,
+    aligned,
+    cast,
+    count_vectors,
+    full,
+    load,
+    sqrt,
+    store,
+    where,
+)
+
+# Kernels that turn a day's responses into the arrays of a `Session`.
+
+
+@kernel
+def _is_active(responses: np.ndarray, min_active_trials: int) -> bool:
+    """Whether enough responses differ from the commonest one.
+
+    If too few do, the commonest is among the first `min_active_trials`: only those are tried.
+    """
+    tried = 0
+    for candidate in responses:
+        if tried == min_active_trials:
+            break
+        if np.isfinite(candidate):
+            tried += 1
+            different = 0
+            for value in responses:
+                different += np.isfinite(value) and value != candidate
+                if different == min_active_trials:
+                    break
+            if different < min_active_trials:
+                return False
+    return True
+
+
+@kernel
+def find_usable(responses: np.ndarray, min_active_trials: int) -> tuple[np.ndarray, ...]:
+    """Which neurons are seen, which are active, and which trials any active one has."""
+    n_neurons, n_stimuli, n_trials = responses.shape
+    seen, active = np.zeros(n_neurons, np.bool_), np.zeros(n_neurons, np.bool_)
+    present = np.zeros(n_stimuli * n_trials, np.bool_)
+    for neuron in range(n_neurons):
+        trials = responses[neuron].ravel()
+        for value in trials:
+            if np.isfinite(value):
+                seen[neuron] = True
+                break
+        if seen[neuron] and _is_active(trials, min_active_trials):
+            active[neuron] = True
+            for trial in range(len(trials)):
+                present[trial] |= np.isfinite(trials[trial])
+    return seen, active, present.reshape(n_stimuli, n_trials)
+
+
+@inlined
+def _typical(rows: np.ndarray) -> Any:
+    """Each lane's median of its first three responses: an offset that one outlier cannot move."""
+    a = b = c = full(np.nan, np.float64)
+    for row in range(len(rows) - 1, -1, -1):
+        value = load(rows, row)
+        finite = value * 0 == 0
+        a, b, c = where(finite, value, a), where(finite, a, b), where(finite, b, c)
+    low, high = where(b < a, b, a), where(b > a, b, a)
+    return where(c < low, low, where(c > high, high, where(c == c, c, a)))
+
+
+@kernel
+def _scale(responses: np.ndarray) -> float:
+    """A power of two, which rounds nothing, that brings responses in any unit near 1."""
+    first = np.nan
+    for value in responses:
+        if 0 < abs(value - first) < np.inf:
+            return 2.0 ** -np.ceil(np.log2(abs(value - first)))
+        first = first if np.isfinite(first) else value
+    return 1.0
+
+
+@kernel
+def pack_values(responses: np.ndarray, neurons: np.ndarray, present: np.ndarray) -> tuple:
+    """The values, offsets, baselines and scales of some neurons' `present` trials."""
+    (n_stimuli, n_trials), n_blocks = present.shape, count_vectors(len(neurons))
+    values = aligned((n_stimuli, n_trials, n_blocks, LANES), np.float32)
+    offsets, rows = np.zeros((n_stimuli, n_blocks, LANES)), np.zeros((n_trials, LANES))
+    baselines, scales = np.zeros((n_blocks, LANES)), np.ones((n_blocks, LANES))
+    for column, neuron in enumerate(neurons):
+        scales[divmod(column, LANES)] = _scale(responses[neuron].ravel())
+    for block in range(n_blocks):
+        baseline = full(np.nan, np.float64)
+        for stimulus in range(n_stimuli):
+            rows[:] = 0
+            for lane in range(min(LANES, len(neurons) - block * LANES)):
+                for trial in range(n_trials):
+                    cell = load(neurons, block * LANES + lane), stimulus, trial
+                    store(rows, (trial, lane), load(responses, cell))
+            offset, scale, slot = _typical(rows), load(scales, block), 0
+            baseline = where(baseline == baseline, baseline, offset)
+            store(offsets, (stimulus, block), (offset - baseline) * scale)
+            store(baselines, block, baseline)
+            for trial in range(n_trials):
+                if present[stimulus, trial]:
+                    value = (load(rows, trial) - offset) * scale
+                    store(values, (stimulus, slot, block), value + value * 0)  # infinite to NaN
+                    slot += 1
+    return values, offsets, baselines.ravel()[: len(neurons)], scales.ravel()[: len(neurons)]
+
+
+# Kernels that take tuning and residuals from some of a `Session`'s trials.
+
+
+# A tuning curve is flat if it varies less than the rounding of float32 residuals can explain.
+FLAT_TOLERANCE = 1e-6
+
+
+@kernel
+def _sorting_network(n_rows: int) -> np.ndarray:
+    """Batcher's merge exchange: its comparisons ignore the data, so all lanes sort at once."""
+    top, levels = 1, int(np.log2(n_rows)) + 2
+    comparisons, step = np.empty((n_rows * levels * levels // 4, 2), np.int32), 0
+    while 2 * top < n_rows:
+        top *= 2
+    bit = top
+    while bit:
+        span, wanted, distance = top, 0, bit
+        while distance:
+            for row in range(n_rows - distance):
+                if row & bit == wanted:
+                    comparisons[step, 0], comparisons[step, 1] = row, row + distance
+                    step += 1
+            span, wanted, distance = span // 2, bit, span - bit
+        bit //= 2
+    return comparisons[:step]
+
+
+@kernel
+def _sort(rows: np.ndarray, network: np.ndarray) -> None:
+    for step in range(len(network)):
+        lower, upper = network[step, 0], network[step, 1]
+        for block in range(rows.shape[1]):
+            a, b = load(rows, (lower, block)), load(rows, (upper, block))
+            store(rows, (lower, block), where(a < b, a, b))
+            store(rows, (upper, block), where(a > b, a, b))
+
+
+@kernel
+def draw_sample(
+    values: np.ndarray,
+    offsets: np.ndarray,
+    trials: np.ndarray,
+    start: np.ndarray,
+    stop: np.ndarray,
+    median: bool,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The two parts of a `Sample`, as `Session.sample` describes it."""
+    n_stimuli, n_rows, n_blocks = 0, 0, values.shape[2]
+    for stimulus in range(len(start)):
+        n_stimuli += stop[stimulus] > start[stimulus]
+        n_rows += stop[stimulus] - start[stimulus]
+    tuning = np.empty((n_stimuli, n_blocks, LANES), np.float32)
+    centers = np.empty((n_stimuli, n_blocks, LANES), np.float32)
+    residuals = aligned((n_rows, n_blocks, LANES), np.float32)
+    rows = aligned((trials.shape[1], n_blocks, LANES), np.float32)
+    network, network_size, index, first_row = np.empty((0, 2), np.int32), 0, 0, 0
+    for stimulus in range(len(start)):
+        chosen = trials[stimulus, start[stimulus] : stop[stimulus]]
+        size = len(chosen)
+        if size == 0:
+            continue
+        if median:
+            if size != network_size:
+                network, network_size = _sorting_network(size), size
+            for row in range(size):
+                for block in range(n_blocks):
+                    value = load(values, (stimulus, load(chosen, row), block))
+                    store(rows, (row, block), where(value == value, value, np.inf))
+            _sort(rows, network)
+        for block in range(n_blocks):
+            if median:
+                center = _middle(rows, size, block)
+            else:
+                center = _mean(values, stimulus, chosen, block)
+            store(centers, (index, block), center)
+            store(tuning, (index, block), load(offsets, (stimulus, block)) + center)
+        for row in range(size):
+            for block in range(n_blocks):
+                value = load(values, (stimulus, load(chosen, row), block))
+                store(residuals, (first_row + row, block), value - load(centers, (index, block)))
+        index, first_row = index + 1, first_row + size
+    _level_flat(tuning, centers)
+    return tuning, residuals
+
+
+@inlined
+def _middle(rows: np.ndarray, size: int, block: int) -> Any:
+    """The median of sorted rows, in which missing trials are infinite; NaN under two trials."""
+    lower = upper = full(np.nan, np.float32)
+    for count in range(2, size + 1):
+        reached = load(rows, (count - 1, block)) < np.inf
+        lower = where(reached, load(rows, ((count - 1) >> 1, block)), lower)
+        upper = where(reached, load(rows, (count >> 1, block)), upper)
+    return (lower + upper) * 0.5
+
+
+@inlined
+def _mean(values: np.ndarray, stimulus: int, chosen: np.ndarray, block: int) -> Any:
+    count, total = full(0, np.int32), full(0, np.float64)
+    for row in range(len(chosen)):
+        value = load(values, (stimulus, load(chosen, row), block))
+        count += value == value
+        total += where(value == value, value, 0)
+    return where(count > 1, cast(total / count, np.float32), np.nan)
+
+
+@kernel
+def _level_flat(tuning: np.ndarray, centers: np.ndarray) -> None:
+    """Make curves that vary by rounding alone exactly flat."""
+    for block in range(tuning.shape[1]):
+        low, high, size = full(np.inf, np.float32), full(-np.inf, np.float32), full(0, np.float32)
+        for stimulus in range(len(tuning)):
+            value, center = load(tuning, (stimulus, block)), load(centers, (stimulus, block))
+            low, high = where(value < low, value, low), where(value > high, value, high)
+            size = where(center * center > size, center * center, size)
+        varies = high - low > sqrt(size) * FLAT_TOLERANCE
+        for stimulus in range(len(tuning)):
+            value = load(tuning, (stimulus, block))
+            store(tuning, (stimulus, block), where(varies, value, where(value > low, low, value)))
+
 
 BATCH = 25  # halvings drawn in one call
 

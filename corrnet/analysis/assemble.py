@@ -17,8 +17,8 @@ from corrnet.analysis import histograms
 from corrnet.analysis.control_names import SUBSETS
 from corrnet.analysis.design import unit_of
 from corrnet.analysis.example import example
-from corrnet.analysis.pooled_tests import by_period, curves, published_tests
-from corrnet.analysis.tests import UnitValues, animal_tests
+from corrnet.analysis.over_mice import UnitValues, animal_tests
+from corrnet.analysis.pooled import by_period, curves, published_tests
 from corrnet.analysis.verdicts import count_verdicts, trends, verdicts
 from corrnet.results.analysis import Analysis
 from corrnet.results.tables import FORMAT_VERSION, Tables, combine

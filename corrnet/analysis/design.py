@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from corrnet.analysis.preflight.survey import resolve
 from corrnet.analysis.sizes import Equalising, equalising
+from corrnet.analysis.survey import resolve
 from corrnet.settings import MIN_MICE, Settings
 
 

@@ -1,5 +1,6 @@
 """What was left out of each field and day, and why."""
 
+import json
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,12 +8,32 @@ import pandas as pd
 import xarray as xr
 
 from corrnet._kernels.pairs import count_pairs
-from corrnet.analysis._notes import notes_of
 from corrnet.stats._sessions import min_trials, pack
 from corrnet.stats.blocks import each_stored_block
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.correlations import pairs_of
 from corrnet.stats.measures import MEASURES
+
+# What a field had lost before its analysis began.
+
+
+def notes_of(data: xr.Dataset) -> Iterator[tuple]:
+    """Rows of (day, what, reason, n, of, ids); the day is None if it concerns all of them."""
+    notes = json.loads(data.attrs.get("notes", "[]"))
+    yield from map(tuple, notes)
+    listed = {day for day, what, *_ in notes if what == "trial"}
+    for day, values in zip(data["day"].values.tolist(), data.responses.values, strict=True):
+        present = np.isfinite(values).any(axis=0)
+        # Empty places after a stimulus's last trial are only padding.
+        held = np.logical_or.accumulate(present[:, ::-1], axis=1)[:, ::-1]
+        stimuli, trials = np.nonzero(held & ~present)
+        if len(trials) and day not in listed:
+            ids = "; ".join(
+                f"stimulus {stimulus} trial {trial}"
+                for stimulus, trial in zip(data["stimulus"].values[stimuli], trials, strict=True)
+            )
+            yield day, "trial", "no response from any neuron", len(trials), int(held.sum()), ids
+
 
 COLUMNS = ["mouse", "field", "day", "what", "reason", "n", "of", "ids"]
 

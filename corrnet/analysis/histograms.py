@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from corrnet._kernels.binned import N_STEPS, count_pairs_by_value
 from corrnet._kernels.bins import Bins, bin_names
-from corrnet._kernels.histograms import N_STEPS, count_pairs_by_value
 from corrnet.results.tables import Tables
 from corrnet.settings import Settings
 from corrnet.stats._pair_table import PairTable

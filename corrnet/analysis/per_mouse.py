@@ -1,28 +1,138 @@
 """One mouse's summary: the small tables from which every test over animals is made."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
 from corrnet._kernels.ranks import pooled_spearman
+from corrnet._kernels.session import Session
 from corrnet.analysis import histograms
 from corrnet.analysis.exclusions import exclusions
-from corrnet.analysis.quality import tuning_tables
-from corrnet.analysis.values import evidence_table, values_of
 from corrnet.io.output import checksum
 from corrnet.results.correlations import in_memory_if_small
 from corrnet.results.tables import Tables, combine
 from corrnet.settings import Settings
+from corrnet.stats._means import defined_mean
 from corrnet.stats.blocks import each_stored_block, mean_of, stored_batches
+from corrnet.stats.catalog import OF_WHOLE_FIELDS, RECORDS, Statistic
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.correlations import pairs_of
 from corrnet.stats.correlogram import correlogram_table, day_pair_table
-from corrnet.stats.measures import MEASURES
-from corrnet.stats.periods import interval_sets_of
-from corrnet.stats.unit import Unit
+from corrnet.stats.drift import is_reliable, tuning_of
+from corrnet.stats.matches import match_check
+from corrnet.stats.measures import DIRECTIONS, MEASURES
+from corrnet.stats.periods import interval_sets_of, period_names
+from corrnet.stats.subject import Subject, Value
+from corrnet.stats.verdict import TERMS, evidence_of, is_usable
 from corrnet.stats.volatility import Members, compared_days, half_agreement
 from corrnet.study import Field
+
+# Data quality for each day of a field, and the usual measures of drift.
+
+
+DRIFT_COLUMNS = ["measure", "day", "next_day", "gap", "correlation", "ceiling", "reliable"]
+
+
+def tuning_tables(field: ControlledField) -> Tables:
+    """The field's `quality`, a row a day, and its `drift`, a row for each measure and two days."""
+    days = field.days
+    drift = []
+    for each in tuning_of(field).similarities:
+        first, second = days[each.first], days[each.second]
+        drift.append(
+            (each.measure, first, second, second - first, *each.row[3:], is_reliable(each))
+        )
+    quality = pd.DataFrame([_of_day(field, day) for day in range(len(days))])
+    matches = match_checks(field.data.responses.values, field.settings.min_active_trials)
+    quality["match_score"], quality["match_doubtful"] = zip(*matches, (np.nan, False), strict=True)
+    tables = {
+        "quality": quality,
+        "drift": pd.DataFrame(drift, columns=DRIFT_COLUMNS),
+    }
+    for table in tables.values():
+        for position, name in enumerate(("mouse", "field")):
+            table.insert(position, name, field.identity[position])
+    return tables
+
+
+def match_checks(responses: np.ndarray, min_active_trials: int) -> Iterator[tuple[float, bool]]:
+    """Each interval's match score and whether it is doubtful, for the survey and for the report.
+
+    Tuning is the mean over all trials of the active cells, before any control. So neither the seed
+    nor `center` can change the answer, and it is known as soon as the field is read.
+    """
+    sessions = (
+        Session.pack(day, center="mean", min_trials=2, min_active_trials=min_active_trials)
+        for day in responses
+    )
+    tuning = (session.tuning_curves(session.whole()) for session in sessions)
+    return (match_check(*both) for both in pairwise(tuning))
+
+
+def _of_day(field: ControlledField, day: int) -> dict[str, Any]:
+    session, tuning = field.session(field.responses[day]), tuning_of(field)
+    trials, reliabilities = session.counts[session.counts > 0], tuning.reliability[day]
+    signal_floor, noise_floor = half_agreement([(field, day)], 1)
+    row = {
+        "day": field.days[day],
+        "n_neurons": len(session.seen),
+        "n_seen": int(np.isfinite(field.data.responses.values[day]).any(axis=(1, 2)).sum()),
+        "n_kept": len(session.neurons),
+        "fewest_trials": int(min(trials, default=0)),
+        "most_trials": int(max(trials, default=0)),
+        "tuning_reliability": defined_mean(reliabilities, axis=0),
+        "signal_floor": signal_floor,
+        "noise_floor": noise_floor,
+        "signal_strength": tuning.strength[day],
+    }
+    names = "n_tracked", "tracked_reliability", "lost_reliability"
+    values: tuple = np.nan, np.nan, np.nan
+    if day + 1 < len(field.days):
+        tracked = tuning.active[day] & tuning.active[day + 1]
+        means = (defined_mean(reliabilities[cells], axis=0) for cells in (tracked, ~tracked))
+        values = int(tracked.sum()), *means
+    return row | dict(zip(names, values, strict=True))
+
+
+# A unit's value of every statistic in the catalog, and its evidence for the verdict.
+
+
+def values_of(subject: Subject, records: Iterable[Statistic] = RECORDS) -> pd.DataFrame:
+    """The values of some statistics, and of any others that their functions give."""
+    functions = dict.fromkeys(record.values for record in records)
+    of_pairs = [function for function in functions if function not in OF_WHOLE_FIELDS]
+    found = dict(zip(of_pairs, subject.in_batches(*of_pairs) if of_pairs else [], strict=True))
+    return as_table(
+        value for each in functions for value in (found[each] if each in found else each(subject))
+    )
+
+
+def evidence_table(subject: Subject) -> pd.DataFrame:
+    """What a mouse gives to each period's verdicts: a row for each direction and interval."""
+    rows = []
+    for intervals in subject.interval_sets:
+        if intervals.period in period_names(subject.settings):
+            usable = is_usable(
+                [subject.sums[f].without_gain[d, d + 1] for f, d in intervals.members]
+            )
+            evidence = evidence_of(subject.sums, intervals.members)
+            rows += [
+                (intervals.period, intervals.gap, direction, interval, usable, *own[interval])
+                for direction, own in zip(DIRECTIONS, evidence, strict=True)
+                for interval in sorted({day for _, day in intervals.members})
+            ]
+    return pd.DataFrame(rows, columns=["period", "gap", "direction", "interval", "usable", *TERMS])
+
+
+def as_table(values: Iterable[Value]) -> pd.DataFrame:
+    """A row for each value, with the `period` and `gap` of its intervals."""
+    rows = [(value.intervals.period, value.intervals.gap, *value[1:]) for value in values]
+    return pd.DataFrame(rows, columns=["period", "gap", *Value._fields[1:]])
+
 
 FLOOR_HALVINGS = 3  # a day's floor is a correlation over thousands of pairs, so few are enough
 
@@ -81,9 +191,9 @@ def _unit(
     stored: Sequence[xr.Dataset],
     identity: tuple[str, ...],
     show_halving: Callable[[list], None] | None = None,
-) -> Unit:
+) -> Subject:
     interval_sets = interval_sets_of([field.days for field in fields], fields[0].settings)
-    return Unit(fields, stored, interval_sets, identity, show_halving)
+    return Subject(fields, stored, interval_sets, identity, show_halving)
 
 
 def _volatility(fields: list[ControlledField], stored: Sequence[xr.Dataset]) -> pd.DataFrame:

@@ -13,12 +13,12 @@ from corrnet._keywords import SettingsKeywords
 from corrnet._memory import SMALL_BYTES
 from corrnet.analysis.assemble import assemble
 from corrnet.analysis.correlate import correlate_field
+from corrnet.analysis.cost import require_room, stored_bytes
 from corrnet.analysis.design import design_of
 from corrnet.analysis.per_mouse import summarize_fields, summarize_mouse
 from corrnet.analysis.pooled import pool
-from corrnet.analysis.preflight.cost import require_room, stored_bytes
-from corrnet.analysis.preflight.survey import survey_study
 from corrnet.analysis.robustness import robustness_values
+from corrnet.analysis.survey import survey_study
 from corrnet.errors import InputError
 from corrnet.io.output import file_name
 from corrnet.results.analysis import Analysis

@@ -25,7 +25,7 @@ class Equalising(NamedTuple):
 
 def sizes_of(responses: np.ndarray) -> Sizes:
     """Those of one field's (day, neuron, stimulus, trial) responses."""
-    from corrnet.stats._decoder import decodable  # a run with nothing to do needs no compiler
+    from corrnet.stats.decoding import decodable  # a run with nothing to do needs no compiler
 
     counts = np.array([np.isfinite(day).any(axis=0).sum(axis=1) for day in responses])
     trials, choice = np.median(counts[counts > 0]) if counts.any() else 0, decodable(responses)

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from corrnet.analysis.control_names import chances_of
-from corrnet.analysis.tests import Key, UnitValues
+from corrnet.analysis.over_mice import Key, UnitValues
 from corrnet.settings import MIN_MICE
 from corrnet.stats.inference import t_test
-from corrnet.stats.verdict import ARROWS, LEADS, LINKS, MARGIN, TERMS, VERDICTS, judge
+from corrnet.stats.verdict import ARROW_TERMS, LEADS, LINKS, MARGIN, TERMS, VERDICTS, judge
 
 # Each has an estimate, and `_low` and `_high` for its interval.
-DECIDING = (*LINKS, *ARROWS, "charged_arrow", "arrow_without_one_interval", *LEADS, "change")
+DECIDING = (*LINKS, *ARROW_TERMS, "charged_arrow", "arrow_without_one_interval", *LEADS, "change")
 ENDS = ("", "_low", "_high")
 COLUMNS = [
     *("direction", "period", "group", "control", "verdict", "persistent", "margin"),
@@ -64,7 +64,7 @@ def _judged(terms: np.ndarray, persistent: np.ndarray, n_verdicts: int) -> dict[
     found = judge(terms, n_verdicts)
     verdict, estimates = found.verdict.item(), found.estimates
     is_linked = VERDICTS.index(verdict) > VERDICTS.index("none")
-    links, arrows = ([float(estimates[name].high) for name in own] for own in (LINKS, ARROWS))
+    links, arrows = ([float(estimates[name].high) for name in own] for own in (LINKS, ARROW_TERMS))
     # Tuning that hardly changes hides a link from the first, whereas both arrows must hold.
     bounds = {"none": max(links), "coupled": min(arrows)}
     return {

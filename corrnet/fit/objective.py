@@ -1,16 +1,100 @@
 """The best parameters and background of one scenario, given a surface through its simulations."""
 
+import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Kernel, WhiteKernel
 
-from corrnet.fit.background import CHOICES, RANGES, TINY, Background
-from corrnet.fit.least_squares import solve
+from corrnet.fit.background import CHOICES, RANGES, TINY, Background, fitted_values
 from corrnet.fit.recording import Recording
 from corrnet.fit.simulation import Simulation
-from corrnet.fit.surface import Surface
-from corrnet.fit.values import fitted_values
+
+# Many small bounded least-squares problems at once; SciPy's solver takes one at a time.
+
+
+STEP = 1e-5  # of a finite difference
+
+
+def solve(
+    residuals: Callable[[np.ndarray], np.ndarray],
+    start: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    n_steps: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Levenberg-Marquardt steps from `start` (problem, variable), whose ranges are near 1.
+
+    `residuals` maps (problem, 1 + variable, variable) to (problem, 1 + variable, residual). It gets
+    each point and then that point with each variable nudged. A variable whose `low` equals its
+    `high` stays there. Returns the best points and their sums of squares.
+    """
+    n_problems, n_variables = start.shape
+    identity = np.eye(n_variables)
+    nudges = STEP * np.vstack([np.zeros(n_variables), identity])
+
+    def linearized(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        found = residuals(points[:, None] + nudges)
+        return found[:, 0], (found[:, 1:] - found[:, :1]) / STEP, (found[:, 0] ** 2).sum(axis=1)
+
+    points, damping = start.clip(low, high), np.full(n_problems, 100.0)
+    errors, slopes, costs = linearized(points)
+    for _ in range(n_steps):
+        gradient = (slopes @ errors[..., None])[..., 0]
+        movable = ~((points <= low) & (gradient >= 0) | (points >= high) & (gradient <= 0))
+        acting = slopes * movable[..., None]
+        system = acting @ acting.swapaxes(1, 2)
+        # Where a variance is nearly zero, slopes are so steep that rounding would lose the damping.
+        system += np.maximum(damping, 1e-12 * system.max(axis=(1, 2)))[:, None, None] * identity
+        step = np.linalg.solve(system, (gradient * movable)[..., None])[..., 0]
+        tried = (points - step).clip(low, high)
+        found = linearized(tried)
+        better = found[2] < costs
+        for kept, new in zip((points, errors, slopes, costs), (tried, *found), strict=True):
+            kept[better] = new[better]
+        damping = np.where(better, damping / 4, damping * 6).clip(0.01, 1e8)
+    return points, costs
+
+
+# A smooth surface through noisy simulations, which stands in for a model between them.
+
+
+class Surface:
+    """A Gaussian process from points in the unit cube to results that are all near 1 in size.
+
+    The process learns how fast the results change along each axis, and how noisy they are. Given an
+    `earlier` surface of the same model, it keeps what that one learned.
+    """
+
+    kernel: Kernel
+
+    def __init__(
+        self, points: np.ndarray, results: np.ndarray, earlier: "Surface | None" = None
+    ) -> None:
+        self.points, self.mean = points, results.mean(axis=0)
+        if earlier:
+            process = GaussianProcessRegressor(earlier.kernel, optimizer=None)
+        else:
+            smooth = ConstantKernel(0.05, (1e-5, 10)) * RBF(np.ones(points.shape[1]), (0.2, 5))
+            process = GaussianProcessRegressor(smooth + WhiteKernel(1e-3, (1e-5, 1)))
+        with warnings.catch_warnings():
+            # A parameter without effect ends at the longest scale, which is no fault.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            process.fit(points, results - self.mean)
+        self.kernel = process.kernel_
+        self.scales = self.kernel.k1.k2.length_scale
+        self.weights = self.kernel.k1.k1.constant_value * process.alpha_
+
+    def at(self, points: np.ndarray) -> np.ndarray:
+        """The results at (..., parameter). A search asks too often for `predict` and its checks."""
+        rows = points.reshape(-1, points.shape[-1])
+        distances = cdist(rows / self.scales, self.points / self.scales, "sqeuclidean")
+        return (self.mean + np.exp(-distances / 2) @ self.weights).reshape(*points.shape[:-1], -1)
+
 
 PRICE = 2.5  # of a parameter, in units of chi-square
 MOST_LOSS = 4  # of a value that ranks scenarios, and that no model is required to match

@@ -10,12 +10,10 @@ import pandas as pd
 from cachetools import LRUCache, cached
 
 from corrnet.analysis.correlate import correlate_controlled
-from corrnet.analysis.per_mouse import describe_field
-from corrnet.analysis.values import as_table, evidence_table
+from corrnet.analysis.per_mouse import as_table, describe_field, evidence_table
 from corrnet.analysis.verdicts import count_verdicts, terms_of
-from corrnet.fit.inputs import RecordedField, fields_of, has_inputs
-from corrnet.fit.published import KEY
-from corrnet.fit.values import by_lag, fitted_values, names_of
+from corrnet.fit.background import by_lag, fitted_values, names_of
+from corrnet.fit.inputs import KEY, RecordedField, fields_of, has_inputs
 from corrnet.results.tables import Tables, combine
 from corrnet.settings import MIN_MICE, Settings
 from corrnet.stats._means import defined_mean
@@ -23,7 +21,7 @@ from corrnet.stats.controls import ControlledField
 from corrnet.stats.correlogram import ENTRIES, day_pair_table
 from corrnet.stats.periods import gaps, interval_sets_of, label_periods, period_names
 from corrnet.stats.published import published_values
-from corrnet.stats.unit import Unit
+from corrnet.stats.subject import Subject
 from corrnet.stats.verdict import judge
 from corrnet.study import Field, Study
 
@@ -96,7 +94,7 @@ def mouse_tables(fields: Sequence[Field], settings: Settings) -> Tables:
     own = [ControlledField(field.load(), settings, field.mouse, field.name) for field in fields]
     sets = interval_sets_of([field.days for field in own], settings)
     periods = [each for each in sets if each.period in period_names(settings)]
-    unit = Unit(
+    unit = Subject(
         own, [], periods, recorrelate=lambda block, _: correlate_controlled(block, extras=False)
     )
     tables = {

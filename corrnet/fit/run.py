@@ -13,9 +13,9 @@ from tqdm.auto import tqdm
 
 from corrnet._keywords import FitKeywords
 from corrnet._threads import one_thread
+from corrnet.analysis.cost import require_room
 from corrnet.analysis.per_mouse import describe_field
-from corrnet.analysis.preflight.cost import require_room
-from corrnet.analysis.preflight.survey import survey_study
+from corrnet.analysis.survey import survey_study
 from corrnet.errors import InputError, refuse
 from corrnet.fit.background import Background
 from corrnet.fit.comparison import RANKING_COLUMNS, WORKING_COLUMNS, conclusion, ingredients, rank
@@ -24,7 +24,7 @@ from corrnet.fit.scenario_tables import fit_model
 from corrnet.fit.simulation import WHITENING
 from corrnet.io.netcdf import write_netcdf
 from corrnet.io.output import write_csv
-from corrnet.models._noise import SHARED
+from corrnet.models._inputs import SHARED
 from corrnet.models.catalog import load_model
 from corrnet.models.interface import Model, scenarios_of
 from corrnet.results.earlier import converted_fit, exported

@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from corrnet.fit.background import PART_OF, Background
+from corrnet.fit.background import PART_OF, Background, curves, fitted_values
 from corrnet.fit.comparison import DRIFTS
+from corrnet.fit.inputs import KEY
 from corrnet.fit.objective import Solutions, bounded, count_values
-from corrnet.fit.published import KEY
 from corrnet.fit.recording import Recording
 from corrnet.fit.search import Result, Search
-from corrnet.fit.values import curves, fitted_values
 from corrnet.models.interface import Model, scenarios_of
 from corrnet.results.tables import Tables, combine
 from corrnet.settings import Settings

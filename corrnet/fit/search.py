@@ -8,12 +8,11 @@ import pandas as pd
 from scipy.stats import qmc
 
 from corrnet._seeds import generator
+from corrnet.fit.background import fitted_values
 from corrnet.fit.inputs import N_FIELDS, N_MEASURED
-from corrnet.fit.objective import Objective, Solutions, count_values, flattened
+from corrnet.fit.objective import Objective, Solutions, Surface, count_values, flattened
 from corrnet.fit.recording import Recording
 from corrnet.fit.simulation import WHITENING, Simulation, simulate
-from corrnet.fit.surface import Surface
-from corrnet.fit.values import fitted_values
 from corrnet.models.interface import Model, Scenario, UnstableError
 from corrnet.settings import Settings
 

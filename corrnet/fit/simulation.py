@@ -9,9 +9,8 @@ from scipy.linalg import get_blas_funcs, helmert
 
 from corrnet._kernels.pairs import upper
 from corrnet.errors import InputError
-from corrnet.fit.background import Background
+from corrnet.fit.background import Background, by_lag
 from corrnet.fit.inputs import RecordedField
-from corrnet.fit.values import by_lag
 from corrnet.models.catalog import run_model
 from corrnet.models.interface import Design, Model, UnstableError
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from corrnet.io.labels import column_name, labels
-from corrnet.study import Field, site_of, spellings_of, two_spellings
+from corrnet.study import Field, field_of_view, spellings_of, two_spellings
 
 MAX_LEVELS = 12  # which make 66 contrasts
 # A level is named `column: value`, and these would read as another kind of control.
@@ -32,7 +32,9 @@ def unified(cells: Sequence[str]) -> list[str]:
 
 def level_of(field: Field, compare: Sequence[str]) -> dict[str, str]:
     """A field's value in each compared column; `field` itself may be one."""
-    columns = {"field": site_of(field.name)} | {column_name(k): v for k, v in field.columns.items()}
+    columns = {"field": field_of_view(field.name)} | {
+        column_name(k): v for k, v in field.columns.items()
+    }
     return {name: columns.get(name, "") for name in compared(compare)}
 
 
@@ -80,7 +82,7 @@ def level_problems(fields: Sequence[Field], compare: Sequence[str]) -> Iterator[
             )
             return
     if "field" in compared(compare):
-        yield from two_spellings("the fields", (site_of(field.name) for field in fields))
+        yield from two_spellings("the fields", (field_of_view(field.name) for field in fields))
     fields = with_unified_levels(fields, compare)
     levels = [level_of(field, compare) for field in fields]
     for name in compared(compare):
@@ -109,7 +111,7 @@ def _pooled_sites(fields: Sequence[Field], levels: Sequence[Mapping[str, str]]) 
     """Fields that hold the same neurons, and that `compare` does not tell apart."""
     first: dict[tuple, Field] = {}
     for field, level in zip(fields, levels, strict=True):
-        other = first.setdefault((field.mouse, site_of(field.name), *level.values()), field)
+        other = first.setdefault((field.mouse, field_of_view(field.name), *level.values()), field)
         if other is not field:
             yield (
                 f"mouse {field.mouse!r} has one field of view as {other.name!r} and as "

@@ -10,7 +10,7 @@ import pandas as pd
 from corrnet.errors import InputError
 from corrnet.io.days import date_readings, day_number, parse_dates
 from corrnet.io.labels import column_name
-from corrnet.io.recording import Note, Owner, Source
+from corrnet.io.recording import FieldDay, Note, Source
 from corrnet.io.tables import coded, unused
 from corrnet.study import spelling
 
@@ -64,10 +64,10 @@ class _Choice:
     """A table as it is narrowed down to one owner's rows."""
 
     def __init__(self, table: pd.DataFrame, source: Source, is_recording: bool) -> None:
-        self.table, self.owner, self.is_recording = table, source.owner, is_recording
+        self.table, self.field_day, self.is_recording = table, source.field_day, is_recording
         self.path, self.n_rows = table.attrs.get("path", source.path), len(table)
-        self.sharing = (is_recording and source.sharing) or [source.owner]
-        self.field_rows = source.field_rows or [source.owner]
+        self.sharing = (is_recording and source.sharing) or [source.field_day]
+        self.field_rows = source.field_rows or [source.field_day]
         self.notes: list[Note] = []
         self.named_by_worksheet: set[str] = set()
         options = source.options
@@ -84,7 +84,7 @@ class _Choice:
     def by_worksheet(self) -> None:
         """Keep the worksheets that are named for this mouse or field."""
         codes, names = self._worksheets(self.table)
-        roles = [_roles(name, self.owner) for name in names]
+        roles = [_roles(name, self.field_day) for name in names]
         if len(names) == 1:
             self._check_skipped(names[0])
             return
@@ -103,8 +103,10 @@ class _Choice:
 
     def by_name(self, role: str) -> None:
         """Keep the rows of this mouse, or of this field."""
-        own = getattr(self.owner, role)
-        peers = [row for row in self.sharing if role == "mouse" or row.mouse == self.owner.mouse]
+        own = getattr(self.field_day, role)
+        peers = [
+            row for row in self.sharing if role == "mouse" or row.mouse == self.field_day.mouse
+        ]
         claims = {spelling(getattr(row, role)) for row in peers}
         if role not in self.columns:
             if len(claims) > 1 and role not in self.named_by_worksheet:
@@ -141,7 +143,7 @@ class _Choice:
         if not are_dates:
             return values[codes]
         if column == "worksheet":
-            every = [_split_day(name, self.owner)[1] for name in self._worksheets(of_mouse)[1]]
+            every = [_split_day(name, self.field_day)[1] for name in self._worksheets(of_mouse)[1]]
         else:
             every = coded(of_mouse[column])[1].tolist()
         readings = date_readings([text for text in every if text])
@@ -150,7 +152,7 @@ class _Choice:
 
     def by_day(self) -> None:
         """Keep the rows of this day."""
-        owner, (column, codes, texts) = self.owner, self._days()
+        owner, (column, codes, texts) = self.field_day, self._days()
         peers = [row for row in self.sharing if row[:2] == owner[:2]]
         if len(texts) < 2 and len(peers) > 1:
             raise self._shared("day")
@@ -197,7 +199,7 @@ class _Choice:
         """Another mouse's worksheet must not stand in for one that could not be read."""
         notes = [note for note in self.table.attrs.get("notes", ()) if note.what == "worksheet"]
         for name in (name for note in notes for name in note.ids.split("; ")):
-            if _roles(name, self.owner) - _roles(used, self.owner) - set(self.columns):
+            if _roles(name, self.field_day) - _roles(used, self.field_day) - set(self.columns):
                 raise InputError(
                     f"{self.path}: the worksheet {name!r} is hidden, is empty or lacks columns "
                     f"that {str(used)!r} has. Complete it, or rename it if the other is meant."
@@ -205,13 +207,13 @@ class _Choice:
 
     def _days(self) -> tuple[str, np.ndarray, np.ndarray]:
         """As `_values`, for whatever tells days apart. Worksheets without a day are left out."""
-        for role in ("date", "day") if self.owner.date else ("day", "date"):
+        for role in ("date", "day") if self.field_day.date else ("day", "date"):
             if role in self.columns:
                 return self._values(self.table, role)
         codes, names = self._worksheets(self.table)
-        days = np.array([_split_day(name, self.owner)[1] for name in names])
+        days = np.array([_split_day(name, self.field_day)[1] for name in names])
         if (is_dated := days != "").any():
-            self._keep("worksheet", codes, names, is_dated, is_dated, [self.owner])
+            self._keep("worksheet", codes, names, is_dated, is_dated, [self.field_day])
             return "worksheet", self._worksheets(self.table)[0], days[is_dated]
         if "session" in self.columns:
             return self._values(self.table, "session")
@@ -220,7 +222,7 @@ class _Choice:
     def _parsed(self, codes: np.ndarray, texts: np.ndarray) -> tuple[np.ndarray, bool]:
         """Each text's number or ordinal, and whether they are dates."""
         readings = date_readings(texts.tolist())
-        fitting = [each for each in readings if self.owner.date in each.values()]
+        fitting = [each for each in readings if self.field_day.date in each.values()]
         if len(fitting) == 1:  # the sheet's date says whether the day or the month comes first
             return np.array([fitting[0][text] for text in texts], float), True
         lines = self.table.index[pd.Series(codes).drop_duplicates().index]
@@ -258,11 +260,11 @@ class _Choice:
         names: np.ndarray,
         is_own: np.ndarray,
         is_claimed: Iterable[bool],
-        peers: Iterable[Owner],
+        peers: Iterable[FieldDay],
     ) -> None:
         """Keep the rows whose value `is_own`. The first of the `peers` lists the unclaimed ones."""
         is_stray = ~is_own & ~np.fromiter(is_claimed, bool)
-        if next(iter(peers)) == self.owner and is_stray.any():
+        if next(iter(peers)) == self.field_day and is_stray.any():
             reason = f"not used: in {self.path.name}, their `{column}` is not that of this field"
             reason += "" if self.is_recording else " and day"
             (note,) = unused("row", reason, names[is_stray].tolist(), self.n_rows)
@@ -292,7 +294,7 @@ def listed(names: Iterable[object]) -> str:
     return ", ".join(every[:8]) + " and more" * (len(every) > 8)
 
 
-def _day_of(row: Owner) -> str:
+def _day_of(row: FieldDay) -> str:
     return str(date.fromordinal(row.date)) if row.date else f"{row.day:g}"
 
 
@@ -322,7 +324,7 @@ def _is_slip(name: str, own: str) -> bool:
     return short in swapped or short in [long[:at] + long[at + 1 :] for at in places]
 
 
-def _split_day(worksheet: str, owner: Owner) -> tuple[str, str]:
+def _split_day(worksheet: str, owner: FieldDay) -> tuple[str, str]:
     """A worksheet's name without its day or date, and that. A mouse may be called `D1`."""
     found = [] if _named(worksheet, owner) else list(DAY_IN_NAME.finditer(worksheet))
     if not found:
@@ -330,12 +332,12 @@ def _split_day(worksheet: str, owner: Owner) -> tuple[str, str]:
     return worksheet[: found[-1].start()] + worksheet[found[-1].end() :], found[-1][0]
 
 
-def _roles(worksheet: str, owner: Owner) -> set[str]:
+def _roles(worksheet: str, owner: FieldDay) -> set[str]:
     """Which of the owner's mouse and field a worksheet is named for, whatever its day."""
     return _named(_split_day(worksheet, owner)[0], owner)
 
 
-def _named(name: str, owner: Owner) -> set[str]:
+def _named(name: str, owner: FieldDay) -> set[str]:
     mouse, field = (
         [_words(f"{prefix} {getattr(owner, role)}") for prefix in ("", *NAMES[role])]
         for role in ("mouse", "field")

@@ -15,7 +15,7 @@ from corrnet.settings import Reading
 NEUROPIL_SHARE = 0.7  # Suite2p's default
 
 
-class Owner(NamedTuple):
+class FieldDay(NamedTuple):
     """Whose recording a row of the sheet is."""
 
     mouse: str
@@ -28,16 +28,16 @@ class Source(NamedTuple):
     """One row of the sheet."""
 
     path: Path
-    owner: Owner
+    field_day: FieldDay
     options: Reading
     typed: Collection[str] = ()  # the options in the row's own cells, not set for all rows
-    field_rows: Sequence[Owner] = ()  # every row of this field, this one too, in order of days
-    sharing: Sequence[Owner] = ()  # every row that names this `path` and `variable`, likewise
+    field_rows: Sequence[FieldDay] = ()  # every row of this field, this one too, in order of days
+    sharing: Sequence[FieldDay] = ()  # every row that names this `path` and `variable`, likewise
 
     @property
     def day(self) -> float | None:
         """The row's day, if the sheet gives one."""
-        return self.owner.day
+        return self.field_day.day
 
 
 class Note(NamedTuple):

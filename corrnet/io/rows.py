@@ -19,10 +19,10 @@ from corrnet.io.readers.formats import FORMATS, format_of
 from corrnet.io.readers.long_table import LONG_TABLE
 from corrnet.io.readers.ready import READY
 from corrnet.io.readers.trace_table import TRACE_TABLE, own_part
-from corrnet.io.recording import Owner, Source
+from corrnet.io.recording import FieldDay, Source
 from corrnet.io.tables import read_table
 from corrnet.settings import Reading
-from corrnet.study import Field, site_of, spelling
+from corrnet.study import Field, field_of_view, spelling
 
 FILE_OPTIONS = ("trials", "frames", "match", "times")
 WITH_NEUROPIL = ("Suite2p", "NWB")  # the formats that can have one with no `neuropil_variable`
@@ -43,8 +43,8 @@ def from_row(row: Row, *, with_onset: bool = False) -> Field:
 
 def sources_of(row: Row) -> list[Source]:
     """What a reader is told of each of a field's lines in the sheet."""
-    sessions, site = row["sessions"], site_of(row["field"])
-    owners = [Owner(row["mouse"], site, each["day"], each["date"]) for each in sessions]
+    sessions, site = row["sessions"], field_of_view(row["field"])
+    owners = [FieldDay(row["mouse"], site, each["day"], each["date"]) for each in sessions]
     return [
         Source(
             Path(session["file"]),
@@ -52,7 +52,7 @@ def sources_of(row: Row) -> list[Source]:
             Reading.check(session["options"]),
             session["typed"],
             owners,
-            [Owner(*each) for each in session["sharing"]],
+            [FieldDay(*each) for each in session["sharing"]],
         )
         for session, owner in zip(sessions, owners, strict=True)
     ]
@@ -84,7 +84,7 @@ def _read(row: Row, with_onset: bool) -> xr.Dataset:
     if "file" in row:
         with reading(row["file"]):
             data = READY.read(
-                Source(Path(row["file"]), Owner(row["mouse"], row["field"]), Reading())
+                Source(Path(row["file"]), FieldDay(row["mouse"], row["field"]), Reading())
             )
         assert isinstance(data, xr.Dataset)
     else:
@@ -147,7 +147,7 @@ def _not_told_apart(rows: Sequence[Row]) -> Iterator[str]:
     sessions: dict[tuple, list[tuple[Row, Row]]] = {}
     for row in rows:
         for session in row["sessions"]:
-            key = row["mouse"], site_of(row["field"]), session["day"]
+            key = row["mouse"], field_of_view(row["field"]), session["day"]
             sessions.setdefault(key, []).append((row, session))
     for (row, one), (other_row, other) in (
         pair for same_day in sessions.values() for pair in combinations(same_day, 2)

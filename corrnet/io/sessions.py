@@ -28,7 +28,7 @@ def read_sessions(
 
     Its `notes` say what was left out or is doubtful, and `applied` how each day was read.
     """
-    name = "mouse {}, field {}".format(*sources[0].owner)
+    name = "mouse {}, field {}".format(*sources[0].field_day)
     days, problems = [], []
     for source, found in zip(sources, formats, strict=True):
         try:
@@ -118,7 +118,7 @@ def _counted_twice(days: list[tuple[Day, Source]]) -> Iterator[str]:
         both = f"days {day.day:g} and {later.day:g}"
         if day.day == later.day:
             yield f"{source.path} and {other.path} both hold day {day.day:g}. List it once."
-        elif source is other or other.owner not in source.sharing:
+        elif source is other or other.field_day not in source.sharing:
             continue
         elif day.applied.get("recording") != later.applied.get("recording"):
             continue  # one file can hold several, each with its own frames

@@ -27,7 +27,7 @@ from corrnet.io.rows import (
 )
 from corrnet.io.tables import read_table
 from corrnet.settings import Reading, Settings
-from corrnet.study import Study, site_of, spelling, split_names
+from corrnet.study import Study, field_of_view, spelling, split_names
 
 COLUMNS = ("mouse", "field", "path")
 YES, NO = ("yes", "y", "true", "1"), ("", "no", "n", "false", "0")  # under `simulated`
@@ -196,7 +196,7 @@ def _mark_sharing(rows: list[Row]) -> None:
     users: dict[tuple, list[tuple[list, Row]]] = {}
     for row in sorted(rows, key=lambda row: (row["mouse"], row["field"])):
         for session in row["sessions"]:
-            owner = [row["mouse"], site_of(row["field"]), session["day"], session["date"]]
+            owner = [row["mouse"], field_of_view(row["field"]), session["day"], session["date"]]
             key = session["file"], session["options"].get("variable")
             users.setdefault(key, []).append((owner, session))
     for sharing in users.values():

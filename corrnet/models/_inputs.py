@@ -1,10 +1,65 @@
 """Inputs that drift: an Ornstein-Uhlenbeck process, run both ways from the first day."""
 
+import pickle
+from collections.abc import Iterator, Mapping
+from typing import Any
+
 import numpy as np
+from cachetools import LRUCache, cached
 from scipy.special import ndtri
 
 from corrnet._kernels.compiling import kernel
-from corrnet.models._noise import standard_normal
+
+# Normal random numbers, which are kept when many simulations will draw the same ones.
+
+
+Drawn = tuple[np.ndarray, Mapping[str, Any]]  # the values, and the generator's state after them
+SHARED_BYTES = 2**28
+SHARED: LRUCache = LRUCache(SHARED_BYTES, getsizeof=lambda drawn: drawn[0].nbytes)
+
+
+def standard_normal(shape: tuple[int, ...], rng: np.random.Generator, repeated: bool) -> np.ndarray:
+    """Read-only float32 values. Whether or not they were kept, `rng` moves on as in a draw."""
+    values, rng.bit_generator.state = (_shared_draw if repeated else _draw)(shape, rng)
+    return values
+
+
+def seeded_normal(shape: tuple[int, ...], seed: int, repeated: bool) -> np.ndarray:
+    """The same from a seed, with a faster generator."""
+    return (_shared_seeded if repeated else _seeded)(shape, seed)[0]
+
+
+def _draw(shape: tuple[int, ...], rng: np.random.Generator) -> Drawn:
+    values = rng.standard_normal(shape, np.float32)
+    values.flags.writeable = False
+    return values, rng.bit_generator.state
+
+
+def _seeded(shape: tuple[int, ...], seed: int) -> Drawn:
+    return _draw(shape, np.random.Generator(np.random.SFC64(seed)))
+
+
+def _key(shape: tuple[int, ...], rng: np.random.Generator) -> tuple:
+    return shape, pickle.dumps(rng.bit_generator.state)
+
+
+_shared_draw, _shared_seeded = cached(SHARED, _key)(_draw), cached(SHARED)(_seeded)
+
+
+# A day's lessons, in which each stimulus comes more than once, in batches.
+
+
+BATCH = 96  # the work on a batch grows with the square of its size
+
+
+def batches(lessons: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The distinct rows of each batch of lessons, and the order in which they are taught."""
+    for start in range(0, len(lessons), BATCH):
+        batch = np.ascontiguousarray(lessons[start : start + BATCH])
+        whole_rows = batch.view(f"V{batch[0].nbytes}").ravel()
+        _, first, order = np.unique(whole_rows, return_index=True, return_inverse=True)
+        yield batch[first], order
+
 
 TABLE_STEPS = 1024
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from corrnet._kernels.compiling import kernel
 from corrnet.models import _synapses as synapses
-from corrnet.models._noise import standard_normal
+from corrnet.models._inputs import standard_normal
 from corrnet.models.interface import Design, Parameters, UnstableError
 
 INHIBITION = 1.2  # relative to the excitation that each unit receives

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from corrnet.errors import InputError
-from corrnet.models._inputs import drifting_inputs
-from corrnet.models._noise import seeded_normal
+from corrnet.models._inputs import drifting_inputs, seeded_normal
 from corrnet.settings import NonNegative, Options
 
 LEARNING_BURN_IN = 10  # updates; a `Learning` network has settled by then

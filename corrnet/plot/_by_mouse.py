@@ -9,8 +9,8 @@ from matplotlib.collections import LineCollection
 
 from corrnet.plot._panels import zero_line
 from corrnet.plot._plan import Look
-from corrnet.plot._table_rows import starred, unit, unit_values
-from corrnet.plot._words import counted, extent, plural, told_apart
+from corrnet.presenting.rows import starred, unit, unit_values
+from corrnet.presenting.words import counted, extent, plural, told_apart
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 from corrnet.stats.inference import t_test

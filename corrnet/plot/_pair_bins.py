@@ -10,7 +10,7 @@ from matplotlib.ticker import NullLocator
 from corrnet._kernels.bins import bin_names
 from corrnet.analysis.histograms import CENTERS, N_STEPS, SAME_DAY_TABLES
 from corrnet.plot._plan import Look, Panel
-from corrnet.plot._table_rows import where
+from corrnet.presenting.rows import where
 from corrnet.results.analysis import Analysis
 
 # The direction whose saved views follow a measure across the interval: the one it is target of.

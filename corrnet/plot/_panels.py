@@ -13,7 +13,7 @@ from matplotlib.gridspec import SubplotSpec
 from matplotlib.lines import Line2D
 
 from corrnet.plot._style import COLORS, DPI, WIDTH, StyledFigure
-from corrnet.plot._words import told_apart
+from corrnet.presenting.words import told_apart
 from corrnet.stats.measures import ARROWS
 
 MAX_TICKS, MAX_SLANTED = 10, 5

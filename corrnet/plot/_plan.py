@@ -22,7 +22,7 @@ from corrnet.errors import InputError
 from corrnet.plot._panels import Drawing, letter, letters, new_figure, stack
 from corrnet.plot._saving import stamp
 from corrnet.plot._style import COLOR_MAPS, PALETTE, WIDTH, StyledFigure, styled
-from corrnet.plot._words import STAR
+from corrnet.presenting.words import STAR
 from corrnet.results.analysis import Analysis
 
 Size: TypeAlias = tuple[float, float] | None

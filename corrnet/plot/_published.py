@@ -11,8 +11,8 @@ from corrnet._kernels.bins import bin_names
 from corrnet.plot._by_mouse import Curve, columns, count_of, dots, estimates, table_of, values_of
 from corrnet.plot._panels import bin_axis, zero_line
 from corrnet.plot._plan import Look, Panel, UnavailableError
-from corrnet.plot._table_rows import main_periods, pooled_curves, unit, unit_tests, where
-from corrnet.plot._words import PUBLISHED_MARK, SHORT, shortened
+from corrnet.presenting.rows import main_periods, pooled_curves, unit, unit_tests, where
+from corrnet.presenting.words import PUBLISHED_MARK, SHORT, shortened
 from corrnet.results.analysis import Analysis
 from corrnet.stats.measures import ARROWS, DIRECTIONS
 

@@ -26,7 +26,7 @@ from corrnet.plot._plan import (
 )
 from corrnet.plot._published import TOO_FEW, periods_of
 from corrnet.plot._style import GREY
-from corrnet.plot._table_rows import (
+from corrnet.presenting.rows import (
     controls,
     main_periods,
     sharing_a_row,
@@ -36,8 +36,8 @@ from corrnet.plot._table_rows import (
     unit_values,
     where,
 )
-from corrnet.plot._table_rows import groups as group_names
-from corrnet.plot._words import STAR, extent, plural, shortened, told_apart
+from corrnet.presenting.rows import groups as group_names
+from corrnet.presenting.words import STAR, extent, plural, shortened, told_apart
 from corrnet.results.analysis import Analysis
 from corrnet.stats.measures import ARROWS
 

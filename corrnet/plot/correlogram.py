@@ -19,10 +19,8 @@ from corrnet.plot._plan import (
     grid,
     render,
 )
-from corrnet.plot._table_rows import where
-from corrnet.plot._words import (
-    told_apart,
-)
+from corrnet.presenting.rows import where
+from corrnet.presenting.words import told_apart
 from corrnet.results.analysis import Analysis
 
 TITLES = {"signal": "SC with SC", "noise": "NC with NC", "cross": "SC with NC"}

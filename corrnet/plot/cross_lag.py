@@ -9,7 +9,6 @@ from corrnet.plot._by_mouse import (
     table_of,
     values_of,
 )
-from corrnet.plot._labels import WEIGHTS
 from corrnet.plot._panels import period_axis
 from corrnet.plot._plan import (
     Colors,
@@ -20,7 +19,8 @@ from corrnet.plot._plan import (
     grid,
     render,
 )
-from corrnet.plot._table_rows import main_periods, unit, unit_tests, where
+from corrnet.presenting.rows import main_periods, unit, unit_tests, where
+from corrnet.presenting.words import WEIGHTS
 from corrnet.results.analysis import Analysis
 from corrnet.stats.measures import ARROWS, DIRECTIONS
 

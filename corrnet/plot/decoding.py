@@ -22,9 +22,9 @@ from corrnet.plot._plan import (
     grid,
     render,
 )
-from corrnet.plot._table_rows import unit, where
+from corrnet.presenting.rows import unit, where
 from corrnet.results.analysis import Analysis
-from corrnet.stats._decay import GAP
+from corrnet.stats.decay import GAP
 
 ACROSS = (
     "A decoder trained on one day and tested on another; its ceiling is "

@@ -17,8 +17,8 @@ from corrnet.plot._by_mouse import (
 )
 from corrnet.plot._panels import day_axis, zero_line
 from corrnet.plot._plan import Colors, Look, Panel, Plan, Size, grid, render
-from corrnet.plot._table_rows import unit, unit_tests, where
-from corrnet.plot._words import SHORT, shortened, told_apart
+from corrnet.presenting.rows import unit, unit_tests, where
+from corrnet.presenting.words import SHORT, shortened, told_apart
 from corrnet.results.analysis import Analysis
 from corrnet.stats.catalog import RATES
 from corrnet.stats.periods import gaps, period_names

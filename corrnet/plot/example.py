@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from corrnet.analysis.example import EXAMPLE_STIMULI
-from corrnet.plot._labels import response_unit
 from corrnet.plot._panels import (
     Drawing,
     letter,
@@ -22,11 +21,8 @@ from corrnet.plot._plan import (
     UnavailableError,
     render,
 )
-from corrnet.plot._table_rows import where
-from corrnet.plot._words import (
-    number,
-    shortened,
-)
+from corrnet.presenting.rows import where
+from corrnet.presenting.words import number, response_unit, shortened
 from corrnet.results.analysis import Analysis
 
 MAX_VECTOR_POINTS = 5000  # a larger cloud is an image in the PDF, which stays quick to open

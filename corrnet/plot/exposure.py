@@ -22,10 +22,8 @@ from corrnet.plot._plan import (
     render,
     wrapped,
 )
-from corrnet.plot._table_rows import groups, main_periods, unit, unit_tests, where
-from corrnet.plot._words import (
-    told_apart,
-)
+from corrnet.presenting.rows import groups, main_periods, unit, unit_tests, where
+from corrnet.presenting.words import told_apart
 from corrnet.results.analysis import Analysis
 from corrnet.stats.catalog import STATISTICS
 

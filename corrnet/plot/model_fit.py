@@ -12,12 +12,6 @@ from matplotlib.figure import Figure, SubFigure
 
 from corrnet._kernels.bins import bin_names
 from corrnet.fit.run import Fit
-from corrnet.plot._fit_rows import (
-    rows_of,
-    scored_periods,
-    shown_scenarios,
-    with_fit,
-)
 from corrnet.plot._panels import Drawing, bin_axis, zero_line
 from corrnet.plot._plan import (
     Colors,
@@ -30,9 +24,9 @@ from corrnet.plot._plan import (
 )
 from corrnet.plot._published import TOO_FEW
 from corrnet.plot._style import MODEL_COLORS
-from corrnet.plot._table_rows import where
-from corrnet.plot._words import SHORT, shortened
 from corrnet.plot.correlogram import LIMITS, TITLES, WIDTHS, curve_panels
+from corrnet.presenting.rows import rows_of, scored_periods, shown_scenarios, where, with_fit
+from corrnet.presenting.words import SHORT, shortened
 from corrnet.results.analysis import Analysis
 from corrnet.stats.measures import ARROWS, DIRECTIONS
 

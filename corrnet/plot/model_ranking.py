@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from corrnet.fit.run import Fit
-from corrnet.plot._fit_rows import with_fit
 from corrnet.plot._panels import Drawing
 from corrnet.plot._plan import (
     Colors,
@@ -17,8 +16,9 @@ from corrnet.plot._plan import (
     Size,
     render,
 )
-from corrnet.plot._words import in_period, shortened
 from corrnet.plot.model_fit import ranked_periods
+from corrnet.presenting.rows import with_fit
+from corrnet.presenting.words import in_period, shortened
 from corrnet.results.analysis import Analysis
 
 KINDS = {"Plastic": "o", "Not plastic": "s", "Either": "D"}

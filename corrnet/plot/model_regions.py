@@ -15,13 +15,6 @@ from matplotlib.patches import Rectangle
 from corrnet.fit.comparison import DRIFTS
 from corrnet.fit.run import Fit
 from corrnet.fit.simulation import WHITENING
-from corrnet.plot._fit_rows import (
-    LEARNING_RATES,
-    fitting,
-    parameter_name,
-    rows_of,
-    with_fit,
-)
 from corrnet.plot._plan import (
     Colors,
     Look,
@@ -30,8 +23,9 @@ from corrnet.plot._plan import (
     UnavailableError,
     render,
 )
-from corrnet.plot._words import shortened
 from corrnet.plot.model_fit import by_period, ranked_periods
+from corrnet.presenting.rows import LEARNING_RATES, fitting, parameter_name, rows_of, with_fit
+from corrnet.presenting.words import shortened
 from corrnet.results.analysis import Analysis
 
 N_COLUMNS, MAX_PANELS = 4, 8

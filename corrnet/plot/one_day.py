@@ -10,8 +10,8 @@ from corrnet.plot._pair_bins import (
 )
 from corrnet.plot._panels import day_axis, zero_line
 from corrnet.plot._plan import Colors, Look, Panel, Plan, Size, grid, render, wrapped
-from corrnet.plot._table_rows import unit, unit_tests, where
-from corrnet.plot._words import SHORT, counted, in_period, shortened
+from corrnet.presenting.rows import unit, unit_tests, where
+from corrnet.presenting.words import SHORT, counted, in_period, shortened
 from corrnet.results.analysis import Analysis
 from corrnet.stats.periods import period_names
 

@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from corrnet.plot._panels import Drawing, new_figure
 from corrnet.plot._saving import save
 from corrnet.plot._style import GREY, sequential, styled
-from corrnet.plot._words import shortened
+from corrnet.presenting.words import shortened
 
 N_COLUMNS, MAX_PANELS = 4, 96
 TITLE_WIDTH = 23  # characters in a line

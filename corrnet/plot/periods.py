@@ -11,10 +11,10 @@ from corrnet.plot._panels import bin_axis
 from corrnet.plot._plan import Colors, Look, Panel, Plan, Size, UnavailableError, grid, render
 from corrnet.plot._published import CONTROL, PUBLISHED, TOO_FEW, WHAT_CONTROL, Direction
 from corrnet.plot._style import MARKERS
-from corrnet.plot._table_rows import main_periods, where
-from corrnet.plot._words import told_apart
 from corrnet.plot.prediction_index import OVERALL
 from corrnet.plot.stability import BY_BIN, SLOPE
+from corrnet.presenting.rows import main_periods, where
+from corrnet.presenting.words import told_apart
 from corrnet.results.analysis import Analysis
 from corrnet.stats.measures import DIRECTIONS
 

@@ -10,8 +10,8 @@ from matplotlib.lines import Line2D
 from corrnet.plot._panels import Drawing, legend_below, letter, new_figure
 from corrnet.plot._saving import save
 from corrnet.plot._style import INK, MARKERS, sequential, styled
-from corrnet.plot._table_rows import where
-from corrnet.plot._words import counted
+from corrnet.presenting.rows import where
+from corrnet.presenting.words import counted
 from corrnet.results.manifest import Manifest
 from corrnet.results.names import POWER_FILES
 from corrnet.stats.measures import ARROWS

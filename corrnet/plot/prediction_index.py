@@ -21,7 +21,7 @@ from corrnet.plot._published import (
     in_first_period,
     periods_of,
 )
-from corrnet.plot._table_rows import where
+from corrnet.presenting.rows import where
 from corrnet.results.analysis import Analysis
 from corrnet.stats.measures import DIRECTIONS
 

@@ -9,12 +9,11 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
-from corrnet.plot._labels import response_unit
 from corrnet.plot._panels import day_axis
 from corrnet.plot._plan import Colors, Look, Panel, Plan, Size, grid, render, wrapped
 from corrnet.plot._style import MARKERS
-from corrnet.plot._table_rows import where
-from corrnet.plot._words import told_apart
+from corrnet.presenting.rows import where
+from corrnet.presenting.words import response_unit, told_apart
 from corrnet.results.analysis import Analysis
 
 BY_DAY = {

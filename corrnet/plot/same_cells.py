@@ -20,12 +20,8 @@ from corrnet.plot._plan import (
     grid,
     render,
 )
-from corrnet.plot._table_rows import where
-from corrnet.plot._words import (
-    SHORT,
-    counted,
-    shortened,
-)
+from corrnet.presenting.rows import where
+from corrnet.presenting.words import SHORT, counted, shortened
 from corrnet.results.analysis import Analysis
 
 TUNING = (

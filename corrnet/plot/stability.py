@@ -24,8 +24,8 @@ from corrnet.plot._published import (
     in_first_period,
     periods_of,
 )
-from corrnet.plot._table_rows import where
-from corrnet.plot._words import counted
+from corrnet.presenting.rows import where
+from corrnet.presenting.words import counted
 from corrnet.results.analysis import Analysis
 from corrnet.stats.measures import DIRECTIONS
 

@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from corrnet.plot._panels import Drawing, new_figure
 from corrnet.plot._saving import save
 from corrnet.plot._style import GREY, INK, sequential, styled
-from corrnet.plot._words import shortened
+from corrnet.presenting.words import shortened
 
 MAX_ROWS = 24
 PER_BIN = ["frames_used", "frames_left_out", "median_speed"]

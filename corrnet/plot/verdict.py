@@ -17,8 +17,8 @@ from corrnet.plot._plan import (
     UnavailableError,
     render,
 )
-from corrnet.plot._table_rows import main_periods, titled, where
-from corrnet.plot._words import confidence, counted
+from corrnet.presenting.rows import main_periods, titled, where
+from corrnet.presenting.words import confidence, counted
 from corrnet.results.analysis import Analysis
 from corrnet.results.earlier import EARLIER
 from corrnet.settings import MIN_MICE

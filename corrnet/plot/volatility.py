@@ -18,8 +18,8 @@ from corrnet.plot._pair_bins import (
 from corrnet.plot._panels import day_axis
 from corrnet.plot._plan import Colors, Look, Panel, Plan, Size, UnavailableError, grid, render
 from corrnet.plot._published import CONTROL, NO_INTERVAL, PUBLISHED, TOO_FEW
-from corrnet.plot._table_rows import where
-from corrnet.plot._words import SHORT
+from corrnet.presenting.rows import where
+from corrnet.presenting.words import SHORT
 from corrnet.results.analysis import Analysis
 from corrnet.stats.periods import gaps
 

@@ -20,13 +20,13 @@ from corrnet.plot._plan import (
     render,
     wrapped,
 )
-from corrnet.plot._table_rows import controls, starred, unit, unit_values, where
-from corrnet.plot._words import STAR, counted, shortened, told_apart
+from corrnet.presenting.rows import controls, starred, unit, unit_values, where
+from corrnet.presenting.words import STAR, counted, shortened, told_apart
 from corrnet.results.analysis import Analysis
 from corrnet.stats.catalog import STATISTICS
 from corrnet.stats.measures import ARROWS
 from corrnet.stats.periods import period_names
-from corrnet.study import site_of
+from corrnet.study import field_of_view
 
 SHOWN = (
     *("mean_signal_correlation", "mean_noise_correlation", "signal_noise_correlation"),
@@ -85,7 +85,7 @@ def _paired(analysis: Analysis, kind: str, setting: str) -> Plan:
     periods = period_names(analysis.settings)
     values = values[values["statistic"].isin(SHOWN) & values["period"].isin(periods)]
     values = values.dropna(subset="value")
-    sites = values["field"].map(site_of) if unit(analysis) == "field" else ""
+    sites = values["field"].map(field_of_view) if unit(analysis) == "field" else ""
     key = ["statistic", "direction", "period"]
     values = values.assign(field=sites)[[*key, "control", "mouse", "field", "value"]]
     panels = sorted(

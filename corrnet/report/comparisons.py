@@ -6,12 +6,31 @@ from typing import Any
 import pandas as pd
 
 from corrnet.analysis.control_names import LEVELS, SPLITS, SUBSETS, TRIAL_CLASSES
-from corrnet.plot._labels import EXCESSES, OVERALL, WEIGHTS, labelled
-from corrnet.plot._table_rows import starred, unit, where
-from corrnet.plot._words import ALPHA, counted, in_period, interval, joined, listed, number, plural
-from corrnet.report.blocks import Block, Paragraph, Table
+from corrnet.presenting.rows import starred, unit, where
+from corrnet.presenting.words import (
+    ALPHA,
+    EXCESSES,
+    OVERALL,
+    WEIGHTS,
+    counted,
+    in_period,
+    interval,
+    joined,
+    labelled,
+    listed,
+    number,
+    plural,
+)
 from corrnet.report.estimates import corrected, estimate_cells, in_order, label_cells
-from corrnet.report.findings import Finding, decimal, in_percent, recorded_periods
+from corrnet.report.findings import (
+    Block,
+    Finding,
+    Paragraph,
+    Table,
+    decimal,
+    in_percent,
+    recorded_periods,
+)
 from corrnet.results.analysis import Analysis
 from corrnet.stats.catalog import RECORDS
 

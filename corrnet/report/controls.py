@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from corrnet.plot._table_rows import controls, main_periods, sharing_a_row, tally, where
-from corrnet.plot._words import MISSING, counted, extent, in_period, listed
-from corrnet.report.blocks import Block, Paragraph, Table
+from corrnet.presenting.rows import controls, main_periods, sharing_a_row, tally, where
+from corrnet.presenting.words import MISSING, counted, extent, in_period, listed
+from corrnet.report.findings import Block, Paragraph, Table
 from corrnet.results.analysis import Analysis
 from corrnet.stats.measures import ARROWS
 

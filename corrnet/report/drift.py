@@ -3,12 +3,15 @@
 import math
 from collections.abc import Iterator
 
-from corrnet.plot._table_rows import main_periods, where
-from corrnet.plot._words import MISSING, SHORT, in_days, in_period, joined
-from corrnet.report.blocks import Block, Paragraph, Table, folded
+from corrnet.presenting.rows import main_periods, where
+from corrnet.presenting.words import MISSING, SHORT, in_days, in_period, joined
 from corrnet.report.findings import (
+    Block,
     Finding,
     Findings,
+    Paragraph,
+    Table,
+    folded,
     in_percent,
     period_lead,
     points,

@@ -4,20 +4,18 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from corrnet.plot._fit_rows import scored_periods
-from corrnet.plot._table_rows import main_periods, where
-from corrnet.plot._words import in_period, joined, number, p_value
+from corrnet.presenting.rows import main_periods, scored_periods, where
+from corrnet.presenting.words import in_period, joined, number, p_value
 from corrnet.report.answer import answer
-from corrnet.report.blocks import Block, Paragraph, Table, folded
 from corrnet.report.comparisons import comparisons
 from corrnet.report.controls import control_verdicts
 from corrnet.report.estimates import pooled_tests
-from corrnet.report.fit_answer import mechanism
+from corrnet.report.findings import Block, Paragraph, Table, folded
+from corrnet.report.fit import mechanism
 from corrnet.report.methods import methods
 from corrnet.report.one_day import NC, SC
 from corrnet.report.recorded import recorded_answer
-from corrnet.report.undetermined import mice_behind
-from corrnet.report.verdicts import overview
+from corrnet.report.verdicts import mice_behind, overview
 from corrnet.results.analysis import Analysis
 from corrnet.results.earlier import EARLIER
 from corrnet.stats.measures import ARROWS

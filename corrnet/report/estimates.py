@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from corrnet.plot._labels import EXCESSES, OVERALL, WEIGHTS, Names, labelled
-from corrnet.plot._table_rows import (
+from corrnet.presenting.rows import (
     main_periods,
     other_gaps,
     overall,
@@ -17,9 +16,21 @@ from corrnet.plot._table_rows import (
     unit_values,
     where,
 )
-from corrnet.plot._words import MISSING, PUBLISHED_MARK, STAR, in_period, p_value, percent, plural
-from corrnet.report.blocks import Block, Paragraph, Table
-from corrnet.report.findings import decimal, recorded_periods
+from corrnet.presenting.words import (
+    EXCESSES,
+    MISSING,
+    OVERALL,
+    PUBLISHED_MARK,
+    STAR,
+    WEIGHTS,
+    Names,
+    in_period,
+    labelled,
+    p_value,
+    percent,
+    plural,
+)
+from corrnet.report.findings import Block, Paragraph, Table, decimal, recorded_periods
 from corrnet.results.analysis import Analysis
 from corrnet.stats.catalog import RECORDS
 from corrnet.stats.measures import ARROWS

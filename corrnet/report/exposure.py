@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from corrnet.plot._table_rows import unit, unit_tests, where
-from corrnet.plot._words import ALPHA, counted, in_period, p_value
 from corrnet.plot.exposure import exposure_tests
-from corrnet.report.blocks import Paragraph
-from corrnet.report.findings import Finding
+from corrnet.presenting.rows import unit, unit_tests, where
+from corrnet.presenting.words import ALPHA, counted, in_period, p_value
+from corrnet.report.findings import Finding, Paragraph
 from corrnet.results.analysis import Analysis
 from corrnet.settings import Exposure
 from corrnet.stats.exposure_sets import is_swapped

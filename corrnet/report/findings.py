@@ -1,16 +1,16 @@
 """Findings: the rows of `tests.csv` that sentences quote. The test decides their words."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from corrnet.analysis.control_names import LEFT_OUT, kind_of
-from corrnet.plot._table_rows import controls, unit, unit_values, where
-from corrnet.plot._words import ALPHA, counted, number
+from corrnet.presenting.rows import controls, unit, unit_values, where
+from corrnet.presenting.words import ALPHA, MISSING, counted, number
 from corrnet.results.analysis import Analysis
-from corrnet.stats._decay import GAP
+from corrnet.stats.decay import GAP
 from corrnet.stats.periods import period_names
-from corrnet.study import site_of
+from corrnet.study import field_of_view
 
 Form = Callable[[float], str]
 CONTROLS = {
@@ -138,7 +138,10 @@ class Findings:
     def mean(self, statistic: str) -> float:
         """The mean over animals of a statistic that is not tested."""
         rows = where(self._values, statistic=statistic, bin="all")
-        units = [rows["mouse"], *([rows["field"].map(site_of)] if self._unit == "field" else [])]
+        units = [
+            rows["mouse"],
+            *([rows["field"].map(field_of_view)] if self._unit == "field" else []),
+        ]
         return float(rows["value"].groupby(units).mean().mean())
 
     def longest_gap(self, curve: str) -> float:
@@ -155,7 +158,7 @@ def n_mice(analysis: Analysis) -> int:
 def n_sites(analysis: Analysis) -> int:
     """How many fields the study has; one that was recorded in several conditions counts once."""
     fields = analysis.tables["fields"]
-    return len(set(zip(fields["mouse"], fields["field"].map(site_of), strict=True)))
+    return len(set(zip(fields["mouse"], fields["field"].map(field_of_view), strict=True)))
 
 
 def recorded_periods(analysis: Analysis) -> list[str]:
@@ -171,3 +174,49 @@ def recorded_periods(analysis: Analysis) -> list[str]:
 def period_lead(period: str) -> str:
     """The lead of a paragraph about one period, or nothing where the study names none."""
     return "" if period == "all" else f"Period “{period}”."
+
+
+# What a section of the report is made of. All of it is plain text, which the template escapes.
+
+
+class Paragraph(NamedTuple):
+    """Running text, with a bold `lead`. The `style` `caution` or `note` sets it apart.
+
+    A `minor` paragraph starts folded. `findings` are those that its sentences state.
+    """
+
+    text: str
+    style: str = "plain"
+    lead: str = ""
+    minor: bool = False
+    findings: Sequence[Finding] = ()
+
+
+class Table(NamedTuple):
+    """Formatted cells; the first `n_labels` columns hold words and the rest numbers.
+
+    A `minor` table starts folded, as a long one does.
+    """
+
+    caption: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    n_labels: int = 1
+    minor: bool = False
+
+    def without_empty_columns(self) -> "Table":
+        """The table with only the columns in which some row has a value."""
+        kept = [i for i in range(len(self.columns)) if any(row[i] != MISSING for row in self.rows)]
+        return self._replace(
+            columns=[self.columns[index] for index in kept],
+            rows=[[row[index] for index in kept] for row in self.rows],
+            n_labels=sum(index < self.n_labels for index in kept),
+        )
+
+
+Block = Paragraph | Table
+
+
+def folded(blocks: Iterable[Block], when: bool = True) -> Iterator[Block]:
+    """The blocks, marked to start folded."""
+    return (block._replace(minor=True) if when else block for block in blocks)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from corrnet.report.blocks import Paragraph
+from corrnet.report.findings import Paragraph
 
 TERMS = {
     "Arrow": "How much stronger a link is forwards in time than backwards.",

@@ -13,22 +13,21 @@ from corrnet.analysis.control_names import (
     kind_of,
     subject_of,
 )
-from corrnet.plot._table_rows import controls, groups, other_gaps, unit, where
-from corrnet.plot._words import counted, extent, joined, plural
+from corrnet.presenting.rows import controls, groups, other_gaps, unit, where
+from corrnet.presenting.words import counted, extent, joined, plural
 from corrnet.report import methods_reading as reading
 from corrnet.report import methods_statistics as statistics
-from corrnet.report.blocks import Paragraph
 from corrnet.report.exposure import exposure_methods
-from corrnet.report.findings import control_words
+from corrnet.report.findings import Paragraph, control_words
 from corrnet.report.fit import fit_methods
 from corrnet.report.methods_statistics import has
 from corrnet.report.quality import count_duplicates
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE, PREVIOUS_TRIAL
-from corrnet.stats._anova import RESPONSIVE_ALPHA
 from corrnet.stats._sessions import min_trials
+from corrnet.stats.controls import RESPONSIVE_ALPHA
 from corrnet.stats.periods import gaps
-from corrnet.study import site_of
+from corrnet.study import field_of_view
 
 SUCCESSIVE = "noise from successive repeats"
 
@@ -60,7 +59,7 @@ def methods(analysis: Analysis) -> Iterator[Paragraph]:
 def _data(analysis: Analysis) -> Iterator[str]:
     fields, quality = analysis.tables["fields"], analysis.tables["quality"]
     # A field of view that `compare` splits has the same neurons in each part.
-    sites = fields.groupby(["mouse", fields["field"].map(site_of)])["n_neurons"].max()
+    sites = fields.groupby(["mouse", fields["field"].map(field_of_view)])["n_neurons"].max()
     simulated = "simulated " if fields["simulated"].all() else "partly simulated "
     yield (
         f"We analysed {simulated * analysis.simulated}responses of "
@@ -157,7 +156,7 @@ def _counts(analysis: Analysis) -> Iterator[str]:
     )
     by_interval = cells.groupby(tracked.groupby(["mouse", "field"]).cumcount())
     n_fields = len(analysis.tables["fields"])
-    is_split = any(site_of(name) != name for name in tracked["field"])
+    is_split = any(field_of_view(name) != name for name in tracked["field"])
     if n_fields > 1 and (by_interval.size() == n_fields).all() and not is_split:
         yield f"Over all fields, {_ranged(by_interval.sum(), 'neuron')} entered any one interval."
     pairs = where(values, statistic="cross_lag", direction="signal_to_noise")["n_pairs"]

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corrnet.io.readers.cut import CUT
-from corrnet.plot._table_rows import where
-from corrnet.plot._words import counted, joined
+from corrnet.presenting.rows import where
+from corrnet.presenting.words import counted, joined
 from corrnet.results.analysis import Analysis
 
 MAX_NAMED = 40  # stimuli

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 
-from corrnet.plot._table_rows import where
-from corrnet.plot._words import confidence, counted, extent, joined
+from corrnet.presenting.rows import where
+from corrnet.presenting.words import confidence, counted, extent, joined
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
-from corrnet.stats._anova import RESPONSIVE_ALPHA
-from corrnet.stats._decay import MIN_ERRORS
-from corrnet.stats._decoder import MAX_SIZE, N_FOLDS, SHRINKAGE
-from corrnet.stats.changed_pairs import FALSE_POSITIVES
-from corrnet.stats.drift import HALVINGS
-from corrnet.stats.drift_rate import DRIFTING
+from corrnet.stats.controls import RESPONSIVE_ALPHA
+from corrnet.stats.decay import MIN_ERRORS
+from corrnet.stats.decoding import MAX_SIZE, N_FOLDS, SHRINKAGE
+from corrnet.stats.drift import DRIFTING, HALVINGS
+from corrnet.stats.turnover import FALSE_POSITIVES
 from corrnet.stats.verdict import GROWTH_CHARGE, MARGIN
 
 DRIFT_MEASURES = {

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from corrnet.plot._words import in_period
-from corrnet.report.blocks import Block, Paragraph
+from corrnet.presenting.words import in_period
 from corrnet.report.findings import (
+    Block,
     Finding,
     Findings,
+    Paragraph,
     decimal,
     period_lead,
     recorded_periods,

@@ -10,16 +10,16 @@ from jinja2 import Environment, StrictUndefined
 from corrnet.errors import tell
 from corrnet.fit.run import Fit, fit_digest
 from corrnet.io.output import write_text
-from corrnet.plot._fit_rows import with_fit
 from corrnet.plot._style import DPI, WIDTH
 from corrnet.plot.catalog import FIGURES, write_figures
+from corrnet.presenting.rows import with_fit
 from corrnet.report.answer import answer
-from corrnet.report.blocks import Block, Table
 from corrnet.report.comparisons import comparisons
 from corrnet.report.controls import control_section
 from corrnet.report.drift import drift
 from corrnet.report.earlier import Writer, earlier_writers
 from corrnet.report.estimates import tables
+from corrnet.report.findings import Block, Table
 from corrnet.report.fit import models
 from corrnet.report.glossary import glossary
 from corrnet.report.methods import methods

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from itertools import product
 
-from corrnet.plot._table_rows import main_periods, volatility_by_gap, where
-from corrnet.plot._words import MISSING, SHORT, in_days, in_period, joined, number
-from corrnet.report.blocks import Block, Paragraph, Table, folded
+from corrnet.presenting.rows import main_periods, volatility_by_gap, where
+from corrnet.presenting.words import MISSING, SHORT, in_days, in_period, joined, number
 from corrnet.report.estimates import pooled_tests
-from corrnet.report.findings import Findings, period_lead
+from corrnet.report.findings import Block, Findings, Paragraph, Table, folded, period_lead
 from corrnet.report.recorded import no_interval
 from corrnet.results.analysis import Analysis
 from corrnet.stats.measures import ARROWS

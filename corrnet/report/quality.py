@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from corrnet.plot._table_rows import other_gaps
-from corrnet.plot._words import (
+from corrnet.presenting.rows import other_gaps
+from corrnet.presenting.words import (
     MISSING,
     counted,
     extent,
@@ -19,10 +19,10 @@ from corrnet.plot._words import (
     plural,
     quoted,
 )
-from corrnet.report.blocks import Block, Paragraph, Table
+from corrnet.report.findings import Block, Paragraph, Table
 from corrnet.results.analysis import Analysis
 from corrnet.stats.periods import gaps
-from corrnet.study import DUPLICATE, site_of
+from corrnet.study import DUPLICATE, field_of_view
 
 MEANS = {
     "tuning_reliability": "Tuning reliability",
@@ -72,7 +72,9 @@ def count_duplicates(analysis: Analysis) -> int | None:
     if analysis.settings.duplicate_threshold in (None, 1):
         return None
     rows = analysis.exclusions.itertuples()
-    return len({(r.mouse, site_of(r.field), r.ids) for r in rows if r.reason.startswith(DUPLICATE)})
+    return len(
+        {(r.mouse, field_of_view(r.field), r.ids) for r in rows if r.reason.startswith(DUPLICATE)}
+    )
 
 
 def _by_field(days: pd.DataFrame) -> Table:

@@ -4,20 +4,19 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from corrnet.plot._table_rows import groups, main_periods, where
-from corrnet.plot._words import counted, extent, joined, listed, number, quoted
-from corrnet.report.blocks import Block, Paragraph
-from corrnet.report.findings import n_mice, n_sites
+from corrnet.presenting.rows import groups, main_periods, where
+from corrnet.presenting.words import counted, extent, joined, listed, number, quoted
+from corrnet.report.findings import Block, Paragraph, n_mice, n_sites
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 from corrnet.stats.inference import t_test
-from corrnet.study import site_of
+from corrnet.study import field_of_view
 
 
 def recordings(analysis: Analysis) -> str:
     """How many neurons, fields, mice and days."""
     fields = analysis.tables["fields"]
-    neurons = fields.groupby(["mouse", fields["field"].map(site_of)])["n_neurons"].max().sum()
+    neurons = fields.groupby(["mouse", fields["field"].map(field_of_view)])["n_neurons"].max().sum()
     n_days = fields["days"].map(len)
     is_shared = len({tuple(days) for days in fields["days"]}) == 1
     days = f"{extent(n_days)} day{'s' * int(n_days.max() > 1)}"
@@ -98,7 +97,7 @@ def recorded(analysis: Analysis) -> Iterator[Block]:
 def _total(rows: pd.DataFrame, column: str) -> str:
     """The range of a count summed over fields, whose rows are lined up from each one's first."""
     order = rows.groupby(["mouse", "field"]).cumcount()
-    sites = rows.groupby([order, rows["mouse"], rows["field"].map(site_of)])[column].max()
+    sites = rows.groupby([order, rows["mouse"], rows["field"].map(field_of_view)])[column].max()
     return extent(sites.groupby(level=0).sum().astype(int))
 
 

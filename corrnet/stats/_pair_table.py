@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from corrnet._kernels.binned import cell_sums
+from corrnet._kernels.binned import bootstrap_counts, cell_sums, shuffled_labels
 from corrnet._kernels.bins import MIN_PAIRS, Bins, bin_edges, bin_of
-from corrnet._kernels.draws import bootstrap_counts, shuffled_labels
 from corrnet._kernels.pairs import complete
 from corrnet._kernels.ranks import Ranking, rank
 from corrnet._kernels.vectors import LANES

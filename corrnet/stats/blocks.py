@@ -14,7 +14,7 @@ import xarray as xr
 
 from corrnet._seeds import generator
 from corrnet.settings import Settings
-from corrnet.study import site_of
+from corrnet.study import field_of_view
 
 BATCH_PAIRS = 2**22  # of one day; far more than any statistic needs to be without bias
 IN_BLOCKS = "_in_blocks"  # ends the name of a stored variable that holds one block after another
@@ -33,7 +33,7 @@ def draw_blocks(n_neurons: int, settings: Settings, identity: Sequence[str]) -> 
     """Equal random blocks of at most `block_size`; the conditions of one site get the same."""
     if (count := settings.count_blocks(n_neurons)) == 1:
         return [np.arange(n_neurons)]
-    order = generator(settings.seed, "blocks", *map(site_of, identity)).permutation(n_neurons)
+    order = generator(settings.seed, "blocks", *map(field_of_view, identity)).permutation(n_neurons)
     return [np.sort(neurons) for neurons in np.array_split(order, count)]
 
 

@@ -6,17 +6,16 @@ To add one, write its function in a file of its own, and give it a record here.
 from typing import NamedTuple
 
 from corrnet.settings import CONTROLS
-from corrnet.stats.changed_pairs import changed_pairs_values
 from corrnet.stats.cross_lag import cross_lag_values
 from corrnet.stats.decoding import decoding_values
-from corrnet.stats.drift_rate import DRIFTING, drift_rate_values
+from corrnet.stats.drift import DRIFTING, drift_rate_values
 from corrnet.stats.exposure import exposure_values
+from corrnet.stats.matches import reliability_values
 from corrnet.stats.one_day import one_day_values, relation_values
 from corrnet.stats.published import published_values
-from corrnet.stats.quality import reliability_values
 from corrnet.stats.same_day import same_day_values
-from corrnet.stats.turnover import turnover_values
-from corrnet.stats.unit import Values
+from corrnet.stats.subject import Values
+from corrnet.stats.turnover import changed_pairs_values, turnover_values
 
 OF_CORRELOGRAM = frozenset({"successive_noise"})
 

@@ -16,13 +16,98 @@ from corrnet._seeds import generator, random_ranks
 from corrnet.errors import InputError, refuse
 from corrnet.io.labels import labels
 from corrnet.settings import POPULATION_MEAN, PREVIOUS_TRIAL, Settings
-from corrnet.stats._anova import is_tuned
 from corrnet.stats._means import defined_mean
-from corrnet.stats._regression import previous_responses, regress_out, without_previous
 from corrnet.stats._sessions import count_flat, pack, sample_correlations
 from corrnet.stats.blocks import Blocks, draw_blocks
 from corrnet.stats.halves import Runs
 from corrnet.study import DIMS, check_field, covariates, variables
+
+# Removing what covariates, or the trial before, explain of each neuron's responses.
+
+
+def regress_out(responses: np.ndarray, covariates: np.ndarray) -> np.ndarray:
+    """Subtract each neuron's least-squares fit to (covariate, stimulus, trial) values.
+
+    Fit and subtraction are within each stimulus, so mean tuning stays as it is. A trial without its
+    covariates becomes missing.
+    """
+    known = np.isfinite(covariates).all(axis=0)
+    covariates = np.where(known, covariates, 0).astype(np.float64)
+    present = np.isfinite(responses) & known
+    values = np.where(present, responses, np.float64(0)).reshape(len(responses), -1)
+    designs: dict[bytes, list[int]] = {}  # neurons with the same trials share a design
+    for neuron, trials in enumerate(np.packbits(present.reshape(values.shape), axis=1)):
+        designs.setdefault(trials.tobytes(), []).append(neuron)
+    for neurons in designs.values():
+        design = _centred(covariates, present[neurons[0]])
+        rows = neurons if len(designs) > 1 else slice(None)
+        weights = values[rows] @ design.T @ np.linalg.pinv(design @ design.T, 1e-10, hermitian=True)
+        values[rows] -= weights.dot(design)
+    values[~present.reshape(values.shape)] = np.nan
+    return values.reshape(responses.shape)
+
+
+def previous_responses(responses: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Each neuron's response on the trial before, given one day's (stimulus, trial) `times`."""
+    order = times.argsort(axis=None, kind="stable")[: np.isfinite(times).sum()]
+    previous = np.full((len(responses), times.size), np.nan, np.float32)
+    previous[:, order[1:]] = responses.reshape(previous.shape)[:, order[:-1]]
+    return np.where(np.isfinite(previous), previous, np.nan).reshape(responses.shape)
+
+
+def without_previous(responses: np.ndarray, previous: np.ndarray) -> np.ndarray:
+    """Subtract what lingers of each neuron's `previous` response; nothing where that is unknown.
+
+    The slope is fitted within stimuli. It is applied to the tuning too, which holds the tuning for
+    the stimulus before wherever the order of stimuli repeats.
+    """
+    previous = np.where(np.isfinite(responses), previous, np.nan)
+    within = np.nan_to_num(previous - defined_mean(previous, axis=2)[..., None])
+    spread = np.einsum("nst,nst->n", within, within)
+    noise = np.nan_to_num(responses - defined_mean(responses, axis=2)[..., None])
+    slopes = np.einsum("nst,nst->n", within, noise) / np.where(spread, spread, np.inf)
+    level = defined_mean(previous.reshape(len(previous), -1), axis=1)
+    return responses - slopes[:, None, None] * np.nan_to_num(previous - level[:, None, None])
+
+
+def _centred(covariates: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """Each covariate about its mean within each stimulus, with unit norm and zero where missing."""
+    first = np.take_along_axis(covariates, present.argmax(axis=1)[None, :, None], axis=2)
+    shifted = (covariates - first) * present  # a constant becomes exactly zero
+    means = shifted.sum(axis=2, keepdims=True) / present.sum(axis=1, keepdims=True).clip(1)
+    design = ((shifted - means) * present).reshape(len(covariates), -1)
+    norms = np.linalg.norm(design, axis=1, keepdims=True)
+    return design / np.where(norms, norms, 1)
+
+
+# Whether a neuron's responses differ between stimuli, by an analysis of variance.
+
+
+RESPONSIVE_ALPHA = 0.05
+
+
+def is_tuned(values: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """For (neuron, stimulus, trial) values in the trials `used`: 1, 0, or NaN if it is unseen.
+
+    A silent cell was seen, and is not tuned.
+    """
+    from scipy.special import fdtrc  # slow to import, and plain correlations need none
+
+    used = used & np.isfinite(values)
+    # About one of the neuron's own values, so that a constant becomes exactly zero.
+    first = used.reshape(len(used), -1).argmax(axis=1)
+    origin = np.nan_to_num(values.reshape(len(used), -1)[np.arange(len(used)), first])
+    values = np.where(used, values, origin[:, None, None]) - origin[:, None, None].astype(float)
+    counts, sums = np.einsum("nst->ns", used, dtype=np.int64), np.einsum("nst->ns", values)
+    n_trials, n_stimuli = counts.sum(axis=1), np.count_nonzero(counts, axis=1)
+    explained = (sums**2 / counts.clip(1)).sum(axis=1)
+    between = explained - sums.sum(axis=1) ** 2 / n_trials.clip(1)
+    within = (np.einsum("nst,nst->n", values, values) - explained).clip(0)
+    freedom = n_stimuli - 1, n_trials - n_stimuli
+    with np.errstate(invalid="ignore", divide="ignore"):
+        p = fdtrc(*freedom, between / freedom[0] / (within / freedom[1]))
+    return np.where(np.minimum(*freedom) > 0, p < RESPONSIVE_ALPHA, np.nan)
+
 
 Responses = xr.DataArray | xr.Dataset
 EVERY_TRIAL = "responses in every trial"  # the variable in which `only_trials` keeps them

@@ -23,7 +23,7 @@ from corrnet.stats.controls import Responses, controlled_days
 from corrnet.stats.correlogram import FieldSums, added
 from corrnet.stats.measures import DIRECTIONS
 from corrnet.stats.periods import gaps, interval_name
-from corrnet.stats.unit import Unit, Value
+from corrnet.stats.subject import Subject, Value
 from corrnet.stats.verdict import TERMS, evidence_of, is_usable
 from corrnet.study import label_of
 
@@ -127,11 +127,11 @@ def cross_lag(
     return xr.Dataset(variables, coords, label_of(field.data))
 
 
-def cross_lag_values(unit: Unit) -> Iterator[Value]:
+def cross_lag_values(subject: Subject) -> Iterator[Value]:
     """A unit's weights; `cross_lag` is forward, and its arrow is that less backward."""
-    for intervals in unit.interval_sets:
-        weights = weights_of(unit.sums, intervals.members)
-        n_pairs = sum(unit.sums[f].as_recorded[d, d + 1].n_pairs for f, d in intervals.members)
+    for intervals in subject.interval_sets:
+        weights = weights_of(subject.sums, intervals.members)
+        n_pairs = sum(subject.sums[f].as_recorded[d, d + 1].n_pairs for f, d in intervals.members)
         for direction, cell in zip(DIRECTIONS, [(0, 1), (1, 0)], strict=True):
             values = {
                 "cross_lag": weights.forward[cell],

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from corrnet._kernels.packing import find_usable
+from corrnet._kernels.session import find_usable
 from corrnet.stats._means import defined_mean
 
 BAND = 512  # cells that are compared with all others at once

@@ -29,21 +29,21 @@ from corrnet.stats.controls import ControlledField, has_order
 from corrnet.stats.correlogram import scaled
 from corrnet.stats.exposure_sets import StimulusSets, stimulus_sets
 from corrnet.stats.halves import WITHOUT_GAIN
-from corrnet.stats.unit import Unit, Value
+from corrnet.stats.subject import Subject, Value
 
 
-def exposure_values(unit: Unit) -> Iterator[Value]:
+def exposure_values(subject: Subject) -> Iterator[Value]:
     """A unit's score for each set of intervals; nothing without the setting `exposure`.
 
     Pairs are centred within each field and interval, so differences between those add nothing.
     """
-    if not unit.settings.exposure:
+    if not subject.settings.exposure:
         return
-    fields = [_prepared(field) for field in unit.fields]
+    fields = [_prepared(field) for field in subject.fields]
     sums_of = cache(lambda member: _sums(fields[member[0]], member[1]))
-    for intervals in unit.interval_sets:
+    for intervals in subject.interval_sets:
         counts, products, leanings = zip(*map(sums_of, intervals.members), strict=True)
-        n_pairs, enough = sum(counts), sum(counts) >= unit.settings.min_pairs
+        n_pairs, enough = sum(counts), sum(counts) >= subject.settings.min_pairs
         values = {
             "exposure": scaled(np.sum(products, axis=0))[0, 1],
             "exposure_imbalance": defined_mean(np.concatenate(leanings), axis=0),

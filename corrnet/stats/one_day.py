@@ -19,14 +19,14 @@ import numpy as np
 import xarray as xr
 
 from corrnet._kernels.bins import bin_names
-from corrnet._kernels.joint import distances, joint_sums, sums_in_bins
+from corrnet._kernels.pair_sums import distances, joint_sums, sums_in_bins
 from corrnet.settings import EDGES
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.correlations import correlate, pairs_of
 from corrnet.stats.correlogram import added, scaled
 from corrnet.stats.measures import MEASURES
 from corrnet.stats.periods import IntervalSet
-from corrnet.stats.unit import Unit, Value
+from corrnet.stats.subject import Subject, Value
 from corrnet.stats.verdict import is_usable
 
 N_HALVINGS = 3  # each already gives a mean over all pairs
@@ -34,27 +34,27 @@ N_RESAMPLES = 10  # for the same reason, where the stored correlations have anot
 N_OCTAVES = 8  # of distance, down from a field's largest
 
 
-def one_day_values(unit: Unit) -> Iterator[Value]:
+def one_day_values(subject: Subject) -> Iterator[Value]:
     """A unit's values for each period and day; the main analysis also has NC's curves."""
-    wanted = {member for days in unit.day_sets for member in days.members}
+    wanted = {member for days in subject.day_sets for member in days.members}
     sums: dict[tuple[int, int], np.ndarray] = {}
     curves: dict[tuple[int, int], dict[tuple[str, str], np.ndarray]] = {}
-    for index, (field, stored) in enumerate(zip(unit.fields, unit.correlations, strict=True)):
+    for index, (field, stored) in enumerate(zip(subject.fields, subject.correlations, strict=True)):
         apart = pair_distances(field.data)
         for day in (day for own, day in sorted(wanted) if own == index):
             signal, noise = _correlations(field, stored, day)
             both = (signal, signal), (noise, noise), (apart, noise)
             sums[index, day] = np.array([joint_sums(x, y) for x, y in both])
-            by_signal = _by_signal(field, day, signal, noise) if unit.identity else None
+            by_signal = _by_signal(field, day, signal, noise) if subject.identity else None
             curves[index, day] = {} if by_signal is None else dict(_curves(by_signal, noise, apart))
-    for days in unit.day_sets:
+    for days in subject.day_sets:
         yield from _overall(days, np.sum([sums[member] for member in days.members], axis=0))
-    for days in unit.period_days:
+    for days in subject.period_days:
         totals: dict[tuple[str, str], np.ndarray] = {}
         for key, part in (item for member in days.members for item in curves[member].items()):
             totals[key] = totals.get(key, 0) + part
         for (name, label), (count, of_x, of_noise) in totals.items():
-            if count >= unit.settings.min_pairs:
+            if count >= subject.settings.min_pairs:
                 yield Value(
                     days, f"noise_by_{name}", of_noise / count, bin=label, n_pairs=round(count)
                 )
@@ -68,10 +68,10 @@ def pair_distances(field: xr.Dataset) -> np.ndarray:
     return distances(field["position"].values.reshape(field.sizes["neuron"], -1).astype(float))
 
 
-def relation_values(unit: Unit) -> Iterator[Value]:
+def relation_values(subject: Subject) -> Iterator[Value]:
     """The SD of NC, and its correlation with SC, which needs both to vary clearly over pairs."""
-    for days in unit.day_sets:
-        own = [unit.sums[field].as_recorded[day, day] for field, day in days.members]
+    for days in subject.day_sets:
+        own = [subject.sums[field].as_recorded[day, day] for field, day in days.members]
         n_pairs, covariance, _ = added(own)
         if n_pairs:
             value, name = float(scaled(covariance)[0, 1]), "signal_noise_correlation"

@@ -12,9 +12,9 @@ import xarray as xr
 from corrnet._kernels.binned import cell_sums
 from corrnet._kernels.bins import MIN_PAIRS, Bins
 from corrnet.settings import EDGES
-from corrnet.stats._matrices import by_interval
 from corrnet.stats._means import defined_mean
 from corrnet.stats._pair_table import PairTable, Statistics
+from corrnet.stats.correlations import by_interval
 
 INDEX = ("prediction_index", "mean_prediction_index")
 # The library's names for them.

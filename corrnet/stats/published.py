@@ -18,7 +18,7 @@ from corrnet.stats.correlations import pairs_of
 from corrnet.stats.measures import DIRECTIONS
 from corrnet.stats.prediction import indices
 from corrnet.stats.stability import slopes
-from corrnet.stats.unit import Unit, Value
+from corrnet.stats.subject import Subject, Value
 
 BOTH = indices, slopes
 
@@ -31,21 +31,21 @@ _OVERALL = {
 _BY_BIN = {"spearman": "stability_spearman"}
 
 
-def published_values(unit: Unit) -> Iterator[Value]:
+def published_values(subject: Subject) -> Iterator[Value]:
     """A unit's index and stability, with their two shuffles if it has an `identity`."""
-    settings, bins = unit.settings, bin_names(unit.settings.bins)
+    settings, bins = subject.settings, bin_names(subject.settings.bins)
 
     @cache  # a period of one interval is that interval
     def rows(members: tuple, direction: str) -> list[tuple]:
-        origins = [(unit.correlations[field], day) for field, day in members]
+        origins = [(subject.correlations[field], day) for field, day in members]
         pairs, _ = pooled_pairs(origins, direction, settings)
         if not len(pairs):
             return []
         counts = len(pairs), len(pairs) / sum(each.sizes["pair"] for each, _ in origins)
         results = [pairs.estimate()]
-        if unit.identity:
+        if subject.identity:
             days = sorted({each["day"].values[day] for each, day in origins})
-            rng = generator(settings.seed, "labels", *unit.identity, direction, *days)
+            rng = generator(settings.seed, "labels", *subject.identity, direction, *days)
             shuffles = pairs.shuffle(LANES, rng)
             results.append({name: defined_mean(x, axis=0) for name, x in shuffles.items()})
             results.append(pooled_pairs(origins, direction, settings, "_shuffled")[0].estimate())
@@ -54,7 +54,7 @@ def published_values(unit: Unit) -> Iterator[Value]:
             for observed, *shuffled in zip(*(by_bin(each, bins) for each in results), strict=True)
         ]
 
-    for intervals in unit.interval_sets:
+    for intervals in subject.interval_sets:
         for direction in DIRECTIONS:
             for name, label, value, shuffles, counts in rows(intervals.members, direction):
                 yield Value(intervals, name, value, direction, label, *shuffles, *counts)

@@ -13,16 +13,16 @@ from corrnet._kernels.bins import MIN_PAIRS, Bins, bin_names
 from corrnet._kernels.pairs import complete
 from corrnet._kernels.session import Session
 from corrnet.settings import BLOCK_SIZE, EDGES, Center, Settings
-from corrnet.stats._matrices import interval_coords
 from corrnet.stats._means import defined_mean
 from corrnet.stats._pair_table import PairTable, Statistics
 from corrnet.stats.blocks import batches, mean_of
 from corrnet.stats.controls import ControlledField, Responses, controlled_days
+from corrnet.stats.correlations import interval_coords
 from corrnet.stats.measures import DIRECTIONS, MEASURES
 from corrnet.stats.prediction import INDEX_NAMES
 from corrnet.stats.published import BOTH, by_bin
 from corrnet.stats.stability import STABILITY_NAMES
-from corrnet.stats.unit import Unit, Value
+from corrnet.stats.subject import Subject, Value
 from corrnet.study import label_of
 
 TARGETS = ("next_day", "same_day")
@@ -106,11 +106,14 @@ def same_day_control(
     )
 
 
-def same_day_values(unit: Unit) -> Iterator[Value]:
+def same_day_values(subject: Subject) -> Iterator[Value]:
     """A unit's statistics to the next day and within the day, and their excess."""
-    bins, members = bin_names(unit.settings.bins), [each.members for each in unit.interval_sets]
-    found = same_day_statistics(unit.fields, members, unit.show_halving)
-    for intervals in unit.interval_sets:
+    bins, members = (
+        bin_names(subject.settings.bins),
+        [each.members for each in subject.interval_sets],
+    )
+    found = same_day_statistics(subject.fields, members, subject.show_halving)
+    for intervals in subject.interval_sets:
         for direction in DIRECTIONS:
             for kind, result in found[intervals.members, direction].items():
                 for statistic, label, value in by_bin(result, bins):

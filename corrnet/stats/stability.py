@@ -12,8 +12,8 @@ from corrnet._kernels.bins import MIN_PAIRS, Bins
 from corrnet._kernels.ranks import spearman_in_bins
 from corrnet._kernels.vectors import LANES
 from corrnet.settings import EDGES
-from corrnet.stats._matrices import by_interval
 from corrnet.stats._pair_table import PairTable, Statistics
+from corrnet.stats.correlations import by_interval
 
 STABILITY = ("spearman", "predictor_mean", "stability_slope", "nonnegative_stability_slope")
 # The library's names for them.

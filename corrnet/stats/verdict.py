@@ -30,10 +30,10 @@ MARGIN = 0.02
 GROWTH_CHARGE = 2
 USABLE_ERRORS = 2  # a usable mouse's variances are over so many times what chance gives
 LINKS = ("forward", "other_link")
-ARROWS = ("first_arrow", "second_arrow")
+ARROW_TERMS = ("first_arrow", "second_arrow")
 LEADS = ("lead_over_first_day", "lead_over_later_day")
-POOLED = (*LINKS, *ARROWS, *LEADS, "change")  # of all of a mouse's intervals together
-LEFT_OUT = tuple(f"{name}_without_interval" for name in ARROWS)
+POOLED = (*LINKS, *ARROW_TERMS, *LEADS, "change")  # of all of a mouse's intervals together
+LEFT_OUT = tuple(f"{name}_without_interval" for name in ARROW_TERMS)
 TERMS = (*POOLED, "growth", *LEFT_OUT)
 
 
@@ -139,7 +139,7 @@ def evidence_from(near: np.ndarray, triples: np.ndarray) -> np.ndarray:
         spread = deviations(near)
         terms["growth"] = np.log(spread[:, 3 - source] / spread[:, 1 - source])
         without = _terms(others, source)
-        terms |= {name: without[arrow] for name, arrow in zip(LEFT_OUT, ARROWS, strict=True)}
+        terms |= {name: without[arrow] for name, arrow in zip(LEFT_OUT, ARROW_TERMS, strict=True)}
         for column, name in zip(own.T, TERMS, strict=True):
             column[:] = np.where(is_there, terms[name], np.nan)
     return evidence
@@ -159,12 +159,12 @@ def judge(evidence: np.ndarray, n_verdicts: int = 1) -> Judgement:
     charges = np.where(is_there, GROWTH_CHARGE * np.fmax(growth.low, 0)[..., None, :], np.nan)
     charge = defined_mean(charges, axis=-1)
     found["charged_arrow"] = _weakest(
-        [(pooled[name] - charge)[..., None] for name in ARROWS], level
+        [(pooled[name] - charge)[..., None] for name in ARROW_TERMS], level
     )
     found["arrow_without_one_interval"] = _weakest(
         [
             np.where(is_there, terms[without], pooled[name][..., None]) - _without_each(charges)
-            for name, without in zip(ARROWS, LEFT_OUT, strict=True)
+            for name, without in zip(ARROW_TERMS, LEFT_OUT, strict=True)
         ],
         level,
     )
@@ -176,7 +176,7 @@ def judge(evidence: np.ndarray, n_verdicts: int = 1) -> Judgement:
     steps = {
         "too few usable mice": (n_usable >= max(MIN_MICE, evidence.shape[-3] / 2), "undetermined"),
         "forward": (above(MARGIN, "forward"), "none"),
-        "arrows": (above(MARGIN, *ARROWS), "coupled"),
+        "arrows": (above(MARGIN, *ARROW_TERMS), "coupled"),
         "growth": (above(MARGIN, "charged_arrow"), "coupled"),
         "one interval": (above(MARGIN, "arrow_without_one_interval"), "coupled"),
         "lead": (above(0, *LEADS), "asymmetric"),
@@ -205,7 +205,7 @@ def _terms(covariance: np.ndarray, source: int) -> dict[str, np.ndarray]:
         ahead - early,
         ahead - late,
     )
-    return dict(zip((*LINKS, *ARROWS, *LEADS), values, strict=True))
+    return dict(zip((*LINKS, *ARROW_TERMS, *LEADS), values, strict=True))
 
 
 def _over_mice(values: np.ndarray, level: float) -> Estimate:

@@ -12,10 +12,10 @@ import xarray as xr
 from corrnet._kernels.pairs import upper
 from corrnet._kernels.ranks import pooled_spearman, spearman
 from corrnet.settings import BLOCK_SIZE, Center, Settings
-from corrnet.stats._matrices import in_order, interval_coords
 from corrnet.stats._means import defined_mean
 from corrnet.stats.blocks import batches, mean_of
 from corrnet.stats.controls import ControlledField, Responses, controlled_days
+from corrnet.stats.correlations import in_order, interval_coords
 from corrnet.stats.measures import MEASURES
 from corrnet.stats.periods import lagged_days
 from corrnet.study import label_of

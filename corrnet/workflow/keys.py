@@ -21,7 +21,7 @@ class Irrelevant(NamedTuple):
     """The settings that a rule does not read, and the parts of the package that it never runs."""
 
     settings: frozenset[str]
-    code: tuple[str, ...] = ("models", "fit", "plot", "report", "papers")
+    code: tuple[str, ...] = ("models", "fit", "presenting", "plot", "report", "papers")
 
 
 # A study's origin reaches each job through the state of its own rows.
@@ -34,7 +34,7 @@ OF_SUMMARIES = OF_HALVES | {"bins", "min_pairs", "exposure"}
 OF_RESAMPLING = {"resampling", "n_resamples"}
 ANALYSIS = ALWAYS | OF_MODELS | {"paper_size"}
 READING = ANALYSIS | OF_VARIANTS | OF_SUMMARIES | OF_RESAMPLING | {"center", "seed", "block_size"}
-DRAWING = ("plot", "report", "papers")
+DRAWING = ("presenting", "plot", "report", "papers")
 IRRELEVANT = {
     **dict.fromkeys(("fetch", "unpack", "layout"), Irrelevant(READING - {"reading", "deposit"})),
     "read": Irrelevant(READING - {"trial_classes"}),

@@ -21,9 +21,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from corrnet._memory import GIB, machine_memory
+from corrnet.analysis.cost import Cost, cost, reading_cost, require_room
 from corrnet.analysis.design import Design, design_of
-from corrnet.analysis.preflight.cost import Cost, cost, reading_cost, require_room
-from corrnet.analysis.preflight.survey import doubts
+from corrnet.analysis.survey import doubts
 from corrnet.errors import InputError, refuse, tell
 from corrnet.io.levels import compared
 from corrnet.io.output import file_name

@@ -23,7 +23,7 @@ from corrnet.results.correlations import open_stored
 from corrnet.results.manifest import Manifest
 from corrnet.results.tables import Tables, combine, read_tables, write_tables
 from corrnet.settings import Settings
-from corrnet.study import Study, site_of, spelling
+from corrnet.study import Study, field_of_view, spelling
 from corrnet.workflow.keys import key_of
 from corrnet.workflow.recordings import Recordings, fields_of
 from corrnet.workflow.workers import Job
@@ -109,7 +109,7 @@ unpack = layout = fetch
 
 def read(files: Files) -> None:
     """Cut and survey a mouse's fields."""
-    from corrnet.analysis.preflight.survey import survey_field
+    from corrnet.analysis.survey import survey_field
     from corrnet.io.rows import identify, simplified
 
     recordings, (mouse,), (draft,) = Recordings(files.settings), files.job.item, files.output
@@ -122,7 +122,9 @@ def read(files: Files) -> None:
         rows, problems = identify(rows, sheet.parent)
     own = [simplified(listed) if sheet else listed for listed in rows]
     # A field's conditions are surveyed together, and kept so that each is read once.
-    split = {row["field"]: from_row(row) for row in own if site_of(row["field"]) != row["field"]}
+    split = {
+        row["field"]: from_row(row) for row in own if field_of_view(row["field"]) != row["field"]
+    }
     draft.mkdir()
     for listed, row in zip(rows, own, strict=True):
         try:
@@ -144,7 +146,7 @@ def read(files: Files) -> None:
 
 def survey(files: Files) -> None:
     """Check the mice against each other, and gather what later jobs need to know of them."""
-    from corrnet.analysis.preflight.copies import copies
+    from corrnet.analysis.survey import copies
 
     recordings, fields = Recordings(files.settings), []
     for folder in files.input("mice"):
@@ -268,7 +270,7 @@ def experiment(files: Files) -> Tables:
 
 def paper(files: Files) -> None:
     """A paper's claims and figures."""
-    from corrnet.papers.folder import write_paper
+    from corrnet.papers.drawing import write_paper
 
     claims, drawn = files.output
     write_paper(files.job.item[0], combine(files.tables("experiments")), _analysis(files), drawn)
@@ -277,7 +279,7 @@ def paper(files: Files) -> None:
 
 def _analysis(files: Files) -> Any:
     from corrnet.fit.run import Fit
-    from corrnet.plot._fit_rows import with_fit
+    from corrnet.presenting.rows import with_fit
     from corrnet.results.analysis import Analysis
 
     fit = Fit.read(files.input("fit")[0].parent) if files.input("fit") else None

@@ -6,10 +6,10 @@ import pytest
 import xarray as xr
 
 import corrnet
-from corrnet.analysis.preflight.check import check_study
-from corrnet.analysis.preflight.outlook import MIN_FIT_NEURONS
-from corrnet.analysis.preflight.survey import survey_study
-from corrnet.analysis.quality import tuning_tables
+from corrnet.analysis.check import check_study
+from corrnet.analysis.outlook import MIN_FIT_NEURONS
+from corrnet.analysis.per_mouse import tuning_tables
+from corrnet.analysis.survey import survey_study
 from corrnet.fit.inputs import fields_of
 from corrnet.stats.controls import ControlledField
 from corrnet.study import DIMS

@@ -5,10 +5,10 @@ import xarray as xr
 from scipy import stats
 
 import corrnet
+from corrnet.analysis.check import check_study
 from corrnet.analysis.design import design_of
-from corrnet.analysis.preflight.check import check_study
-from corrnet.analysis.preflight.survey import survey_study
-from corrnet.analysis.splits import splits
+from corrnet.analysis.robustness import splits
+from corrnet.analysis.survey import survey_study
 from corrnet.analysis.trial_classes import class_members
 from corrnet.errors import InputError
 from corrnet.settings import Settings

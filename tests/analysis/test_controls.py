@@ -9,8 +9,7 @@ from scipy import stats
 import corrnet
 from corrnet import synthetic
 from corrnet.settings import Settings
-from corrnet.stats._regression import regress_out
-from corrnet.stats.controls import ControlledField
+from corrnet.stats.controls import ControlledField, regress_out
 from corrnet.study import check_field
 
 import reference

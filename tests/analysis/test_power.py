@@ -10,11 +10,8 @@ from numpy.testing import assert_allclose
 
 import corrnet
 from corrnet import InputError, synthetic
-from corrnet.analysis.planning.fields import large_enough
-from corrnet.analysis.planning.mice import N_ROWS
-from corrnet.analysis.planning.pilot import CUTS, Pilot
-from corrnet.analysis.planning.scaling import Scaling
-from corrnet.analysis.planning.simulation import Simulation
+from corrnet.analysis.pilot import CUTS, N_ROWS, Pilot, Scaling, large_enough
+from corrnet.analysis.power import Simulation
 from corrnet.cli import main
 from corrnet.plot.power import conclusion
 from corrnet.settings import Settings

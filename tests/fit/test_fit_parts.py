@@ -4,12 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import least_squares
 
-from corrnet.fit.background import CHOICES, RANGES, Background
+from corrnet.fit.background import CHOICES, RANGES, Background, fitted_values, names_of
 from corrnet.fit.inputs import RecordedField
-from corrnet.fit.least_squares import solve
+from corrnet.fit.objective import Surface, solve
 from corrnet.fit.simulation import simulate
-from corrnet.fit.surface import Surface
-from corrnet.fit.values import fitted_values, names_of
 from corrnet.models.linear import Linear
 
 LAGS = np.arange(3)

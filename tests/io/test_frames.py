@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import savemat, whosmat
 
 import corrnet
-from corrnet.analysis.preflight.check import check_study
+from corrnet.analysis.check import check_study
 from corrnet.plot.track import write_tracks
 
 from lab import read, write_suite2p, write_table

@@ -13,7 +13,7 @@ from scipy.io import savemat
 import corrnet
 from corrnet.io.matching.cells import match_cells
 from corrnet.io.matching.matches import MISSING
-from corrnet.io.recording import Day, Owner, Rois, Source
+from corrnet.io.recording import Day, FieldDay, Rois, Source
 from corrnet.settings import Reading
 
 from lab import FRAMES, notes, numbered, read, rois_of, write_suite2p, write_table, write_trials
@@ -46,7 +46,7 @@ def matched(folder, text, rois, **options):
         options["match"] = str(folder / "match")
     days = [Day(day, np.zeros((len(rois), 1)), np.array(["a"]), rois) for day in (1, 3)]
     reading = Reading(**options)
-    sources = [Source(Path(name), Owner("m", "f", 1), reading) for name in PATHS]
+    sources = [Source(Path(name), FieldDay("m", "f", 1), reading) for name in PATHS]
     return match_cells(days, sources)[1].T.tolist(), days
 
 

@@ -14,14 +14,14 @@ from scipy.io import savemat
 
 import corrnet
 from corrnet.io.readers.nwb import NWB
-from corrnet.io.recording import Owner, Source
+from corrnet.io.recording import FieldDay, Source
 from corrnet.settings import Reading
 
 from lab import notes, numbered, read, rois_of, write_suite2p, write_table, write_trials
 
 
 def opened(path, **options):
-    return NWB.read(Source(path, Owner("m", "f"), Reading.check(options), typed=set(options)))
+    return NWB.read(Source(path, FieldDay("m", "f"), Reading.check(options), typed=set(options)))
 
 
 def first_responses(field):

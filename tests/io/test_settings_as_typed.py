@@ -9,7 +9,7 @@ import pytest
 
 import corrnet
 from corrnet import InputError, Settings, Study, synthetic
-from corrnet.analysis.preflight.survey import survey_study
+from corrnet.analysis.survey import survey_study
 from corrnet.cli import main, workflow_folder
 from corrnet.io.settings_file import command_line_settings, read_settings
 from corrnet.stats.controls import ControlledField

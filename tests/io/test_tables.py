@@ -11,7 +11,7 @@ from table_files import field, listed, study, workbook
 from corrnet import InputError
 from corrnet.io.days import parse_days
 from corrnet.io.own_rows import own_rows
-from corrnet.io.recording import Owner, Source
+from corrnet.io.recording import FieldDay, Source
 from corrnet.io.tables import numbers, read_table
 from corrnet.settings import Reading
 
@@ -177,8 +177,8 @@ def test_dates(cells):
 def owned(folder, table, days, at=1):
     """The `start` of the rows that the second of these days gets, and what is listed."""
     dates = [datetime.date.fromisoformat(day).toordinal() for day in days if isinstance(day, str)]
-    owners = [Owner("m1", "left", date - dates[0] + 1, date) for date in dates]
-    owners = owners or [Owner("m1", "left", day) for day in days]
+    owners = [FieldDay("m1", "left", date - dates[0] + 1, date) for date in dates]
+    owners = owners or [FieldDay("m1", "left", day) for day in days]
     if isinstance(table, list):
         workbook(folder / "t.xlsx", {n: pd.DataFrame({"start": [i]}) for i, n in enumerate(table)})
     else:

@@ -13,7 +13,7 @@ from scipy.io import savemat
 
 import corrnet
 from corrnet.io.labels import labels
-from corrnet.io.recording import Owner, Plane, Rois, Source, Traces
+from corrnet.io.recording import FieldDay, Plane, Rois, Source, Traces
 from corrnet.io.stored import StoredArray
 from corrnet.io.trials.clock import Clock
 from corrnet.io.trials.cutting import cut
@@ -127,7 +127,7 @@ def test_a_files_own_series_is_averaged_over_the_response_window(folder):
     plane = Plane(StoredArray.of(numbered(1)), rate=10)
     traces = Traces([plane], Rois({0: 1}), series={"Running speed": (times, 2 * times)})
     options = Reading(trials=str(folder / "t.csv"), window=(0, 1), covariates=["running_speed"])
-    day = cut(traces, Source(folder / "a.npy", Owner("m", "f", 1), options))
+    day = cut(traces, Source(folder / "a.npy", FieldDay("m", "f", 1), options))
     assert_allclose(day.by_trial["running_speed"], [2.99, 8.99])
 
 

@@ -7,9 +7,9 @@ from scipy import stats
 
 import corrnet
 from corrnet.models import balanced, linear
-from corrnet.models._lessons import batches
+from corrnet.models._algebra import tanh_in_place
+from corrnet.models._inputs import batches
 from corrnet.models._synapses import Synapses, largest_eigenvalue, recorded_weights
-from corrnet.models._tanh import tanh_in_place
 from corrnet.models.catalog import load_model, run_model
 from corrnet.models.interface import Design
 

@@ -10,7 +10,7 @@ from scipy.linalg import subspace_angles
 import corrnet
 from corrnet import SplitNetwork
 from corrnet.models._algebra import tanh
-from corrnet.models.split.network import RATES
+from corrnet.models.split.options import RATES
 from corrnet.models.split.recorded import BASIS_RATE, STEPS_A_STIMULUS, learn, steady_outputs
 
 from helpers import EASY

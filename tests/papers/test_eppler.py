@@ -11,14 +11,12 @@ from scipy import stats
 import corrnet
 from corrnet._kernels.bins import bin_names
 from corrnet._kernels.ranks import rank
+from corrnet.papers.drawing import write_paper
 from corrnet.papers.eppler import grids, scans
 from corrnet.papers.eppler.agreement import agreeing_share, observe, region
-from corrnet.papers.eppler.data_claims import data_claims
-from corrnet.papers.eppler.measuring import _spearman, measure_updates
-from corrnet.papers.eppler.model_claims import model_claims
-from corrnet.papers.eppler.scenario_figures import draw_scenarios
-from corrnet.papers.eppler.summaries import FORWARD, averaged
-from corrnet.papers.folder import write_paper
+from corrnet.papers.eppler.claims import data_claims, model_claims
+from corrnet.papers.eppler.figures import draw_scenarios
+from corrnet.papers.eppler.scans import FORWARD, _spearman, averaged, measure_updates
 from corrnet.results.tables import combine, read_tables, write_tables
 from corrnet.settings import EDGES, Settings
 from corrnet.study import DIMS

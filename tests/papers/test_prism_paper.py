@@ -4,7 +4,8 @@ import pytest
 
 from corrnet.models.prism.network import PrismNetwork
 from corrnet.papers.points import DIVERGED
-from corrnet.papers.prism import claims, figures, one_shot, scans
+from corrnet.papers.prism import claims, figures, scans
+from corrnet.papers.prism import scans as one_shot
 
 # Whether these hold varies between draws of the features.
 VARIABLE = "More supports widen", "A bistable network"

@@ -2,11 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from corrnet.papers.folder import write_paper
+from corrnet.papers.drawing import write_paper
 from corrnet.papers.points import DIVERGED, Point, as_table
-from corrnet.papers.split import claims, figures, scans, targets
+from corrnet.papers.split import bench as targets
+from corrnet.papers.split import claims, figures, scans
 from corrnet.papers.split.bench import Control
-from corrnet.papers.split.checks import curves_of
+from corrnet.papers.split.claims import curves_of
 
 CHECKS = list(claims.checks())
 

@@ -3,7 +3,7 @@ import pytest
 from drift_nulls import FUNCTIONS, SMALL, unit_of
 
 from corrnet import plot, synthetic
-from corrnet.analysis.values import as_table
+from corrnet.analysis.per_mouse import as_table
 from corrnet.results.analysis import Analysis
 from corrnet.settings import Settings
 

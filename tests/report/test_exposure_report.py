@@ -5,8 +5,8 @@ import pytest
 from small_analysis import QUICK
 
 import corrnet
-from corrnet.plot._table_rows import where
 from corrnet.plot.exposure import exposure_tests
+from corrnet.presenting.rows import where
 from corrnet.report.answer import answer
 from corrnet.report.exposure import exposure_answer
 from corrnet.report.methods import methods

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from fit_tables import SUMMARIES, UNSCORED, fitted
 
-from corrnet.report.blocks import Paragraph
-from corrnet.report.fit import fit_methods, models
-from corrnet.report.fit_answer import mechanism
+from corrnet.report.findings import Paragraph
+from corrnet.report.fit import fit_methods, mechanism, models
 
 
 def opening(analysis):

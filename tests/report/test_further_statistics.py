@@ -3,9 +3,10 @@ from dataclasses import replace
 import pandas as pd
 from small_analysis import small_analysis
 
-from corrnet.plot import _labels, _table_rows
-from corrnet.report.blocks import Table
+from corrnet.presenting import rows as _table_rows
+from corrnet.presenting import words as _labels
 from corrnet.report.estimates import tables
+from corrnet.report.findings import Table
 from corrnet.stats.catalog import RECORDS, Statistic
 
 

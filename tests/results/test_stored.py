@@ -16,7 +16,7 @@ from small_analysis import small_analysis
 
 import corrnet
 from corrnet.analysis.per_mouse import describe_field
-from corrnet.plot._fit_rows import with_fit
+from corrnet.presenting.rows import with_fit
 from corrnet.report.page import write_page
 
 from helpers import EASY

@@ -4,10 +4,9 @@ import pytest
 from drift_nulls import STABLE, overall, unit_of
 
 from corrnet import synthetic
-from corrnet.stats._decay import fit_decay, half_life
-from corrnet.stats.changed_pairs import changed_pairs_values
-from corrnet.stats.drift_rate import drift_rate_values
-from corrnet.stats.turnover import turnover_values
+from corrnet.stats.decay import fit_decay, half_life
+from corrnet.stats.drift import drift_rate_values
+from corrnet.stats.turnover import changed_pairs_values, turnover_values
 
 from helpers import EASY, labelled
 

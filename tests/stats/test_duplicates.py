@@ -12,8 +12,8 @@ import xarray as xr
 
 import corrnet
 from corrnet import InputError, Settings, Study, synthetic
-from corrnet.analysis.preflight.check import check_study
-from corrnet.analysis.preflight.survey import survey_study
+from corrnet.analysis.check import check_study
+from corrnet.analysis.survey import survey_study
 from corrnet.models.linear import Linear
 from corrnet.report.methods import methods
 from corrnet.report.quality import quality

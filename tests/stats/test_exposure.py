@@ -5,13 +5,13 @@ from exposure import EXPOSURE, scores, unequal_sets
 
 import corrnet
 from corrnet import InputError, synthetic
-from corrnet.analysis.preflight.survey import survey_study
+from corrnet.analysis.survey import survey_study
 from corrnet.settings import Settings
 from corrnet.stats.controls import ControlledField, checked
 from corrnet.stats.exposure import exposure_values
 from corrnet.stats.inference import t_test
 from corrnet.stats.periods import interval_sets_of
-from corrnet.stats.unit import Unit
+from corrnet.stats.subject import Subject
 from corrnet.workflow.recordings import Recordings
 
 from helpers import EASY
@@ -29,7 +29,7 @@ def value_of(*fields, mouse="mouse01", exposure=EXPOSURE, **options):
     ]
     fields = [ControlledField(*checked(field, **options), mouse) for field in fields]
     sets = interval_sets_of([field.days for field in fields], fields[0].settings)
-    return next(exposure_values(Unit(fields, [], sets)))
+    return next(exposure_values(Subject(fields, [], sets)))
 
 
 @pytest.fixture

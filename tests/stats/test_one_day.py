@@ -9,7 +9,7 @@ from corrnet.analysis.correlate import correlate_controlled
 from corrnet.settings import Settings
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.one_day import one_day_values
-from corrnet.stats.unit import Unit
+from corrnet.stats.subject import Subject
 
 from helpers import EASY, labelled, one
 
@@ -93,7 +93,7 @@ def test_independent_neurons_give_few_false_positives(rng):
         field = ControlledField(
             corrnet.study.check_field(placed(responses, rng.random((12, 2)))), settings, "m", "f"
         )
-        unit = Unit([field], [correlate_controlled(field, extras=False)], [])
+        unit = Subject([field], [correlate_controlled(field, extras=False)], [])
         return [each.value for each in one_day_values(unit)]
 
     mice = np.array([values() for _ in range(300)])

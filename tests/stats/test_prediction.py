@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import corrnet
-from corrnet._kernels.draws import bootstrap_counts, shuffled_labels
+from corrnet._kernels.binned import bootstrap_counts, shuffled_labels
 from corrnet._kernels.pairs import complete
 from corrnet.settings import EDGES
 from corrnet.stats import _pair_table

@@ -1,7 +1,7 @@
 import numpy as np
 
 from corrnet import synthetic
-from corrnet.stats.quality import match_check
+from corrnet.stats.matches import match_check
 
 from helpers import EASY
 

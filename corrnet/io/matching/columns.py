@@ -102,7 +102,7 @@ def _distinctive(paths: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _by_date(table: Matches, sessions: Sequence[Session]) -> list[int]:
-    wanted = [source.owner.date for _, source in sessions]
+    wanted = [source.field_day.date for _, source in sessions]
     # The sheet's dates can settle whether the header has the day or the month first.
     ways = [_places(dates, wanted) for dates in _dates(table.header)]
     fits = {tuple(columns) for columns in ways if _is_complete(columns)}
@@ -124,7 +124,7 @@ def _by_day(table: Matches, sessions: Sequence[Session]) -> list[int]:
     numbers = list(map(day_in, table.header))
     known = [number for number in numbers if number is not None]
     days = [float(day.day or 0) for day, _ in sessions]
-    if sessions[0].source.owner.date is not None:
+    if sessions[0].source.field_day.date is not None:
         # Such days count from the sheet's first date, which need not be the table's first day.
         if len(known) != len(days):
             return [MISSING]
@@ -136,7 +136,7 @@ def _by_day(table: Matches, sessions: Sequence[Session]) -> list[int]:
 
 def _is_in_order(table: Matches, sessions: Sequence[Session]) -> bool:
     """Whether there is a column for each day, and nothing speaks against their order."""
-    names, has_dates = list(table.header), sessions[0].source.owner.date is not None
+    names, has_dates = list(table.header), sessions[0].source.field_day.date is not None
     if table.entries.shape[1] != len(sessions) or _doubtful(table, len(sessions)):
         return False
     if any(map(is_date, names)):
@@ -184,7 +184,7 @@ def _labels(table: Matches) -> list[str]:
 
 def _unclear(table: Matches, sessions: Sequence[Session], problem: str) -> InputError:
     days = [
-        str(date.fromordinal(source.owner.date)) if source.owner.date else f"day{day.day:g}"
+        str(date.fromordinal(source.field_day.date)) if source.field_day.date else f"day{day.day:g}"
         for day, source in sessions
     ]
     return InputError(

@@ -273,7 +273,7 @@ def _is_remark(cells: pd.Series, names: Set[str]) -> bool:
 def _long(body: pd.DataFrame, sessions: Sequence[Session]) -> Matches:
     """A row for each cell and day."""
     path, body = body.attrs["path"], body.rename(columns=column_name)
-    by = ("date", "day") if sessions[0].source.owner.date else ("day",)
+    by = ("date", "day") if sessions[0].source.field_day.date else ("day",)
     day = next((name for name in (*by, "session", "date") if name in body), None)
     cell = next((name for name in CELL_COLUMNS if name in body), None)
     if not (cell and day and "roi" in body):

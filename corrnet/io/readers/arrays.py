@@ -258,7 +258,7 @@ def own_days(days: Sequence[float], source: Source) -> tuple[list[int], list[Not
     path, day = source.path, source.day
     if day is None:
         return list(range(len(days))), []
-    taken = {row.day for row in source.sharing if row[:2] == source.owner[:2]} | {day}
+    taken = {row.day for row in source.sharing if row[:2] == source.field_day[:2]} | {day}
     listed = ", ".join(f"{each:g}" for each in days)
     if day not in days or (len(set(days)) > 1 and len(taken) == 1):
         raise InputError(

@@ -183,7 +183,7 @@ def _owner(names: np.ndarray, axis: str, source: Source) -> tuple[int | None, li
     places = {spelling(name): place for place, name in enumerate(names)}
     own, *others = (
         places.get(spelling(getattr(each, OWNERS[axis])))
-        for each in (source.owner, *source.sharing)
+        for each in (source.field_day, *source.sharing)
     )
     return own, [each for each in {own, *others} if each is not None]
 
@@ -192,23 +192,25 @@ def _session(names: np.ndarray, source: Source) -> tuple[int | None, list[int]]:
     """The place of this row's session, and of all the field's: by `part`, by day, or in order."""
     if part := source.options.part:
         return (part - 1 if part <= len(names) else None), [part - 1]
-    days = [each.day for each in source.sharing if each[:2] == source.owner[:2]] or [source.day]
+    days = [each.day for each in source.sharing if each[:2] == source.field_day[:2]] or [source.day]
     numbers = [day_number(name) for name in names]
-    if source.day is not None and source.owner.date is None and set(days) <= set(numbers):
+    if source.day is not None and source.field_day.date is None and set(days) <= set(numbers):
         return numbers.index(source.day), [numbers.index(day) for day in days]
     order: list[int] = []
     if len(readings := date_readings(names.tolist())) == 1:
         dates = [readings[0][name] for name in names]
-        if source.owner.date is not None:
-            wanted = [each.date for each in source.sharing or [source.owner]]
+        if source.field_day.date is not None:
+            wanted = [each.date for each in source.sharing or [source.field_day]]
             used = [place for place, date in enumerate(dates) if date in wanted]
             return (
-                dates.index(source.owner.date) if dates.count(source.owner.date) == 1 else None
+                dates.index(source.field_day.date)
+                if dates.count(source.field_day.date) == 1
+                else None
             ), used
         order = np.argsort(np.array(dates), kind="stable").tolist()
     elif is_numbered(names.tolist()):
         says_days = None not in numbers and all(name.lower().startswith("d") for name in names)
-        if source.owner.date is not None or not says_days:  # `day3` is no other day
+        if source.field_day.date is not None or not says_days:  # `day3` is no other day
             order = sorted(range(len(names)), key=lambda place: natural_key(names[place]))
     return (order[days.index(source.day)], order) if len(order) == len(days) else (None, [])
 

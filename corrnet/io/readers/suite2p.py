@@ -331,7 +331,7 @@ def _by_folder(frames: np.ndarray, paths: np.ndarray | None, source: Source) -> 
 
 def _by_recording(frames: np.ndarray, paths: np.ndarray | None, source: Source) -> list[int]:
     """The frames of each recording, from those of each HDF5 or sbx file; empty if unknown."""
-    n_days = sum(each[:2] == source.owner[:2] for each in source.sharing)
+    n_days = sum(each[:2] == source.field_day[:2] for each in source.sharing)
     if len(frames) in (1, n_days):
         return frames.tolist()
     n_files = _files_by_folder(paths)

@@ -72,7 +72,7 @@ def own_part(source: Source) -> tuple[str, ...]:
     grid = _worksheet(source)[0]
     header = {column_name(cell) for _, row in grid.head[:10] for cell in row if not is_number(cell)}
     roles = [role for role in ("mouse", "field") if header.intersection(COLUMNS[role])]
-    return grid.name, *(getattr(source.owner, role) for role in roles)
+    return grid.name, *(getattr(source.field_day, role) for role in roles)
 
 
 def _read(source: Source) -> Traces:

@@ -260,9 +260,9 @@ def clocks_of(traces: Traces, source: Source, trials: Trials | None = None) -> l
 def _part(traces: Traces, source: Source) -> range | None:
     """A row's own frames, if a tool joined several days' recordings into one."""
     number, ends = source.options.part, np.cumsum([0, *traces.parts]).tolist()
-    days = [each for each in source.sharing if each[:2] == source.owner[:2]]
+    days = [each for each in source.sharing if each[:2] == source.field_day[:2]]
     if number is None and len(days) == len(traces.parts) > 1:
-        number = days.index(source.owner) + 1
+        number = days.index(source.field_day) + 1
     if number is None:
         return None
     if number > len(traces.parts):

@@ -6,10 +6,9 @@ import numpy as np
 from pydantic import Field
 from scipy.linalg import blas
 
-from corrnet.models._inputs import keep
-from corrnet.models._lessons import batches
+from corrnet.models._algebra import tanh_in_place
+from corrnet.models._inputs import batches, keep
 from corrnet.models._synapses import RANGES, drift
-from corrnet.models._tanh import tanh_in_place
 from corrnet.models.interface import Design, Learning, Parameters, UnstableError, learning_scenarios
 from corrnet.settings import Fraction
 

@@ -7,15 +7,13 @@ from pydantic import Field
 from scipy.linalg import helmert
 
 from corrnet._kernels.compiling import summing
-from corrnet.models._inputs import keep
-from corrnet.models._lessons import batches
+from corrnet.models._algebra import tanh_in_place
+from corrnet.models._inputs import batches, keep
 from corrnet.models._synapses import RANGES
-from corrnet.models._tanh import tanh_in_place
 from corrnet.models.interface import Design, Learning, Parameters, UnstableError, learning_scenarios
-from corrnet.models.split import _rules as rules
-from corrnet.models.split._construction import orthonormal_rows
+from corrnet.models.split import _dynamics as rules
 from corrnet.models.split._dynamics import DIVERGED, Circuit
-from corrnet.models.split.network import SplitNetwork
+from corrnet.models.split.network import SplitNetwork, orthonormal_rows
 from corrnet.settings import NonNegative
 
 STEPS_A_STIMULUS = 25

@@ -8,8 +8,8 @@ from scipy.interpolate import RegularGridInterpolator
 
 from corrnet._kernels.bins import MIN_PAIRS
 from corrnet.papers.eppler.grids import GRIDS, PANELS
-from corrnet.papers.eppler.summaries import FORWARD, REVERSE, rows_of
-from corrnet.plot._table_rows import where
+from corrnet.papers.eppler.scans import FORWARD, REVERSE, rows_of
+from corrnet.presenting.rows import where
 from corrnet.results.analysis import Analysis
 from corrnet.settings import EDGES
 from corrnet.stats.inference import Test

@@ -1,6 +1,6 @@
 """The figures of PRISM's experiments."""
 
-from corrnet.papers.point_figures import Panel, draw_points
+from corrnet.papers.drawing import Panel, draw_points
 from corrnet.papers.prism.cases import CONTROL
 from corrnet.plot._panels import Drawing
 from corrnet.results.analysis import Analysis

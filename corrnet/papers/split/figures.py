@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from corrnet.papers.point_figures import Panel, draw_points
+from corrnet.papers.drawing import Panel, draw_points
 from corrnet.papers.split.tracing import GAINS
 from corrnet.plot._panels import Drawing
 from corrnet.plot._style import GREY

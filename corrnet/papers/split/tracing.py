@@ -10,8 +10,7 @@ import numpy as np
 from corrnet._seeds import generator
 from corrnet.models.split.network import SplitNetwork
 from corrnet.papers.points import Point, trace
-from corrnet.papers.split.bench import Bench, Control, scored
-from corrnet.papers.split.targets import digits
+from corrnet.papers.split.bench import Bench, Control, digits, scored
 
 N_DIGITS = 100  # in each part: 1,000 in all at full size
 RATES = 0.003, 0.01, 0.03, 0.1, 0.3, 1.0

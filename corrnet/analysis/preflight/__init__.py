@@ -1,1 +1,0 @@
-"""What is checked and estimated before a study is analysed."""

@@ -1,0 +1,1 @@
+"""The words and the rows of tables that the figures and the report share."""
