@@ -190,3 +190,28 @@ class PrismKeywords(TypedDict, total=False):
     tau: float
     dt: float
     seed: int
+
+
+class CellKeywords(TypedDict, total=False):
+    seed: int
+    min_active_trials: int
+    regress: Sequence[str]
+    responsive_only: bool
+
+
+class PairKeywords(CellKeywords, total=False):
+    noise_stimuli: float | Sequence[str | float]
+    min_distance: float
+    pair_label: str | None
+    pair_class: Sequence[str | float] | None
+
+
+class BlockKeywords(PairKeywords, total=False):
+    block_size: int
+
+
+class CorrelationKeywords(PairKeywords, total=False):
+    resampling: Literal["halves", "bootstrap", "none"]
+    n_resamples: int
+    center: Literal["auto", "median", "mean"]
+    zscore_noise: bool

@@ -59,6 +59,13 @@ API = {
 # A heading of a NumPy-style docstring, and those under which it lists names.
 HEADING = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
 LISTS = ("Parameters", "Attributes", "Returns", "Yields", "Raises")
+# The settings that the statistics' own functions take, each set with the one that it extends.
+CONTROL_KEYWORDS = {
+    "Cell": ("", "seed min_active_trials regress responsive_only"),
+    "Pair": ("Cell", "noise_stimuli min_distance pair_label pair_class"),
+    "Block": ("Pair", "block_size"),
+    "Correlation": ("Pair", "resampling n_resamples center zscore_noise"),
+}
 KEYWORDS_INTRODUCTION = '''\
 """The options as keywords, for editors and type checkers. `make reference` writes this file."""
 
@@ -215,6 +222,9 @@ def keywords() -> str:
         "Prism": PrismOptions.model_fields,
     }
     parents, lines = {"Synthetic": "Recording", "Settings": "Fit"}, [KEYWORDS_INTRODUCTION]
+    for title, (parent, names) in CONTROL_KEYWORDS.items():
+        sets[title] = {name: Settings.model_fields[name] for name in names.split()}
+        parents[title] = parent
     for title, fields in sets.items():
         parent = parents.get(title)
         base = f"{parent}Keywords" if parent else "TypedDict"

@@ -13,7 +13,7 @@ from tqdm.auto import tqdm
 from corrnet._memory import GIB
 from corrnet.analysis.cost import largest_step, require_room, stored_bytes
 from corrnet.analysis.exclusions import notes_of
-from corrnet.analysis.outlook import FieldDesign, Outlook, design_of, outlooks
+from corrnet.analysis.outlook import FieldCounts, Outlook, counts_of, outlooks
 from corrnet.analysis.survey import copies, doubts, resolve, survey_field
 from corrnet.errors import InputError, refuse
 from corrnet.io.levels import level_problems, with_unified_levels
@@ -54,7 +54,7 @@ def check_study(sheet: Path, settings: Settings) -> Check:
     problems = [f"{sheet}: {problem}" for problem in problems]
     fields = [from_row(row, with_onset=True) for row in rows]
     warnings: list[str] = []
-    designs: list[FieldDesign] = []
+    designs: list[FieldCounts] = []
     possible, has_doubts = [], False
     notes: list[tuple] = []
     summary, onsets, surveys, size = [], [], [], ""
@@ -67,7 +67,7 @@ def check_study(sheet: Path, settings: Settings) -> Check:
             problems.append(str(error))
             continue
         surveys.append(survey)
-        designs.append(design_of(field, data, settings))
+        designs.append(counts_of(field, data, settings))
         warnings += (own := list(doubts(survey)))
         has_doubts |= bool(own)
         notes += [(field.mouse, field.name, *note) for note in notes_of(data)]

@@ -19,16 +19,16 @@ from corrnet.analysis.trial_classes import class_members, shared_counts
 from corrnet.io.levels import level_of
 from corrnet.settings import MIN_MICE, Settings
 from corrnet.stats._sessions import min_trials
+from corrnet.stats.catalog import DECODING, DRIFT, LEAD, NEEDS, ONE_DAY, VERDICT
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.decoding import decodable
 from corrnet.stats.periods import interval_sets_of, label_periods, lagged_days, period_names
-from corrnet.stats.verdict import USABLE_ERRORS
 from corrnet.study import Field, Study, field_of_view, level_name
 
 # What a field has to offer an analysis: its usable sessions, cells and pairs.
 
 
-class FieldDesign(NamedTuple):
+class FieldCounts(NamedTuple):
     """Counts that are known before any correlation is."""
 
     mouse: str
@@ -44,7 +44,7 @@ class FieldDesign(NamedTuple):
     has_trial_classes: bool
 
 
-def design_of(field: Field, data: xr.Dataset, settings: Settings) -> FieldDesign:
+def counts_of(field: Field, data: xr.Dataset, settings: Settings) -> FieldCounts:
     """Count by the rules that the analysis itself applies."""
     controlled = ControlledField(data, settings, field.mouse, field.name)
     n_stimuli, n_halved, active = [], [], []
@@ -60,7 +60,7 @@ def design_of(field: Field, data: xr.Dataset, settings: Settings) -> FieldDesign
     n_pairs, shared = counts[: len(active)], dict(zip(lagged, counts[len(active) :], strict=True))
     classes = settings.trial_classes
     least = min_trials(settings.resampling)
-    return FieldDesign(
+    return FieldCounts(
         field.mouse,
         field.name,
         controlled.days.tolist(),
@@ -87,8 +87,6 @@ def _count_pairs(field: ControlledField, choices: list[np.ndarray]) -> np.ndarra
 
 
 MIN_FIT_NEURONS = 10  # tuned ones, for a field to give a model its inputs
-MIN_STIMULI = 3  # over two stimuli, every signal correlation is ±1
-MIN_PAIRS = USABLE_ERRORS**2 + 1  # with fewer, no agreement of halves could be beyond chance
 HALVED = f"stimuli with {min_trials('halves')} trials each"
 Members = Sequence[tuple[int, int]]  # (field, first day), as indices
 
@@ -101,28 +99,29 @@ class Outlook(NamedTuple):
     reason: str = ""
 
 
-def outlooks(study: Study, designs: list[FieldDesign], settings: Settings) -> Iterator[Outlook]:
+def outlooks(study: Study, designs: list[FieldCounts], settings: Settings) -> Iterator[Outlook]:
     """One for each result of the report, in its order."""
-    plan = _Plan(designs, settings)
-    yield plan.one_day()
-    yield plan.by_period("drift rate", plan.drift)
-    yield plan.decoding()
-    verdict = plan.by_period("verdict", plan.verdict)
-    if verdict.answer != "no" and (outside := plan.outside()):
+    counted = _Counts(designs, settings)
+    yield counted.one_day()
+    yield counted.by_period("drift rate", counted.drift)
+    yield counted.decoding()
+    verdict = counted.by_period("verdict", counted.verdict)
+    if verdict.answer != "no" and (outside := counted.outside()):
         verdict = verdict._replace(reason=f"{verdict.reason} {outside}".strip())
-    persistent = plan.by_period("persistent weight", plan.persistent)
+    persistent = counted.by_period("persistent weight", counted.persistent)
     if verdict.answer != "no" and persistent.answer == "no":
-        reason = "It can be at most `asymmetric`, since `directional` needs 3 sessions in a row."
+        needed = f"{NEEDS[LEAD].sessions} sessions in a row"
+        reason = f"It can be at most `asymmetric`, since `directional` needs {needed}."
         verdict = verdict._replace(reason=f"{verdict.reason} {reason}".strip())
     yield from (verdict, persistent)
-    yield plan.by_period("model fit", plan.fit)
-    yield from _comparisons(study, plan)
+    yield counted.by_period("model fit", counted.fit)
+    yield from _comparisons(study, counted)
 
 
-class _Plan:
+class _Counts:
     """A study's counts. A method that takes a period says what is missing in it, if anything."""
 
-    def __init__(self, fields: list[FieldDesign], settings: Settings) -> None:
+    def __init__(self, fields: list[FieldCounts], settings: Settings) -> None:
         self.fields, self.settings = fields, settings
         self.unit = unit_of(len({field.mouse for field in fields}))
         self.least = MIN_MICE if self.unit == "mouse" else 2
@@ -136,11 +135,11 @@ class _Plan:
             if (each.period, each.gap) in main
         }
 
-    def units_of(self, fields: Iterable[FieldDesign]) -> set[tuple[str, str]]:
+    def units_of(self, fields: Iterable[FieldCounts]) -> set[tuple[str, str]]:
         """The mice, or where they are too few the fields of view, that tests count."""
         return {(f.mouse, field_of_view(f.name) if self.unit == "field" else "") for f in fields}
 
-    def days_in(self, field: FieldDesign, period: str) -> list[int]:
+    def days_in(self, field: FieldCounts, period: str) -> list[int]:
         first, last = self.settings.periods.get(period, (-np.inf, np.inf))
         return [index for index, day in enumerate(field.days) if first <= day <= last]
 
@@ -164,27 +163,30 @@ class _Plan:
             if self.settings.resampling == "halves":
                 reason += f" With `resampling: none`, {min_trials('none')} trials will do."
             return Outlook(result, "no", reason)
-        if max(count for field in fields for count in field.n_stimuli) < MIN_STIMULI:
-            reason = f"With under {MIN_STIMULI} stimuli, a signal correlation is ±1 or undefined."
+        if max(count for field in fields for count in field.n_stimuli) < NEEDS[ONE_DAY].stimuli:
+            least = NEEDS[ONE_DAY].stimuli
+            reason = f"With under {least} stimuli, a signal correlation is ±1 or undefined."
             return Outlook(result, "in part", reason)
         return Outlook(result, "yes", self._reach(fields))
 
     def decoding(self) -> Outlook:
         if any(field.is_decodable for field in self.fields):
             return Outlook("decoding", "yes")
-        reason = f"It needs 2 stimuli with {min_trials('halves')} trials each on every day."
+        reason = f"It needs {NEEDS[DECODING].stimuli} {HALVED} on every day."
         return Outlook("decoding", "no", reason)
 
     def drift(self, period: str) -> str:
         sessions = [self.days_in(field, period) for field in self.fields]
-        if (most := max(map(len, sessions))) < 3:
+        if (most := max(map(len, sessions))) < (needed := NEEDS[DRIFT].sessions):
             loss = " Two give only the loss from one to the next." * (most == 2)
-            return f"It needs 3 sessions of a field, and no field has more than {most}.{loss}"
+            return (
+                f"It needs {needed} sessions of a field, and no field has more than {most}.{loss}"
+            )
         for field, own in zip(self.fields, sessions, strict=True):
             apart = {
                 round(field.days[second] - field.days[first], 6)
                 for (first, second), count in field.shared_pairs.items()
-                if count >= 3 and first in own and second in own
+                if count >= NEEDS[DRIFT].pairs and first in own and second in own
             }
             if len(apart) > 1:
                 return ""
@@ -192,7 +194,7 @@ class _Plan:
             return "It needs days that are further apart than one session. Raise `max_lag`."
         if not any(any(field.n_halved) for field in self.fields):
             return f"It needs {HALVED}."
-        return f"It needs 3 cells that are active in 3 sessions, and {HALVED}."
+        return f"It needs 3 cells that are active in {needed} sessions, and {HALVED}."
 
     def verdict(self, period: str) -> str:
         members = self.intervals.get(period, ())
@@ -202,8 +204,8 @@ class _Plan:
         needed = max(MIN_MICE, -(-len(recorded) // 2))
         halved = {self.fields[field].mouse for field, _ in self._with_stimuli(members)}
         conditions = {
-            f"{MIN_STIMULI} {HALVED}": halved,
-            f"{MIN_PAIRS} pairs of active cells": self._usable(members),
+            f"{NEEDS[VERDICT].stimuli} {HALVED}": halved,
+            f"{NEEDS[VERDICT].pairs} pairs of active cells": self._usable(members),
         }
         for what, mice in conditions.items():
             if len(mice) < needed:
@@ -246,7 +248,7 @@ class _Plan:
         return [
             (field, day)
             for field, day in members
-            if min(self.fields[field].n_halved[day : day + 2]) >= MIN_STIMULI
+            if min(self.fields[field].n_halved[day : day + 2]) >= NEEDS[VERDICT].stimuli
         ]
 
     def _usable(self, members: Members) -> set[str]:
@@ -254,9 +256,9 @@ class _Plan:
         pairs: dict[str, int] = defaultdict(int)
         for field, day in self._with_stimuli(members):
             pairs[self.fields[field].mouse] += self.fields[field].shared_pairs[day, day + 1]
-        return {mouse for mouse, count in pairs.items() if count >= MIN_PAIRS}
+        return {mouse for mouse, count in pairs.items() if count >= NEEDS[VERDICT].pairs}
 
-    def _reach(self, fields: list[FieldDesign]) -> str:
+    def _reach(self, fields: list[FieldCounts]) -> str:
         if (count := len(self.units_of(fields))) < self.least:
             return f"There will be no tests, which need {self.least} {self.units}; {_have(count)}."
         if self.unit == "field":
@@ -264,36 +266,38 @@ class _Plan:
         return ""
 
 
-def _comparisons(study: Study, plan: _Plan) -> Iterator[Outlook]:
+def _comparisons(study: Study, counted: _Counts) -> Iterator[Outlook]:
     """One for each comparison that the sheet or the settings ask for."""
-    settings, fields = plan.settings, [field for field in plan.fields if any(field.n_pairs)]
+    settings, fields = counted.settings, [field for field in counted.fields if any(field.n_pairs)]
     found = []
 
     def judge(name: str, counts: dict[str, int], where: str) -> None:
         """`counts` has the units behind each contrast."""
-        short = {contrast: count for contrast, count in counts.items() if count < plan.least}
+        short = {contrast: count for contrast, count in counts.items() if count < counted.least}
         answer = "yes" if not short else "no" if len(short) == len(counts) else "in part"
         lacking = "; ".join(f"{contrast} {_have(count)}" for contrast, count in short.items())
-        reason = f"A test needs {plan.least} {plan.units} {where}; {lacking}." if short else ""
+        reason = (
+            f"A test needs {counted.least} {counted.units} {where}; {lacking}." if short else ""
+        )
         found.append(Outlook(f"comparing {name}", answer, reason))
 
-    def paired(parts: dict[str, list[FieldDesign]]) -> dict[str, int]:
+    def paired(parts: dict[str, list[FieldCounts]]) -> dict[str, int]:
         return {
-            f"for `{first}` and `{second}`": _shared_units(plan, parts[first], parts[second])
+            f"for `{first}` and `{second}`": _shared_units(counted, parts[first], parts[second])
             for first, second in combinations(parts, 2)
         }
 
     if len(groups := sorted(set(study.groups.values()))) > 1:
         sizes = {
-            name: len(plan.units_of(f for f in fields if study.groups.get(f.mouse) == name))
+            name: len(counted.units_of(f for f in fields if study.groups.get(f.mouse) == name))
             for name in groups
         }
         judge("groups", {f"in `{name}`": n for name, n in sizes.items()}, "in each group")
-        if sum(size >= plan.least for size in sizes.values()) < 2:
+        if sum(size >= counted.least for size in sizes.values()) < 2:
             found[-1] = found[-1]._replace(answer="no")
     if len(settings.periods) > 1:
         units = {
-            name: plan.units_of(field for field in fields if plan.days_in(field, name))
+            name: counted.units_of(field for field in fields if counted.days_in(field, name))
             for name in settings.periods
         }
         both = {f"for `{a}` and `{b}`": len(units[a] & units[b]) for a, b in combinations(units, 2)}
@@ -306,16 +310,16 @@ def _comparisons(study: Study, plan: _Plan) -> Iterator[Outlook]:
         }
         judge(", ".join(settings.compare), paired(parts), "that were recorded in both")
     if settings.trial_classes:
-        count = len(plan.units_of(field for field in fields if field.has_trial_classes))
+        count = len(counted.units_of(field for field in fields if field.has_trial_classes))
         judge("trial classes", {"here": count}, "with enough trials of every class")
     within = {
         "pair classes": settings.pair_label and not settings.pair_class,
         "stimulus subsets": settings.stimulus_subsets,
     }
     for name in filter(within.get, within):
-        judge(name, {"here": len(plan.units_of(fields))}, "with pairs of cells")
+        judge(name, {"here": len(counted.units_of(fields))}, "with pairs of cells")
     if settings.exposure:
-        count = len(plan.units_of(field for field in fields if any(field.shared_pairs.values())))
+        count = len(counted.units_of(field for field in fields if any(field.shared_pairs.values())))
         judge("exposed stimuli", {"here": count}, "with 2 sessions of a field")
         if not (settings.exposure.swapped or found[-1].reason):
             reason = "But no mouse has the lists swapped, so a difference between them can fake it."
@@ -324,9 +328,9 @@ def _comparisons(study: Study, plan: _Plan) -> Iterator[Outlook]:
     yield from found or [Outlook("comparisons", "no", f"{reason}`trial_classes`.")]
 
 
-def _shared_units(plan: _Plan, first: list[FieldDesign], second: list[FieldDesign]) -> int:
+def _shared_units(counted: _Counts, first: list[FieldCounts], second: list[FieldCounts]) -> int:
     """The units behind a contrast of two levels: one more than its degrees of freedom."""
-    if (both := plan.units_of(first) & plan.units_of(second)) or plan.unit == "mouse":
+    if (both := counted.units_of(first) & counted.units_of(second)) or counted.unit == "mouse":
         return len(both)
     # The levels lie in different fields, which are compared with an offset for each mouse.
     mice = {field.mouse for field in first} & {field.mouse for field in second}

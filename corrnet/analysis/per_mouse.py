@@ -98,7 +98,7 @@ def _of_day(field: ControlledField, day: int) -> dict[str, Any]:
     return row | dict(zip(names, values, strict=True))
 
 
-# A unit's value of every statistic in the catalog, and its evidence for the verdict.
+# A subject's value of every statistic in the catalog, and its evidence for the verdict.
 
 
 def values_of(subject: Subject, records: Iterable[Statistic] = RECORDS) -> pd.DataFrame:
@@ -146,17 +146,17 @@ def summarize_mouse(
     ]
     stored, mouse = in_memory_if_small(stored), fields[0].mouse
     shown: list[Tables] = []
-    unit = _unit(
+    subject = _subject(
         prepared,
         stored,
         (mouse,),
         lambda halves: shown.extend(histograms.same_day_histograms(halves, settings)),
     )
     own = {
-        "values": values_of(unit).assign(control="none"),
-        "evidence": evidence_table(unit).assign(control="none"),
-        "correlogram": correlogram_table(unit.sums),
-        "day_pairs": day_pair_table(unit.sums),
+        "values": values_of(subject).assign(control="none"),
+        "evidence": evidence_table(subject).assign(control="none"),
+        "correlogram": correlogram_table(subject.sums),
+        "day_pairs": day_pair_table(subject.sums),
         "volatility": _volatility(prepared, stored),
     }
     by_field = []
@@ -179,14 +179,14 @@ def summarize_fields(
     for field, each in zip(fields, stored, strict=True):
         names = field.mouse, field.name
         controlled = ControlledField(field.load(), settings, *names)
-        values = values_of(_unit([controlled], in_memory_if_small([each]), names)).assign(
+        values = values_of(_subject([controlled], in_memory_if_small([each]), names)).assign(
             control="none"
         )
         tables.append({"field_values": values.assign(mouse=field.mouse, field=field.name)})
     return combine(tables)
 
 
-def _unit(
+def _subject(
     fields: list[ControlledField],
     stored: Sequence[xr.Dataset],
     identity: tuple[str, ...],

@@ -26,8 +26,7 @@ from corrnet.study import Field, Study, field_of_view, spelling, two_spellings, 
 #
 # A checksum would miss a copy that was rounded. A fingerprint moves little when responses do, and
 # does not depend on a neuron's scale, offset or id, on the order of neurons or, given enough
-# trials,
-# on that of stimuli.
+# trials, on that of stimuli.
 
 
 N_WAVES = 16

@@ -3,12 +3,14 @@
 To add one, write its function in a file of its own, and give it a record here.
 """
 
+from math import comb
 from typing import NamedTuple
 
 from corrnet.settings import CONTROLS
 from corrnet.stats.cross_lag import cross_lag_values
+from corrnet.stats.decay import MIN_SESSIONS
 from corrnet.stats.decoding import decoding_values
-from corrnet.stats.drift import DRIFTING, drift_rate_values
+from corrnet.stats.drift import DRIFTING, MIN_NEURONS, drift_rate_values
 from corrnet.stats.exposure import exposure_values
 from corrnet.stats.matches import reliability_values
 from corrnet.stats.one_day import one_day_values, relation_values
@@ -16,6 +18,7 @@ from corrnet.stats.published import published_values
 from corrnet.stats.same_day import same_day_values
 from corrnet.stats.subject import Values
 from corrnet.stats.turnover import changed_pairs_values, turnover_values
+from corrnet.stats.verdict import USABLE_ERRORS
 
 OF_CORRELOGRAM = frozenset({"successive_noise"})
 
@@ -36,6 +39,14 @@ class Statistic(NamedTuple):
     half_life_of: str = ""  # the decay constant, from whose interval this one's follows
 
 
+class Needs(NamedTuple):
+    """The least that a field must have to answer a question; `corrnet check` goes by it."""
+
+    sessions: int = 1
+    stimuli: int = 3  # over two, every signal correlation is ±1
+    pairs: int = 1  # of active cells
+
+
 PUBLISHED = {
     "prediction_index": "Prediction index",
     "stability_slope": "Stability slope",
@@ -51,6 +62,15 @@ HEADLINES = {
 }
 RATES = {name: f"drift_rate_{name}" for name in DRIFTING} | {"decoding": "decoding_decay"}
 ONE_DAY, DRIFT, SESSIONS, DECODING = "one day", "drift", "between sessions", "decoding"
+VERDICT, LEAD = "verdict", "lead"
+NEEDS = {
+    ONE_DAY: Needs(),
+    DRIFT: Needs(MIN_SESSIONS, pairs=comb(MIN_NEURONS, 2)),
+    DECODING: Needs(stimuli=2),
+    # With fewer pairs, no agreement of halves could be beyond chance.
+    VERDICT: Needs(2, pairs=USABLE_ERRORS**2 + 1),
+    LEAD: Needs(3),
+}
 FROM_HALVES = OF_CORRELOGRAM | {"resampling"}
 # For a statistic that is repeated only where the study is split, by `compare` or `trial_classes`.
 ANY_CONTROL = FROM_HALVES | {"bins", *CONTROLS}

@@ -1,7 +1,7 @@
 """A field under the controls that the settings ask for."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -293,6 +293,15 @@ def checked(responses: xr.DataArray | xr.Dataset, **options: Any) -> tuple[xr.Da
     is_open = settings.center == "auto"
     counts = count_flat(values, settings.min_active_trials) if is_open else (0, 0)
     return field, settings.with_center(*counts)
+
+
+def only(keywords: type, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The `given` keywords, which must be among a `TypedDict`'s; others would be ignored."""
+    for name in sorted(given.keys() - keywords.__annotations__.keys()):
+        raise TypeError(
+            f"unexpected keyword argument {name!r}; expected {[*keywords.__annotations__]}"
+        )
+    return dict(given)
 
 
 def controlled_field(responses: Responses, **options: Any) -> ControlledField:

@@ -8,7 +8,7 @@ over trials, the tuning curve:
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 import xarray as xr
@@ -18,12 +18,13 @@ from corrnet._kernels.pair_sums import add_moments
 from corrnet._kernels.pairs import MATRIX_DIMS, count_pairs, expand, square, upper
 from corrnet._kernels.pearson import MeanCorrelation
 from corrnet._kernels.session import Session, shuffle_trials
+from corrnet._keywords import CorrelationKeywords
 from corrnet._memory import require_memory
 from corrnet._seeds import generator
 from corrnet.errors import InputError
-from corrnet.settings import ESTIMATION, Center, Resampling, Settings
+from corrnet.settings import ESTIMATION, Settings
 from corrnet.stats._pair_table import PairTable, Statistics
-from corrnet.stats.controls import ControlledField, Responses, controlled_field
+from corrnet.stats.controls import ControlledField, Responses, controlled_field, only
 from corrnet.stats.measures import MEASURES
 from corrnet.stats.periods import interval_name
 from corrnet.study import label_of
@@ -39,19 +40,8 @@ class Estimate(NamedTuple):
 def correlations(
     responses: Responses,
     *,
-    resampling: Resampling = "halves",
-    n_resamples: int = 100,
-    center: Center = "auto",
-    seed: int = 0,
-    min_active_trials: int = 8,
-    regress: Sequence[str] = (),
-    responsive_only: bool = False,
-    noise_stimuli: Sequence[str] = (),
-    zscore_noise: bool = False,
-    min_distance: float = 0,
-    pair_label: str | None = None,
-    pair_class: tuple[str, str] | None = None,
     measures: Sequence[str] = MEASURES,
+    **controls: Unpack[CorrelationKeywords],
 ) -> xr.Dataset:
     """Signal and noise correlations of every neuron pair on every day, in one pass.
 
@@ -63,29 +53,28 @@ def correlations(
     responses
         Axes `day`, `neuron`, `stimulus` and `trial`, in any order. NaN is missing: each pair uses
         what both neurons have, and nothing is imputed.
-    center
-        "median", "mean", or "auto": the median unless it flattens over a tenth of the neurons.
-    resampling
-        "halves" correlates one neuron's tuning in half of the trials with the other's in the
-        other half; the diagonal of `signal` is then each neuron's reliability. "bootstrap" draws
-        trials with replacement and adds `signal_sd` and `noise_sd`. "none" uses all trials once.
-    n_resamples, seed
-        How many resamples are averaged, and their seed.
-    min_active_trials
-        A neuron needs this many trials on a day that differ from its commonest value.
-    regress
-        Covariates of the field, "population_mean" or "previous_trial", to regress out.
-    responsive_only
-        Keep the neurons whose responses differ between stimuli, judged on a quarter of the trials.
-    noise_stimuli
-        Take the noise correlation from these stimuli alone.
-    zscore_noise
-        Z-score each neuron's residuals within each stimulus, so that every stimulus counts equally.
-    min_distance, pair_label, pair_class
-        Keep only the pairs that are this far apart, or whose neurons have these two values of a
-        label such as `cell_type`. The others are NaN.
     measures
         Which of "signal" and "noise" to compute.
+    **controls
+        Any of these [settings](settings.md), with the same defaults:
+
+        - `center`: "median", "mean", or "auto": the median unless it flattens over a tenth of the
+          neurons.
+        - `resampling`: "halves" correlates one neuron's tuning in half of the trials with the
+          other's in the other half; the diagonal of `signal` is then each neuron's reliability.
+          "bootstrap" draws trials with replacement and adds `signal_sd` and `noise_sd`. "none" uses
+          all trials once.
+        - `n_resamples`, `seed`: How many resamples are averaged, and their seed.
+        - `min_active_trials`: A neuron needs this many trials on a day that differ from its
+          commonest value.
+        - `regress`: Covariates of the field, "population_mean" or "previous_trial", to regress out.
+        - `responsive_only`: Keep the neurons whose responses differ between stimuli, judged on a
+          quarter of the trials.
+        - `noise_stimuli`: Take the noise correlation from these stimuli alone.
+        - `zscore_noise`: Z-score each neuron's residuals within each stimulus, so that every
+          stimulus counts equally.
+        - `min_distance`, `pair_label`, `pair_class`: Keep only the pairs that are this far apart,
+          or whose neurons have these two values of a label such as `cell_type`. The others are NaN.
 
     Returns
     -------
@@ -99,10 +88,9 @@ def correlations(
     >>> correlations(synthetic.responses(n_neurons=20)).noise.shape
     (4, 20, 20)
     """
-    options = locals().copy()
-    if not set(options.pop("measures")) <= set(MEASURES) or not measures:
+    if not set(measures) <= set(MEASURES) or not measures:
         raise InputError(f"options: `measures` is {measures!r}; expected a list from {MEASURES}.")
-    field = controlled_field(**options)
+    field = controlled_field(responses, **only(CorrelationKeywords, controls))
     settings, days, ids = field.settings, field.data["day"].values, field.data["neuron"].values
     n_matrices = len(measures) * (2 if settings.resampling == "bootstrap" else 1) * (len(days) + 2)
     what = f"Correlating {len(ids):,} neurons on {len(days)} days"
@@ -119,19 +107,7 @@ def correlations(
 
 def signal_correlation(
     responses: Responses,
-    *,
-    resampling: Resampling = "halves",
-    n_resamples: int = 100,
-    center: Center = "auto",
-    seed: int = 0,
-    min_active_trials: int = 8,
-    regress: Sequence[str] = (),
-    responsive_only: bool = False,
-    noise_stimuli: Sequence[str] = (),
-    zscore_noise: bool = False,
-    min_distance: float = 0,
-    pair_label: str | None = None,
-    pair_class: tuple[str, str] | None = None,
+    **controls: Unpack[CorrelationKeywords],
 ) -> xr.DataArray:
     """How alike the tuning curves of each pair of neurons are, on each day.
 
@@ -139,37 +115,20 @@ def signal_correlation(
     ----------
     responses
         One field, with the axes day, neuron, stimulus and trial.
-    resampling, n_resamples, center, seed
-        How trials are resampled and turned into tuning curves; see `correlations`.
-    min_active_trials, responsive_only, min_distance, pair_label, pair_class
-        Which neurons and pairs are kept; see `correlations`.
-    regress, noise_stimuli, zscore_noise
-        Controls, as in `correlations`. The last two are allowed so that one set of options
-        serves both measures; signal correlations always use every stimulus.
+    **controls
+        As for `correlations`.
 
     Returns
     -------
     xarray.DataArray
         The `signal` of `correlations`, (day, neuron_i, neuron_j).
     """
-    return correlations(**locals(), measures=["signal"]).signal
+    return correlations(responses, **controls, measures=["signal"]).signal
 
 
 def noise_correlation(
     responses: Responses,
-    *,
-    resampling: Resampling = "halves",
-    n_resamples: int = 100,
-    center: Center = "auto",
-    seed: int = 0,
-    min_active_trials: int = 8,
-    regress: Sequence[str] = (),
-    responsive_only: bool = False,
-    noise_stimuli: Sequence[str] = (),
-    zscore_noise: bool = False,
-    min_distance: float = 0,
-    pair_label: str | None = None,
-    pair_class: tuple[str, str] | None = None,
+    **controls: Unpack[CorrelationKeywords],
 ) -> xr.DataArray:
     """How much each pair of neurons varies together from trial to trial, on each day.
 
@@ -177,19 +136,15 @@ def noise_correlation(
     ----------
     responses
         One field, with the axes day, neuron, stimulus and trial.
-    resampling, n_resamples, center, seed
-        How trials are resampled and turned into tuning curves; see `correlations`.
-    min_active_trials, responsive_only, min_distance, pair_label, pair_class
-        Which neurons and pairs are kept; see `correlations`.
-    regress, noise_stimuli, zscore_noise
-        Controls, as in `correlations`.
+    **controls
+        As for `correlations`.
 
     Returns
     -------
     xarray.DataArray
         The `noise` of `correlations`, (day, neuron_i, neuron_j).
     """
-    return correlations(**locals(), measures=["noise"]).noise
+    return correlations(responses, **controls, measures=["noise"]).noise
 
 
 def daily_estimates(

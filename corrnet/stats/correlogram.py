@@ -13,7 +13,7 @@ against the time between the days.
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
@@ -21,9 +21,9 @@ import xarray as xr
 
 from corrnet._kernels.crossing import MOMENTS, add_halving, cross_days
 from corrnet._kernels.pairs import pairs_among
+from corrnet._keywords import BlockKeywords
 from corrnet._threads import one_thread
-from corrnet.settings import BLOCK_SIZE
-from corrnet.stats.controls import ControlledField, Responses, controlled_days
+from corrnet.stats.controls import ControlledField, Responses, controlled_days, only
 from corrnet.stats.halves import NOISE, SIGNAL, WITHOUT_GAIN, Runs, halves_of
 from corrnet.stats.periods import gaps
 from corrnet.study import label_of
@@ -46,16 +46,8 @@ def correlogram(
     n_halvings: int | None = None,
     n_resamples: int | None = None,
     max_lag: int = 8,
-    seed: int = 0,
-    min_active_trials: int = 8,
-    regress: Sequence[str] = (),
-    responsive_only: bool = False,
-    noise_stimuli: Sequence[str] = (),
     successive_noise: bool = False,
-    min_distance: float = 0,
-    pair_label: str | None = None,
-    pair_class: tuple[str, str] | None = None,
-    block_size: int = BLOCK_SIZE,
+    **controls: Unpack[BlockKeywords],
 ) -> xr.Dataset:
     """How alike signal (SC) and noise correlations (NC) are, against the time between two days.
 
@@ -74,14 +66,11 @@ def correlogram(
         halving, so give either name.
     max_lag
         The most sessions between the two days.
-    seed, min_active_trials
-        As for `correlations`.
-    regress, responsive_only, noise_stimuli, min_distance, pair_label, pair_class
-        The controls, as for `correlations`.
     successive_noise
         Take NC from the differences between successive repeats of each stimulus.
-    block_size
-        A larger field is split into equal random blocks, and neurons are paired within those.
+    **controls
+        Those of `correlations` that choose cells, pairs and trials, and `block_size`: a larger
+        field is split into equal random blocks, and neurons are paired within those.
 
     Returns
     -------
@@ -98,7 +87,15 @@ def correlogram(
     >>> bool(cross.sel(shift=2) > cross.sel(shift=-2))  # in the simulation, NC follows SC
     True
     """
-    field = controlled_days(**locals(), center="mean")
+    field = controlled_days(
+        responses,
+        n_halvings,
+        n_resamples,
+        **only(BlockKeywords, controls),
+        max_lag=max_lag,
+        successive_noise=successive_noise,
+        center="mean",
+    )
     points = _points([FieldSums(field)])
     shifts = sorted(shift for measure, shift in points if measure == "cross")
     lags = [shift for shift in shifts if shift > 0]

@@ -11,15 +11,15 @@ the first day, so that an artefact of one day drops out.
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 import xarray as xr
 
+from corrnet._keywords import BlockKeywords
 from corrnet.errors import InputError
-from corrnet.settings import BLOCK_SIZE
 from corrnet.stats._means import defined_mean
-from corrnet.stats.controls import Responses, controlled_days
+from corrnet.stats.controls import Responses, controlled_days, only
 from corrnet.stats.correlogram import FieldSums, added
 from corrnet.stats.measures import DIRECTIONS
 from corrnet.stats.periods import gaps, interval_name
@@ -51,16 +51,8 @@ def cross_lag(
     n_resamples: int | None = None,
     pool_gaps: bool = False,
     evidence: bool = True,
-    seed: int = 0,
-    min_active_trials: int = 8,
-    regress: Sequence[str] = (),
-    responsive_only: bool = False,
-    noise_stimuli: Sequence[str] = (),
     successive_noise: bool = False,
-    min_distance: float = 0,
-    pair_label: str | None = None,
-    pair_class: tuple[str, str] | None = None,
-    block_size: int = BLOCK_SIZE,
+    **controls: Unpack[BlockKeywords],
 ) -> xr.Dataset:
     """The weight of one correlation on the other's next value, without measurement noise.
 
@@ -78,14 +70,11 @@ def cross_lag(
         Pool intervals of different lengths.
     evidence
         Also give what `verdict` needs.
-    seed, min_active_trials
-        As for `correlations`.
-    regress, responsive_only, noise_stimuli, min_distance, pair_label, pair_class
-        The controls, as for `correlations`.
     successive_noise
         As for `correlogram`.
-    block_size
-        A larger field is split into equal random blocks, and neurons are paired within those.
+    **controls
+        Those of `correlations` that choose cells, pairs and trials, and `block_size`: a larger
+        field is split into equal random blocks, and neurons are paired within those.
 
     Returns
     -------
@@ -105,9 +94,16 @@ def cross_lag(
     >>> bool(weights.forward > weights.backward)
     True
     """
-    options = dict(locals())
-    del options["evidence"]
-    field = controlled_days(**options, max_lag=2, center="mean")
+    field = controlled_days(
+        responses,
+        n_halvings,
+        n_resamples,
+        **only(BlockKeywords, controls),
+        pool_gaps=pool_gaps,
+        successive_noise=successive_noise,
+        max_lag=2,
+        center="mean",
+    )
     apart = gaps(field.days)
     if np.ptp(apart) and not field.settings.pool_gaps:
         raise InputError(

@@ -20,6 +20,7 @@ from corrnet.stats.subject import Subject, Value
 
 MIN_ERRORS = 3  # a ceiling within so many standard errors of zero has nothing to lose
 MAX_FALL = np.log(1000)  # over the span of the gaps; a steeper fall cannot be told from this one
+MIN_SESSIONS = 3  # of a field, to give two different gaps
 GAP = "gap "  # begins the `bin` of a point of a curve
 
 
@@ -68,7 +69,7 @@ def decay_values(
         for each in np.unique(gap):
             kept = across[gap == each].sum() / ceiling[gap == each].sum()
             yield Value(days, f"retained_{name}", kept, bin=gap_bin(each))
-        if np.bincount([index for index, _ in days.members]).max() > 2:
+        if np.bincount([index for index, _ in days.members]).max() >= MIN_SESSIONS:
             slope, constant = fit_decay(field, gap, across, ceiling)
             yield Value(days, rate, slope)
             yield Value(days, f"decay_constant_{name}", constant)

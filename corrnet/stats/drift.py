@@ -4,17 +4,18 @@ Each is a Pearson correlation between half of the trials of one day and half of 
 neuron's tuning curve, of each stimulus's population vector, or of the similarities of stimuli.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Unpack
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import xarray as xr
 
 from corrnet._kernels.pearson import column_correlations, row_correlations
+from corrnet._keywords import CellKeywords
 from corrnet.settings import Center
 from corrnet.stats._means import defined_mean
-from corrnet.stats.controls import ControlledField, Responses, controlled_days
+from corrnet.stats.controls import ControlledField, Responses, controlled_days, only
 from corrnet.stats.correlations import interval_coords
 from corrnet.stats.correlogram import FieldSums
 from corrnet.stats.decay import MIN_ERRORS, Comparison, decay_values
@@ -35,10 +36,7 @@ def drift(
     n_resamples: int | None = None,
     max_lag: int = 8,
     center: Center = "auto",
-    seed: int = 0,
-    min_active_trials: int = 8,
-    regress: Sequence[str] = (),
-    responsive_only: bool = False,
+    **controls: Unpack[CellKeywords],
 ) -> xr.Dataset:
     """Tuning-curve, population-vector and representational-similarity correlations across days.
 
@@ -53,8 +51,8 @@ def drift(
         The most sessions between the two days.
     center
         "median", or "mean", which "auto" is too.
-    seed, min_active_trials, regress, responsive_only
-        As for `correlations`.
+    **controls
+        `seed`, `min_active_trials`, `regress` and `responsive_only`, as for `correlations`.
 
     Returns
     -------
@@ -69,7 +67,14 @@ def drift(
     >>> bool((result.correlation < result.ceiling).all())
     True
     """
-    field = controlled_days(**locals())
+    field = controlled_days(
+        responses,
+        n_halvings,
+        n_resamples,
+        **only(CellKeywords, controls),
+        max_lag=max_lag,
+        center=center,
+    )
     curves = [half_curves(field, day, field.settings.n_halvings) for day in range(len(field.days))]
     _, first, second, *values = zip(*drift_measures(curves, field.settings.max_lag), strict=True)
     step = len(DRIFT_MEASURES)
@@ -206,7 +211,7 @@ def _similarities_of(curves: list[np.ndarray], max_lag: int) -> Iterator[Similar
 #
 # The measures are those of `drift`, and SC and NC from the correlogram. The ceiling of two days is
 # the geometric mean of theirs, which is what two days without drift reach even if one is noisier.
-# `_decay` has the fits.
+# `decay` has the fits.
 
 
 DRIFTING = {

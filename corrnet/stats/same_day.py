@@ -5,6 +5,7 @@ excess = statistic(a half of a day, a half of the next) - statistic(that half, t
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from typing import Unpack
 
 import numpy as np
 import xarray as xr
@@ -12,11 +13,12 @@ import xarray as xr
 from corrnet._kernels.bins import MIN_PAIRS, Bins, bin_names
 from corrnet._kernels.pairs import complete
 from corrnet._kernels.session import Session
-from corrnet.settings import BLOCK_SIZE, EDGES, Center, Settings
+from corrnet._keywords import BlockKeywords
+from corrnet.settings import EDGES, Center, Settings
 from corrnet.stats._means import defined_mean
 from corrnet.stats._pair_table import PairTable, Statistics
 from corrnet.stats.blocks import batches, mean_of
-from corrnet.stats.controls import ControlledField, Responses, controlled_days
+from corrnet.stats.controls import ControlledField, Responses, controlled_days, only
 from corrnet.stats.correlations import interval_coords
 from corrnet.stats.measures import DIRECTIONS, MEASURES
 from corrnet.stats.prediction import INDEX_NAMES
@@ -40,15 +42,7 @@ def same_day_control(
     bins: Bins = EDGES,
     min_pairs: int = MIN_PAIRS,
     center: Center = "auto",
-    seed: int = 0,
-    min_active_trials: int = 8,
-    regress: Sequence[str] = (),
-    responsive_only: bool = False,
-    noise_stimuli: Sequence[str] = (),
-    min_distance: float = 0,
-    pair_label: str | None = None,
-    pair_class: tuple[str, str] | None = None,
-    block_size: int = BLOCK_SIZE,
+    **controls: Unpack[BlockKeywords],
 ) -> xr.Dataset:
     """The published statistics from half of a day to the next day, and to its own other half.
 
@@ -61,12 +55,11 @@ def same_day_control(
         halving, so give either name.
     bins, min_pairs
         As for `prediction_index`.
-    center, seed, min_active_trials
+    center
         As for `correlations`.
-    regress, responsive_only, noise_stimuli, min_distance, pair_label, pair_class
-        The controls, as for `correlations`.
-    block_size
-        A larger field is split into equal random blocks, and neurons are paired within those.
+    **controls
+        Those of `correlations` that choose cells, pairs and trials, and `block_size`: a larger
+        field is split into equal random blocks, and neurons are paired within those.
 
     Returns
     -------
@@ -81,7 +74,15 @@ def same_day_control(
     >>> same_day_control(synthetic.responses(n_neurons=60)).slope.sel(target="excess").shape
     (2, 3)
     """
-    field = controlled_days(**locals())
+    field = controlled_days(
+        responses,
+        n_halvings,
+        n_resamples,
+        **only(BlockKeywords, controls),
+        bins=bins,
+        min_pairs=min_pairs,
+        center=center,
+    )
     intervals = range(len(field.days) - 1)
     dealt, by_batch = batches([field.blocks]), []
     for batch in dealt:

@@ -90,7 +90,7 @@ class Subject:
 
 
 class Value(NamedTuple):
-    """One of a unit's numbers, as a row of `mice.csv`."""
+    """One of a subject's numbers, as a row of `mice.csv`."""
 
     intervals: IntervalSet
     statistic: str

@@ -112,8 +112,7 @@ def tuned_halves(values: np.ndarray, present: np.ndarray, sizes: np.ndarray) -> 
 # The limit is the size that 5% of the retests exceed. The statistic is the share of changes that
 # exceed it, less that 5%. It is a lower bound, since more trials would reveal smaller changes.
 # Where the retests happen to be the larger, the two swap roles and the share is negative. That
-# makes
-# it symmetric about zero without any change, although pairs that share a neuron are not
+# makes it symmetric about zero without any change, although pairs that share a neuron are not
 # independent.
 
 

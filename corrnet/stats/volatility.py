@@ -5,16 +5,18 @@ noise floor      = the same between two halves of one day's trials
 """
 
 from collections.abc import Sequence
+from typing import Unpack
 
 import numpy as np
 import xarray as xr
 
 from corrnet._kernels.pairs import upper
 from corrnet._kernels.ranks import pooled_spearman, spearman
-from corrnet.settings import BLOCK_SIZE, Center, Settings
+from corrnet._keywords import BlockKeywords
+from corrnet.settings import Center, Settings
 from corrnet.stats._means import defined_mean
 from corrnet.stats.blocks import batches, mean_of
-from corrnet.stats.controls import ControlledField, Responses, controlled_days
+from corrnet.stats.controls import ControlledField, Responses, controlled_days, only
 from corrnet.stats.correlations import in_order, interval_coords
 from corrnet.stats.measures import MEASURES
 from corrnet.stats.periods import lagged_days
@@ -63,15 +65,7 @@ def noise_floor(
     n_halvings: int | None = None,
     n_resamples: int | None = None,
     center: Center = "auto",
-    seed: int = 0,
-    min_active_trials: int = 8,
-    regress: Sequence[str] = (),
-    responsive_only: bool = False,
-    noise_stimuli: Sequence[str] = (),
-    min_distance: float = 0,
-    pair_label: str | None = None,
-    pair_class: tuple[str, str] | None = None,
-    block_size: int = BLOCK_SIZE,
+    **controls: Unpack[BlockKeywords],
 ) -> xr.Dataset:
     """Spearman correlation, over pairs, between the estimates from two halves of one day.
 
@@ -84,12 +78,11 @@ def noise_floor(
     n_halvings, n_resamples
         How often the trials are split into halves, 10 by default. Here every resample is a
         halving, so give either name.
-    center, seed, min_active_trials
+    center
         As for `correlations`.
-    regress, responsive_only, noise_stimuli, min_distance, pair_label, pair_class
-        The controls, as for `correlations`.
-    block_size
-        A larger field is split into equal random blocks, and neurons are paired within those.
+    **controls
+        Those of `correlations` that choose cells, pairs and trials, and `block_size`: a larger
+        field is split into equal random blocks, and neurons are paired within those.
 
     Returns
     -------
@@ -102,7 +95,9 @@ def noise_floor(
     >>> bool((noise_floor(synthetic.responses(n_neurons=30)).noise > 0.5).all())
     True
     """
-    field = controlled_days(**locals(), least=1)
+    field = controlled_days(
+        responses, n_halvings, n_resamples, **only(BlockKeywords, controls), center=center, least=1
+    )
     days = range(len(field.days))
     floors = np.transpose(
         [half_agreement([(field, day)], field.settings.n_halvings) for day in days]
