@@ -4,6 +4,7 @@ import subprocess
 import sys
 from operator import attrgetter
 from pathlib import Path
+from typing import get_args
 
 import pytest
 import xarray as xr
@@ -55,8 +56,17 @@ SMALL = {"n_mice": 1, "fields_per_mouse": 1, "n_neurons": 20, "n_stimuli": 8, "n
 
 
 def keywords(function):
-    parameters = inspect.signature(function).parameters.values()
-    return {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
+    """Each with its default; the controls are those of the `TypedDict` that it unpacks."""
+    parameters = inspect.signature(function).parameters
+    own = {name: x.default for name, x in parameters.items() if x.kind is x.KEYWORD_ONLY}
+    controls = get_args(parameters["controls"].annotation) if "controls" in parameters else ()
+    names = (name for each in controls for name in each.__annotations__)
+    return own | {name: corrnet.Settings.model_fields[name].default for name in names}
+
+
+def test_a_setting_that_a_statistic_would_ignore_is_refused():
+    with pytest.raises(TypeError, match="'center'"):
+        corrnet.correlogram(synthetic.responses(n_neurons=5), center="median")
 
 
 def test_every_name_of_the_manual_works_after_a_bare_import():
