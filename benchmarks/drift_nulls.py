@@ -10,13 +10,19 @@ import pandas as pd
 from corrnet import synthetic
 from corrnet.stats.controls import controlled_field
 from corrnet.stats.decoding import decoding_values
-from corrnet.stats.drift import drift_rate_values
+from corrnet.stats.drift import correlation_drift_values, drift_rate_values
 from corrnet.stats.inference import t_test
 from corrnet.stats.periods import interval_sets_of
 from corrnet.stats.subject import Subject
 from corrnet.stats.turnover import changed_pairs_values, turnover_values
 
-FUNCTIONS = drift_rate_values, turnover_values, changed_pairs_values, decoding_values
+FUNCTIONS = (
+    drift_rate_values,
+    correlation_drift_values,
+    turnover_values,
+    changed_pairs_values,
+    decoding_values,
+)
 TESTED = "drift_rate", "session_loss", "changed_pairs", "decoding_decay"
 STABLE = {"tuning_drift": 0, "loading_drift": 0, "pull": 0, "noise": 0.8, "active_share": 1}
 SMALL = {"n_neurons": 20, "n_stimuli": 6, "n_trials": 16, "days": (1, 3, 5)}

@@ -59,6 +59,13 @@ def drift_claimed(analysis: Analysis) -> dict[str, bool]:
     return {"drift": any(each.sign > 0 and each.statistic in RATES.values() for each in stated)}
 
 
+def drift_surviving(analysis: Analysis) -> dict[str, bool]:
+    """The same, and whether the sentence has no word of wrong matches."""
+    stated = [each for each in drift_answer(analysis).findings if each.statistic in RATES.values()]
+    plain = any(each.sign > 0 and "match" not in each.caution for each in stated)
+    return drift_claimed(analysis) | {"surviving on confirmed cells": plain}
+
+
 def drift_measured(analysis: Analysis) -> dict[str, bool]:
     """The same, and whether the interval of the tuning's half-life covers the truth."""
     rows = analysis.tests.query("statistic == 'half_life_tuning_curve'")
@@ -106,6 +113,9 @@ def rows() -> Iterator[tuple[str, Row]]:
         yield f"frozen: {name}", Row([partial(imaged, **options)], drift_claimed, {})
     drifting = partial(imaged, **MESSY, tuning_half_life=HALF_LIFE)
     yield "drifting: a half-life of 10 days", Row([drifting], drift_measured, {})
+    accumulating = partial(imaged, **MESSY | {"mismatched": 0.05, "chained": True})
+    for name, world in {"wrong ones accumulate": accumulating, "true drift": drifting}.items():
+        yield f"matches: {name}", Row([world], drift_surviving, {"robustness": True})
     signals = {"events": {}, "ΔF/F": {"imaging_noise": 0.3}, "ΔF/F with neuropil": DFF}
     for name, options in signals.items():
         for words, carried in {"": 0, ", carry-over": 0.15}.items():

@@ -21,6 +21,7 @@ from .report.page import write_report as write_report
 from .results.analysis import Analysis as Analysis
 from .results.correlations import load_correlations as load_correlations
 from .settings import Settings as Settings
+from .stats.cells import match_confidence as match_confidence
 from .stats.correlations import correlations as correlations
 from .stats.correlations import noise_correlation as noise_correlation
 from .stats.correlations import signal_correlation as signal_correlation

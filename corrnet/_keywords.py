@@ -127,6 +127,9 @@ class FitKeywords(TypedDict, total=False):
     regress: Sequence[str]
     min_distance: float
     responsive_only: bool
+    confirmed_only: bool
+    keep_trials: str | None
+    remapping: bool
     noise_stimuli: float | Sequence[str | float]
     zscore_noise: bool
     successive_noise: bool
@@ -197,6 +200,7 @@ class CellKeywords(TypedDict, total=False):
     min_active_trials: int
     regress: Sequence[str]
     responsive_only: bool
+    confirmed_only: bool
 
 
 class PairKeywords(CellKeywords, total=False):

@@ -25,6 +25,7 @@ CONTROLS = {
     "regress",
     "min_distance",
     "responsive_only",
+    "confirmed_only",
     "noise_stimuli",
     "pair_label",
     "pair_class",
@@ -430,6 +431,14 @@ class Settings(Options):
     responsive_only: bool = False
     """Keep the neurons whose responses differ between stimuli (ANOVA, p < 0.05) in a quarter of
     a day's trials, and analyse the other trials."""
+    confirmed_only: bool = False
+    """Keep each cell only over its longest run of days in which its noise correlations confirm
+    every match. This favours cells whose noise correlations are stable."""
+    keep_trials: str | None = None
+    """A condition on the covariates, written as in `trial_classes`, such as `speed < 2`. Other
+    trials are left out."""
+    remapping: bool = False
+    """Analyse a field even if its cells do not resemble their matches, by tuning or by noise."""
     noise_stimuli: tuple[str, ...] = ()
     """Take noise correlations from these stimuli alone. Signal correlations always use all."""
     zscore_noise: bool = False

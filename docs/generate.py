@@ -47,6 +47,7 @@ API = {
     "Across days": [
         *("correlogram", "cross_lag", "verdict", "same_day_control", "prediction_index"),
         *("resampled_prediction_index", "stability", "volatility", "drift", "decode"),
+        "match_confidence",
     ],
     "Figures": [f"plot.{name}" for name in corrnet.plot.__all__],
     "Models": ["simulate", "fit_models", "Fit", "Design", "Scenario", "UnstableError"],
@@ -61,7 +62,7 @@ HEADING = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
 LISTS = ("Parameters", "Attributes", "Returns", "Yields", "Raises")
 # The settings that the statistics' own functions take, each set with the one that it extends.
 CONTROL_KEYWORDS = {
-    "Cell": ("", "seed min_active_trials regress responsive_only"),
+    "Cell": ("", "seed min_active_trials regress responsive_only confirmed_only"),
     "Pair": ("Cell", "noise_stimuli min_distance pair_label pair_class"),
     "Block": ("Pair", "block_size"),
     "Correlation": ("Pair", "resampling n_resamples center zscore_noise"),

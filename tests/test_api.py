@@ -39,6 +39,7 @@ OTHER_VALUE = {
     "min_active_trials": 60,
     "regress": ["running"],
     "responsive_only": True,
+    "confirmed_only": True,
     "noise_stimuli": ["0", "1", "2", "3"],
     "zscore_noise": True,
     "successive_noise": True,

@@ -14,7 +14,7 @@ from corrnet._memory import GIB
 from corrnet.analysis.cost import largest_step, require_room, stored_bytes
 from corrnet.analysis.exclusions import notes_of
 from corrnet.analysis.outlook import FieldCounts, Outlook, counts_of, outlooks
-from corrnet.analysis.survey import copies, doubts, resolve, survey_field
+from corrnet.analysis.survey import as_analysed, copies, doubts, resolve, survey_field
 from corrnet.errors import InputError, refuse
 from corrnet.io.levels import level_problems, with_unified_levels
 from corrnet.io.rows import from_row
@@ -62,7 +62,7 @@ def check_study(sheet: Path, settings: Settings) -> Check:
         names = {"mouse": field.mouse, "field": field.name}
         try:
             survey = survey_field(field, settings, fields)
-            data = field.without(survey["duplicates"]).load()
+            data = as_analysed(field, survey, settings).load()
         except InputError as error:
             problems.append(str(error))
             continue

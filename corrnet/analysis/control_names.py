@@ -14,6 +14,7 @@ PAIR_CLASSES = "pair classes"
 STIMULUS_SUBSETS = "stimulus subsets"
 LEVELS = "levels"
 TRIAL_CLASSES = "trial classes"
+CONFIRMED_ONLY = "confirmed cells only"
 EQUALISED = "groups equalised"  # the control whose values the contrasts of groups use
 SPLITS = LEVELS, TRIAL_CLASSES
 SUBSETS = PAIR_CLASSES, STIMULUS_SUBSETS, *SPLITS  # these are also kinds in `comparisons.csv`

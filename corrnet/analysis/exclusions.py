@@ -84,10 +84,11 @@ def _of_day(
     yield listed("neuron", "not seen", ~session.seen)
     reason = f"under {settings.min_active_trials} active trials"
     yield listed("neuron", reason, session.seen & ~active)
-    if settings.responsive_only or settings.regress:
+    if settings.responsive_only or settings.regress or settings.confirmed_only:
         session = field.session(field.responses[day], None)
         kept = np.isin(np.arange(len(values)), session.neurons)
-        yield listed("neuron", "not responsive, or not tuned before regression", active & ~kept)
+        reason = "not responsive, or not tuned before regression"
+        yield listed("neuron", "not confirmed, " * settings.confirmed_only + reason, active & ~kept)
         active = kept
     if active.any():
         reason = f"under {min_trials(settings.resampling)} trials"

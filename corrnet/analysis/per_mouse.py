@@ -1,7 +1,6 @@
 """One mouse's summary: the small tables from which every test over animals is made."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,6 @@ import pandas as pd
 import xarray as xr
 
 from corrnet._kernels.ranks import pooled_spearman
-from corrnet._kernels.session import Session
 from corrnet.analysis import histograms
 from corrnet.analysis.exclusions import exclusions
 from corrnet.io.output import checksum
@@ -19,13 +17,15 @@ from corrnet.settings import Settings
 from corrnet.stats._means import defined_mean
 from corrnet.stats.blocks import each_stored_block, mean_of, stored_batches
 from corrnet.stats.catalog import OF_WHOLE_FIELDS, RECORDS, Statistic
+from corrnet.stats.cells import cell_table
 from corrnet.stats.controls import ControlledField
 from corrnet.stats.correlations import pairs_of
 from corrnet.stats.correlogram import correlogram_table, day_pair_table
 from corrnet.stats.drift import is_reliable, tuning_of
-from corrnet.stats.matches import match_check
+from corrnet.stats.matches import most_wrong, tuning_checks
 from corrnet.stats.measures import DIRECTIONS, MEASURES
 from corrnet.stats.periods import interval_sets_of, period_names
+from corrnet.stats.sessions import session_table
 from corrnet.stats.subject import Subject, Value
 from corrnet.stats.verdict import TERMS, evidence_of, is_usable
 from corrnet.stats.volatility import Members, compared_days, half_agreement
@@ -38,7 +38,7 @@ DRIFT_COLUMNS = ["measure", "day", "next_day", "gap", "correlation", "ceiling", 
 
 
 def tuning_tables(field: ControlledField) -> Tables:
-    """The field's `quality`, a row a day, and its `drift`, a row for each measure and two days."""
+    """The field's `quality` on each day, its `cells`, and its `drift` between each two days."""
     days = field.days
     drift = []
     for each in tuning_of(field).similarities:
@@ -47,30 +47,18 @@ def tuning_tables(field: ControlledField) -> Tables:
             (each.measure, first, second, second - first, *each.row[3:], is_reliable(each))
         )
     quality = pd.DataFrame([_of_day(field, day) for day in range(len(days))])
-    matches = match_checks(field.data.responses.values, field.settings.min_active_trials)
+    matches = tuning_checks(field.data.responses.values, field.settings.min_active_trials)
     quality["match_score"], quality["match_doubtful"] = zip(*matches, (np.nan, False), strict=True)
+    quality["wrong_matches_at_most"] = [*map(most_wrong, field.confidence), np.nan]
     tables = {
         "quality": quality,
+        "cells": cell_table(field),
         "drift": pd.DataFrame(drift, columns=DRIFT_COLUMNS),
     }
     for table in tables.values():
         for position, name in enumerate(("mouse", "field")):
             table.insert(position, name, field.identity[position])
     return tables
-
-
-def match_checks(responses: np.ndarray, min_active_trials: int) -> Iterator[tuple[float, bool]]:
-    """Each interval's match score and whether it is doubtful, for the survey and for the report.
-
-    Tuning is the mean over all trials of the active cells, before any control. So neither the seed
-    nor `center` can change the answer, and it is known as soon as the field is read.
-    """
-    sessions = (
-        Session.pack(day, center="mean", min_trials=2, min_active_trials=min_active_trials)
-        for day in responses
-    )
-    tuning = (session.tuning_curves(session.whole()) for session in sessions)
-    return (match_check(*both) for both in pairwise(tuning))
 
 
 def _of_day(field: ControlledField, day: int) -> dict[str, Any]:
@@ -157,6 +145,7 @@ def summarize_mouse(
         "evidence": evidence_table(subject).assign(control="none"),
         "correlogram": correlogram_table(subject.sums),
         "day_pairs": day_pair_table(subject.sums),
+        "sessions": session_table(prepared),
         "volatility": _volatility(prepared, stored),
     }
     by_field = []

@@ -11,12 +11,15 @@ import xarray as xr
 
 from corrnet._seeds import generator, random_ranks
 from corrnet.analysis.control_names import (
+    CONFIRMED_ONLY,
     EQUALISED,
+    LEVELS,
     PAIR_CLASSES,
     STIMULUS_SUBSETS,
     TRIAL_CLASSES,
     complement_of,
     control_name,
+    kind_of,
 )
 from corrnet.analysis.correlate import correlate_controlled
 from corrnet.analysis.per_mouse import as_table, evidence_table, values_of
@@ -180,6 +183,8 @@ def _controls(data: Sequence[xr.Dataset], settings: Settings) -> Iterator[tuple[
         yield f"pairs at least {distance:g} apart", {"min_distance": distance}
     if not settings.responsive_only:
         yield "responsive neurons only", {"responsive_only": True}
+    if not settings.confirmed_only and any(each.sizes["day"] > 1 for each in data):
+        yield CONFIRMED_ONLY, {"confirmed_only": True}
     if not settings.successive_noise and all(
         each.sizes["trial"] >= SUCCESSIVE_TRIALS for each in data
     ):
@@ -210,7 +215,8 @@ def robustness_values(
     def add(name: str, own: Subject, records: Sequence[Statistic], first: Field) -> None:
         values, where = values_of(own, records), {"control": name, "mouse": mouse}
         if name != EQUALISED:  # which stands in for the main analysis, and so keeps every row
-            values = values[values["bin"].isin(OVERALL_BINS)]
+            is_curve = values["statistic"].str.startswith("retained_") & (kind_of(name) == LEVELS)
+            values = values[values["bin"].isin(OVERALL_BINS) | is_curve]
             if unit == "mouse" and STATISTICS["cross_lag"] in records:
                 parts.append({"evidence": evidence_table(own).assign(**where)})
         parts.append(
@@ -220,7 +226,7 @@ def robustness_values(
     for name, changes in variants(data, settings):
         records = [record for record in wanted if set(changes) - record.independent_of]
         # Only drift looks further than the verdict does.
-        reach = {} if STATISTICS["drift_rate_noise"] in records else {"max_lag": 1}
+        reach = {} if STATISTICS["drift_rate_tuning_curve"] in records else {"max_lag": 1}
         varied = settings.model_copy(update=changes | reach)
         for indices in members:
             prepared = [

@@ -13,7 +13,7 @@ import xarray as xr
 
 from corrnet._seeds import generator
 from corrnet.analysis.sizes import sizes_of
-from corrnet.analysis.trial_classes import class_members, shared_counts
+from corrnet.analysis.trial_classes import class_members, shared_counts, with_kept_trials
 from corrnet.errors import InputError, refuse
 from corrnet.io.labels import labels
 from corrnet.io.levels import level_problems, with_unified_levels
@@ -120,6 +120,13 @@ def _equal_cells(days: list[np.ndarray]) -> pd.DataFrame:
     ]
 
 
+SCRAMBLED = (
+    "two halves of one day identify its cells, but no two days do, by tuning or by noise "
+    "correlations. Most likely the matches are wrong: the table is another field's, its columns "
+    "are in another order (`match_column`), it counts ROIs otherwise (`match_base`, "
+    "`match_among`), or `match: aligned` does not hold. If the cells really remapped, set "
+    "`remapping: true`."
+)
 MIN_CLASS_TRIALS = 4  # two in each half
 MAX_LABELS = 12  # which make 78 classes of pairs
 
@@ -135,8 +142,13 @@ def survey_study(study: Study, settings: Settings) -> tuple[Study, Settings, lis
     study = Study(with_unified_levels(study.fields, settings.compare))
     surveys = [survey_field(field, settings, study.fields) for field in study.fields]
     refuse("The study", copies(surveys))
-    fields = (f.without(s["duplicates"]) for f, s in zip(study.fields, surveys, strict=True))
+    fields = (as_analysed(f, s, settings) for f, s in zip(study.fields, surveys, strict=True))
     return Study(fields), resolve(settings, surveys), surveys
+
+
+def as_analysed(field: Field, survey: dict[str, Any], settings: Settings) -> Field:
+    """A field with only the trials that are kept, and without its duplicate cells."""
+    return with_kept_trials(field, settings.keep_trials).without(survey["duplicates"])
 
 
 def survey_field(field: Field, settings: Settings, others: Sequence[Field] = ()) -> dict[str, Any]:
@@ -145,11 +157,11 @@ def survey_field(field: Field, settings: Settings, others: Sequence[Field] = ())
     Among the study's `others` may be the same field of view in other conditions.
     """
     # Imported here, because a run with nothing to do needs no compiler.
-    from corrnet.analysis.per_mouse import match_checks
     from corrnet.stats._sessions import count_flat
     from corrnet.stats.controls import unmet_controls
+    from corrnet.stats.matches import is_scrambled, tuning_checks
 
-    data = field.load()
+    data = with_kept_trials(field, settings.keep_trials).load()
     refuse(field, unmet_controls(data, settings))
     stimuli = labels(data["stimulus"].values)
     if len(unnamed := data["stimulus"].values[stimuli == ""]):
@@ -163,7 +175,9 @@ def survey_field(field: Field, settings: Settings, others: Sequence[Field] = ())
     flat, active = count_flat(data.responses.values, settings.min_active_trials)
     days = data["day"].values.astype(float).tolist()
     seen = np.array([np.isfinite(day).any(axis=(1, 2)) for day in data.responses.values])
-    matches = match_checks(data.responses.values, settings.min_active_trials)
+    matches = list(tuning_checks(data.responses.values, settings.min_active_trials))
+    if not settings.remapping and is_scrambled(data.responses.values, settings.min_active_trials):
+        raise InputError(f"mouse {field.mouse}, field {field.name}: {SCRAMBLED}")
     return {
         "mouse": field.mouse,
         "field": field.name,
@@ -208,7 +222,8 @@ def _duplicates(
     same = {each.name: each for each in others if (each.mouse, field_of_view(each.name)) == site}
     for name in sorted({*same, field.name}):
         with suppress(InputError):  # its own survey says what is wrong with it
-            own = data if name == field.name else same[name].load()
+            other = with_kept_trials(same.get(name, field), settings.keep_trials)
+            own = data if name == field.name else other.load()
             if own.indexes["neuron"].equals(data.indexes["neuron"]):
                 days += list(own.responses.values)
     return find_duplicates(days, settings.duplicate_threshold, settings.min_active_trials)
@@ -257,6 +272,8 @@ def resolve(settings: Settings, surveys: Sequence[dict[str, Any]]) -> Settings:
     """The settings with `center` decided, or an error if nothing could be computed under them."""
     if not any(survey["any_response"] for survey in surveys):
         raise InputError("Every response is NaN or infinite; expected numbers. Check the export.")
+    if settings.confirmed_only and all(len(survey["days"]) < 2 for survey in surveys):
+        raise InputError("`confirmed_only` needs two days, whose matches it confirms. Unset it.")
     flat, active = (sum(survey[name] for survey in surveys) for name in ("flat", "active"))
     if not active:
         raise InputError(

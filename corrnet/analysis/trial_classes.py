@@ -5,8 +5,10 @@ A condition is the user's text. It is parsed into a tree of which only compariso
 """
 
 import ast
+import json
 import operator
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
 from typing import Any
@@ -16,7 +18,7 @@ import xarray as xr
 
 from corrnet.errors import InputError
 from corrnet.io.labels import column_name
-from corrnet.study import covariates
+from corrnet.study import Field, covariates
 
 MAX_LENGTH = 200
 COMPARISONS = {
@@ -38,16 +40,46 @@ def class_members(data: xr.Dataset, classes: Mapping[str, str]) -> dict[str, np.
 
     A trial that lacks a covariate is in no class whose condition names that covariate.
     """
-    names = [*covariates(data), *({"trial_time"} & set(data.variables))]
-    columns = {column_name(name): data[name].values for name in names}
     recorded, members = recorded_trials(data), {}
     for name, text in classes.items():
-        condition = _Condition(f"`trial_classes.{name}` is {text[:MAX_LENGTH]!r}", columns)
+        condition = _Condition(f"`trial_classes.{name}` is {text[:MAX_LENGTH]!r}", data)
         holds = condition.holds(text)
         members[name] = holds & condition.known & recorded
         if len(classes) == 1:
             members[f"not {name}"] = ~holds & condition.known & recorded
     return members
+
+
+def with_kept_trials(field: Field, text: str | None) -> Field:
+    """A field without the trials that fail a condition, and with a note of them for each day."""
+    if not text:
+        return field
+
+    def read() -> xr.Dataset:
+        from corrnet.stats.controls import only_trials  # a run with nothing to do needs no compiler
+
+        data = field.load()
+        condition = _Condition(f"{field}: `keep_trials` is {text[:MAX_LENGTH]!r}", data)
+        recorded, notes = recorded_trials(data), json.loads(data.attrs.get("notes", "[]"))
+        if not (kept := condition.holds(text) & condition.known & recorded).any():
+            raise InputError(
+                f"{condition.where}, which no trial meets. Check the covariate's unit."
+            )
+        for day, own, lost in zip(data["day"].values, recorded, recorded & ~kept, strict=True):
+            places = [
+                f"stimulus {data['stimulus'].values[s]} trial {t}" for s, t in np.argwhere(lost)
+            ]
+            note = (
+                "trial",
+                f"`keep_trials` is {text}",
+                len(places),
+                int(own.sum()),
+                "; ".join(places),
+            )
+            notes += [[float(day), *note]] * bool(places)
+        return only_trials(data, kept).assign_attrs(notes=json.dumps(notes))
+
+    return replace(field, read=read)
 
 
 def recorded_trials(data: xr.Dataset) -> np.ndarray:
@@ -63,8 +95,9 @@ def shared_counts(members: Mapping[str, np.ndarray]) -> np.ndarray:
 class _Condition:
     """Follows one condition, and notes in `known` which trials have all of its covariates."""
 
-    def __init__(self, where: str, columns: Mapping[str, np.ndarray]) -> None:
-        self.where, self.columns = where, columns
+    def __init__(self, where: str, data: xr.Dataset) -> None:
+        names = [*covariates(data), *({"trial_time"} & set(data.variables))]
+        self.where, self.columns = where, {column_name(name): data[name].values for name in names}
         self.known: Any = True
 
     def holds(self, text: str) -> np.ndarray:

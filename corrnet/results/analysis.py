@@ -126,11 +126,27 @@ class Analysis:
         with self._opened(mouse, field) as stored:
             return as_pairs(chosen_pairs(stored, block))
 
+    def cells(self, mouse: str, field: str) -> pd.DataFrame:
+        """One field's cells, with a row for each day and neuron, as in `cells.csv`.
+
+        `status` is "not seen", "silent", "untuned" or "tuned". Beside it are the `mean_response`,
+        the `reliability` of tuning and the `preferred` stimulus. `tuning_correlation` and
+        `match_confidence` compare the cell with the session before.
+        """
+        self._require(mouse, field)
+        if (table := self.tables["cells"]).empty:
+            raise InputError("These results are from before corrnet 0.4. Analyse the study again.")
+        own = table[(table["mouse"] == str(mouse)) & (table["field"] == str(field))]
+        return own.drop(columns=["mouse", "field"]).reset_index(drop=True)
+
     def _opened(self, mouse: str, field: str) -> xr.Dataset:
+        self._require(mouse, field)
+        return self.stored(str(mouse), str(field))
+
+    def _require(self, mouse: str, field: str) -> None:
         known = list(self.tables["fields"][["mouse", "field"]].itertuples(False, None))
         if (str(mouse), str(field)) not in known:
             raise InputError(f"Found no field {(mouse, field)}; expected one of {known[:20]}.")
-        return self.stored(str(mouse), str(field))
 
     def save(self, folder: str | Path, *, replace: bool = False) -> None:
         """Write the tables and correlations, as the workflow does.

@@ -28,7 +28,8 @@ def converted_analysis(tables: Tables, provenance: dict[str, Any]) -> tuple[Tabl
     if "synthetic" in settings:
         settings["synthetic"] = {"active_share": 1} | settings["synthetic"]
     correlogram = pd.DataFrame(columns=["mouse", "group", *COLUMNS])
-    tables = _completed(tables, {"correlogram": correlogram}, "reliable")
+    empty = {name: pd.DataFrame(columns=["mouse", "field"]) for name in ("cells", "sessions")}
+    tables = _completed(tables, {"correlogram": correlogram} | empty, "reliable")
     tables["drift"] = tables["drift"].assign(reliable=True)
     tables["fields"] = tables["fields"].assign(reading=tables["fields"].get("reading", "[]"))
     return tables, provenance | {"settings": settings}

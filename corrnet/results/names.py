@@ -9,6 +9,7 @@ EXPORTS = (
     "quality",
     "drift",
     "correlogram",
+    "cells",
 )
 TABLE_FILES = (*(f"{name}.csv" for name in EXPORTS), "provenance.json", "analysis.json")
 FIT_EXPORTS = ("ranking", "regions", "summaries", "ingredients", "shares", "curves", "published")

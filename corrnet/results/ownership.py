@@ -18,7 +18,7 @@ if TYPE_CHECKING:  # planning a run imports this module, and needs no pandas
 IRRELEVANT_TO_FIT = UNTESTED | {
     *("fields", "name", "reading", "deposit", "synthetic"),
     *("stimulus_subsets", "exposure", "robustness", "robustness_distance", "trial_classes"),
-    "own_center",
+    *("own_center", "remapping"),
 }
 # A fit holds its own recorded values, so it stays beside an analysis that differs only in these.
 OF_RECORDED_VALUES = {"resampling", "n_resamples", "bins", "n_halvings"}
@@ -87,7 +87,8 @@ def fit_origin(fields: "pd.DataFrame", settings: Settings) -> dict[str, Any]:
     unused = IRRELEVANT_TO_FIT | OF_RECORDED_VALUES
     unused |= set() if settings.pair_class else {"pair_label"}
     # A new setting counts only when it is on, or fits stored before it existed would seem foreign.
-    unused |= set() if settings.successive_noise else {"successive_noise"}
+    newer = "successive_noise", "confirmed_only", "keep_trials"
+    unused |= {name for name in newer if not getattr(settings, name)}
     inputs = [
         [row["mouse"], row["field"], row["sha256"], list(row["days"]), row["reading"]]
         for row in fields.to_dict("records")

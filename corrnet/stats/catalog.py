@@ -7,20 +7,27 @@ from math import comb
 from typing import NamedTuple
 
 from corrnet.settings import CONTROLS
+from corrnet.stats.cells import match_values, reliability_values
 from corrnet.stats.cross_lag import cross_lag_values
 from corrnet.stats.decay import MIN_SESSIONS
 from corrnet.stats.decoding import decoding_values
-from corrnet.stats.drift import DRIFTING, MIN_NEURONS, drift_rate_values
+from corrnet.stats.drift import (
+    DRIFT_MEASURES,
+    DRIFTING,
+    MIN_NEURONS,
+    correlation_drift_values,
+    drift_rate_values,
+)
 from corrnet.stats.exposure import exposure_values
-from corrnet.stats.matches import reliability_values
 from corrnet.stats.one_day import one_day_values, relation_values
 from corrnet.stats.published import published_values
 from corrnet.stats.same_day import same_day_values
+from corrnet.stats.sessions import WITHIN, within_session_values
 from corrnet.stats.subject import Values
 from corrnet.stats.turnover import changed_pairs_values, turnover_values
 from corrnet.stats.verdict import USABLE_ERRORS
 
-OF_CORRELOGRAM = frozenset({"successive_noise"})
+OF_CORRELOGRAM = frozenset({"successive_noise", "confirmed_only"})
 
 
 class Statistic(NamedTuple):
@@ -95,7 +102,7 @@ def _cross_lag(name: str, label: str, *, is_tested: bool = True) -> Statistic:
         label,
         cross_lag_values,
         is_tested,
-        independent_of=frozenset({"resampling", "bins"}),
+        independent_of=frozenset({"resampling", "bins", "confirmed_only"}),
         has_own_section=True,
         question="cross-lag weights",
     )
@@ -173,7 +180,24 @@ RECORDS = (
     *(
         record
         for name, words in DRIFTING.items()
-        for record in _decay(drift_rate_values, name, words, NOT_OF_DRIFT)
+        for record in (
+            _decay(drift_rate_values, name, words, NOT_OF_DRIFT - {"confirmed_only"})
+            if name in DRIFT_MEASURES
+            else _decay(correlation_drift_values, name, words, NOT_OF_DRIFT)
+        )
+    ),
+    *_records(
+        within_session_values,
+        "within a session",
+        {f"within_session_loss_{x}": f"Loss of {DRIFTING[x]} within a session" for x in WITHIN},
+    ),
+    *_records(
+        match_values,
+        "",
+        {
+            "confirmed_share": "Share of matches that noise confirms",
+            "wrong_matches_at_most": "Upper bound on the share of wrong matches",
+        },
     ),
     *_records(turnover_values, SESSIONS, {"turnover": "Turnover of tuned cells, beyond a retest"}),
     *_records(
@@ -244,7 +268,8 @@ RECORDS = (
 )
 # These are given every neuron at once. Any other function sees a large field's blocks as fields.
 OF_WHOLE_FIELDS = {
-    *(drift_rate_values, turnover_values, decoding_values),
+    *(drift_rate_values, correlation_drift_values, turnover_values, decoding_values),
+    *(within_session_values, match_values),
     *(cross_lag_values, relation_values, reliability_values),
 }
 STATISTICS = {record.name: record for record in RECORDS}

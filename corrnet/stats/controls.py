@@ -20,6 +20,7 @@ from corrnet.stats._means import defined_mean
 from corrnet.stats._sessions import count_flat, pack, sample_correlations
 from corrnet.stats.blocks import Blocks, draw_blocks
 from corrnet.stats.halves import Runs
+from corrnet.stats.matches import confidences, confirmed_days
 from corrnet.study import DIMS, check_field, covariates, variables
 
 # Removing what covariates, or the trial before, explain of each neuron's responses.
@@ -128,11 +129,20 @@ class ControlledField:
     @cached_property
     def responses(self) -> np.ndarray:
         """After the controls."""
-        values = self.data.responses.values
-        if not (self.settings.responsive_only or self.settings.regress):
+        values, settings = self.data.responses.values, self.settings
+        if not (settings.responsive_only or settings.regress or settings.confirmed_only):
             return values
         days = map(self._controlled, range(len(values)))
         return np.fromiter(days, np.dtype((float, values.shape[1:])), len(values))
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        """That of each match (interval, neuron), before any control."""
+        return confidences(self.data.responses.values, self.settings.min_active_trials, self.blocks)
+
+    @cached_property
+    def _confirmed(self) -> np.ndarray:
+        return confirmed_days(self.confidence)
 
     @cached_property
     def allowed(self) -> np.ndarray | None:
@@ -246,6 +256,8 @@ class ControlledField:
 
     def _controlled(self, day: int) -> np.ndarray:
         values, names = _finite(self.data.responses.values[day]), self.settings.regress
+        if self.settings.confirmed_only:
+            values = np.where(self._confirmed[day, :, None, None], values, np.nan)
         if self.settings.responsive_only:
             values = _responsive(values, self.generator("responsive", day))
         if not names:

@@ -70,6 +70,7 @@ def correlations(
         - `regress`: Covariates of the field, "population_mean" or "previous_trial", to regress out.
         - `responsive_only`: Keep the neurons whose responses differ between stimuli, judged on a
           quarter of the trials.
+        - `confirmed_only`: Keep each cell only over days whose matches its noise confirms.
         - `noise_stimuli`: Take the noise correlation from these stimuli alone.
         - `zscore_noise`: Z-score each neuron's residuals within each stimulus, so that every
           stimulus counts equally.

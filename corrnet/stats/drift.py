@@ -1,10 +1,11 @@
 """The usual measures of representational drift.
 
 Each is a Pearson correlation between half of the trials of one day and half of another: of each
-neuron's tuning curve, of each stimulus's population vector, or of the similarities of stimuli.
+neuron's tuning curve, of each stimulus's population vector, of the similarities of stimuli, or
+of the neurons' mean responses.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Unpack
 from weakref import WeakKeyDictionary
 
@@ -38,7 +39,7 @@ def drift(
     center: Center = "auto",
     **controls: Unpack[CellKeywords],
 ) -> xr.Dataset:
-    """Tuning-curve, population-vector and representational-similarity correlations across days.
+    """How alike days are in tuning curves, population vectors, stimulus similarities and rates.
 
     Parameters
     ----------
@@ -120,6 +121,7 @@ DRIFT_MEASURES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "tuning_curve": by_neuron,
     "population_vector": _by_stimulus,
     "representational_similarity": _similarities,
+    "mean_response": lambda curves: defined_mean(curves, axis=-1),
 }
 
 
@@ -218,21 +220,34 @@ DRIFTING = {
     "tuning_curve": "tuning curves",
     "population_vector": "population vectors",
     "representational_similarity": "representational similarity",
+    "mean_response": "mean responses",
     "signal": "signal correlations",
     "noise": "noise correlations",
 }
 
 
 def drift_rate_values(subject: Subject) -> Iterator[Value]:
-    """Each measure's rate, half-life, curve and loss between successive sessions."""
-    pairs: dict[str, list[Comparison]] = {measure: [] for measure in DRIFTING}
-    for index, (field, sums) in enumerate(zip(subject.fields, subject.sums, strict=True)):
-        for each in (*tuning_of(field).similarities, *_of_correlations(sums)):
-            if is_reliable(each):
-                ceiling = np.sqrt(np.prod(each.ceilings))
-                pairs[each.measure].append(Comparison(index, *each[1:4], ceiling))
-    for measure, own in pairs.items():
-        yield from decay_values(subject, own, measure, f"drift_rate_{measure}")
+    """The rate, half-life, curve and loss between successive sessions of each usual measure."""
+    similarities = [tuning_of(field).similarities for field in subject.fields]
+    return _rates(subject, similarities, list(DRIFT_MEASURES))
+
+
+def correlation_drift_values(subject: Subject) -> Iterator[Value]:
+    """The same of SC and NC."""
+    return _rates(subject, [list(_of_correlations(sums)) for sums in subject.sums], MEASURES)
+
+
+def _rates(
+    subject: Subject, fields: list[list[Similarity]], measures: Sequence[str]
+) -> Iterator[Value]:
+    for measure in measures:
+        pairs = [
+            Comparison(index, *each[1:4], np.sqrt(np.prod(each.ceilings)))
+            for index, own in enumerate(fields)
+            for each in own
+            if each.measure == measure and is_reliable(each)
+        ]
+        yield from decay_values(subject, pairs, measure, f"drift_rate_{measure}")
 
 
 def is_reliable(similarity: Similarity) -> bool:

@@ -34,6 +34,7 @@ OF_SUMMARIES = OF_HALVES | {"bins", "min_pairs", "exposure"}
 OF_RESAMPLING = {"resampling", "n_resamples"}
 ANALYSIS = ALWAYS | OF_MODELS | {"paper_size"}
 READING = ANALYSIS | OF_VARIANTS | OF_SUMMARIES | OF_RESAMPLING | {"center", "seed", "block_size"}
+READING |= {"confirmed_only"}
 DRAWING = ("presenting", "plot", "report", "papers")
 IRRELEVANT = {
     **dict.fromkeys(("fetch", "unpack", "layout"), Irrelevant(READING - {"reading", "deposit"})),

@@ -15,6 +15,7 @@ from typing import Any
 import xarray as xr
 
 from corrnet.analysis.design import Design, design_of
+from corrnet.analysis.survey import as_analysed, copies, survey_field
 from corrnet.errors import InputError, refuse
 from corrnet.io.netcdf import write_netcdf
 from corrnet.io.output import checksum, file_name, write_text
@@ -67,7 +68,7 @@ class Files:
     def study(self) -> Study:
         """The job's own fields, without their duplicate cells."""
         fields = fields_of(self.fields, self.job.rule, self.job.item)
-        return Study(from_row(each["row"]).without(each["survey"]["duplicates"]) for each in fields)
+        return Study(as_analysed(from_row(x["row"]), x["survey"], self.settings) for x in fields)
 
     @property
     def stored(self) -> list[xr.Dataset]:
@@ -109,7 +110,6 @@ unpack = layout = fetch
 
 def read(files: Files) -> None:
     """Cut and survey a mouse's fields."""
-    from corrnet.analysis.survey import survey_field
     from corrnet.io.rows import identify, simplified
 
     recordings, (mouse,), (draft,) = Recordings(files.settings), files.job.item, files.output
@@ -146,8 +146,6 @@ def read(files: Files) -> None:
 
 def survey(files: Files) -> None:
     """Check the mice against each other, and gather what later jobs need to know of them."""
-    from corrnet.analysis.survey import copies
-
     recordings, fields = Recordings(files.settings), []
     for folder in files.input("mice"):
         found = json.loads((folder / "fields.json").read_bytes())

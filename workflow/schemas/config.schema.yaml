@@ -979,6 +979,27 @@ properties:
       a day''s trials, and analyse the other trials.'
     title: Responsive Only
     type: boolean
+  confirmed_only:
+    default: false
+    description: 'Keep each cell only over its longest run of days in which its noise correlations confirm
+
+      every match. This favours cells whose noise correlations are stable.'
+    title: Confirmed Only
+    type: boolean
+  keep_trials:
+    anyOf:
+    - type: string
+    - type: 'null'
+    default: null
+    description: 'A condition on the covariates, written as in `trial_classes`, such as `speed < 2`. Other
+
+      trials are left out.'
+    title: Keep Trials
+  remapping:
+    default: false
+    description: Analyse a field even if its cells do not resemble their matches, by tuning or by noise.
+    title: Remapping
+    type: boolean
   noise_stimuli:
     title: Noise Stimuli
     description: Take noise correlations from these stimuli alone. Signal correlations always use all.
