@@ -124,7 +124,8 @@ def _identifying(first: np.ndarray, second: np.ndarray) -> float:
     tuning = _z(_shares(*(defined_mean(each, axis=2) for each in (first, second))))
     both = [_noise(each, 0) for each in (first, second)]
     cells = np.flatnonzero(np.isfinite(both[0].diagonal() + both[1].diagonal()))
-    return float(np.fmax(tuning, _z(_shares(*(_fingerprints(own, cells) for own in both)))))
+    noise = _z(_shares(*(_fingerprints(own, cells) for own in both)))
+    return float(np.fmax(tuning, noise / np.sqrt(2)))  # each pair is in two cells' fingerprints
 
 
 def _noise(day: np.ndarray, min_active_trials: int) -> np.ndarray:

@@ -53,7 +53,7 @@ def test_swapped_cells_are_found_and_bounded():
     field = imaged(rng, **MESSY | {"mismatched": 0, "n_neurons": 300})
     responses, wrong = swapped(field.responses, 0.2, rng)
     found = corrnet.match_confidence(responses).values[0]
-    assert np.nanmean(found[~wrong]) > 0.9 and np.nanmean(found[wrong]) == pytest.approx(
+    assert np.nanmean(found[~wrong]) > 0.8 and np.nanmean(found[wrong]) == pytest.approx(
         0.5, abs=0.1
     )
     assert 0.2 <= most_wrong(found) < 0.4
