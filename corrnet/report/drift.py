@@ -4,7 +4,14 @@ import math
 from collections.abc import Iterator
 
 from corrnet.presenting.rows import main_periods, where
-from corrnet.presenting.words import MISSING, SHORT, in_days, in_period, joined
+from corrnet.presenting.words import (
+    MISSING,
+    SHORT,
+    counted,
+    in_days,
+    in_period,
+    joined,
+)
 from corrnet.report.findings import (
     Block,
     Finding,
@@ -12,6 +19,7 @@ from corrnet.report.findings import (
     Paragraph,
     Table,
     folded,
+    has_values,
     in_percent,
     period_lead,
     points,
@@ -21,6 +29,11 @@ from corrnet.report.findings import (
 from corrnet.report.recorded import no_interval
 from corrnet.results.analysis import Analysis
 from corrnet.stats.catalog import RATES
+from corrnet.stats.controls import RESPONSIVE_ALPHA
+from corrnet.stats.decay import MIN_ERRORS
+from corrnet.stats.decoding import MAX_SIZE, N_FOLDS, SHRINKAGE
+from corrnet.stats.drift import DRIFTING, HALVINGS
+from corrnet.stats.turnover import FALSE_POSITIVES
 
 MEASURES = {
     "population_vector": "the population's response",
@@ -36,6 +49,12 @@ UNMEASURED = (
 )
 NUISANCES = "changes of state or focus, and wrongly matched cells"
 NEARLY_PERFECT = 0.99
+MEASURES_IN_METHODS = {
+    "tuning_curve": "each neuron's tuning curve (averaged over neurons)",
+    "population_vector": "each stimulus's population vector (averaged over stimuli)",
+    "representational_similarity": "the matrix of correlations between stimuli "
+    "(representational similarity)",
+}
 
 
 def drift_answer(analysis: Analysis) -> Paragraph:
@@ -205,3 +224,80 @@ def _decoding(found: Findings) -> Iterator[str]:
         )
         if accuracy.value + chance > NEARLY_PERFECT:
             yield "So high an accuracy leaves no room for a gain."
+
+
+def drift_methods(analysis: Analysis) -> Iterator[str]:
+    """The similarity of two days, its rate of loss, turnover, and the pairs that changed."""
+    lag = min(analysis.settings.max_lag, analysis.tables["fields"]["days"].map(len).max() - 1)
+    reach = "successive sessions" if lag == 1 else f"days up to {lag} sessions apart"
+    measured = set(analysis.tables["drift"].dropna(subset="correlation")["measure"])
+    if measures := [words for name, words in MEASURES_IN_METHODS.items() if name in measured]:
+        yield (
+            f"For {reach}, we correlated {joined(measures)} between half of the trials of one "
+            f"day and half of the other's, over {counted(HALVINGS, 'halving')}. The ceiling was "
+            "the same correlation between the halves of one day, for the same neurons."
+        )
+    if has_values(analysis, *(f"retained_{name}" for name in DRIFTING)):
+        also = " SC and NC were treated alike, over pairs."
+        yield (
+            "The share retained was the correlation across two days over the geometric mean of "
+            "their ceilings, and we left out days whose ceiling was within about "
+            f"{MIN_ERRORS} standard errors of zero."
+            f"{also * has_values(analysis, 'retained_signal', 'retained_noise')}"
+        )
+    if has_values(analysis, *(f"drift_rate_{name}" for name in DRIFTING)):
+        yield (
+            "The drift rate was the share lost per day: the slope against the days between, "
+            "weighted by the ceiling, with an intercept for each field."
+        )
+    if has_values(analysis, *(f"decay_constant_{name}" for name in DRIFTING)):
+        yield (
+            "An exponential through the same values gave a decay constant, and the half-life was "
+            "ln 2 over the mean constant. It describes what survived the first interval."
+        )
+    if has_values(analysis, "turnover"):
+        yield (
+            "A cell was tuned in the early or late half of a session if its responses differed "
+            f"between stimuli (ANOVA, p < {RESPONSIVE_ALPHA:g}). Turnover was the share of tuned "
+            "cells lost across two successive sessions, less the share lost between the halves of "
+            "one."
+        )
+    if has_values(analysis, "changed_pairs_signal", "changed_pairs_noise"):
+        yield (
+            "A pair counted as changed if the difference of its SC or NC across sessions exceeded "
+            f"{1 - FALSE_POSITIVES:.0%} of the equally noisy differences within sessions; we "
+            f"subtracted the {FALSE_POSITIVES:.0%} expected by chance."
+        )
+    if analysis.tables["volatility"].query("gap > 0")["spearman"].count():
+        yield (
+            "Volatility was assessed, as published, by the Spearman correlation of SC or NC over "
+            f"pairs between {reach}."
+        )
+
+
+def decoding_methods(analysis: Analysis) -> Iterator[str]:
+    """The decoder, on its own day and on others."""
+    if not has_values(analysis, "decoding_accuracy"):
+        return
+    is_large = analysis.tables["fields"].eval("n_stimuli * n_trials").max() > MAX_SIZE
+    is_capped = is_large and analysis.tables["quality"]["n_seen"].max() > MAX_SIZE
+    cap = f", and at most {MAX_SIZE:,} cells were used where a day had more trials than that"
+    yield (
+        "We decoded the stimulus from single trials by linear discriminant analysis with a "
+        f"shrinkage of {SHRINKAGE:g}, cross-validated over up to {N_FOLDS} blocks of successive "
+        "repeats. Within a field, every stimulus and day had equally many trials"
+        f"{cap * int(is_capped)}. Scaling came from the "
+        "training trials alone, and a field's responses were replaced by their square roots if "
+        "none was negative. We report accuracy minus chance. The gain from removing noise "
+        "correlations was the accuracy after shuffling each cell's trials separately, minus that "
+        "after shuffling all cells' trials together."
+    )
+    if analysis.settings.regress or analysis.settings.responsive_only:
+        yield "Decoding used the responses before any regression or choice of responsive neurons."
+    if has_values(analysis, "retained_decoding"):
+        yield (
+            "A decoder trained on one day was also tested on others, with the cells seen on both; "
+            "its ceiling was its accuracy with those cells on the training day."
+        )
+    if has_values(analysis, "decoding_decay"):
+        yield "Its decay was the share of the ceiling above chance that it lost per day."

@@ -220,3 +220,10 @@ Block = Paragraph | Table
 def folded(blocks: Iterable[Block], when: bool = True) -> Iterator[Block]:
     """The blocks, marked to start folded."""
     return (block._replace(minor=True) if when else block for block in blocks)
+
+
+def has_values(analysis: Analysis, *statistics: str) -> bool:
+    """Whether any mouse has a value of any of these statistics in the main analysis."""
+    values = analysis.mice
+    own = values[values["statistic"].isin(statistics)]
+    return bool(where(own, control="none")["value"].count())

@@ -1,4 +1,8 @@
-"""The methods, to paste into a paper: a paragraph for each step that was run on this study."""
+"""The methods, to paste into a paper: a paragraph for each step that was run on this study.
+
+The paragraph on a statistic is in the file of its section, such as `drift.drift_methods`. A
+statistic that gave no value in this study is not described.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -16,12 +20,14 @@ from corrnet.analysis.control_names import (
 from corrnet.presenting.rows import controls, groups, other_gaps, unit, where
 from corrnet.presenting.words import counted, extent, joined, plural
 from corrnet.report import methods_reading as reading
-from corrnet.report import methods_statistics as statistics
+from corrnet.report.drift import decoding_methods, drift_methods
 from corrnet.report.exposure import exposure_methods
-from corrnet.report.findings import Paragraph, control_words
+from corrnet.report.findings import Paragraph, control_words, has_values
 from corrnet.report.fit import fit_methods
-from corrnet.report.methods_statistics import has
+from corrnet.report.one_day import one_day_methods
+from corrnet.report.published import published_methods
 from corrnet.report.quality import count_duplicates
+from corrnet.report.verdicts import SUCCESSIVE_NOISE, correlogram_methods, verdict_methods
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE, PREVIOUS_TRIAL
 from corrnet.stats._sessions import min_trials
@@ -39,12 +45,12 @@ def methods(analysis: Analysis) -> Iterator[Paragraph]:
         "Responses": reading.responses,
         "Cells and pairs": _cells,
         "Signal and noise correlations": _correlations,
-        "Correlations on one day": statistics.one_day,
-        "Drift": statistics.drift,
-        "Decoding": statistics.decoding,
-        "Prediction and stability": statistics.published,
-        "Correlations across days": statistics.correlogram,
-        "Verdict": statistics.verdict,
+        "Correlations on one day": one_day_methods,
+        "Drift": drift_methods,
+        "Decoding": decoding_methods,
+        "Prediction and stability": published_methods,
+        "Correlations across days": correlogram_methods,
+        "Verdict": verdict_methods,
         "Exposure experiment": _exposure,
         "Comparisons": _comparisons,
         "Controls": _controls,
@@ -79,7 +85,7 @@ def _data(analysis: Analysis) -> Iterator[str]:
         yield f"A stimulus that entered a session's analysis had {trials}."
     published = "The definitions of signal and noise correlations"
     inferred = "resampling, the rules for leaving data out"
-    if has(analysis, "prediction_index", "stability_slope"):
+    if has_values(analysis, "prediction_index", "stability_slope"):
         published += ", the prediction index, the stability slope and their tests on pooled pairs"
         inferred += ", the details of binning"
     yield (
@@ -207,7 +213,7 @@ def _correlations(analysis: Analysis) -> Iterator[str]:
 
 
 def _exposure(analysis: Analysis) -> Iterator[str]:
-    if has(analysis, "exposure"):
+    if has_values(analysis, "exposure"):
         yield f"{exposure_methods(analysis.settings.exposure)}."
 
 
@@ -264,10 +270,12 @@ def _controls(analysis: Analysis) -> Iterator[str]:
         if kind_of(name) != LEFT_OUT and name != SUCCESSIVE
     ]
     if repeats:
-        but = ", other than decoding and turnover," * has(analysis, "decoding_accuracy", "turnover")
+        but = ", other than decoding and turnover," * has_values(
+            analysis, "decoding_accuracy", "turnover"
+        )
         yield f"We repeated the main statistics{but} {joined(repeats)}, where applicable."
     if SUCCESSIVE in controls(analysis):
-        yield f"The cross-lag weights and the verdict were repeated with {statistics.DIFFERENCES}."
+        yield f"The cross-lag weights and the verdict were repeated with {SUCCESSIVE_NOISE}."
     if controls(analysis, LEFT_OUT):
         yield "The main tests were repeated without each mouse in turn."
 

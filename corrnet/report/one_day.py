@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from corrnet.presenting.words import in_period
+from corrnet.presenting.words import in_period, joined
 from corrnet.report.findings import (
     Block,
     Finding,
     Findings,
     Paragraph,
     decimal,
+    has_values,
     period_lead,
     recorded_periods,
     significant,
@@ -92,3 +93,21 @@ def _sentences(found: Findings) -> Iterator[str]:
         yield f"{words}: the slope was {slope.text(significant)} per unit of the cells' positions."
     elif found.get(MEANS["NC"]):
         yield "NC could not be related to distance; that needs the cells' positions."
+
+
+def one_day_methods(analysis: Analysis) -> Iterator[str]:
+    """The means, and NC against SC and against distance."""
+    names = {"mean_signal_correlation": "SC", "mean_noise_correlation": "NC"}
+    if means := [words for name, words in names.items() if has_values(analysis, name)]:
+        yield f"We averaged {joined(means)} over pairs."
+    names = {
+        "signal_noise_correlation": "the correlation of SC with NC without measurement noise "
+        "(the correlogram on one day; only where both varied by over twice what chance gives)",
+        "noise_distance_slope": "the least-squares slope of NC against the distance between the "
+        "two neurons",
+    }
+    if relations := [words for name, words in names.items() if has_values(analysis, name)]:
+        yield (
+            f"Over pairs we took {joined(relations)}, after subtracting each field's own means on "
+            "each day."
+        )

@@ -4,9 +4,25 @@ from collections.abc import Iterator
 from itertools import product
 
 from corrnet.presenting.rows import main_periods, volatility_by_gap, where
-from corrnet.presenting.words import MISSING, SHORT, in_days, in_period, joined, number
+from corrnet.presenting.words import (
+    MISSING,
+    SHORT,
+    counted,
+    in_days,
+    in_period,
+    joined,
+    number,
+)
 from corrnet.report.estimates import pooled_tests
-from corrnet.report.findings import Block, Findings, Paragraph, Table, folded, period_lead
+from corrnet.report.findings import (
+    Block,
+    Findings,
+    Paragraph,
+    Table,
+    folded,
+    has_values,
+    period_lead,
+)
 from corrnet.report.recorded import no_interval
 from corrnet.results.analysis import Analysis
 from corrnet.stats.measures import ARROWS
@@ -94,4 +110,43 @@ def _volatility(analysis: Analysis) -> Iterator[str]:
             "The value within a day compares two halves of the trials. A value across days well "
             "below it points to change. One near or above it does not rule change out, because "
             "each half is noisier than a whole day."
+        )
+
+
+def published_methods(analysis: Analysis) -> Iterator[str]:
+    """The prediction index and the stability slope, with their shuffles and same-day control."""
+    settings = analysis.settings
+    if not has_values(analysis, "prediction_index", "stability_spearman"):
+        return
+    bins = (
+        f"into {settings.bins} quantile bins"
+        if isinstance(settings.bins, int)
+        else "at the edges " + ", ".join(f"{edge:g}" for edge in settings.bins)
+    ).replace("-", "\N{MINUS SIGN}")
+    yield f"Pairs were binned by their correlations in each interval's first session, {bins}."
+    if has_values(analysis, "prediction_index"):
+        yield (
+            "Within each NC bin, the prediction index was the change over the interval in the "
+            "difference of mean NC between the highest and lowest SC subgroups; we took the "
+            f"outermost subgroups with at least {settings.min_pairs} pairs, and averaged the index "
+            "over bins."
+        )
+    if has_values(analysis, "stability_spearman"):
+        yield "Stability was the Spearman correlation of NC between the sessions in each SC bin."
+    if has_values(analysis, "stability_slope"):
+        yield (
+            "The stability slope was fitted against the bins' mean SC, over all bins and over the "
+            "non-negative ones."
+        )
+    yield (
+        "The same was computed with SC and NC swapped. As controls we permuted the predictor's bin "
+        "labels over pairs, as published, and each neuron's trials within each stimulus."
+    )
+    if has_values(analysis, "excess_prediction_index", "excess_stability_spearman"):
+        yield (
+            "Measurement noise alone can make these statistics positive. As a same-day control, "
+            "each was therefore computed from half of a day's trials to half of the next "
+            "session's, and again to the other half of the same day, with equally many trials. "
+            "The value across days minus the value within a day (the excess) was averaged over "
+            f"{counted(settings.n_halvings, 'halving')}."
         )

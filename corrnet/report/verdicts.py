@@ -23,13 +23,13 @@ from corrnet.presenting.words import (
     quoted,
 )
 from corrnet.report.controls import robustness
-from corrnet.report.findings import Block, Findings, Paragraph, Table, n_mice
+from corrnet.report.findings import Block, Findings, Paragraph, Table, has_values, n_mice
 from corrnet.report.recorded import intervals, no_interval
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE, POPULATION_MEAN, PREVIOUS_TRIAL
 from corrnet.stats._sessions import min_trials
 from corrnet.stats.measures import ARROWS, DIRECTIONS
-from corrnet.stats.verdict import ARROW_TERMS, LEADS, MARGIN
+from corrnet.stats.verdict import ARROW_TERMS, GROWTH_CHARGE, LEADS, MARGIN
 
 # Why a verdict is what it is: the steps of the rule with their numbers, and the rival readings.
 
@@ -37,6 +37,10 @@ from corrnet.stats.verdict import ARROW_TERMS, LEADS, MARGIN
 WITH_ARROW = ("asymmetric", "directional")
 COVARIATES = "covariates regressed out"
 THREE_DAYS = f"Showing a lead takes three successive sessions, in at least {MIN_MICE} usable mice."
+SUCCESSIVE_NOISE = (
+    "NC taken from the differences between successive repeats of a stimulus, so that tuning that "
+    "changed slowly within a session could not pose as NC"
+)
 
 
 def how_to_read(analysis: Analysis) -> str:
@@ -448,3 +452,88 @@ def _in_full(analysis: Analysis, row: Any) -> Iterator[str]:
                 "An artefact of single days is not ruled out: that test needs three successive "
                 f"sessions in a period, in {MIN_MICE} mice."
             )
+
+
+def correlogram_methods(analysis: Analysis) -> Iterator[str]:
+    """The correlogram, and the weights that are read from the same covariances."""
+    has_curves = analysis.tables["correlogram"].query("shift != 0")["correlation"].count()
+    if has_curves:
+        yield (
+            "The correlogram was the correlation, over pairs, of SC and NC on one day with SC and "
+            "NC on the same or a later day, against the days between."
+        )
+    if has_values(analysis, "cross_lag"):
+        yield (
+            "Cross-lag weights were the standardised coefficients from regressing the next "
+            "session's SC and NC on the present ones, over pairs; backward weights reversed the "
+            "days."
+        )
+    elif not has_curves:
+        return
+    yield (
+        "For this, tuning was always the mean response. Within each half of a day's trials, we "
+        "removed each neuron's linear trend, took NC from the residuals, and took SC between one "
+        "neuron's tuning in the first quarter and the other's in the second, so that shared noise "
+        "could not pose as shared tuning. A neuron that did not vary in some half was left out on "
+        "that day. Measurement noise was taken out by using only covariances between opposite "
+        "halves, within a day and across days alike, averaged over "
+        f"{counted(analysis.settings.n_halvings, 'halving')}."
+    )
+    if analysis.settings.successive_noise:
+        yield f"We did this with {SUCCESSIVE_NOISE}."
+    if analysis.settings.zscore_noise:
+        yield "Residuals were not z-scored within stimuli for this."
+    if has_values(analysis, "cross_lag_persistent"):
+        yield (
+            "Persistent weights used only what two earlier sessions shared, so that artefacts of "
+            "a single day dropped out."
+        )
+
+
+def verdict_methods(analysis: Analysis) -> Iterator[str]:
+    """Which mice were usable and, if they were enough, the rule that was applied."""
+    rows = where(analysis.tables["verdicts"], control="none")
+    if rows.empty:
+        return
+    whole = where(rows, group="all")
+    by_period = ", depending on the period" * (whole["n_usable"].nunique() > 1)
+    mice = counted(analysis.tables["fields"]["mouse"].nunique(), "mouse")
+    yield (
+        "A mouse was usable if the noise-free variances of its SC and NC over pairs were all more "
+        "than twice what chance would give. This held for "
+        f"{extent(whole['n_usable'])} of {mice}{by_period}. A verdict on whether one correlation "
+        f"leads the other needed at least {MIN_MICE} usable mice, and at least half of those "
+        "recorded in the period."
+    )
+    if (rows["verdict"] == "undetermined").all():
+        yield "There were too few, so the verdict was undetermined."
+    else:
+        yield from _rule_methods(confidence(rows["level"].max()))
+
+
+def _rule_methods(level: str) -> Iterator[str]:
+    allowance = "" if level == "95%" else " (95%, Bonferroni-corrected for the number of verdicts)"
+    yield (
+        "It used the correlogram without a shared gain: each trial's z-scored residuals were "
+        "projected off its stimulus's population vector, and the correlation that this projection "
+        "would leave after a shuffle of each neuron's trials was put back. A mouse's covariances "
+        "were added over its fields and intervals before any ratio was taken. With 0 and 1 for two "
+        "successive sessions, let x = r(SC₀, NC₁), y = r(NC₀, SC₁), a = r(SC₀, SC₁), "
+        "b = r(NC₀, NC₁), c = r(SC, NC) in each session, and s = √(1 - c²). The link was "
+        "(x - c₁a)/s₁ for SC → NC, and (y - c₀a)/s₀ for NC → SC. For SC → NC, the two arrows of "
+        "time were (x - c₁a)/s₁ - (y - c₀a)/s₀ and (x - c₀b)/s₀ - (y - c₁b)/s₁, and the leads were "
+        "x - c₀ and x - c₁. Over three successive sessions, r(SC₀, NC₁) + r(SC₁, NC₂) - "
+        "r(SC₀, NC₂) - c₁ measured how far one interval's change in SC foretold the next one's "
+        "change in NC. NC → SC swapped the roles."
+    ).replace(" - ", " \N{MINUS SIGN} ")
+    yield (
+        f"We asked three questions, each of the {level} t-intervals over usable mice{allowance}. "
+        f"First, was the link above {MARGIN:g}? If not, the verdict was “none”. Second, were both "
+        f"arrows above {MARGIN:g}, also after a deduction for growth, and after that deduction "
+        "without any one interval, where there were several? If not, it was “coupled”. The "
+        f"deduction was {GROWTH_CHARGE} times the log growth of the noise-free SD of NC (of SC for "
+        "NC → SC) over an interval, taken at the lower end of its 95% confidence interval over "
+        "mice, if that was positive. Third, were both leads and the measure of successive changes "
+        "above 0? If so, the verdict was “directional”, and otherwise “asymmetric”, which is the "
+        "most that two sessions can give."
+    )
