@@ -1,6 +1,7 @@
-"""What a recording holds besides the circuit. It acts on the circuit's correlogram in closed form.
+"""The background, which is what a recording holds besides the circuit, and the values to fit.
 
-In this order, each at unit variance and each optional:
+The background changes a circuit's correlogram by a formula, with no simulation. Its parts are all
+optional, keep the variances at 1, and act in this order:
 
     outside   shared noise from outside the circuit is a share of NC, and drifts by itself
     fixed     a share of SC and a share of NC never change, as anatomy and neuropil give
@@ -8,6 +9,11 @@ In this order, each at unit variance and each optional:
     daily     a share of SC and a share of NC are new each day
 
 Every part is reversible in time, so none can make one correlation lead the other.
+
+A correlogram is an array (entry, row, ...). Its entries are SC with later SC, NC with later NC, SC
+with later NC, and NC with later SC. Its rows are the lags, from 0, and then the trend: how much the
+same day's SC-NC correlation changes over the longest lag. `fitted_values` takes from it the values
+that are fitted, in the same way for recordings and for models.
 """
 
 from itertools import pairwise, product
@@ -20,9 +26,18 @@ from corrnet.stats._means import defined_mean
 
 TINY = 1e-9
 
+Number = np.ndarray | float
+
+SAME_DAY = "same-day SC-NC correlation"
+TREND = "change in the same-day SC-NC correlation"
+CURVE_COLUMNS = ["measure", "shift", "correlation"]
+
 
 class Background(NamedTuple):
-    """Numbers, or arrays with a value for each correlogram; a part with zeros is absent."""
+    """The background's parameters, as numbers or as arrays with a value for each correlogram.
+
+    A part whose parameters are zero is absent.
+    """
 
     outside_share: np.ndarray
     outside_persistence: np.ndarray
@@ -98,16 +113,14 @@ RANGES = np.array(
     [(-1, 1) if name.endswith("alignment") else (0.001, 0.99) for name in Background._fields]
 )
 
-Number = np.ndarray | float
-
 
 def _rows(by_lag: np.ndarray, like: np.ndarray) -> np.ndarray:
-    """A value for each row of the correlograms `like`; no part has a trend."""
+    """Values by lag, shaped to broadcast over the correlograms `like`, with a trend of zero."""
     return np.append(by_lag, 0).reshape(-1, *[1] * (like.ndim - 2))
 
 
 def _mixed(covariances: np.ndarray, leak: Number, noise: Number) -> np.ndarray:
-    """Those of SC, and of `leak` times SC plus `noise` times NC."""
+    """The covariances after NC is replaced by `leak` times SC plus `noise` times NC."""
     of_signal, of_noise, ahead, behind = covariances
     leaked = leak * of_signal
     of_noise = leak * (leaked + noise * (ahead + behind)) + noise**2 * of_noise
@@ -115,7 +128,7 @@ def _mixed(covariances: np.ndarray, leak: Number, noise: Number) -> np.ndarray:
 
 
 def _scaled(covariances: np.ndarray, signal: Number, noise: Number) -> np.ndarray:
-    """Those of `signal` times SC, and of `noise` times NC."""
+    """The covariances after SC is multiplied by `signal`, and NC by `noise`."""
     both = signal * noise
     return covariances * np.array([signal**2, noise**2, both, both])[:, None]
 
@@ -123,26 +136,15 @@ def _scaled(covariances: np.ndarray, signal: Number, noise: Number) -> np.ndarra
 def _with_share(
     covariances: np.ndarray, signal: Number, noise: Number, alignment: Number, course: np.ndarray
 ) -> np.ndarray:
-    """With shares of SC and NC replaced by a part whose autocorrelation is `course`."""
+    """The covariances after a new part takes the shares `signal` of SC and `noise` of NC.
+
+    The part's SC and NC have the correlation `alignment`, and its autocorrelation is `course`.
+    """
     result = _scaled(covariances, np.sqrt(1 - signal), np.sqrt(1 - noise))
     result[0] += signal * course
     result[1] += noise * course
     result[2:] += alignment * np.sqrt(signal * noise) * course
     return result
-
-
-# The values of a correlogram that are fitted, the same for recordings and models.
-#
-# A correlogram is an array (entry, row, ...). Its entries are SC with later SC, NC with later NC,
-# SC
-# with later NC, and NC with later SC. Its rows are the lags, from 0, and then the trend: how much
-# the
-# same day's SC-NC correlation changes over the longest lag.
-
-
-SAME_DAY = "same-day SC-NC correlation"
-TREND = "change in the same-day SC-NC correlation"
-CURVE_COLUMNS = ["measure", "shift", "correlation"]
 
 
 def by_lag(

@@ -78,7 +78,7 @@ def ingredients(ranking: pd.DataFrame) -> Iterator[tuple[str, str]]:
 
 
 def _standing(row: dict[str, Any], best: dict[str, Any]) -> dict[str, Any]:
-    """A scenario is clearly worse if its gap to the best is large, and holds over mice."""
+    """A scenario's gap to the best. It is no contender if that is large, and holds over mice."""
     scores = np.array(row["mouse_scores"])
     gap = t_test(scores - best["mouse_scores"], MIN_MICE)
     return {

@@ -1,4 +1,9 @@
-"""A recorded field as something for a model to run on."""
+"""What a model takes from a recorded field: its inputs, and the noise of its measurement.
+
+The inputs are made from the field's tuning curves. The prediction index and the stability slope
+depend on measurement noise and on the number of pairs in each bin, so a model's pairs are given the
+noise of the recorded pairs before the two are compared.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -26,19 +31,17 @@ from corrnet.stats.periods import gaps
 from corrnet.stats.published import BOTH, by_bin
 from corrnet.study import Field
 
-# The prediction index and stability that a model predicts, under a recording's measurement noise.
-#
-# Both depend on that noise and on the number of pairs in each bin. So a model's pairs are measured
-# as
-# the same pairs of the recording were, and compared with those.
-
-
 N_INTERVALS = 3
 KEY = ["statistic", "direction", "bin"]
 
+N_FIELDS = 12  # a search makes only a few dozen simulations of a scenario
+N_MEASURED = 6
+PAIR_RULES = {"min_distance": 0, "pair_label": None, "pair_class": None}
+RESPONSE_CONTROLS = {"regress": (), "responsive_only": False}
+
 
 class Interval(NamedTuple):
-    """The pairs of two successive days. Each array is (S0, N0, S1 or N1; pair)."""
+    """The pairs of two successive days. Arrays are (SC and NC of each day in turn, pair)."""
 
     pairs: np.ndarray  # their places among a model's pairs
     amplitudes: np.ndarray  # the SD of the true value, which is small for weakly driven neurons
@@ -47,7 +50,10 @@ class Interval(NamedTuple):
 
 
 class Measurement:
-    """How the pairs of a field of at most `N_UNITS` cells were measured on its first intervals."""
+    """The measurement noise of a field's pairs, on its first few intervals.
+
+    The field must have at most `N_UNITS` cells.
+    """
 
     def __init__(self, field: ControlledField, interval: float) -> None:
         self.settings, self.intervals = field.settings, []
@@ -67,12 +73,15 @@ class Measurement:
             kept = np.isfinite(values + both.sum(axis=0)).all(axis=0)
             if kept.sum() >= self.settings.min_pairs:
                 recorded.append(values := values[:, kept])
-                parts = _parts(both[..., kept], values, first[kept], second[kept])
+                parts = _amplitudes_and_errors(both[..., kept], values, first[kept], second[kept])
                 self.intervals.append(Interval(places[kept], *parts, np.sort(values)))
         self.recorded = self._statistics(recorded)
 
     def misses(self, intervals: Iterable[np.ndarray]) -> pd.Series:
-        """Each statistic by `KEY`, less the recorded, from a model's values of unit variance."""
+        """The model's published statistics less the recorded ones, indexed by `KEY`.
+
+        `intervals` has the model's true SC and NC on each interval, scaled to unit variance.
+        """
         measured = []
         for own, values in zip(self.intervals, intervals, strict=True):
             noisy = own.amplitudes * values + own.errors
@@ -94,37 +103,6 @@ class Measurement:
             table = PairTable(columns, settings.bins, BOTH, min_pairs=settings.min_pairs)
             for name, label, value in by_bin(table.estimate(), bin_names(settings.bins)):
                 yield (name, direction, label), value
-
-
-def _halves(field: ControlledField, day: int) -> np.ndarray:
-    """The (half, measure, pair) of a halving such as the published statistics rest on."""
-    session = field.session(field.responses[day])
-    halves = next(session.random_halves(1, field.generator("fit", day)))
-    return np.array([field.correlations(session, half) for half in halves])
-
-
-def _parts(
-    halves: np.ndarray, recorded: np.ndarray, first: np.ndarray, second: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """What two halves share gives each neuron's amplitude; what they do not is the error."""
-    centred = halves - halves.mean(axis=-1, keepdims=True)
-    shared, errors = centred[0] * centred[1], (centred[0] - centred[1]) / 2
-    neurons = np.r_[first, second]
-    counts = np.maximum(np.bincount(neurons), 1)
-    by_neuron = np.array([np.bincount(neurons, np.tile(row, 2)) / counts for row in shared])
-    variances = np.prod([by_neuron[:, each].clip(1e-9) for each in (first, second)], axis=0)
-    true = shared.mean(axis=1, keepdims=True).clip(0)
-    amplitudes = np.sqrt(true * variances / variances.mean(axis=1, keepdims=True))
-    # A mean over many resamples can be less noisy than one halving suggests.
-    left = recorded.var(axis=1, keepdims=True) - true
-    scale = np.sqrt((left / errors.var(axis=1, keepdims=True).clip(1e-12)).clip(0, 1))
-    return amplitudes.astype(np.float32), scale * errors
-
-
-N_FIELDS = 12  # a search makes only a few dozen simulations of a scenario
-N_MEASURED = 6
-PAIR_RULES = {"min_distance": 0, "pair_label": None, "pair_class": None}
-RESPONSE_CONTROLS = {"regress": (), "responsive_only": False}
 
 
 class RecordedField(NamedTuple):
@@ -150,7 +128,10 @@ class RecordedField(NamedTuple):
 def fields_of(
     mice: Sequence[list[Field]], settings: Settings, period: str, interval: float
 ) -> list[RecordedField]:
-    """Fields with enough tuned neurons on a period's first day and a later one, mice taking turns.
+    """The fields that models run on, taken from the mice in turn.
+
+    A field needs enough tuned neurons on the period's first day and on a later one. The first few
+    fields also have their measurement noise, from sessions that are `interval` days apart.
 
     A few that have the usual interval come first, with their measurement noise.
     """
@@ -172,6 +153,34 @@ def fields_of(
 def has_inputs(fields: Iterable[Field], settings: Settings, period: str) -> bool:
     """Whether `fields_of` would find a field."""
     return any(_usable(fields, settings, period))
+
+
+def _halves(field: ControlledField, day: int) -> np.ndarray:
+    """SC and NC (half, measure, pair) from two random halves of one day's trials."""
+    session = field.session(field.responses[day])
+    halves = next(session.random_halves(1, field.generator("fit", day)))
+    return np.array([field.correlations(session, half) for half in halves])
+
+
+def _amplitudes_and_errors(
+    halves: np.ndarray, recorded: np.ndarray, first: np.ndarray, second: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The SD of each pair's true value, and the error with which it was measured.
+
+    The SD comes from what two halves of the trials share, and the error from how they differ.
+    """
+    centred = halves - halves.mean(axis=-1, keepdims=True)
+    shared, errors = centred[0] * centred[1], (centred[0] - centred[1]) / 2
+    neurons = np.r_[first, second]
+    counts = np.maximum(np.bincount(neurons), 1)
+    by_neuron = np.array([np.bincount(neurons, np.tile(row, 2)) / counts for row in shared])
+    variances = np.prod([by_neuron[:, each].clip(1e-9) for each in (first, second)], axis=0)
+    true = shared.mean(axis=1, keepdims=True).clip(0)
+    amplitudes = np.sqrt(true * variances / variances.mean(axis=1, keepdims=True))
+    # A mean over many resamples can be less noisy than one halving suggests.
+    left = recorded.var(axis=1, keepdims=True) - true
+    scale = np.sqrt((left / errors.var(axis=1, keepdims=True).clip(1e-12)).clip(0, 1))
+    return amplitudes.astype(np.float32), scale * errors
 
 
 def _usable(

@@ -1,4 +1,10 @@
-"""The best parameters and background of one scenario, given a surface through its simulations."""
+"""A scenario's score against a recording, and the parameters that make it lowest.
+
+Simulations are slow and noisy, so a smooth `Surface` through them stands in for the model. The
+`Objective` adds a background to the surface's correlogram, and scores it by its chi-square plus a
+price for each parameter. Each choice of background is a small bounded least-squares problem.
+`solve` does them all at once, where SciPy's solver would take one at a time.
+"""
 
 import warnings
 from collections.abc import Callable
@@ -14,53 +20,17 @@ from corrnet.fit.background import CHOICES, RANGES, TINY, Background, fitted_val
 from corrnet.fit.recording import Recording
 from corrnet.fit.simulation import Simulation
 
-# Many small bounded least-squares problems at once; SciPy's solver takes one at a time.
-
-
 STEP = 1e-5  # of a finite difference
 
-
-def solve(
-    residuals: Callable[[np.ndarray], np.ndarray],
-    start: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    n_steps: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Levenberg-Marquardt steps from `start` (problem, variable), whose ranges are near 1.
-
-    `residuals` maps (problem, 1 + variable, variable) to (problem, 1 + variable, residual). It gets
-    each point and then that point with each variable nudged. A variable whose `low` equals its
-    `high` stays there. Returns the best points and their sums of squares.
-    """
-    n_problems, n_variables = start.shape
-    identity = np.eye(n_variables)
-    nudges = STEP * np.vstack([np.zeros(n_variables), identity])
-
-    def linearized(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        found = residuals(points[:, None] + nudges)
-        return found[:, 0], (found[:, 1:] - found[:, :1]) / STEP, (found[:, 0] ** 2).sum(axis=1)
-
-    points, damping = start.clip(low, high), np.full(n_problems, 100.0)
-    errors, slopes, costs = linearized(points)
-    for _ in range(n_steps):
-        gradient = (slopes @ errors[..., None])[..., 0]
-        movable = ~((points <= low) & (gradient >= 0) | (points >= high) & (gradient <= 0))
-        acting = slopes * movable[..., None]
-        system = acting @ acting.swapaxes(1, 2)
-        # Where a variance is nearly zero, slopes are so steep that rounding would lose the damping.
-        system += np.maximum(damping, 1e-12 * system.max(axis=(1, 2)))[:, None, None] * identity
-        step = np.linalg.solve(system, (gradient * movable)[..., None])[..., 0]
-        tried = (points - step).clip(low, high)
-        found = linearized(tried)
-        better = found[2] < costs
-        for kept, new in zip((points, errors, slopes, costs), (tried, *found), strict=True):
-            kept[better] = new[better]
-        damping = np.where(better, damping / 4, damping * 6).clip(0.01, 1e8)
-    return points, costs
-
-
-# A smooth surface through noisy simulations, which stands in for a model between them.
+PRICE = 2.5  # of a parameter, in units of chi-square
+MOST_LOSS = 4  # of a value that ranks scenarios, and that no model is required to match
+WIDTH_TOLERANCE = 0.05  # of the log of an SD
+# Private noise only narrows NC, so it is one more parameter. A circuit that is too weak to give its
+# share of the recorded NC has no such excuse.
+TOO_WIDE, TOO_NARROW = PRICE, 16
+WIDTH_SCALE = 0.25  # makes the log widths' errors as large as the correlogram's, for the surface
+N_STARTS = 3  # for each choice of background, in the first search
+UNIFORM_SD = 12**-0.5
 
 
 class Surface:
@@ -96,46 +66,23 @@ class Surface:
         return (self.mean + np.exp(-distances / 2) @ self.weights).reshape(*points.shape[:-1], -1)
 
 
-PRICE = 2.5  # of a parameter, in units of chi-square
-MOST_LOSS = 4  # of a value that ranks scenarios, and that no model is required to match
-WIDTH_TOLERANCE = 0.05  # of the log of an SD
-# Private noise only narrows NC, so it is one more parameter. A circuit that is too weak to give its
-# share of the recorded NC has no such excuse.
-TOO_WIDE, TOO_NARROW = PRICE, 16
-WIDTH_SCALE = 0.25  # makes the log widths' errors as large as the correlogram's, for the surface
-N_STARTS = 3  # for each choice of background, in the first search
-UNIFORM_SD = 12**-0.5
-
-
-def bounded(residuals: np.ndarray, most: np.ndarray | float = MOST_LOSS) -> np.ndarray:
-    """Residuals whose squares level off at `most`."""
-    return residuals / np.sqrt(1 + residuals**2 / most)
-
-
-def flattened(run: Simulation) -> np.ndarray:
-    """What a surface is drawn through."""
-    return np.r_[run.correlogram.ravel(), WIDTH_SCALE * run.log_widths]
-
-
-def count_values(recording: Recording) -> int:
-    """How many values of the correlogram are fitted; the trend is not one of them."""
-    return int(np.isfinite(recording.variance[:-1]).sum())
-
-
 class Solutions(NamedTuple):
-    """A row for each: the circuit's parameters and then the background's, each from 0 to 1."""
+    """Candidate fits, one in each row.
+
+    `points` has the circuit's parameters and then the background's, each scaled from 0 to 1.
+    """
 
     points: np.ndarray
     present: np.ndarray  # which of the background's parameters it has
     scores: np.ndarray
 
     def take(self, rows: np.ndarray | int) -> "Solutions":
-        """Some of them, or one."""
+        """The solutions in these rows."""
         return Solutions(*(part[rows] for part in self))
 
     @property
     def best(self) -> "Solutions":
-        """The one with the lowest score."""
+        """The solution with the lowest score."""
         return self.take(int(self.scores.argmin()))
 
     @property
@@ -163,7 +110,7 @@ class Objective:
         self.n_circuit = surface.points.shape[1]
 
     def n_parameters(self, present: np.ndarray) -> np.ndarray:
-        """How many parameters pay the price."""
+        """How many parameters add their `PRICE` to the score, for each choice of background."""
         return self.n_circuit - 1 + present.sum(axis=-1)
 
     def circuit(self, points: np.ndarray) -> np.ndarray:
@@ -171,7 +118,7 @@ class Objective:
         return _split(np.moveaxis(self.surface.at(points), -1, 0))[0]
 
     def search(self, earlier: Solutions | None = None, reach: float = 1) -> Solutions:
-        """The best solution for each choice of background that leaves a value to test it on.
+        """The best solution for each choice of background with fewer parameters than values.
 
         With `earlier` solutions, the circuit's parameters stay within `reach` of their best.
         """
@@ -236,6 +183,61 @@ class Objective:
             return np.concatenate([(values - wanted) / np.sqrt(variance), widths], axis=-1)
 
         return residuals
+
+
+def solve(
+    residuals: Callable[[np.ndarray], np.ndarray],
+    start: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    n_steps: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Levenberg-Marquardt steps from `start` (problem, variable), whose ranges are near 1.
+
+    `residuals` maps (problem, 1 + variable, variable) to (problem, 1 + variable, residual). It gets
+    each point and then that point with each variable nudged. A variable whose `low` equals its
+    `high` stays there. Returns the best points and their sums of squares.
+    """
+    n_problems, n_variables = start.shape
+    identity = np.eye(n_variables)
+    nudges = STEP * np.vstack([np.zeros(n_variables), identity])
+
+    def linearized(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        found = residuals(points[:, None] + nudges)
+        return found[:, 0], (found[:, 1:] - found[:, :1]) / STEP, (found[:, 0] ** 2).sum(axis=1)
+
+    points, damping = start.clip(low, high), np.full(n_problems, 100.0)
+    errors, slopes, costs = linearized(points)
+    for _ in range(n_steps):
+        gradient = (slopes @ errors[..., None])[..., 0]
+        movable = ~((points <= low) & (gradient >= 0) | (points >= high) & (gradient <= 0))
+        acting = slopes * movable[..., None]
+        system = acting @ acting.swapaxes(1, 2)
+        # Where a variance is nearly zero, slopes are so steep that rounding would lose the damping.
+        system += np.maximum(damping, 1e-12 * system.max(axis=(1, 2)))[:, None, None] * identity
+        step = np.linalg.solve(system, (gradient * movable)[..., None])[..., 0]
+        tried = (points - step).clip(low, high)
+        found = linearized(tried)
+        better = found[2] < costs
+        for kept, new in zip((points, errors, slopes, costs), (tried, *found), strict=True):
+            kept[better] = new[better]
+        damping = np.where(better, damping / 4, damping * 6).clip(0.01, 1e8)
+    return points, costs
+
+
+def bounded(residuals: np.ndarray, most: np.ndarray | float = MOST_LOSS) -> np.ndarray:
+    """Shrink large residuals, so that no square exceeds `most`."""
+    return residuals / np.sqrt(1 + residuals**2 / most)
+
+
+def flattened(run: Simulation) -> np.ndarray:
+    """A run's correlogram and widths as one vector, which is what a `Surface` interpolates."""
+    return np.r_[run.correlogram.ravel(), WIDTH_SCALE * run.log_widths]
+
+
+def count_values(recording: Recording) -> int:
+    """How many values of the correlogram are fitted; the trend is not one of them."""
+    return int(np.isfinite(recording.variance[:-1]).sum())
 
 
 def _split(results: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

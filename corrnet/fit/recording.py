@@ -31,24 +31,24 @@ ROUNDING = 0.25  # the most by which a time between days may differ from a whole
 
 @dataclass(frozen=True)
 class Recording:
-    """One period of a study.
+    """What is fitted in one period of a study.
 
     Attributes
     ----------
     verdict
-        On whether SC predicts NC, over all mice.
+        The verdict on whether SC predicts NC, over all mice.
     interval
         The days that one update of a model stands for.
     lags
-        In updates, from 0.
+        The times between the days that are compared, in updates, from 0.
     mice, correlograms
-        The usable mice, and their correlograms (entry, row, mouse) as `values` describes them.
+        The usable mice, and their correlograms (entry, row, mouse), laid out as in `background`.
     noise_sd
-        Of their NC over pairs, free of measurement noise.
+        The SD of their NC over pairs, free of measurement noise.
     published
         Their index and stability: a row for each statistic, direction and bin, a column a mouse.
     fields
-        Those that models run on; none if the verdict is undetermined.
+        The fields that models run on; none if the verdict is undetermined.
     """
 
     period: str
@@ -63,12 +63,12 @@ class Recording:
 
     @property
     def names(self) -> list[str]:
-        """Those of the `values`."""
+        """The name of each of the `values`."""
         return names_of(self.lags * self.interval)
 
     @cached_property
     def values(self) -> np.ndarray:
-        """(mouse, value); NaN where a mouse lacks one."""
+        """The values that are fitted, (mouse, value); NaN where a mouse lacks one."""
         return fitted_values(self.correlograms)
 
     @cached_property
@@ -78,19 +78,19 @@ class Recording:
 
     @cached_property
     def mean(self) -> np.ndarray:
-        """Of each value over mice."""
+        """The mean of each value over mice."""
         return np.nan_to_num(defined_mean(self.values, axis=0))
 
     @cached_property
     def variance(self) -> np.ndarray:
-        """Of each mean, with the `ALLOWANCE`; infinite where too few mice have the value."""
+        """The variance of each mean, with the `ALLOWANCE`; infinite with too few mice."""
         squares = defined_mean((self.values - self.mean) ** 2, axis=0)
         variance = squares / np.maximum(self.counts - 1, 1) + ALLOWANCE**2
         return np.where(self.counts >= MIN_MICE, variance, np.inf)
 
 
 def mouse_tables(fields: Sequence[Field], settings: Settings) -> Tables:
-    """Those of the tables of `summarize_mouse` that a fit reads."""
+    """The tables of one mouse that a fit reads, as `summarize_mouse` would give them."""
     own = [ControlledField(field.load(), settings, field.mouse, field.name) for field in fields]
     sets = interval_sets_of([field.days for field in own], settings)
     periods = [each for each in sets if each.period in period_names(settings)]

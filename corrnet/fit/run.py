@@ -1,4 +1,4 @@
-"""The whole fit, and its result."""
+"""`fit_models`, which ranks circuit models against a study, and `Fit`, which holds the results."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""What one model's searches say, as tables with a row or a few for each scenario."""
+"""The fit of each of a model's scenarios, as tables: score, parameters, shares and misses."""
 
 from collections.abc import Iterator
 from math import ceil
@@ -190,7 +190,7 @@ def _interval(drawn: np.ndarray) -> np.ndarray:
 
 
 def _around_best(table: pd.DataFrame) -> pd.DataFrame:
-    """A best value at the end of its range can lie just beyond every draw."""
+    """Widen each interval to hold its best value, which can lie just beyond every draw."""
     return table.assign(
         low=table[["low", "best"]].min(axis=1), high=table[["high", "best"]].max(axis=1)
     )

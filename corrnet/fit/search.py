@@ -1,4 +1,8 @@
-"""Fitting one scenario: simulations over its whole range, and then where the data point."""
+"""The search for a scenario's best parameters, with as few simulations as possible.
+
+The model is first simulated over the whole range of its parameters. A few rounds then add
+simulations where the fit is good, and the best point is finally run on several fields.
+"""
 
 from math import ceil
 from typing import Any, NamedTuple
@@ -25,7 +29,7 @@ LAST_REACH = 0.05  # of a parameter's range
 
 
 class Result(NamedTuple):
-    """The end of a search.
+    """What a search found.
 
     Attributes
     ----------
@@ -34,9 +38,9 @@ class Result(NamedTuple):
     found
         The best solution for each choice of background.
     variance
-        Of the difference between each recorded value and the model's: the mice's and the runs'.
+        The variance of each recorded value less the model's, due to the mice and to the runs.
     misses
-        Of the published statistics, as the mean over fields of the model's less the recorded.
+        The model's published statistics less the recorded ones, averaged over fields.
     """
 
     objective: Objective
@@ -47,7 +51,7 @@ class Result(NamedTuple):
 
 
 class Search:
-    """The simulations of one scenario. Points give each of its parameters from 0 to 1."""
+    """The simulations of one scenario. A point is a value for each parameter, from 0 to 1."""
 
     def __init__(
         self, model: Model, scenario: Scenario, recording: Recording, settings: Settings
@@ -66,7 +70,7 @@ class Search:
         self.n_unstable = 0
 
     def parameters(self, points: np.ndarray) -> np.ndarray:
-        """The values at some points, in the order of `names`."""
+        """The parameters at some points in their own units, in the order of `names`."""
         values = self.low + points * (self.high - self.low)
         if "strength" in self.names and self.high[index := self.names.index("strength")] < 1:
             # A network amplifies by 1 / (1 - strength), so all that happens is close to 1.
@@ -75,7 +79,10 @@ class Search:
         return values
 
     def run(self) -> Result | None:
-        """Nothing if the design cannot determine the parameters, or too few runs were stable."""
+        """Search for the best parameters.
+
+        Returns None if the design cannot determine them, or if too few runs were stable.
+        """
         n_parameters = len(self.names)
         if n_parameters > count_values(self.recording):
             return None
@@ -137,7 +144,10 @@ class Search:
             )
 
     def _simulate(self, point: np.ndarray, turn: int) -> Simulation | None:
-        """Random numbers depend on the turn alone, so scenarios share them."""
+        """Run the model at a point and keep the result; None if the network is unstable.
+
+        `turn` picks the field and the random numbers, so that all scenarios meet the same ones.
+        """
         field = self.recording.fields[turn % len(self.recording.fields)]
         values = dict(zip(self.names, self.parameters(point).tolist(), strict=True))
         parameters: dict[str, Any] = {**self.scenario.fixed, **self.pinned, **values}

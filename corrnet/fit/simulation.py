@@ -31,7 +31,7 @@ class Simulation(NamedTuple):
     errors : (day, measure)
         The variance that sampling adds to the `pairs`, in a model that is run on trials.
     correlogram
-        As `values` describes it. If the circuit has no NC, all of NC's entries are zero.
+        Laid out as in `background`. If the circuit has no NC, all of NC's entries are zero.
     log_widths
         The log of the SD of the first day's SC over that of the recorded tuning curves, and the log
         of the SD of NC.
@@ -49,7 +49,10 @@ class Simulation(NamedTuple):
         places: list[np.ndarray],
         rng: np.random.Generator,
     ) -> Iterator[np.ndarray]:
-        """The true values (S0, N0, S1 or N1; pair) of some pairs, on one interval after another."""
+        """Yield each interval's true SC and NC with the background, for the pairs at `places`.
+
+        Each array is (SC and NC of each day in turn, pair).
+        """
         starts = np.flatnonzero(np.diff(lags) == 1)
         weights = np.kron(np.eye(2), background.weights(self.correlogram, lags))
         wanted = _two_days(background.apply(self.correlogram, lags))
@@ -125,7 +128,10 @@ def _days(
 
 
 def _is_exact(model: Model) -> bool:
-    """A subclass with a `simulate` of its own is no longer what an inherited shortcut describes."""
+    """Whether the model gives its correlations exactly, so that no trials need be simulated.
+
+    A subclass that has its own `simulate` must not use an inherited `tuning_and_loadings`.
+    """
     for members in map(vars, type(model).__mro__):
         if members.keys() & {"simulate", "tuning_and_loadings"}:
             return "tuning_and_loadings" in members
@@ -150,7 +156,7 @@ def _pairs(rows: np.ndarray) -> np.ndarray:
 
 
 def _two_days(correlogram: np.ndarray) -> np.ndarray:
-    """The correlations of S0, N0, S1 and N1."""
+    """The correlation matrix of one day's SC and NC and the next day's SC and NC."""
     within, across = (correlogram[[0, 2, 3, 1], row].reshape(2, 2) for row in (0, 1))
     return np.block([[within, across], [across.T, within]])
 

@@ -1,4 +1,4 @@
-"""Small products and tanh for the compiled loops of SPLiT and PRISM."""
+"""Small matrix products, and fast forms of tanh, for SPLiT and PRISM."""
 
 from math import factorial
 
@@ -10,10 +10,15 @@ from corrnet._kernels.compiling import summing
 SERIES = tuple(1 / factorial(order) for order in range(2, 14))
 LOG_2_HIGH, LOG_2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # their sum is log 2
 
+# Lambert's continued fraction, cut after nine terms, as polynomials in x² from the highest power.
+ABOVE = tuple(np.array([1, 990, 135135, 4729725, 34459425], np.float32))
+BELOW = tuple(np.array([45, 13860, 945945, 16216200, 34459425], np.float32))
+LIMIT = np.float32(6.297)  # where the fraction reaches 1
+
 
 @numba.njit(error_model="numpy", forceinline=True, fastmath={"contract"})
 def tanh(x: float) -> float:
-    """Unlike the C library's, this vectorises. It is accurate to about 1e-15.
+    """A tanh that the compiler can vectorise, unlike the C library's; accurate to about 1e-15.
 
     It writes exp(2x) as a power of 2 times a short series, whose terms are summed in pairs so that
     they do not wait for one another.
@@ -68,15 +73,6 @@ def add_outer(matrix: np.ndarray, scale: float, left: np.ndarray, right: np.ndar
         weight = scale * left[row]
         for column in range(len(right)):
             matrix[row, column] += weight * right[column]
-
-
-# tanh in single precision, for whole arrays.
-
-
-# Lambert's continued fraction, cut after nine terms, as polynomials in x² from the highest power.
-ABOVE = tuple(np.array([1, 990, 135135, 4729725, 34459425], np.float32))
-BELOW = tuple(np.array([45, 13860, 945945, 16216200, 34459425], np.float32))
-LIMIT = np.float32(6.297)  # where the fraction reaches 1
 
 
 def tanh_in_place(values: np.ndarray, offset: float = 0, scale: float = 1) -> np.ndarray:

@@ -1,4 +1,8 @@
-"""Inputs that drift: an Ornstein-Uhlenbeck process, run both ways from the first day."""
+"""What the models are fed: drifting inputs, batches of stimuli to learn, and noise.
+
+Inputs drift as an Ornstein-Uhlenbeck process, which is run both ways from the first day. Normal
+random numbers are cached when many simulations will draw the same ones.
+"""
 
 import pickle
 from collections.abc import Iterator, Mapping
@@ -10,84 +14,13 @@ from scipy.special import ndtri
 
 from corrnet._kernels.compiling import kernel
 
-# Normal random numbers, which are kept when many simulations will draw the same ones.
-
-
 Drawn = tuple[np.ndarray, Mapping[str, Any]]  # the values, and the generator's state after them
 SHARED_BYTES = 2**28
 SHARED: LRUCache = LRUCache(SHARED_BYTES, getsizeof=lambda drawn: drawn[0].nbytes)
 
-
-def standard_normal(shape: tuple[int, ...], rng: np.random.Generator, repeated: bool) -> np.ndarray:
-    """Read-only float32 values. Whether or not they were kept, `rng` moves on as in a draw."""
-    values, rng.bit_generator.state = (_shared_draw if repeated else _draw)(shape, rng)
-    return values
-
-
-def seeded_normal(shape: tuple[int, ...], seed: int, repeated: bool) -> np.ndarray:
-    """The same from a seed, with a faster generator."""
-    return (_shared_seeded if repeated else _seeded)(shape, seed)[0]
-
-
-def _draw(shape: tuple[int, ...], rng: np.random.Generator) -> Drawn:
-    values = rng.standard_normal(shape, np.float32)
-    values.flags.writeable = False
-    return values, rng.bit_generator.state
-
-
-def _seeded(shape: tuple[int, ...], seed: int) -> Drawn:
-    return _draw(shape, np.random.Generator(np.random.SFC64(seed)))
-
-
-def _key(shape: tuple[int, ...], rng: np.random.Generator) -> tuple:
-    return shape, pickle.dumps(rng.bit_generator.state)
-
-
-_shared_draw, _shared_seeded = cached(SHARED, _key)(_draw), cached(SHARED)(_seeded)
-
-
-# A day's lessons, in which each stimulus comes more than once, in batches.
-
-
 BATCH = 96  # the work on a batch grows with the square of its size
 
-
-def batches(lessons: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The distinct rows of each batch of lessons, and the order in which they are taught."""
-    for start in range(0, len(lessons), BATCH):
-        batch = np.ascontiguousarray(lessons[start : start + BATCH])
-        whole_rows = batch.view(f"V{batch[0].nbytes}").ravel()
-        _, first, order = np.unique(whole_rows, return_index=True, return_inverse=True)
-        yield batch[first], order
-
-
 TABLE_STEPS = 1024
-
-
-def keep(drift: float) -> float:
-    """The correlation across one exact step, for a drift in units of the stationary SD."""
-    return float(np.exp(-(drift**2) / 2))
-
-
-def alike(normal: np.ndarray, curves: np.ndarray) -> np.ndarray:
-    """Independent values (..., stimulus), given the covariance over stimuli of centred `curves`.
-
-    Only what exceeds chance is copied. Drawing from a sample would add its chance a second time.
-    """
-    n_curves, freedom = len(curves), curves.shape[1] - 1
-    _, spreads, axes = np.linalg.svd(curves, full_matrices=False)
-    spreads, axes = spreads[:freedom], axes[:freedom]
-    variances = freedom * spreads**2 / (spreads**2).sum()
-    unevenness = (variances**2).sum() - freedom
-    share = max(1 - freedom**2 / n_curves / max(unevenness, 1e-9), 0) ** 0.5
-    if not share:
-        return normal
-    kept, rows = (1 - share) ** 0.5, normal.reshape(-1, freedom + 1)
-    result = rows @ axes.T
-    result *= np.sqrt(1 - share + share * variances) - kept
-    result = result @ axes
-    result += kept * rows
-    return result.reshape(normal.shape).astype(normal.dtype, copy=False)
 
 
 def drifting_inputs(
@@ -136,11 +69,43 @@ def drifting_inputs(
     return path
 
 
+def keep(drift: float) -> float:
+    """The correlation between values one update apart, for a drift in units of their SD."""
+    return float(np.exp(-(drift**2) / 2))
+
+
+def alike(normal: np.ndarray, curves: np.ndarray) -> np.ndarray:
+    """Give independent `normal` values (..., stimulus) the stimulus covariance of `curves`.
+
+    The curves must be centred.
+
+    Only what exceeds chance is copied. Drawing from a sample would add its chance a second time.
+    """
+    n_curves, freedom = len(curves), curves.shape[1] - 1
+    _, spreads, axes = np.linalg.svd(curves, full_matrices=False)
+    spreads, axes = spreads[:freedom], axes[:freedom]
+    variances = freedom * spreads**2 / (spreads**2).sum()
+    unevenness = (variances**2).sum() - freedom
+    share = max(1 - freedom**2 / n_curves / max(unevenness, 1e-9), 0) ** 0.5
+    if not share:
+        return normal
+    kept, rows = (1 - share) ** 0.5, normal.reshape(-1, freedom + 1)
+    result = rows @ axes.T
+    result *= np.sqrt(1 - share + share * variances) - kept
+    result = result @ axes
+    result += kept * rows
+    return result.reshape(normal.shape).astype(normal.dtype, copy=False)
+
+
 @kernel
 def _to_quantiles(
     path: np.ndarray, quantiles: np.ndarray, lows: np.ndarray, beyond: np.ndarray, limit: float
 ) -> None:
-    """Each step of the table, from -`limit` to `limit`, lies `beyond` one of the ranks `lows`."""
+    """Replace each normal value in `path` by the matching quantile of its unit's inputs.
+
+    Values from -`limit` to `limit` are looked up in a table of equal steps. `lows` has the quantile
+    below each step, and `beyond` says how far the step lies toward the next quantile.
+    """
     scale, steps = TABLE_STEPS / (2 * limit), np.empty(path.shape[2], np.uint32)
     for update in range(len(path)):
         for unit in range(path.shape[1]):
@@ -153,3 +118,46 @@ def _to_quantiles(
                 low = lows[step]
                 below, above = quantiles[unit, low], quantiles[unit, low + np.uint32(1)]
                 path[update, unit, stimulus] = below + beyond[step] * (above - below)
+
+
+def batches(lessons: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Split the (lesson, unit) inputs of a day, in which stimuli recur, into batches.
+
+    Yields each batch's distinct rows, and the order in which they are taught.
+    """
+    for start in range(0, len(lessons), BATCH):
+        batch = np.ascontiguousarray(lessons[start : start + BATCH])
+        whole_rows = batch.view(f"V{batch[0].nbytes}").ravel()
+        _, first, order = np.unique(whole_rows, return_index=True, return_inverse=True)
+        yield batch[first], order
+
+
+def standard_normal(shape: tuple[int, ...], rng: np.random.Generator, repeated: bool) -> np.ndarray:
+    """Read-only standard normal float32 values, which are cached if they will be `repeated`.
+
+    Cached or not, `rng` is left as a fresh draw would leave it.
+    """
+    values, rng.bit_generator.state = (_shared_draw if repeated else _draw)(shape, rng)
+    return values
+
+
+def seeded_normal(shape: tuple[int, ...], seed: int, repeated: bool) -> np.ndarray:
+    """Like `standard_normal`, but from a seed and with a faster generator."""
+    return (_shared_seeded if repeated else _seeded)(shape, seed)[0]
+
+
+def _draw(shape: tuple[int, ...], rng: np.random.Generator) -> Drawn:
+    values = rng.standard_normal(shape, np.float32)
+    values.flags.writeable = False
+    return values, rng.bit_generator.state
+
+
+def _seeded(shape: tuple[int, ...], seed: int) -> Drawn:
+    return _draw(shape, np.random.Generator(np.random.SFC64(seed)))
+
+
+def _key(shape: tuple[int, ...], rng: np.random.Generator) -> tuple:
+    return shape, pickle.dumps(rng.bit_generator.state)
+
+
+_shared_draw, _shared_seeded = cached(SHARED, _key)(_draw), cached(SHARED)(_seeded)

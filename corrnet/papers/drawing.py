@@ -1,4 +1,7 @@
-"""Figures of a table of `papers.points`: medians over seeds, with their quartiles."""
+"""Writing a paper's results folder, and drawing the figures of a table of `papers.points`.
+
+Such a figure shows medians over seeds, with their quartiles.
+"""
 
 from collections.abc import Mapping
 from importlib import import_module
@@ -22,6 +25,28 @@ from corrnet.results.tables import Tables
 
 LINES, MARKERS = ("-", "--", ":"), "os^Dv<>P"
 MAX_MARKED = 15  # a curve of more points has no markers
+
+
+def write_paper(paper: str, tables: Tables, analysis: Analysis, folder: Path) -> None:
+    """Write a paper's figures as PDF, PNG and CSV, and `claims.csv`.
+
+    Parameters
+    ----------
+    paper
+        A name in `papers.catalog`.
+    tables
+        The stacked tables of its experiments.
+    analysis
+        The study that they are compared with.
+    folder
+        A folder that does not exist yet.
+    """
+    claims = import_module(f"corrnet.papers.{paper}.claims").judge(tables, analysis)
+    draw = import_module(f"corrnet.papers.{paper}.figures").draw
+    with styled():
+        write_csv(pd.DataFrame(claims, columns=Claim._fields), folder / "claims.csv")
+        for name, drawing in draw(tables, analysis).items():
+            save(drawing, folder / name, simulated=True)
 
 
 class Panel(NamedTuple):
@@ -111,28 +136,3 @@ def _panel(axes: Axes, rows: pd.DataFrame, panel: Panel, styles: dict, lines: di
     if labels:
         axes.set_xticks(range(len(labels)), labels, rotation=20 * (len(labels) > 3))
         axes.set_xlim(-0.5, len(labels) - 0.5)
-
-
-# One paper's results folder.
-
-
-def write_paper(paper: str, tables: Tables, analysis: Analysis, folder: Path) -> None:
-    """Write a paper's figures as PDF, PNG and CSV, and `claims.csv`.
-
-    Parameters
-    ----------
-    paper
-        A name in `papers.catalog`.
-    tables
-        The stacked tables of its experiments.
-    analysis
-        The study that they are compared with.
-    folder
-        A folder that does not exist yet.
-    """
-    claims = import_module(f"corrnet.papers.{paper}.claims").judge(tables, analysis)
-    draw = import_module(f"corrnet.papers.{paper}.figures").draw
-    with styled():
-        write_csv(pd.DataFrame(claims, columns=Claim._fields), folder / "claims.csv")
-        for name, drawing in draw(tables, analysis).items():
-            save(drawing, folder / name, simulated=True)

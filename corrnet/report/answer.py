@@ -18,14 +18,31 @@ from corrnet.report.verdicts import rivals, verdict_answer
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 
-# What limits the verdicts. Each caution is given only where the tables show its premise.
-
-
 MIN_SHARED_STIMULI = 3  # with fewer, two tuning curves cannot be told to match
 
 
+def answer(
+    analysis: Analysis, of_fit: Callable[[Analysis], Iterable[Paragraph]] = mechanism
+) -> Iterator[Paragraph]:
+    """The opening section; `of_fit` words the conclusion of any fit."""
+    yield recorded_answer(analysis)
+    yield one_day_answer(analysis)
+    yield drift_answer(analysis)
+    yield from verdict_answer(analysis)
+    if main_periods(analysis):
+        yield from exposure_answer(analysis)
+        yield from list(of_fit(analysis)) or [
+            Paragraph(without_ranking(analysis), lead="Which mechanism?")
+        ]
+    yield from comparison_answer(analysis)
+    for text in cautions(analysis):
+        yield Paragraph(text, "caution")
+    if unit_tests(analysis)["ci_low"].notna().any():
+        yield Paragraph(_brackets(analysis), "note")
+
+
 def cautions(analysis: Analysis) -> Iterator[str]:
-    """The cautions of the answer."""
+    """What limits the findings. Each caution is given only where the tables show its cause."""
     if main_periods(analysis):
         yield from rivals(analysis)
         yield from changed_verdicts(analysis)
@@ -89,26 +106,6 @@ def _few_shared_stimuli(analysis: Analysis, spans: pd.DataFrame) -> pd.Series:
 
 def _fields(rows: pd.DataFrame) -> str:
     return listed(list(dict.fromkeys(rows["mouse"] + ", " + rows["field"])), 3)
-
-
-def answer(
-    analysis: Analysis, of_fit: Callable[[Analysis], Iterable[Paragraph]] = mechanism
-) -> Iterator[Paragraph]:
-    """The opening section; `of_fit` words the conclusion of any fit."""
-    yield recorded_answer(analysis)
-    yield one_day_answer(analysis)
-    yield drift_answer(analysis)
-    yield from verdict_answer(analysis)
-    if main_periods(analysis):
-        yield from exposure_answer(analysis)
-        yield from list(of_fit(analysis)) or [
-            Paragraph(without_ranking(analysis), lead="Which mechanism?")
-        ]
-    yield from comparison_answer(analysis)
-    for text in cautions(analysis):
-        yield Paragraph(text, "caution")
-    if unit_tests(analysis)["ci_low"].notna().any():
-        yield Paragraph(_brackets(analysis), "note")
 
 
 def _brackets(analysis: Analysis) -> str:

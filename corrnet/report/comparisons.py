@@ -83,7 +83,7 @@ def comparison_answer(analysis: Analysis) -> Iterator[Paragraph]:
 
 
 def comparisons(analysis: Analysis) -> Iterator[Block]:
-    """The section, which a study with nothing to compare does not have."""
+    """The section on comparisons; it is empty for a study with nothing to compare."""
     contrasts = [each for kind in KINDS for each in _contrasts(analysis, kind).items()]
     if contrasts:
         yield Paragraph(
@@ -170,7 +170,7 @@ def _in_full(contrast: Contrast) -> Iterator[str]:
 
 
 def _summed_up(contrasts: dict[str, Contrast]) -> str:
-    """Clear differences are picked from many tests here, so the number of tests is given."""
+    """One sentence for many contrasts. It counts the tests, since some pass by chance."""
     tests = [(sides, *each) for sides, own in contrasts.items() for each in own.items()]
     n_tested = sum(found.is_tested for _, _, found in tests)
     clear = [

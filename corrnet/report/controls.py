@@ -44,7 +44,7 @@ def robustness(analysis: Analysis) -> str:
 
 
 def control_section(analysis: Analysis) -> Iterator[Block]:
-    """The section."""
+    """The section on the controls."""
     yield Paragraph(robustness(analysis))
     yield from control_verdicts(analysis)
 

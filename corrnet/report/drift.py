@@ -1,4 +1,4 @@
-"""What the report says of drift, turnover and decoding."""
+"""Drift, turnover and decoding in the report: the answer, the section and the methods."""
 
 import math
 from collections.abc import Iterator
@@ -70,7 +70,7 @@ def drift_answer(analysis: Analysis) -> Paragraph:
 
 
 def drift(analysis: Analysis) -> Iterator[Block]:
-    """The section; it leaves one period's drift, and one's decoding, unfolded."""
+    """The section on drift and decoding; later periods start folded."""
     periods = [Findings(analysis, period) for period in recorded_periods(analysis)]
     drifting = [found for found in periods if _measures(found)]
     if drifting:
@@ -191,7 +191,7 @@ def _table(analysis: Analysis, found: Findings) -> Table:
 
 
 def _half_life(found: Findings, name: str) -> str:
-    """With its interval, and with no number beyond the longest gap that was measured."""
+    """A half-life and its interval in words, with no number beyond the longest gap measured."""
     life, longest = found.get(f"half_life_{name}"), found.longest_gap(f"retained_{name}")
     if not life or math.isnan(life.low):
         return MISSING
@@ -227,7 +227,7 @@ def _decoding(found: Findings) -> Iterator[str]:
 
 
 def drift_methods(analysis: Analysis) -> Iterator[str]:
-    """The similarity of two days, its rate of loss, turnover, and the pairs that changed."""
+    """The methods on the similarity of two days, the drift rate, turnover and changed pairs."""
     lag = min(analysis.settings.max_lag, analysis.tables["fields"]["days"].map(len).max() - 1)
     reach = "successive sessions" if lag == 1 else f"days up to {lag} sessions apart"
     measured = set(analysis.tables["drift"].dropna(subset="correlation")["measure"])
@@ -276,7 +276,7 @@ def drift_methods(analysis: Analysis) -> Iterator[str]:
 
 
 def decoding_methods(analysis: Analysis) -> Iterator[str]:
-    """The decoder, on its own day and on others."""
+    """The methods on the decoder, as tested on its own day and on others."""
     if not has_values(analysis, "decoding_accuracy"):
         return
     is_large = analysis.tables["fields"].eval("n_stimuli * n_trials").max() > MAX_SIZE

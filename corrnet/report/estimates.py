@@ -128,7 +128,7 @@ def _tests(
 
 
 def corrected(row: Any) -> str:
-    """The corrected p-value of a test that has `starred`."""
+    """A test's corrected p-value as text, with a star if its row is `starred`."""
     return p_value(row.p_bonferroni) + (f" {STAR}" if row.starred else "")
 
 

@@ -1,4 +1,8 @@
-"""Findings: the rows of `tests.csv` that sentences quote. The test decides their words."""
+"""What the report's sections are made of: findings, paragraphs and tables.
+
+A finding is a row of `tests.csv` that a sentence quotes, and its test decides the sentence's words.
+Paragraphs and tables hold plain text, which the page's template escapes.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -71,7 +75,7 @@ class Finding(NamedTuple):
 
     @classmethod
     def of(cls, test: Any, sample: str = "") -> "Finding":
-        """From a row of the tests."""
+        """The finding in a row of `tests.csv`."""
         numbers = test.estimate, test.ci_low, test.ci_high, test.p_bonferroni
         return cls(test.Index, test.statistic, *numbers, sample)
 
@@ -96,7 +100,7 @@ class Finding(NamedTuple):
         )
 
     def choose(self, above: str, below: str, unclear: str, untested: str) -> str:
-        """The words that the test allows."""
+        """Pick the wording that matches the test's outcome."""
         return {1: above, -1: below, 0: unclear if self.is_tested else untested}[self.sign]
 
 
@@ -119,7 +123,7 @@ class Findings:
         return Finding.of(row, f"{int(row.n)} of {counted(self._n_units, self._unit)}" * is_part)
 
     def checked(self, statistic: str) -> Finding | None:
-        """The same, with a caution if it is clear and some control that repeats it is not."""
+        """Like `get`, with a caution if a clear finding is lost under some control."""
         if not ((found := self.get(statistic)) and found.sign):
             return found
         failed = []
@@ -156,7 +160,7 @@ def n_mice(analysis: Analysis) -> int:
 
 
 def n_sites(analysis: Analysis) -> int:
-    """How many fields the study has; one that was recorded in several conditions counts once."""
+    """How many fields of view the study has; one recorded in several conditions counts once."""
     fields = analysis.tables["fields"]
     return len(set(zip(fields["mouse"], fields["field"].map(field_of_view), strict=True)))
 
@@ -174,9 +178,6 @@ def recorded_periods(analysis: Analysis) -> list[str]:
 def period_lead(period: str) -> str:
     """The lead of a paragraph about one period, or nothing where the study names none."""
     return "" if period == "all" else f"Period “{period}”."
-
-
-# What a section of the report is made of. All of it is plain text, which the template escapes.
 
 
 class Paragraph(NamedTuple):

@@ -1,4 +1,7 @@
-"""The report's section on the fit, and its sentences in the methods."""
+"""The fit of circuit models in the report: the answer, the section and the methods.
+
+No sentence claims more than the verdict that the fit was given.
+"""
 
 import math
 import re
@@ -41,9 +44,6 @@ from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 from corrnet.stats.measures import ARROWS
 
-# What a fit of the correlogram found: ingredients, rates, shares, and the features missed.
-
-
 SMALL_SHARE = 0.5
 PARTS = {
     "circuit": "the circuit's",
@@ -68,6 +68,76 @@ FEATURES = {
     "index": "the prediction index",
     "slope": "the stability slope",
 }
+
+UNSTABLE = "no steady state"
+TOO_MANY_PARAMETERS = "more parameters than the design can determine"
+TOO_FEW_RUNS = "too few simulations"
+REMEDIES = {
+    TOO_MANY_PARAMETERS: "Recording on more days would help.",
+    TOO_FEW_RUNS: "Raise the setting fit_effort.",
+}
+LIMITS = {
+    "plasticity": "An untried mechanism could do as well.",
+    "plasticity or a fading disturbance": "But SC → NC is only asymmetric, which needs no "
+    "plasticity if one disturbance moves tuning and noise together, and tuning forgets it faster.",
+}
+MEANINGS = {
+    "undetermined": "no simulated circuit could be ranked",
+    "no model fits": "no simulated circuit fits, which is no evidence for or against plasticity",
+    **dict.fromkeys(
+        LIMITS, "a simulated circuit with plasticity fits, and all without it are clearly worse"
+    ),
+    "no plasticity needed": "a simulated circuit without plasticity fits, and no plastic one "
+    "comes close",
+    "cannot be told apart": "a simulated circuit fits, but the data neither show nor exclude "
+    "plasticity",
+}
+
+INTRODUCTION = (
+    "Simulated circuits, called scenarios, were fitted to the correlogram: the curves of how alike "
+    "SC and NC stay over days. A scenario may have random drift of its inputs, random drift of its "
+    "connections (network drift), and plasticity such as Hebbian learning (“Hebb”), which "
+    "strengthens connections between neurons that are active together. A contender is a scenario "
+    "that is not clearly worse than the best."
+)
+HOW_TO_READ = (
+    "Each scenario may add a background: parts of SC and NC that are fixed, new each day, from "
+    "outside the circuit, or due to a gain that all neurons share. A scenario fits if it misses "
+    "the correlogram by no more than the uncertainty explains. Its score adds up what it misses, "
+    "and extra parameters are penalised, so lower is better. A half-life here is the time in which "
+    "drift or learning alone would halve the likeness of the inputs or connections to what they "
+    "were. A 90% region holds the plausible values, within the range that was searched."
+)
+
+
+def models(analysis: Analysis) -> Iterator[Block]:
+    """The section on the fit: each period's findings, and after the figures its tables."""
+    periods = scored_periods(analysis)
+    if not list(rankings(analysis)):
+        yield Paragraph(without_ranking(analysis))
+    elif periods:
+        yield Paragraph(INTRODUCTION)
+        yield Paragraph(HOW_TO_READ, minor=True)
+    for period, ranking in rankings(analysis):
+        yield from _findings(analysis, period, ranking)
+    for period, ranking in rankings(analysis):
+        if period in periods:
+            yield _ranking(analysis, period, ranking)
+            yield _parameters(analysis, period, periods[period])
+            yield from _shares(analysis, period, periods[period])
+            yield from _misses(analysis, period, periods[period])
+
+
+def mechanism(analysis: Analysis) -> Iterator[Paragraph]:
+    """Each period's conclusion, for the report's opening."""
+    periods = dict(rankings(analysis))
+    if len(periods) > 1:
+        yield Paragraph(" ".join(_by_conclusion(periods)), lead="Which mechanism?")
+        return
+    for period, ranking in periods.items():
+        lead = f"Which mechanism{in_period(period)}? {conclusion(ranking).capitalize()}."
+        sentences = [*concluded(ranking), *_limits_of_best(analysis, ranking)]
+        yield Paragraph(" ".join(sentences), lead=lead)
 
 
 def ingredients(analysis: Analysis, best: Any) -> Iterator[str]:
@@ -101,7 +171,7 @@ def shares(analysis: Analysis, best: Any) -> Iterator[str]:
 
 
 def small_share(analysis: Analysis, best: Any) -> Iterator[str]:
-    """A limit on a scenario's rates, if its circuit accounts for little."""
+    """A caution that a scenario's rates describe little, if its circuit's share is small."""
     circuit = where(rows_of(analysis, "shares", best), part="circuit")
     rows = circuit[circuit["best"] < SMALL_SHARE].itertuples()
     if small := [f"{row.best:.0%} of {SHORT[row.measure]}" for row in rows]:
@@ -167,48 +237,8 @@ def share(row: Any) -> str:
     return f"{best}%" if low == high else f"{best}% ({low} to {high}%)"
 
 
-# What a fit allows to be said. No sentence goes beyond the verdict that the fit was given.
-
-
-UNSTABLE = "no steady state"
-TOO_MANY_PARAMETERS = "more parameters than the design can determine"
-TOO_FEW_RUNS = "too few simulations"
-REMEDIES = {
-    TOO_MANY_PARAMETERS: "Recording on more days would help.",
-    TOO_FEW_RUNS: "Raise the setting fit_effort.",
-}
-LIMITS = {
-    "plasticity": "An untried mechanism could do as well.",
-    "plasticity or a fading disturbance": "But SC → NC is only asymmetric, which needs no "
-    "plasticity if one disturbance moves tuning and noise together, and tuning forgets it faster.",
-}
-MEANINGS = {
-    "undetermined": "no simulated circuit could be ranked",
-    "no model fits": "no simulated circuit fits, which is no evidence for or against plasticity",
-    **dict.fromkeys(
-        LIMITS, "a simulated circuit with plasticity fits, and all without it are clearly worse"
-    ),
-    "no plasticity needed": "a simulated circuit without plasticity fits, and no plastic one "
-    "comes close",
-    "cannot be told apart": "a simulated circuit fits, but the data neither show nor exclude "
-    "plasticity",
-}
-
-
-def mechanism(analysis: Analysis) -> Iterator[Paragraph]:
-    """Each period's conclusion, for the report's opening."""
-    periods = dict(rankings(analysis))
-    if len(periods) > 1:
-        yield Paragraph(" ".join(_by_conclusion(periods)), lead="Which mechanism?")
-        return
-    for period, ranking in periods.items():
-        lead = f"Which mechanism{in_period(period)}? {conclusion(ranking).capitalize()}."
-        sentences = [*concluded(ranking), *_how_far(analysis, ranking)]
-        yield Paragraph(" ".join(sentences), lead=lead)
-
-
-def _how_far(analysis: Analysis, ranking: pd.DataFrame) -> Iterator[str]:
-    """What keeps `plasticity` from being read as one circuit that explains all of NC."""
+def _limits_of_best(analysis: Analysis, ranking: pd.DataFrame) -> Iterator[str]:
+    """A caution if the best plastic scenario explains little of NC, or has close rivals."""
     if conclusion(ranking) not in LIMITS:
         return
     scenarios, limits = scored(ranking), []
@@ -278,7 +308,7 @@ def unscored(ranking: pd.DataFrame) -> Iterator[str]:
 
 
 def why_unscored(row: pd.Series) -> str:
-    """What a scenario without a score had, in a period that could be ranked."""
+    """Why a scenario has no score, in a period that could be ranked."""
     if row["n_unstable"] > 0:
         return UNSTABLE
     return TOO_FEW_RUNS if row["n_simulations"] else TOO_MANY_PARAMETERS
@@ -346,41 +376,6 @@ def families(scenarios: pd.DataFrame) -> Iterator[str]:
         yield f"Only the model {kept[0]} has a contender."
     if worse:
         yield f"Every ranked scenario of {joined(worse)} is clearly worse."
-
-
-INTRODUCTION = (
-    "Simulated circuits, called scenarios, were fitted to the correlogram: the curves of how alike "
-    "SC and NC stay over days. A scenario may have random drift of its inputs, random drift of its "
-    "connections (network drift), and plasticity such as Hebbian learning (“Hebb”), which "
-    "strengthens connections between neurons that are active together. A contender is a scenario "
-    "that is not clearly worse than the best."
-)
-HOW_TO_READ = (
-    "Each scenario may add a background: parts of SC and NC that are fixed, new each day, from "
-    "outside the circuit, or due to a gain that all neurons share. A scenario fits if it misses "
-    "the correlogram by no more than the uncertainty explains. Its score adds up what it misses, "
-    "and extra parameters are penalised, so lower is better. A half-life here is the time in which "
-    "drift or learning alone would halve the likeness of the inputs or connections to what they "
-    "were. A 90% region holds the plausible values, within the range that was searched."
-)
-
-
-def models(analysis: Analysis) -> Iterator[Block]:
-    """The section on the fit: each period's findings, and after the figures its tables."""
-    periods = scored_periods(analysis)
-    if not list(rankings(analysis)):
-        yield Paragraph(without_ranking(analysis))
-    elif periods:
-        yield Paragraph(INTRODUCTION)
-        yield Paragraph(HOW_TO_READ, minor=True)
-    for period, ranking in rankings(analysis):
-        yield from _findings(analysis, period, ranking)
-    for period, ranking in rankings(analysis):
-        if period in periods:
-            yield _ranking(analysis, period, ranking)
-            yield _parameters(analysis, period, periods[period])
-            yield from _shares(analysis, period, periods[period])
-            yield from _misses(analysis, period, periods[period])
 
 
 def _findings(analysis: Analysis, period: str, ranking: pd.DataFrame) -> Iterator[Paragraph]:

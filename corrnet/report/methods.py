@@ -270,9 +270,8 @@ def _controls(analysis: Analysis) -> Iterator[str]:
         if kind_of(name) != LEFT_OUT and name != SUCCESSIVE
     ]
     if repeats:
-        but = ", other than decoding and turnover," * has_values(
-            analysis, "decoding_accuracy", "turnover"
-        )
+        has_exceptions = has_values(analysis, "decoding_accuracy", "turnover")
+        but = ", other than decoding and turnover," * has_exceptions
         yield f"We repeated the main statistics{but} {joined(repeats)}, where applicable."
     if SUCCESSIVE in controls(analysis):
         yield f"The cross-lag weights and the verdict were repeated with {SUCCESSIVE_NOISE}."

@@ -112,7 +112,7 @@ def _described(sessions: list[Session], step: Callable[[Applied], str]) -> Itera
 
 
 def _place(own: list[Session], sessions: list[Session]) -> str:
-    """Some sessions, by the names of their mice or fields if they are all that those have."""
+    """Say which sessions `own` are: whole mice or fields by name, or else by their count."""
     for depth in 1, 2:
         names = dict.fromkeys(each[:depth] for each in own)
         if len(names) <= MAX_PLACES and sum(each[:depth] in names for each in sessions) == len(own):

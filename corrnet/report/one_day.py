@@ -1,4 +1,4 @@
-"""What the report says of the correlations within a day."""
+"""The correlations within a day in the report: the answer, the section and the methods."""
 
 from collections.abc import Iterator
 
@@ -38,7 +38,7 @@ def one_day_answer(analysis: Analysis) -> Paragraph:
 
 
 def one_day(analysis: Analysis) -> Iterator[Block]:
-    """The section; later periods start folded."""
+    """The section on the correlations within a day; later periods start folded."""
     if not (periods := _measured(analysis)):
         yield Paragraph(_why_none(analysis))
     for index, found in enumerate(periods):
@@ -96,7 +96,7 @@ def _sentences(found: Findings) -> Iterator[str]:
 
 
 def one_day_methods(analysis: Analysis) -> Iterator[str]:
-    """The means, and NC against SC and against distance."""
+    """The methods on the mean correlations, and on NC against SC and against distance."""
     names = {"mean_signal_correlation": "SC", "mean_noise_correlation": "NC"}
     if means := [words for name, words in names.items() if has_values(analysis, name)]:
         yield f"We averaged {joined(means)} over pairs."

@@ -1,4 +1,7 @@
-"""The analysis of Eppler et al., each statistic beside its same-day control."""
+"""The analysis of Eppler et al. in the report: the section and the methods.
+
+Each statistic stands beside its same-day control.
+"""
 
 from collections.abc import Iterator
 from itertools import product
@@ -114,7 +117,7 @@ def _volatility(analysis: Analysis) -> Iterator[str]:
 
 
 def published_methods(analysis: Analysis) -> Iterator[str]:
-    """The prediction index and the stability slope, with their shuffles and same-day control."""
+    """The methods on the prediction index, the stability slope and their controls."""
     settings = analysis.settings
     if not has_values(analysis, "prediction_index", "stability_spearman"):
         return

@@ -95,7 +95,10 @@ def recorded(analysis: Analysis) -> Iterator[Block]:
 
 
 def _total(rows: pd.DataFrame, column: str) -> str:
-    """The range of a count summed over fields, whose rows are lined up from each one's first."""
+    """The range over sessions of a count that is summed over fields.
+
+    The fields' first sessions are added together, then their second ones, and so on.
+    """
     order = rows.groupby(["mouse", "field"]).cumcount()
     sites = rows.groupby([order, rows["mouse"], rows["field"].map(field_of_view)])[column].max()
     return extent(sites.groupby(level=0).sum().astype(int))

@@ -1,4 +1,8 @@
-"""The verdicts in words, saying no more than each one allows."""
+"""Whether one correlation leads the other: the answer, the section and the methods.
+
+The section gives each step of the verdict's rule with its numbers, the mice that it rests on, and
+what else could give the same result. No sentence claims more than its verdict allows.
+"""
 
 import math
 from collections import Counter
@@ -31,9 +35,6 @@ from corrnet.stats._sessions import min_trials
 from corrnet.stats.measures import ARROWS, DIRECTIONS
 from corrnet.stats.verdict import ARROW_TERMS, GROWTH_CHARGE, LEADS, MARGIN
 
-# Why a verdict is what it is: the steps of the rule with their numbers, and the rival readings.
-
-
 WITH_ARROW = ("asymmetric", "directional")
 COVARIATES = "covariates regressed out"
 THREE_DAYS = f"Showing a lead takes three successive sessions, in at least {MIN_MICE} usable mice."
@@ -41,6 +42,70 @@ SUCCESSIVE_NOISE = (
     "NC taken from the differences between successive repeats of a stimulus, so that tuning that "
     "changed slowly within a session could not pose as NC"
 )
+
+MIN_TRIALS = min_trials("halves")
+FEW_CELLS = 4  # fewer give too few pairs for any covariance of SC and NC
+
+FOUND = {
+    "undetermined": "Too few mice have usable data for a verdict",
+    "none": "No link above {2:g} is shown from {0} to the next session's {1}",
+    "coupled": "{0} is linked to the next session's {1}, but is not shown to lead it in time",
+    "asymmetric": "{0} is linked to the next session's {1} more than to the previous one's, but is "
+    "not shown to lead it",
+    "directional": "{0} predicts the next session's {1}",
+}
+REPLIES = {
+    "undetermined": "Undetermined",
+    "none": "Not shown (“none”)",
+    "coupled": "Not shown (“coupled”)",
+    "asymmetric": "Perhaps (“asymmetric”)",
+    "directional": "Yes (“directional”)",
+}
+LIMITS = {
+    "undetermined": "Nothing is ruled in or out.",
+    "coupled": "A fixed common cause gives this result too, and learning is not excluded.",
+    "asymmetric": "One disturbance that fades from SC and NC at different speeds gives this too.",
+    "directional": "That is no proof of a synaptic cause.",
+}
+BOTH = "Does one lead the other?"
+
+
+def verdict_answer(analysis: Analysis) -> Iterator[Paragraph]:
+    """For the answer: each direction, with the number that decides it."""
+    if not main_periods(analysis):
+        text = "A verdict, like a test of mechanisms, needs two sessions of the same cells."
+        yield Paragraph(text, lead=f"{BOTH} Undetermined.")
+        return
+    rows = _rows(analysis)
+    if all(row.verdict == "undetermined" for row in rows):
+        first = "" if len(main_periods(analysis)) == 1 else f"In “{rows[0].period}”: "
+        text = f"{first}{why_undetermined(analysis, rows[0])} {LIMITS['undetermined']}"
+        yield Paragraph(text, lead=f"{BOTH} Undetermined.")
+    else:
+        for direction in dict.fromkeys(row.direction for row in rows):
+            yield _in_brief(analysis, [row for row in rows if row.direction == direction])
+    yield from _other_verdicts(analysis)
+
+
+def lead(analysis: Analysis) -> Iterator[Block]:
+    """The section: every step of the rule. Later periods and the groups start folded."""
+    if not (periods := main_periods(analysis)):
+        yield Paragraph(f"This cannot be said, because {no_interval(analysis)}")
+        return
+    if (_shown(analysis)["verdict"] == "undetermined").all():
+        for row in {row.period: row for row in _rows(analysis)}.values():
+            heading = f"Undetermined{in_period(row.period)}."
+            text = why_undetermined(analysis, row)
+            yield Paragraph(text, lead=heading, minor=row.period != periods[0])
+        return
+    yield Paragraph(how_to_read(analysis))
+    for group, row in ((g, row) for g in ("all", *groups(analysis)) for row in _rows(analysis, g)):
+        who = "" if group == "all" else f", group “{group}”"
+        heading = f"{ARROWS[row.direction]}{who}{in_period(row.period)}: {row.verdict}."
+        is_minor = group != "all" or row.period != periods[0]
+        yield Paragraph(" ".join(_in_full(analysis, row)), lead=heading, minor=is_minor)
+    yield Paragraph(" ".join([robustness(analysis), *movement_remedy(analysis)]), lead="Controls.")
+    yield from overview(analysis)
 
 
 def how_to_read(analysis: Analysis) -> str:
@@ -108,7 +173,7 @@ def steps(analysis: Analysis, row: Any) -> Iterator[str]:
 
 
 def lacks_days(row: Any) -> bool:
-    """Whether all that keeps a verdict from `directional` is the want of a third session."""
+    """Whether only the lack of a third session keeps a verdict from being `directional`."""
     return row.stopped_by == "change" and math.isnan(row.change_low)
 
 
@@ -193,13 +258,6 @@ def _has_intervals(analysis: Analysis, row: Any) -> bool:
     return bool((own.groupby("mouse")["interval"].nunique() > 1).any())
 
 
-# Which mice a verdict rests on and, if there is none, why.
-
-
-MIN_TRIALS = min_trials("halves")
-FEW_CELLS = 4  # fewer give too few pairs for any covariance of SC and NC
-
-
 def mice_behind(analysis: Analysis, row: Any) -> str:
     """The usable mice of a verdict, out of all that the study or group has."""
     total = len(_members(analysis, row.group))
@@ -255,68 +313,6 @@ def _cause(analysis: Analysis, mouse: Any, spans: pd.DataFrame) -> str:
     if spans["n_tracked"].max() < FEW_CELLS:
         return "too few pairs of cells followed across days"
     return "no estimate of how SC and NC vary over pairs"
-
-
-FOUND = {
-    "undetermined": "Too few mice have usable data for a verdict",
-    "none": "No link above {2:g} is shown from {0} to the next session's {1}",
-    "coupled": "{0} is linked to the next session's {1}, but is not shown to lead it in time",
-    "asymmetric": "{0} is linked to the next session's {1} more than to the previous one's, but is "
-    "not shown to lead it",
-    "directional": "{0} predicts the next session's {1}",
-}
-REPLIES = {
-    "undetermined": "Undetermined",
-    "none": "Not shown (“none”)",
-    "coupled": "Not shown (“coupled”)",
-    "asymmetric": "Perhaps (“asymmetric”)",
-    "directional": "Yes (“directional”)",
-}
-LIMITS = {
-    "undetermined": "Nothing is ruled in or out.",
-    "coupled": "A fixed common cause gives this result too, and learning is not excluded.",
-    "asymmetric": "One disturbance that fades from SC and NC at different speeds gives this too.",
-    "directional": "That is no proof of a synaptic cause.",
-}
-BOTH = "Does one lead the other?"
-
-
-def verdict_answer(analysis: Analysis) -> Iterator[Paragraph]:
-    """For the answer: each direction, with the number that decides it."""
-    if not main_periods(analysis):
-        text = "A verdict, like a test of mechanisms, needs two sessions of the same cells."
-        yield Paragraph(text, lead=f"{BOTH} Undetermined.")
-        return
-    rows = _rows(analysis)
-    if all(row.verdict == "undetermined" for row in rows):
-        first = "" if len(main_periods(analysis)) == 1 else f"In “{rows[0].period}”: "
-        text = f"{first}{why_undetermined(analysis, rows[0])} {LIMITS['undetermined']}"
-        yield Paragraph(text, lead=f"{BOTH} Undetermined.")
-    else:
-        for direction in dict.fromkeys(row.direction for row in rows):
-            yield _in_brief(analysis, [row for row in rows if row.direction == direction])
-    yield from _other_verdicts(analysis)
-
-
-def lead(analysis: Analysis) -> Iterator[Block]:
-    """The section: every step of the rule. Later periods and the groups start folded."""
-    if not (periods := main_periods(analysis)):
-        yield Paragraph(f"This cannot be said, because {no_interval(analysis)}")
-        return
-    if (_shown(analysis)["verdict"] == "undetermined").all():
-        for row in {row.period: row for row in _rows(analysis)}.values():
-            heading = f"Undetermined{in_period(row.period)}."
-            text = why_undetermined(analysis, row)
-            yield Paragraph(text, lead=heading, minor=row.period != periods[0])
-        return
-    yield Paragraph(how_to_read(analysis))
-    for group, row in ((g, row) for g in ("all", *groups(analysis)) for row in _rows(analysis, g)):
-        who = "" if group == "all" else f", group “{group}”"
-        heading = f"{ARROWS[row.direction]}{who}{in_period(row.period)}: {row.verdict}."
-        is_minor = group != "all" or row.period != periods[0]
-        yield Paragraph(" ".join(_in_full(analysis, row)), lead=heading, minor=is_minor)
-    yield Paragraph(" ".join([robustness(analysis), *movement_remedy(analysis)]), lead="Controls.")
-    yield from overview(analysis)
 
 
 def _rows(analysis: Analysis, group: str = "all") -> list[Any]:
@@ -455,7 +451,7 @@ def _in_full(analysis: Analysis, row: Any) -> Iterator[str]:
 
 
 def correlogram_methods(analysis: Analysis) -> Iterator[str]:
-    """The correlogram, and the weights that are read from the same covariances."""
+    """The methods on the correlogram, and on the cross-lag weights that come from it."""
     has_curves = analysis.tables["correlogram"].query("shift != 0")["correlation"].count()
     if has_curves:
         yield (
@@ -491,7 +487,7 @@ def correlogram_methods(analysis: Analysis) -> Iterator[str]:
 
 
 def verdict_methods(analysis: Analysis) -> Iterator[str]:
-    """Which mice were usable and, if they were enough, the rule that was applied."""
+    """The methods on which mice were usable and, if they were enough, on the verdict's rule."""
     rows = where(analysis.tables["verdicts"], control="none")
     if rows.empty:
         return

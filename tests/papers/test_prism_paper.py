@@ -5,7 +5,6 @@ import pytest
 from corrnet.models.prism.network import PrismNetwork
 from corrnet.papers.points import DIVERGED
 from corrnet.papers.prism import claims, figures, scans
-from corrnet.papers.prism import scans as one_shot
 
 # Whether these hold varies between draws of the features.
 VARIABLE = "More supports widen", "A bistable network"
@@ -51,7 +50,7 @@ def test_criteria_ask_for_what_the_paper_claims(points, words, values, holds):
 
 
 def test_the_leak_alone_is_not_a_stable_line(points):
-    across, along = one_shot.pushed_off_the_line(PrismNetwork()).values()
+    across, along = scans.pushed_off_the_line(PrismNetwork()).values()
     assert across == pytest.approx(0.9**100) and along == pytest.approx(0.9**100)
     assert finding(points, "It is stable").holds(np.array([[across, along]])) == [False]
 

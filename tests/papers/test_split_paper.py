@@ -4,9 +4,8 @@ import pytest
 
 from corrnet.papers.drawing import write_paper
 from corrnet.papers.points import DIVERGED, Point, as_table
-from corrnet.papers.split import bench as targets
 from corrnet.papers.split import claims, figures, scans
-from corrnet.papers.split.bench import Control
+from corrnet.papers.split.bench import Control, digits
 from corrnet.papers.split.claims import curves_of
 
 CHECKS = list(claims.checks())
@@ -77,6 +76,6 @@ def test_every_panel_is_drawn_and_every_claim_written(points, tmp_path):
 
 
 def test_a_digit_is_a_continuous_pen_path():
-    path = targets.digits(0, 1)
+    path = digits(0, 1)
     assert path.shape == (1000, 2) and np.ptp(path[:, 1]) > 1
     assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() < 0.03

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pandas as pd
 from small_analysis import small_analysis
 
-from corrnet.presenting import rows as _table_rows
-from corrnet.presenting import words as _labels
+from corrnet.presenting.rows import main_periods, unit_tests
+from corrnet.presenting.words import STATISTICS
 from corrnet.report.estimates import tables
 from corrnet.report.findings import Table
 from corrnet.stats.catalog import RECORDS, Statistic
@@ -22,11 +22,11 @@ def test_a_statistic_without_a_section_is_listed_and_starred_by_its_record(monke
         Statistic("gain", "Gain", list),
         Statistic("excess_size", "Size", list, is_evidence=False),
     ]
-    monkeypatch.setattr(_table_rows, "RECORDS", (*RECORDS, *records))
+    monkeypatch.setattr("corrnet.presenting.rows.RECORDS", (*RECORDS, *records))
     for record in records:
-        monkeypatch.setitem(_labels.STATISTICS, record.name, record)
-    period = _table_rows.main_periods(analysis)[0]
-    test = _table_rows.unit_tests(analysis, period=period, against="zero", bin="all")[:1]
+        monkeypatch.setitem(STATISTICS, record.name, record)
+    period = main_periods(analysis)[0]
+    test = unit_tests(analysis, period=period, against="zero", bin="all")[:1]
     tests = pd.concat(
         test.assign(statistic=name, direction="none", p_bonferroni=0.01)
         for name in ("gain", "excess_size", "retired")

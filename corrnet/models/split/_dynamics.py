@@ -1,4 +1,9 @@
-"""The compiled loop that steps a network under any rule."""
+"""The learning rules, and the compiled loop that steps a network under any of them.
+
+A rule is a named tuple, which holds its state, and one compiled `step`. A step reads the activity
+`x` out into `y`, and then learns from `target` if asked to. It returns the norm of the change in
+the output weights.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -8,12 +13,6 @@ from numba.extending import overload
 
 from corrnet._kernels.compiling import summing
 from corrnet.models._algebra import add_outer, combine, dot, multiply, tanh
-
-# The learning rules. Each is its state, as a named tuple, and one compiled `step`.
-#
-# A step reads the state `x` out into `y`, and then learns from `target` if asked to. It returns the
-# norm of the change in the output weights.
-
 
 EPSILON = 1e-6
 STEPS: dict[type, Callable] = {}

@@ -25,7 +25,7 @@ STEPS = 20  # between two grid points, because a narrow interval can pass betwee
 
 
 class Observed(NamedTuple):
-    """A study's first period.
+    """The statistics of a study's first period, with which the scans are compared.
 
     Attributes
     ----------
@@ -64,7 +64,7 @@ def over_mice(analysis: Analysis, statistic: str, direction: str, **others: str)
 
 
 def observe(analysis: Analysis) -> Observed:
-    """What the scans are compared with."""
+    """The study's indices and slopes over mice, and any reason not to compare them."""
     tests = {
         f"{name}_{direction}": over_mice(analysis, statistic, direction, bin=bins)
         for name, (statistic, bins) in STATISTICS.items()

@@ -1,4 +1,12 @@
-"""The table of claims."""
+"""The claims of Eppler et al., each with the criterion by which we judge it.
+
+A claim about networks is judged in each initialisation of a scan, and has a control in which its
+criterion must fail. The paper's text gives no numbers for its networks, so the thresholds are ours.
+They must not be moved toward an outcome.
+
+A claim about recordings is judged by tests over mice, never over pairs. Its control cannot be run,
+so it names the kind of study in which its criterion must fail. The tests simulate such studies.
+"""
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
@@ -32,12 +40,6 @@ from corrnet.stats.blocks import IN_BLOCKS
 from corrnet.stats.inference import Test, t_test
 from corrnet.stats.measures import DIRECTIONS, MEASURES
 from corrnet.stats.periods import period_names
-
-# What counts as an effect in one initialisation of a scan.
-#
-# The paper's text gives no numbers for its networks, so the thresholds are ours. They are not to be
-# moved toward an outcome.
-
 
 INDEX = 0.05  # a smaller index is near zero: half the width of a bin
 SLOPE = 0.1  # a smaller slope is no effect
@@ -89,7 +91,7 @@ def _one_sided(rows: pd.DataFrame) -> float:
     return _count((rows[LOWEST_SLOPE] >= SLOPE) & (rows[SLOPES[1]].abs() < SLOPE), rows)
 
 
-def _growth_of_criteria(name: str, column: str, least: float) -> Criterion:
+def _grows_with_strength(name: str, column: str, least: float) -> Criterion:
     return Criterion(
         f"Rise of the {name} for each unit of strength ({EACH}): both at least {least}",
         _each_drift(lambda rows: line_slope(rows, "strength", column)),
@@ -155,8 +157,8 @@ STABILISES = Criterion(f"{_ONE_SIDED}: at least one", _one_sided, np.any)
 NEVER_STABILISES = Criterion(f"{_ONE_SIDED}: none", _one_sided, lambda count: not count.any())
 
 # The index grows a little with strength even without learning, so the rise must have a size.
-INDEX_GROWS = _growth_of_criteria("SC→NC index", FORWARD, INDEX)
-SLOPE_GROWS = _growth_of_criteria("SC→NC slope without the negative bin", SLOPES[0], SLOPE)
+INDEX_GROWS = _grows_with_strength("SC→NC index", FORWARD, INDEX)
+SLOPE_GROWS = _grows_with_strength("SC→NC slope without the negative bin", SLOPES[0], SLOPE)
 
 _OVER_BINS = "Change of the SC→NC index from one NC bin to the next"
 GROWS_WITH_NC = Criterion(
@@ -165,13 +167,6 @@ GROWS_WITH_NC = Criterion(
 DOES_NOT_GROW_WITH_NC = GROWS_WITH_NC._replace(
     measure=f"{_OVER_BINS}: not above 0", holds=lambda x: x[0] <= 0
 )
-
-
-# The paper's claims about recordings, judged by tests over mice and never over pairs.
-#
-# A recording has no seeds, and its control cannot be run. Each claim names the kind of study in
-# which
-# its criterion must fail, and the tests simulate such studies.
 
 
 TO_NOISE, TO_SIGNAL = DIRECTIONS
@@ -305,7 +300,7 @@ def _prediction(analysis: Analysis) -> Iterator[Claim]:
         "The SC→NC index grows with NC",
         "Change of the index from one NC bin to the next",
         UNLINKED,
-        _growth(analysis),
+        _index_slope_over_bins(analysis),
     )
 
 
@@ -328,7 +323,8 @@ def _stabilising(analysis: Analysis) -> Iterator[Claim]:
         )
 
 
-def _growth(analysis: Analysis) -> Test:
+def _index_slope_over_bins(analysis: Analysis) -> Test:
+    """A test over mice of how the SC→NC index changes from one NC bin to the next."""
     wanted = {"statistic": "prediction_index", "direction": TO_NOISE, "control": "none"}
     wanted["period"] = period_names(analysis.settings)[0]
     rows = where(analysis.mice, **wanted)
@@ -339,7 +335,7 @@ def _growth(analysis: Analysis) -> Test:
 
 
 def _conditioning(analysis: Analysis) -> Iterator[Claim]:
-    """The first period is taken to be before conditioning, and the others across or after it."""
+    """The claims about conditioning, which is taken to come after the first period."""
     first, *later = period_names(analysis.settings)
 
     def contrasts(statistic: str, direction: str, bins: str = "all") -> list[Test]:
@@ -385,7 +381,10 @@ def _conditioning(analysis: Analysis) -> Iterator[Claim]:
 
 
 def _agreement(analysis: Analysis, means: pd.DataFrame) -> Iterator[Claim]:
-    """Each is the other's control: wide intervals match every scan, and distant ones match none."""
+    """The claims that drift with Hebb can match the recorded indices, and drift alone cannot.
+
+    Each is the other's control: wide intervals match every scan, and distant ones match none.
+    """
     observed = observe(analysis)
     shares = {
         name: np.array([agreeing_share(means, scenario, observed) for scenario in scenarios])
@@ -415,9 +414,6 @@ def _agreement(analysis: Analysis, means: pd.DataFrame) -> Iterator[Claim]:
         if observed.obstacle:
             found = untestable(claim, measure, observed.obstacle)
         yield found._replace(seeds="", control=control, control_seeds="")
-
-
-# The paper's claims about its networks, each with the control in which its criterion must fail.
 
 
 STABILITIES = ["stability_signal", "stability_noise"]

@@ -1,4 +1,8 @@
-"""The figures of the experiments of Eppler et al."""
+"""The figures of the scans: Fig. 6 of Eppler et al., and our further scans.
+
+Fig. 6 shows a statistic of each mechanism over its parameters. The further scans vary connection
+strength, what drives the Hebbian rule, balance and sparseness.
+"""
 
 import textwrap
 
@@ -42,9 +46,6 @@ from corrnet.results.tables import Tables
 from corrnet.settings import EDGES
 from corrnet.stats.measures import ARROWS
 
-# What the figures of the scans share.
-
-
 LABELS = {
     "input_drift": "Input drift",
     "network_drift": "Network drift",
@@ -55,9 +56,39 @@ LABELS = {
 }
 NOTE_WIDTH = 150  # characters
 
+# The letters are the paper's; a lower-case one is its panel's second part.
+LAYOUT = [
+    ["B", "C", "D", "key"],
+    ["E", "e", "F", "f"],
+    ["G", "g", "H", "h"],
+    ["I", "i", "J", "bar"],
+]
+COLOR_MAP = "PRGn"  # neither of the two directions' colours
+START_LINES = ("--", "-")  # for each of RANDOM_STARTS
+
+# Each pair of panels: its scan, its title, what is along x, and the statistic.
+PAIRS = (
+    ("strength", f"Hebbian rate {RATE}", "strength", "index"),
+    ("strength", f"Hebbian rate {RATE}", "strength", "nonnegative_slope"),
+    ("responses", "Hebb driven by responses", "hebbian_rate", "index"),
+    ("balanced", "Balanced network", "hebbian_rate", "index"),
+)
+DRIFT_NAMES = dict(zip(ONE_DRIFT, (f"Input drift {DRIFT}", f"Network drift {DRIFT}"), strict=True))
+LETTERS = "ABCDEFGHIJ"
+LINES = {WEAK: "--", STRONG: "-"}
+
+
+def draw(tables: Tables, analysis: Analysis) -> dict[str, Drawing]:
+    """Fig. 6, its counterpart for the stability slope, and the further scans."""
+    return {
+        "figure_6": draw_scenarios(tables, analysis, "index"),
+        "figure_6_stability": draw_scenarios(tables, analysis, "nonnegative_slope"),
+        "further_scans": draw_further(tables, analysis),
+    }
+
 
 def sentence_case(name: str) -> str:
-    """A scenario's name as a title; `str.capitalize` would lower Hebb's."""
+    """A scenario's name as a title. `str.capitalize` would turn "Hebb" into "hebb"."""
     return name[0].upper() + name[1:]
 
 
@@ -117,22 +148,11 @@ def footnote(
     figure.supxlabel(textwrap.fill(note, NOTE_WIDTH), size=6)
 
 
-# Fig. 6 of Eppler et al.: a statistic of each mechanism, over its parameters.
-
-
-# The letters are the paper's; a lower-case one is its panel's second part.
-LAYOUT = [
-    ["B", "C", "D", "key"],
-    ["E", "e", "F", "f"],
-    ["G", "g", "H", "h"],
-    ["I", "i", "J", "bar"],
-]
-COLOR_MAP = "PRGn"  # neither of the two directions' colours
-START_LINES = ("--", "-")  # for each of RANDOM_STARTS
-
-
 def draw_scenarios(tables: Tables, analysis: Analysis, statistic: str) -> Drawing:
-    """The `index` or the `nonnegative_slope`; in both, the contour is where the indices agree."""
+    """Fig. 6, for the `statistic` "index" or "nonnegative_slope".
+
+    In both, a contour encloses the networks whose prediction indices agree with the study's.
+    """
     means, updates = averaged(tables["points"]), averaged(tables["updates"], "update")
     updates = where(updates, scenario="Hebb alone")
     observed, figure = observe(analysis), new_figure(7.4)
@@ -164,7 +184,7 @@ def draw_scenarios(tables: Tables, analysis: Analysis, statistic: str) -> Drawin
     for panel in "CDFf":  # one scale, so that a flat curve looks flat
         panels[panel].sharey(panels["B"])
     panels["B"].autoscale(axis="y")
-    _key(panels["key"], observed)
+    _scenarios_key(panels["key"], observed)
     panels["bar"].set_axis_off()
     bar = panels["bar"].inset_axes((0.1, 0, 0.08, 1))
     shades = ScalarMappable(scale, COLOR_MAP)
@@ -238,28 +258,13 @@ def _random_start(left: Axes, right: Axes, updates: pd.DataFrame, statistic: str
     _heading(right, "J", "Hebb alone")
 
 
-def _key(axes: Axes, observed: Observed) -> None:
+def _scenarios_key(axes: Axes, observed: Observed) -> None:
     key = direction_key()
     for point, line in zip(RANDOM_STARTS, START_LINES, strict=True):
         key[f"From random, rate {point.hebbian_rate}"] = Line2D([], [], color=GREY, ls=line)
     key |= study_key(observed)
     axes.set_axis_off()
     axes.legend(key.values(), key.keys(), loc="center right").set_in_layout(False)
-
-
-# The further scans: connection strength, Hebb driven by responses, balance and sparseness.
-
-
-# Each pair of panels: its scan, its title, what is along x, and the statistic.
-PAIRS = (
-    ("strength", f"Hebbian rate {RATE}", "strength", "index"),
-    ("strength", f"Hebbian rate {RATE}", "strength", "nonnegative_slope"),
-    ("responses", "Hebb driven by responses", "hebbian_rate", "index"),
-    ("balanced", "Balanced network", "hebbian_rate", "index"),
-)
-DRIFT_NAMES = dict(zip(ONE_DRIFT, (f"Input drift {DRIFT}", f"Network drift {DRIFT}"), strict=True))
-LETTERS = "ABCDEFGHIJ"
-LINES = {WEAK: "--", STRONG: "-"}
 
 
 def draw_further(tables: Tables, analysis: Analysis) -> Drawing:
@@ -286,7 +291,7 @@ def draw_further(tables: Tables, analysis: Analysis) -> Drawing:
         _sparse(axes, parts[-1])
         axes.set_title(f"Sparse connections, Hebbian rate {RATE}\n{DRIFT_NAMES[scenario]}")
     letter(panels)
-    _key_of_further_figures(key_panel, observed)
+    _further_scans_key(key_panel, observed)
     footnote(figure, tables, analysis, "Black rings", agreeing)
     return Drawing(figure, stack(dict(zip(LETTERS, parts, strict=True))))
 
@@ -313,7 +318,7 @@ def _sparse(axes: Axes, rows: pd.DataFrame) -> None:
     bin_axis(axes, bin_names(EDGES), "NC bin on the first day")
 
 
-def _key_of_further_figures(axes: Axes, observed: Observed) -> None:
+def _further_scans_key(axes: Axes, observed: Observed) -> None:
     key = direction_key()
     for strength, line in LINES.items():
         key[f"Strength {strength} (E-H)"] = Line2D([], [], color=GREY, ls=line)
@@ -323,12 +328,3 @@ def _key_of_further_figures(axes: Axes, observed: Observed) -> None:
         key[f"{share:.0%} of pairs connected (I, J)"] = Line2D([], [], color=color)
     axes.set_axis_off()
     axes.legend(key.values(), key.keys(), loc="center")
-
-
-def draw(tables: Tables, analysis: Analysis) -> dict[str, Drawing]:
-    """Fig. 6, its counterpart for the stability slope, and the further scans."""
-    return {
-        "figure_6": draw_scenarios(tables, analysis, "index"),
-        "figure_6_stability": draw_scenarios(tables, analysis, "nonnegative_slope"),
-        "further_scans": draw_further(tables, analysis),
-    }

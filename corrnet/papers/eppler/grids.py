@@ -38,7 +38,7 @@ ONE_DRIFT = WITH_HEBB[:2]  # the scenarios of the further scans
 
 
 class Point(NamedTuple):
-    """One network: where it belongs, its model, and then its parameters."""
+    """One simulated network: its scan and scenario, its model, and its parameters."""
 
     scan: str
     scenario: str
@@ -51,7 +51,7 @@ class Point(NamedTuple):
 
     @property
     def parameters(self) -> dict[str, float | str]:
-        """What the model is given."""
+        """The parameters that are passed to the model."""
         source = {"hebbian_source": "responses"} if self.scan == "responses" else {}
         return {name: getattr(self, name) for name in self._fields[3:]} | source
 

@@ -1,4 +1,8 @@
-"""The published statistics of simulated networks, over the grids of parameters."""
+"""The published statistics of simulated networks, over the grids of parameters.
+
+Sorting is the largest cost of a scan. Each day's pairs are therefore sorted once, and that order
+serves every rank correlation of the intervals before and after the day.
+"""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -27,10 +31,19 @@ from corrnet.stats.measures import DIRECTIONS, MEASURES
 from corrnet.stats.prediction import indices
 from corrnet.stats.stability import _slope
 
-# The published statistics of a simulated network, from one day to the next.
-#
-# Sorting is the largest cost of a scan. Each day's pairs are therefore sorted once here, and that
-# order serves every rank correlation of the intervals before and after the day.
+N_STIMULI, N_TRIALS = 34, 20
+N_UPDATES = {"quick": 4, "full": 100}
+MIN_START_UPDATES = 30  # a random start needs this many to settle, at any size
+STATISTICS = ("index", "slope", "nonnegative_slope")
+VALUES = (
+    *(f"{name}_{direction}" for name in STATISTICS for direction in DIRECTIONS),
+    *(f"stability_{measure}" for measure in MEASURES),
+)
+# The lower end of the 95% interval, over updates, of the SC→NC slope without the negative bin.
+LOWEST_SLOPE = "nonnegative_slope_signal_to_noise_low"
+
+FORWARD, REVERSE = "index_signal_to_noise", "index_noise_to_signal"
+MIN_FILLED = 0.5  # a bin that has an index in fewer of the updates is left out
 
 
 class Measured(NamedTuple):
@@ -102,18 +115,6 @@ def _stability(now: Pairs, later: Pairs) -> float:
 def _spearman(first: Ranking, second: Ranking, labels: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """The rank correlation in each bin of `sizes` pairs. A label beyond those bins is left out."""
     return replicated_spearman(first, second, labels, None, np.append(sizes, 0))[:-1]
-
-
-N_STIMULI, N_TRIALS = 34, 20
-N_UPDATES = {"quick": 4, "full": 100}
-MIN_START_UPDATES = 30  # a random start needs this many to settle, at any size
-STATISTICS = ("index", "slope", "nonnegative_slope")
-VALUES = (
-    *(f"{name}_{direction}" for name in STATISTICS for direction in DIRECTIONS),
-    *(f"stability_{measure}" for measure in MEASURES),
-)
-# The lower end of the 95% interval, over updates, of the SC→NC slope without the negative bin.
-LOWEST_SLOPE = "nonnegative_slope_signal_to_noise_low"
 
 
 def run_network(
@@ -206,13 +207,6 @@ def _row(point: Point, measured: Measured) -> dict[str, Any]:
         [measured.prediction_index, measured.slope, measured.nonnegative_slope, measured.stability]
     )
     return point._asdict() | dict(zip(VALUES, values, strict=True))
-
-
-# The scans over their initialisations.
-
-
-FORWARD, REVERSE = "index_signal_to_noise", "index_noise_to_signal"
-MIN_FILLED = 0.5  # a bin that has an index in fewer of the updates is left out
 
 
 def averaged(table: pd.DataFrame, *also_by: str) -> pd.DataFrame:

@@ -82,7 +82,7 @@ def period(signal: np.ndarray, step: float, least: float = 0.5) -> float:
 
 
 def holder(n_base: int = 2, **options: Any) -> PrismNetwork:
-    """The network of the hold task.
+    """The network that learns the hold task.
 
     Unless BPTT changes its weights, the second unit stays at 1 and only biases the features. One
     base unit with biased features is then the same network, and faster.
@@ -101,7 +101,7 @@ def hold_task(delay: int, n_base: int = 2) -> Task:
 
 
 def after_cues(lag: int, n_base: int = 2) -> np.ndarray:
-    """Where the long hold's instructor may act."""
+    """Where the instructor may act in the long hold, (step, output): `lag` steps after a cue."""
     allowed = np.zeros_like(hold_task(LONG_HOLD, n_base).targets, bool)
     allowed[HOLD_CUES + lag, 0] = True
     return allowed

@@ -1,4 +1,8 @@
-"""One seed of every experiment; those on online learning and the instructor are here."""
+"""PRISM's experiments: kernels, one-shot learning, online learning and the instructor.
+
+Each runs beside its control. Those in `EXPERIMENTS` take a seed, and whether to keep example traces
+for the figures.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -31,18 +35,17 @@ from corrnet.papers.prism.cases import (
 )
 from corrnet.results.tables import Tables
 
-# Experiments on kernels and one-shot learning, each beside its control.
-#
-# Each takes a seed, and whether to draw examples.
-
-
 LEARNING = {EXPERIMENT: 1, CONTROL: 0}  # the factor on every instructive signal
 DISTINCT = {EXPERIMENT: None, CONTROL: 3}  # further impulses only repeat the first three states
 PUSH = 0.3  # across the line attractor
 
+STEP = 0.05
+HOLD_FEATURES = {"quick": 300, "full": 2000}
+SCANNED_LAGS = {"quick": (PROMPT, LATE), "full": (PROMPT, 1, 5, 10, 20, LATE, 150, 400)}
+
 
 def kernels(seed: int, example: bool) -> Iterator[Point]:
-    """The kernel's limit, which a small gain must not reach."""
+    """How closely many features approach the infinite kernel; the control's gain is too small."""
     angles = np.linspace(0, np.pi, 46)
     for (variant, gain), n_base, n_features in product(
         {EXPERIMENT: 100, CONTROL: 1}.items(), (2, 10), (100, 500, 2000, 5000)
@@ -110,7 +113,7 @@ def fixed_points(seed: int, example: bool) -> Iterator[Point]:
 
 
 def cycles(seed: int, example: bool) -> Iterator[Point]:
-    """A taught limit cycle that is kicked."""
+    """The frequency and radius of a taught limit cycle, after a kick pushes the state off it."""
     inputs = np.zeros((4000, 2))
     inputs[500] = -5
     for (variant, factor), hertz in product(LEARNING.items(), (4, 1.5)):
@@ -224,13 +227,8 @@ EXPERIMENTS = (
 )
 
 
-STEP = 0.05
-HOLD_FEATURES = {"quick": 300, "full": 2000}
-SCANNED_LAGS = {"quick": (PROMPT, LATE), "full": (PROMPT, 1, 5, 10, 20, LATE, 150, 400)}
-
-
 def run_part(size: str, part: int, seed: int) -> Tables:
-    """The `points` of one part."""
+    """Run every experiment with the seed of one `part`, and return the table `points`."""
     own_seed = int(generator(seed, "prism experiments", part).integers(2**31))
     points = chain(
         *(experiment(own_seed, not part) for experiment in (*EXPERIMENTS, _oscillator)),

@@ -1,4 +1,7 @@
-"""What SPLiT's experiments share: their controls, and how a network is scored."""
+"""What SPLiT's experiments share: their controls, their targets, and how a network is scored.
+
+A target is what a network learns to produce. It has a row for each millisecond.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,9 +23,18 @@ NETWORKS = "constrained", "unconstrained"
 OTHER_RULES = tuple(rule for rule in RATES if rule != "split")
 RIVALS = tuple(rule for rule in OTHER_RULES if rule != "force")  # the six of Fig. 8
 
+REACH_STEPS, DIGIT_STEPS = 200, 1000
+ATTRACTORS = {
+    "Lorenz": (
+        lambda _, s: [10 * (s[1] - s[0]), s[0] * (28 - s[2]) - s[1], s[0] * s[1] - 8 / 3 * s[2]],
+        0.002,
+    ),
+    "Rössler": (lambda _, s: [-s[1] - s[2], s[0] + 0.2 * s[1], 0.2 + s[2] * (s[0] - 5.7)], 0.01),
+}
+
 
 class Control(StrEnum):
-    """What is changed when an experiment is run again without its effect."""
+    """A change under which an experiment is run again, and its claimed effect should vanish."""
 
     NONE = ""
     NO_LEARNING = "no learning"
@@ -54,7 +66,7 @@ OVERRIDES: dict[Control, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class Bench:
-    """One seed at one size, as an experiment or as one of its controls."""
+    """The setting of an experiment: its seed, its size, and the control that applies, if any."""
 
     seed: int
     part: int
@@ -109,7 +121,7 @@ def errors(
 def scored(
     figure: str, panel: str, series: str, x: float | str, values: dict[str, float]
 ) -> Iterator[Point]:
-    """A point for each of `errors`."""
+    """A point for the online error and one for the frozen error, as `errors` gives them."""
     return (Point(figure, panel, series, x, value, variant) for variant, value in values.items())
 
 
@@ -124,19 +136,6 @@ def activity_basis(activity: Any, n_dimensions: int) -> np.ndarray:
     if not np.isfinite(activity).all():
         return np.full((activity.shape[1], n_dimensions), np.nan)
     return np.linalg.svd(activity - activity.mean(axis=0), full_matrices=False)[2][:n_dimensions].T
-
-
-# What the networks learn: a row for each millisecond.
-
-
-REACH_STEPS, DIGIT_STEPS = 200, 1000
-ATTRACTORS = {
-    "Lorenz": (
-        lambda _, s: [10 * (s[1] - s[0]), s[0] * (28 - s[2]) - s[1], s[0] * s[1] - 8 / 3 * s[2]],
-        0.002,
-    ),
-    "Rössler": (lambda _, s: [-s[1] - s[2], s[0] + 0.2 * s[1], 0.2 + s[2] * (s[0] - 5.7)], 0.01),
-}
 
 
 def sine(hertz: float, seconds: float) -> np.ndarray:

@@ -1,4 +1,8 @@
-"""SPLiT's claims, each with its criterion and its control, in the order of the paper."""
+"""SPLiT's claims, each with its criterion and its control, in the order of the paper.
+
+A criterion is applied to each seed of an experiment and of its control. The paper's prose gives no
+errors, so the thresholds are ours.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -14,11 +18,6 @@ from corrnet.papers.split.scans import BASES, MAIN_TARGETS, PERTURBATIONS, SPEED
 from corrnet.papers.split.tracing import FEEDBACKS, RATES
 from corrnet.results.analysis import Analysis
 from corrnet.results.tables import Tables
-
-# How a claim's criterion is applied to each seed of an experiment and of its control.
-#
-# The paper's prose gives no errors, so the thresholds are ours.
-
 
 LEARNT = 0.01  # an online MSE: a fiftieth of what a silent output scores on a sine
 ALIKE = 2  # errors within this factor are alike
@@ -59,12 +58,12 @@ class Check(NamedTuple):
     control: Control
 
     def values(self, curves: Curves, control: Control, variant: str = "online") -> np.ndarray:
-        """Those of every seed, (seed, value)."""
+        """The values that the claim reads in every seed, (seed, value)."""
         parts = sorted({key[0] for key in curves})
         return np.array([np.ravel(self.reads(Seed(curves, p, control, variant))) for p in parts])
 
     def judge(self, curves: Curves) -> Claim:
-        """Its row of the table, which shows the medians over seeds."""
+        """The claim's row of the table, which shows the medians over seeds."""
         found, control = (self.values(curves, each) for each in (Control.NONE, self.control))
         frozen = self.values(curves, Control.NONE, "frozen")
         text = shown(np.median(found, axis=0))
@@ -84,7 +83,7 @@ def curves_of(points: pd.DataFrame) -> Curves:
 
 
 def cells(figure: str, panel: str, series: Sequence[str], *xs: object) -> Callable[[Seed], Any]:
-    """Read these values as they are."""
+    """A `Check.reads` that takes these values from a seed, unchanged."""
     return lambda at: at(figure, panel, series, *xs)
 
 
@@ -111,9 +110,6 @@ def rising(values: np.ndarray) -> bool:
 def alike(rows: np.ndarray) -> bool:
     """Whether the errors in each row are alike."""
     return (rows.max(axis=-1) < ALIKE * rows.min(axis=-1)).all()
-
-
-# The claims that compare SPLiT with other rules, and with a fixed basis.
 
 
 # Each rule's sentence, the networks that it is about, its criterion in code and words, its control.
@@ -169,7 +165,10 @@ def _on_a_sine(rule: str, kinds: Sequence[str], at: Seed) -> list[np.ndarray]:
 
 
 def rule_checks() -> Iterator[Check]:
-    """Fig. 8. FORCE is not among its six rules, but Fig. 2 has SPLiT beat it when constrained."""
+    """The claims of Fig. 8, which compare SPLiT with other rules.
+
+    FORCE is not among its six rules, but in Fig. 2 SPLiT beats FORCE when both are constrained.
+    """
     for where in "constrained", "constrained, all taught":
         for target in MAIN_TARGETS:
             ending = "with every rule taught" if "taught" in where else "(Fig. 8)"
@@ -199,7 +198,7 @@ def _worse_when_constrained(at: Seed) -> int:
 
 
 def drift_checks() -> Iterator[Check]:
-    """Figs. S8 to S12."""
+    """The claims of Figs. S8 to S12, on turning manifolds and perturbed decoders."""
     yield Check(
         "Following a drifting manifold needs feedback (Fig. S8)",
         "MSE without and with; only the second under 0.01",
@@ -263,7 +262,7 @@ def judge(tables: Tables, analysis: Analysis | None = None) -> list[Claim]:
 
 
 def checks() -> Iterator[Check]:
-    """Those of every claim that can be tested."""
+    """A check for every claim that can be tested."""
     groups = _sine, _reaches, _digits, _gain, _rates, _noise, _replay, rule_checks, drift_checks
     for group in groups:
         yield from group()

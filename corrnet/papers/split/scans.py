@@ -1,4 +1,7 @@
-"""One seed of every experiment, and of its controls."""
+"""SPLiT's experiments on sines, attractors, reaches and replay; `tracing` has those on digits.
+
+`RUNS` says which experiments are run under each control.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -27,12 +30,16 @@ from corrnet.papers.split.bench import (
 from corrnet.papers.split.tracing import some_digits
 from corrnet.results.tables import Tables, combine
 
-# Experiments on sines and attractors.
-
-
 MAIN_TARGETS = "2 Hz", "Lorenz", "Rössler"  # those of Fig. 8
 SPEEDS, TURNS = (9, 45), (25, 50, 80)  # degrees a second, and degrees
 BASES = {"adaptive": True, "fixed": "decoder"}  # what learns
+
+PERTURBATIONS = {"within": 0, "outside 45°": 45, "outside 90°": 90}
+STARTS = 30, 60, 90  # degrees between the first basis and the manifold
+
+# These were tuned: a fast decoder chases its target, and so cannot replay it.
+REPLAY_RATE, REPLAY_NOISE = 0.03, 0.001
+CYCLES = {"sine": 55, "digit": 6}
 
 
 def sines(bench: Bench) -> Iterator[Point]:
@@ -127,15 +134,8 @@ def step_rotation(bench: Bench) -> Iterator[Point]:
         yield from scored("basis", "MSE after a turn", basis, f"{degrees}°", values)
 
 
-# Experiments that perturb the decoder, mostly during reaches.
-
-
-PERTURBATIONS = {"within": 0, "outside 45°": 45, "outside 90°": 90}
-STARTS = 30, 60, 90  # degrees between the first basis and the manifold
-
-
 def _reaches(bench: Bench) -> np.ndarray:
-    """Ten seconds of them."""
+    """A target of ten seconds of reaches."""
     return reaches(50, generator(bench.seed, "reaches"))
 
 
@@ -190,18 +190,13 @@ def finding(bench: Bench) -> Iterator[Point]:
             yield Point("finding", f"Angle of V to U, {task} (°)", series, second, angle)
 
 
-# The experiment in which a trained network runs on its own output.
-
-
-RATE, NOISE = 0.03, 0.001  # tuned: a fast decoder chases its target, and so cannot replay it
-CYCLES = {"sine": 55, "digit": 6}
-
-
 def replay(bench: Bench) -> Iterator[Point]:
     """Fig. 7: after 10 s of training, each cycle's error over that of a silent output."""
     targets = {"sine": sine(2, 0.5), "digit": some_digits(bench.part, 1)[0]}
     for kind, (name, cycle) in product(bench.kinds, targets.items()):
-        network = bench.network(kind, n_outputs=cycle.shape[1], noise=NOISE, rate=RATE)
+        network = bench.network(
+            kind, n_outputs=cycle.shape[1], noise=REPLAY_NOISE, rate=REPLAY_RATE
+        )
         network.run(cycle, repeats=10_000 // len(cycle))
         for number in range(1, CYCLES[name] + 1):
             error = network.replay(cycle).mse / np.mean(cycle**2)
@@ -279,7 +274,10 @@ RUNS: dict[Control, list[Callable[[Bench], Iterator[Point]]]] = {
 
 
 def run_part(size: str, part: int, seed: int) -> Tables:
-    """The `points` of one part. A run that diverges is marked so, and stops nothing."""
+    """Run every experiment and control with the seed of one `part`, and return `points`.
+
+    A run that diverges is marked as such, and the others go on.
+    """
     own_seed = int(generator(seed, "split experiments", part).integers(2**31))
     tables = []
     for control, experiments in RUNS.items():

@@ -78,14 +78,14 @@ def tracing(bench: Bench) -> Iterator[Point]:
 
 
 def dimensions(bench: Bench) -> Iterator[Point]:
-    """Fig. 4B."""
+    """Fig. 4B: SPLiT's error by the number of dimensions."""
     for kind, size in product(bench.kinds, DIMENSIONS):
         values = _errors(bench, kind, n_dimensions=size)
         yield from scored("digits", "MSE of SPLiT", kind, size, values)
 
 
 def force_dimensions(bench: Bench) -> Iterator[Point]:
-    """Fig. 4C-D."""
+    """Fig. 4C-D: FORCE's error by the number of dimensions."""
     for kind, size in product(bench.kinds, (*DIMENSIONS, NEARLY_ALL)):
         values = _errors(bench, kind, rule="force", n_dimensions=size)
         yield from scored("digits", "MSE of FORCE", kind, size, values)
@@ -115,7 +115,7 @@ def spectra(bench: Bench) -> Iterator[Point]:
 
 
 def gain(bench: Bench) -> Iterator[Point]:
-    """Fig. 5B and S4B."""
+    """Fig. 5B and S4B: the error, and the feedback's weight in the input, by recurrent gain."""
     for kind, value in product(bench.kinds, GAINS):
         yield from scored("gain", "MSE", kind, value, _errors(bench, kind, gain=value))
         ratio = _mean_of("drive_ratio", bench, kind, gain=value)
@@ -123,14 +123,14 @@ def gain(bench: Bench) -> Iterator[Point]:
 
 
 def gain_and_feedback(bench: Bench) -> Iterator[Point]:
-    """S4A."""
+    """S4A: the constrained network's error by recurrent gain and feedback."""
     for feedback, value in product(FEEDBACKS, GAINS):
         values = _errors(bench, "constrained", gain=value, feedback=feedback)
         yield from scored("gain", "MSE, constrained", f"feedback {feedback:g}", value, values)
 
 
 def learning_rate(bench: Bench) -> Iterator[Point]:
-    """Fig. 5C-D and S5."""
+    """Fig. 5C-D and S5: the error and the size of the updates, by learning rate."""
     cases: dict[str, tuple[str, dict]] = {kind: (kind, {}) for kind in bench.kinds}
     if not bench.control:
         cases["matched variance"] = "unconstrained", _matched(bench)
@@ -159,14 +159,14 @@ def _matched(bench: Bench) -> dict[str, float]:
 
 
 def noisy_targets(bench: Bench) -> Iterator[Point]:
-    """Fig. 6B."""
+    """Fig. 6B: the error by the variance of the noise in the target."""
     for kind, variance in product(bench.kinds, VARIANCES):
         values = _errors(bench, kind, variance=variance)
         yield from scored("noisy_targets", "MSE by noise", kind, variance, values)
 
 
 def noisy_dimensions(bench: Bench) -> Iterator[Point]:
-    """Fig. 6C."""
+    """Fig. 6C: the error on a noisy target, by the number of dimensions."""
     for size in DIMENSIONS:
         values = _errors(bench, "constrained", variance=1, n_dimensions=size)
         yield from scored("noisy_targets", "MSE by dimensions", "constrained", size, values)
