@@ -114,9 +114,9 @@ RANGES = np.array(
 )
 
 
-def _rows(by_lag: np.ndarray, like: np.ndarray) -> np.ndarray:
+def _rows(values: np.ndarray, like: np.ndarray) -> np.ndarray:
     """Values by lag, shaped to broadcast over the correlograms `like`, with a trend of zero."""
-    return np.append(by_lag, 0).reshape(-1, *[1] * (like.ndim - 2))
+    return np.append(values, 0).reshape(-1, *[1] * (like.ndim - 2))
 
 
 def _mixed(covariances: np.ndarray, leak: Number, noise: Number) -> np.ndarray:

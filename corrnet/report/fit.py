@@ -190,7 +190,7 @@ def among_contenders(analysis: Analysis, contenders: pd.DataFrame) -> Iterator[s
         yield f"Among them, the circuit's share of NC runs from {low} to {high}."
 
 
-def missed(analysis: Analysis, scenario: Any) -> list[str]:
+def missed_features(analysis: Analysis, scenario: Any) -> list[str]:
     """The features that a scenario misses, worst first, each with its worst value."""
     summaries = rows_of(analysis, "summaries", scenario).set_index("summary")
     features: dict[str, str] = {}
@@ -242,9 +242,9 @@ def _limits_of_best(analysis: Analysis, ranking: pd.DataFrame) -> Iterator[str]:
     if conclusion(ranking) not in LIMITS:
         return
     scenarios, limits = scored(ranking), []
-    shares = rows_of(analysis, "shares", best_of(scenarios))
-    if (share := where(shares, measure="noise", part="circuit")["best"].iloc[0]) < SMALL_SHARE:
-        limits.append(f"explains {share:.0%} of NC")
+    rows = rows_of(analysis, "shares", best_of(scenarios))
+    if (of_noise := where(rows, measure="noise", part="circuit")["best"].iloc[0]) < SMALL_SHARE:
+        limits.append(f"explains {of_noise:.0%} of NC")
     if n_rivals := len(fitting(scenarios)) - 1:
         limits.append(f"has {counted(n_rivals, 'close rival')}")
     if limits:
@@ -401,14 +401,14 @@ def _findings(analysis: Analysis, period: str, ranking: pd.DataFrame) -> Iterato
 
 def _missed(analysis: Analysis, scenarios: pd.DataFrame) -> Iterator[str]:
     best = best_of(scenarios)
-    if features := missed(analysis, best):
+    if features := missed_features(analysis, best):
         how = "fits the correlogram as a whole, but misses" if best.fits else "misses"
         yield f"“{best.label}” {how} {listed(features, 3)}."
     else:
         yield f"“{best.label}” misses no scored value by more than {MISSED} standard errors."
     if best.kind == "Plastic" and len(fixed := where(scenarios, kind="Not plastic")):
         rival = next(fixed.itertuples())
-        if features := missed(analysis, rival):
+        if features := missed_features(analysis, rival):
             yield f"The closest without plasticity, “{rival.label}”, misses {listed(features, 3)}."
 
 
@@ -473,8 +473,8 @@ def _shares(analysis: Analysis, period: str, scenarios: pd.DataFrame) -> Iterato
 
 
 def _misses(analysis: Analysis, period: str, scenarios: pd.DataFrame) -> Iterator[Table]:
-    missed = {row.label: missed(analysis, row) for row in scenarios.itertuples()}
-    if rows := [(label, "; ".join(features)) for label, features in missed.items() if features]:
+    by_label = {row.label: missed_features(analysis, row) for row in scenarios.itertuples()}
+    if rows := [(label, "; ".join(features)) for label, features in by_label.items() if features]:
         caption = f"What each scenario misses, worst first{in_period(period)}"
         yield Table(caption, ("Scenario", "Features"), rows, 2, minor=True)
 
