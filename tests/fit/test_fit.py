@@ -30,11 +30,15 @@ def study_of(make, n_mice=4):
 
 
 @pytest.fixture(scope="module")
-def plastic():
-    study = study_of(
+def plastic_study():
+    return study_of(
         lambda seed: corrnet.simulate(seed=seed, input_drift=0.55, hebbian_rate=0.25, **SIZE), 6
     )
-    return corrnet.fit_models(study, [Few()], **QUICK)
+
+
+@pytest.fixture(scope="module")
+def plastic(plastic_study):
+    return corrnet.fit_models(plastic_study, [Few()], **QUICK)
 
 
 def test_a_known_mechanism_and_its_parameters_are_found(plastic):
@@ -85,9 +89,8 @@ def test_a_fit_saves_and_loads(plastic, tmp_path):
     )
 
 
-def test_the_report_gains_the_ranking(plastic, tmp_path):
-    study = corrnet.synthetic.study(n_mice=1, fields_per_mouse=1, n_neurons=12, days=[1, 2])
-    analysis = corrnet.analyze(study, n_resamples=4, robustness=False, progress=False)
+def test_the_report_gains_the_ranking(plastic_study, plastic, tmp_path):
+    analysis = corrnet.analyze(plastic_study, robustness=False, **QUICK)
     page = corrnet.write_report(analysis, tmp_path, plastic).read_text(encoding="utf-8")
     assert "Which mechanism? Plasticity." in page
     assert "Hebb alone, or frozen Hebb-shaped weights" in page

@@ -394,5 +394,5 @@ def test_another_study_or_size_reruns_only_what_it_must():
         return relevant("experiment", checked), relevant("run_tests", checked)
 
     (experiment, test), other, full = params(), params(name="b", bins=4), params(paper_size="full")
-    assert other[0] == experiment != full[0]
+    assert other[0] == experiment == full[0] == {"seed": 0}  # the size is in the folder's name
     assert full[1] == test != other[1]
