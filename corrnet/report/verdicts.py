@@ -1,4 +1,8 @@
-"""The verdicts in words, saying no more than each one allows."""
+"""Whether one correlation leads the other: the answer, the section and the methods.
+
+The section gives each step of the verdict's rule with its numbers, the mice that it rests on, and
+what else could give the same result. No sentence claims more than its verdict allows.
+"""
 
 import math
 from collections import Counter
@@ -23,20 +27,85 @@ from corrnet.presenting.words import (
     quoted,
 )
 from corrnet.report.controls import robustness
-from corrnet.report.findings import Block, Findings, Paragraph, Table, n_mice
+from corrnet.report.findings import Block, Findings, Paragraph, Table, has_values, n_mice
 from corrnet.report.recorded import intervals, no_interval
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE, POPULATION_MEAN, PREVIOUS_TRIAL
 from corrnet.stats._sessions import min_trials
 from corrnet.stats.measures import ARROWS, DIRECTIONS
-from corrnet.stats.verdict import ARROW_TERMS, LEADS, MARGIN
-
-# Why a verdict is what it is: the steps of the rule with their numbers, and the rival readings.
-
+from corrnet.stats.verdict import ARROW_TERMS, GROWTH_CHARGE, LEADS, MARGIN
 
 WITH_ARROW = ("asymmetric", "directional")
 COVARIATES = "covariates regressed out"
 THREE_DAYS = f"Showing a lead takes three successive sessions, in at least {MIN_MICE} usable mice."
+SUCCESSIVE_NOISE = (
+    "NC taken from the differences between successive repeats of a stimulus, so that tuning that "
+    "changed slowly within a session could not pose as NC"
+)
+
+MIN_TRIALS = min_trials("halves")
+FEW_CELLS = 4  # fewer give too few pairs for any covariance of SC and NC
+
+FOUND = {
+    "undetermined": "Too few mice have usable data for a verdict",
+    "none": "No link above {2:g} is shown from {0} to the next session's {1}",
+    "coupled": "{0} is linked to the next session's {1}, but is not shown to lead it in time",
+    "asymmetric": "{0} is linked to the next session's {1} more than to the previous one's, but is "
+    "not shown to lead it",
+    "directional": "{0} predicts the next session's {1}",
+}
+REPLIES = {
+    "undetermined": "Undetermined",
+    "none": "Not shown (“none”)",
+    "coupled": "Not shown (“coupled”)",
+    "asymmetric": "Perhaps (“asymmetric”)",
+    "directional": "Yes (“directional”)",
+}
+LIMITS = {
+    "undetermined": "Nothing is ruled in or out.",
+    "coupled": "A fixed common cause gives this result too, and learning is not excluded.",
+    "asymmetric": "One disturbance that fades from SC and NC at different speeds gives this too.",
+    "directional": "That is no proof of a synaptic cause.",
+}
+BOTH = "Does one lead the other?"
+
+
+def verdict_answer(analysis: Analysis) -> Iterator[Paragraph]:
+    """For the answer: each direction, with the number that decides it."""
+    if not main_periods(analysis):
+        text = "A verdict, like a test of mechanisms, needs two sessions of the same cells."
+        yield Paragraph(text, lead=f"{BOTH} Undetermined.")
+        return
+    rows = _rows(analysis)
+    if all(row.verdict == "undetermined" for row in rows):
+        first = "" if len(main_periods(analysis)) == 1 else f"In “{rows[0].period}”: "
+        text = f"{first}{why_undetermined(analysis, rows[0])} {LIMITS['undetermined']}"
+        yield Paragraph(text, lead=f"{BOTH} Undetermined.")
+    else:
+        for direction in dict.fromkeys(row.direction for row in rows):
+            yield _in_brief(analysis, [row for row in rows if row.direction == direction])
+    yield from _other_verdicts(analysis)
+
+
+def lead(analysis: Analysis) -> Iterator[Block]:
+    """The section: every step of the rule. Later periods and the groups start folded."""
+    if not (periods := main_periods(analysis)):
+        yield Paragraph(f"This cannot be said, because {no_interval(analysis)}")
+        return
+    if (_shown(analysis)["verdict"] == "undetermined").all():
+        for row in {row.period: row for row in _rows(analysis)}.values():
+            heading = f"Undetermined{in_period(row.period)}."
+            text = why_undetermined(analysis, row)
+            yield Paragraph(text, lead=heading, minor=row.period != periods[0])
+        return
+    yield Paragraph(how_to_read(analysis))
+    for group, row in ((g, row) for g in ("all", *groups(analysis)) for row in _rows(analysis, g)):
+        who = "" if group == "all" else f", group “{group}”"
+        heading = f"{ARROWS[row.direction]}{who}{in_period(row.period)}: {row.verdict}."
+        is_minor = group != "all" or row.period != periods[0]
+        yield Paragraph(" ".join(_in_full(analysis, row)), lead=heading, minor=is_minor)
+    yield Paragraph(" ".join([robustness(analysis), *movement_remedy(analysis)]), lead="Controls.")
+    yield from overview(analysis)
 
 
 def how_to_read(analysis: Analysis) -> str:
@@ -104,7 +173,7 @@ def steps(analysis: Analysis, row: Any) -> Iterator[str]:
 
 
 def lacks_days(row: Any) -> bool:
-    """Whether all that keeps a verdict from `directional` is the want of a third session."""
+    """Whether only the lack of a third session keeps a verdict from being `directional`."""
     return row.stopped_by == "change" and math.isnan(row.change_low)
 
 
@@ -189,13 +258,6 @@ def _has_intervals(analysis: Analysis, row: Any) -> bool:
     return bool((own.groupby("mouse")["interval"].nunique() > 1).any())
 
 
-# Which mice a verdict rests on and, if there is none, why.
-
-
-MIN_TRIALS = min_trials("halves")
-FEW_CELLS = 4  # fewer give too few pairs for any covariance of SC and NC
-
-
 def mice_behind(analysis: Analysis, row: Any) -> str:
     """The usable mice of a verdict, out of all that the study or group has."""
     total = len(_members(analysis, row.group))
@@ -251,68 +313,6 @@ def _cause(analysis: Analysis, mouse: Any, spans: pd.DataFrame) -> str:
     if spans["n_tracked"].max() < FEW_CELLS:
         return "too few pairs of cells followed across days"
     return "no estimate of how SC and NC vary over pairs"
-
-
-FOUND = {
-    "undetermined": "Too few mice have usable data for a verdict",
-    "none": "No link above {2:g} is shown from {0} to the next session's {1}",
-    "coupled": "{0} is linked to the next session's {1}, but is not shown to lead it in time",
-    "asymmetric": "{0} is linked to the next session's {1} more than to the previous one's, but is "
-    "not shown to lead it",
-    "directional": "{0} predicts the next session's {1}",
-}
-REPLIES = {
-    "undetermined": "Undetermined",
-    "none": "Not shown (“none”)",
-    "coupled": "Not shown (“coupled”)",
-    "asymmetric": "Perhaps (“asymmetric”)",
-    "directional": "Yes (“directional”)",
-}
-LIMITS = {
-    "undetermined": "Nothing is ruled in or out.",
-    "coupled": "A fixed common cause gives this result too, and learning is not excluded.",
-    "asymmetric": "One disturbance that fades from SC and NC at different speeds gives this too.",
-    "directional": "That is no proof of a synaptic cause.",
-}
-BOTH = "Does one lead the other?"
-
-
-def verdict_answer(analysis: Analysis) -> Iterator[Paragraph]:
-    """For the answer: each direction, with the number that decides it."""
-    if not main_periods(analysis):
-        text = "A verdict, like a test of mechanisms, needs two sessions of the same cells."
-        yield Paragraph(text, lead=f"{BOTH} Undetermined.")
-        return
-    rows = _rows(analysis)
-    if all(row.verdict == "undetermined" for row in rows):
-        first = "" if len(main_periods(analysis)) == 1 else f"In “{rows[0].period}”: "
-        text = f"{first}{why_undetermined(analysis, rows[0])} {LIMITS['undetermined']}"
-        yield Paragraph(text, lead=f"{BOTH} Undetermined.")
-    else:
-        for direction in dict.fromkeys(row.direction for row in rows):
-            yield _in_brief(analysis, [row for row in rows if row.direction == direction])
-    yield from _other_verdicts(analysis)
-
-
-def lead(analysis: Analysis) -> Iterator[Block]:
-    """The section: every step of the rule. Later periods and the groups start folded."""
-    if not (periods := main_periods(analysis)):
-        yield Paragraph(f"This cannot be said, because {no_interval(analysis)}")
-        return
-    if (_shown(analysis)["verdict"] == "undetermined").all():
-        for row in {row.period: row for row in _rows(analysis)}.values():
-            heading = f"Undetermined{in_period(row.period)}."
-            text = why_undetermined(analysis, row)
-            yield Paragraph(text, lead=heading, minor=row.period != periods[0])
-        return
-    yield Paragraph(how_to_read(analysis))
-    for group, row in ((g, row) for g in ("all", *groups(analysis)) for row in _rows(analysis, g)):
-        who = "" if group == "all" else f", group “{group}”"
-        heading = f"{ARROWS[row.direction]}{who}{in_period(row.period)}: {row.verdict}."
-        is_minor = group != "all" or row.period != periods[0]
-        yield Paragraph(" ".join(_in_full(analysis, row)), lead=heading, minor=is_minor)
-    yield Paragraph(" ".join([robustness(analysis), *movement_remedy(analysis)]), lead="Controls.")
-    yield from overview(analysis)
 
 
 def _rows(analysis: Analysis, group: str = "all") -> list[Any]:
@@ -448,3 +448,88 @@ def _in_full(analysis: Analysis, row: Any) -> Iterator[str]:
                 "An artefact of single days is not ruled out: that test needs three successive "
                 f"sessions in a period, in {MIN_MICE} mice."
             )
+
+
+def correlogram_methods(analysis: Analysis) -> Iterator[str]:
+    """The methods on the correlogram, and on the cross-lag weights that come from it."""
+    has_curves = analysis.tables["correlogram"].query("shift != 0")["correlation"].count()
+    if has_curves:
+        yield (
+            "The correlogram was the correlation, over pairs, of SC and NC on one day with SC and "
+            "NC on the same or a later day, against the days between."
+        )
+    if has_values(analysis, "cross_lag"):
+        yield (
+            "Cross-lag weights were the standardised coefficients from regressing the next "
+            "session's SC and NC on the present ones, over pairs; backward weights reversed the "
+            "days."
+        )
+    elif not has_curves:
+        return
+    yield (
+        "For this, tuning was always the mean response. Within each half of a day's trials, we "
+        "removed each neuron's linear trend, took NC from the residuals, and took SC between one "
+        "neuron's tuning in the first quarter and the other's in the second, so that shared noise "
+        "could not pose as shared tuning. A neuron that did not vary in some half was left out on "
+        "that day. Measurement noise was taken out by using only covariances between opposite "
+        "halves, within a day and across days alike, averaged over "
+        f"{counted(analysis.settings.n_halvings, 'halving')}."
+    )
+    if analysis.settings.successive_noise:
+        yield f"We did this with {SUCCESSIVE_NOISE}."
+    if analysis.settings.zscore_noise:
+        yield "Residuals were not z-scored within stimuli for this."
+    if has_values(analysis, "cross_lag_persistent"):
+        yield (
+            "Persistent weights used only what two earlier sessions shared, so that artefacts of "
+            "a single day dropped out."
+        )
+
+
+def verdict_methods(analysis: Analysis) -> Iterator[str]:
+    """The methods on which mice were usable and, if they were enough, on the verdict's rule."""
+    rows = where(analysis.tables["verdicts"], control="none")
+    if rows.empty:
+        return
+    whole = where(rows, group="all")
+    by_period = ", depending on the period" * (whole["n_usable"].nunique() > 1)
+    mice = counted(analysis.tables["fields"]["mouse"].nunique(), "mouse")
+    yield (
+        "A mouse was usable if the noise-free variances of its SC and NC over pairs were all more "
+        "than twice what chance would give. This held for "
+        f"{extent(whole['n_usable'])} of {mice}{by_period}. A verdict on whether one correlation "
+        f"leads the other needed at least {MIN_MICE} usable mice, and at least half of those "
+        "recorded in the period."
+    )
+    if (rows["verdict"] == "undetermined").all():
+        yield "There were too few, so the verdict was undetermined."
+    else:
+        yield from _rule_methods(confidence(rows["level"].max()))
+
+
+def _rule_methods(level: str) -> Iterator[str]:
+    allowance = "" if level == "95%" else " (95%, Bonferroni-corrected for the number of verdicts)"
+    yield (
+        "It used the correlogram without a shared gain: each trial's z-scored residuals were "
+        "projected off its stimulus's population vector, and the correlation that this projection "
+        "would leave after a shuffle of each neuron's trials was put back. A mouse's covariances "
+        "were added over its fields and intervals before any ratio was taken. With 0 and 1 for two "
+        "successive sessions, let x = r(SC₀, NC₁), y = r(NC₀, SC₁), a = r(SC₀, SC₁), "
+        "b = r(NC₀, NC₁), c = r(SC, NC) in each session, and s = √(1 - c²). The link was "
+        "(x - c₁a)/s₁ for SC → NC, and (y - c₀a)/s₀ for NC → SC. For SC → NC, the two arrows of "
+        "time were (x - c₁a)/s₁ - (y - c₀a)/s₀ and (x - c₀b)/s₀ - (y - c₁b)/s₁, and the leads were "
+        "x - c₀ and x - c₁. Over three successive sessions, r(SC₀, NC₁) + r(SC₁, NC₂) - "
+        "r(SC₀, NC₂) - c₁ measured how far one interval's change in SC foretold the next one's "
+        "change in NC. NC → SC swapped the roles."
+    ).replace(" - ", " \N{MINUS SIGN} ")
+    yield (
+        f"We asked three questions, each of the {level} t-intervals over usable mice{allowance}. "
+        f"First, was the link above {MARGIN:g}? If not, the verdict was “none”. Second, were both "
+        f"arrows above {MARGIN:g}, also after a deduction for growth, and after that deduction "
+        "without any one interval, where there were several? If not, it was “coupled”. The "
+        f"deduction was {GROWTH_CHARGE} times the log growth of the noise-free SD of NC (of SC for "
+        "NC → SC) over an interval, taken at the lower end of its 95% confidence interval over "
+        "mice, if that was positive. Third, were both leads and the measure of successive changes "
+        "above 0? If so, the verdict was “directional”, and otherwise “asymmetric”, which is the "
+        "most that two sessions can give."
+    )
