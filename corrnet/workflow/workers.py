@@ -27,6 +27,8 @@ from corrnet.settings import BUILT_IN_MODELS
 
 READY = b"corrnet-ready\n"
 MOST_BYTES = 0.75 * GIB  # a larger worker ends, since only that surely gives the memory back
+# Ctrl-C ends a worker at once, with nothing to say, even while it imports.
+START = f"import signal as s; s.signal(s.SIGINT, s.SIG_DFL); import {__name__} as w; w.serve()"
 LIBRARIES = "OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR"
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in LIBRARIES} | {"VECLIB_MAXIMUM_THREADS": "1"}
 
@@ -134,7 +136,7 @@ def serve() -> None:
 
 
 def _started() -> subprocess.Popen:
-    command = [sys.executable, "-P", "-c", f"import {__name__} as w; w.serve()", str(os.getpid())]
+    command = [sys.executable, "-P", "-c", START, str(os.getpid())]
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, env=os.environ | ONE_THREAD)
 
@@ -149,7 +151,6 @@ def _end_with(parent: int) -> None:
                 time.sleep(0.2)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, with nothing to say
     threading.Thread(target=watch, daemon=True).start()
 
 

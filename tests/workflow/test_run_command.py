@@ -175,7 +175,7 @@ def test_a_job_that_slurm_ended_is_explained(folder, state, cause):
 @posix
 @pytest.mark.parametrize("send", ["killpg", "kill"])
 def test_ctrl_c_leaves_no_job_running(start, folder, send):
-    process = start(mode="slow")
+    process = start("--cores", "1", mode="slow")
     while not list(folder.glob("*.pid")):
         assert process.poll() is None
         time.sleep(0.05)
