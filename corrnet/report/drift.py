@@ -11,6 +11,7 @@ from corrnet.presenting.words import (
     in_days,
     in_period,
     joined,
+    listed,
 )
 from corrnet.report.findings import (
     Block,
@@ -32,13 +33,16 @@ from corrnet.stats.catalog import RATES
 from corrnet.stats.controls import RESPONSIVE_ALPHA
 from corrnet.stats.decay import MIN_ERRORS
 from corrnet.stats.decoding import MAX_SIZE, N_FOLDS, SHRINKAGE
-from corrnet.stats.drift import DRIFTING, HALVINGS
+from corrnet.stats.drift import DRIFT_MEASURES, DRIFTING, HALVINGS
+from corrnet.stats.matches import CONFIRMED
+from corrnet.stats.sessions import RETURN, WITHIN, returns
 from corrnet.stats.turnover import FALSE_POSITIVES
 
 MEASURES = {
     "population_vector": "the population's response",
     "tuning_curve": "each cell's tuning",
     "representational_similarity": "the pattern of similarities between stimuli",
+    "mean_response": "the pattern of cells' mean responses",
     "signal": "SC",
     "noise": "NC",
     "decoding": "the accuracy of a fixed decoder",
@@ -54,6 +58,7 @@ MEASURES_IN_METHODS = {
     "population_vector": "each stimulus's population vector (averaged over stimuli)",
     "representational_similarity": "the matrix of correlations between stimuli "
     "(representational similarity)",
+    "mean_response": "the neurons' mean responses (rate drift)",
 }
 
 
@@ -65,6 +70,7 @@ def drift_answer(analysis: Analysis) -> Paragraph:
         if not any(each.sign > 0 for each in stated):
             words, losses = _loss(analysis, found)
             text, stated = f"{text} {words}".strip(), stated + losses
+        text = " ".join([text, *_returns(analysis)])
         return Paragraph(text, lead=f"Drift{in_period(found.period)}.", findings=stated)
     return Paragraph(_without_loss(analysis), lead="Drift.")
 
@@ -87,6 +93,12 @@ def drift(analysis: Analysis) -> Iterator[Block]:
         text, lead = " ".join([text, *_turnover(found)]), period_lead(found.period)
         blocks = Paragraph(text, lead=lead, findings=stated), _table(analysis, found)
         yield from folded(blocks, index > 0)
+    for index, found in enumerate(periods):
+        if text := " ".join(_matches(found)):
+            yield Paragraph(text, lead=f"The same cells{in_period(found.period)}?", minor=index > 0)
+        if text := " ".join(_within_session(found)):
+            lead = f"Within a session{in_period(found.period)}."
+            yield Paragraph(text, lead=lead, minor=index > 0)
     decoded = [(found, text) for found in periods if (text := " ".join(_decoding(found)))]
     for index, (found, text) in enumerate(decoded):
         yield Paragraph(text, lead=f"Decoding{in_period(found.period)}.", minor=index > 0)
@@ -115,6 +127,8 @@ def _drift(found: Findings) -> tuple[str, list[Finding]]:
     tested = [name for name, rate in rates.items() if rate.is_tested]
     name = [*rising, *tested, *rates][0]
     rate = (rising and found.checked(RATES[name])) or rates[name]
+    if rising and name not in DRIFT_MEASURES and not rate.caution:  # no control can confirm it
+        rate = rate._replace(caution="wrong matches that accumulate could also give this")
     size = rate.text(in_percent, " of its similarity a day")
     if rising:
         among = f"{len(rising)} of {len(tested)} measures" if len(tested) > 1 else "the one measure"
@@ -146,6 +160,41 @@ def _without_loss(analysis: Analysis) -> str:
     if not main_periods(analysis):
         return f"Change across days cannot be measured, because {no_interval(analysis)}"
     return UNMEASURED
+
+
+def _returns(analysis: Analysis) -> Iterator[str]:
+    named = [
+        f"{mouse} on day {day:g} (to day {earlier:g})"
+        for mouse, table in analysis.tables["sessions"].groupby("mouse")
+        for day, earlier in returns(table)
+    ]
+    if named:
+        yield (
+            f"Responses returned to an earlier map in {listed(named)}. Switching between maps is "
+            "not drift, but it is counted in these numbers."
+        )
+
+
+def _matches(found: Findings) -> Iterator[str]:
+    if not math.isnan(bound := found.mean("wrong_matches_at_most")):
+        yield (
+            "A cell's noise correlations with the others identify it without its tuning. They "
+            f"confirm {in_percent(found.mean('confirmed_share'))} of the matches, and at most "
+            f"{in_percent(bound)} are wrong. That bound is loose where NC is weak or changes "
+            "quickly. Confirmed cells are chosen by their NC, so they cannot check its drift."
+        )
+
+
+def _within_session(found: Findings) -> Iterator[str]:
+    for name in WITHIN:
+        if loss := found.get(f"within_session_loss_{name}"):
+            words = loss.choose(
+                "changed", "did not change", "did not clearly change", "was compared"
+            )
+            yield (
+                f"From the early trials to the late ones, {MEASURES[name]} {words}: a loss of "
+                f"{loss.text(in_percent)}."
+            )
 
 
 def _turnover(found: Findings) -> Iterator[str]:
@@ -254,6 +303,22 @@ def drift_methods(analysis: Analysis) -> Iterator[str]:
         yield (
             "An exponential through the same values gave a decay constant, and the half-life was "
             "ln 2 over the mean constant. It describes what survived the first interval."
+        )
+    if has_values(analysis, *(f"within_session_loss_{name}" for name in WITHIN)):
+        yield (
+            "The loss within a session was 1 minus the correlation between its early and late "
+            "trials over that between its odd and even ones."
+        )
+    if has_values(analysis, "confirmed_share"):
+        yield (
+            "A cell's fingerprint was its noise correlations with the other cells. A match was "
+            f"confirmed if it resembled the cell's fingerprint more than {CONFIRMED:.0%} of the "
+            "other cells did."
+        )
+    if any(_returns(analysis)):
+        yield (
+            "A session returned to an earlier map if its population vectors correlated with an "
+            f"earlier session's by over {RETURN:g} more than with the previous session's."
         )
     if has_values(analysis, "turnover"):
         yield (

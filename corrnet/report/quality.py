@@ -36,7 +36,7 @@ TRENDS = {"signal_strength": "Signal strength", "n_kept": "Cells kept"}
 CENTERS = {
     "median": "Tuning curves are the median over trials, as in the paper.",
     "mean": "Tuning curves are the mean over trials, where the paper takes the median. By default "
-    "corrnet chooses the mean when most neurons' median tuning is flat, as for sparse events.",
+    "corrnet chooses the mean once the median flattens a tenth of the cells, as for sparse events.",
 }
 
 
