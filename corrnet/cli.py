@@ -105,11 +105,11 @@ def _check(options: argparse.Namespace) -> None:
     for warning in found.warnings:
         print(f"Note: {warning}")
     if onsets := [day for day in found.onsets if "position" not in day]:
-        from corrnet.plot.onset import write_onsets
+        from corrnet.plot.input_checks import write_onsets
 
         print(f"See whether the windows fit the response: {write_onsets(onsets, options.output)}")
     if tracks := [day for day in found.onsets if "position" in day]:
-        from corrnet.plot.track import write_tracks
+        from corrnet.plot.input_checks import write_tracks
 
         print(f"See the laps, and where the animal rests: {write_tracks(tracks, options.output)}")
     refuse("The study", found.problems)

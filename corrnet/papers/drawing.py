@@ -14,9 +14,9 @@ from matplotlib.lines import Line2D
 
 from corrnet.io.output import write_csv
 from corrnet.papers.claims import Claim
-from corrnet.plot._panels import Drawing, letter, new_figure
-from corrnet.plot._saving import save
-from corrnet.plot._style import GREY, INK, styled
+from corrnet.plot.layout import Drawing, letter, new_figure
+from corrnet.plot.saving import save
+from corrnet.plot.style import GREY, INK, styled
 from corrnet.results.analysis import Analysis
 from corrnet.results.tables import Tables
 

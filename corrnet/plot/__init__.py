@@ -10,19 +10,6 @@ raises an `InputError` that says why. Every function has two options:
   takes the names of colour maps for `ordered`, `amount` and `correlation`.
 """
 
-import sys
-from types import ModuleType
-
 import lazy_loader
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-
-
-class _Package(ModuleType):
-    def __setattr__(self, name: str, value: object) -> None:
-        # Importing a submodule binds its name here, which would hide the function of that name.
-        if not (name in __all__ and isinstance(value, ModuleType)):
-            super().__setattr__(name, value)
-
-
-sys.modules[__name__].__class__ = _Package

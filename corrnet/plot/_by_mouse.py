@@ -7,8 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from corrnet.plot._panels import zero_line
-from corrnet.plot._plan import Look
+from corrnet.plot.layout import Theme, zero_line
 from corrnet.presenting.rows import starred, unit, unit_values
 from corrnet.presenting.words import counted, extent, plural, told_apart
 from corrnet.results.analysis import Analysis
@@ -92,10 +91,10 @@ class Curve:
         return pd.concat([rows, self.means.assign(row="mean", **same)], ignore_index=True)
 
     def draw(
-        self, axes: Axes, look: Look, meaning: str, style: str = "o-", aside: float = 0
+        self, axes: Axes, theme: Theme, meaning: str, style: str = "o-", aside: float = 0
     ) -> None:
         """Faint lines for the units, and their mean with its interval, moved `aside` of them."""
-        color, means = look[meaning], self.means.assign(x=self.means["x"] + aside)
+        color, means = theme[meaning], self.means.assign(x=self.means["x"] + aside)
         points = self.rows[["x", "value"]].to_numpy(float)
         lines = [points[own] for own in self.rows.groupby("unit").indices.values()]
         axes.add_collection(LineCollection(lines, color=color, linewidth=0.5, alpha=0.3))
@@ -104,34 +103,34 @@ class Curve:
         axes.vlines(means["x"], means["ci_low"], means["ci_high"], color=color)
         axes.plot(means["x"], means["value"], style, color=color, linewidth=1.3)
         if len(lines) > 1:
-            look.key(f"One {self.noun}", linestyle="-", linewidth=0.5, marker=".", alpha=0.3)
-            _mean_key(look, "Mean", means, marker="o", linestyle="-")
+            theme.key(f"One {self.noun}", linestyle="-", linewidth=0.5, marker=".", alpha=0.3)
+            _mean_key(theme, "Mean", means, marker="o", linestyle="-")
         if self.is_pooled:
-            look.key("Means pool similar numbers of days")
+            theme.key("Means pool similar numbers of days")
 
 
-def dots(axes: Axes, look: Look, x: float, values: pd.Series, meaning: str, noun: str) -> None:
+def dots(axes: Axes, theme: Theme, x: float, values: pd.Series, meaning: str, noun: str) -> None:
     """A column of dots, spread evenly so that they are the same on every run."""
     spread = np.linspace(-0.12, 0.12, len(values) + 2)[1:-1]
-    axes.plot(x + spread, values, "o", color=look[meaning], markersize=2.5, mew=0, alpha=0.6)
+    axes.plot(x + spread, values, "o", color=theme[meaning], markersize=2.5, mew=0, alpha=0.6)
     if len(values):
-        look.key(f"One {noun}", linestyle="-", linewidth=0.5, marker=".", alpha=0.3)
+        theme.key(f"One {noun}", linestyle="-", linewidth=0.5, marker=".", alpha=0.3)
 
 
-def estimates(axes: Axes, look: Look, x: Iterable[float], tests: pd.DataFrame) -> None:
+def estimates(axes: Axes, theme: Theme, x: Iterable[float], tests: pd.DataFrame) -> None:
     """Rows of `tests.csv` with their intervals and stars."""
     if tests.empty:
         return
     places = np.fromiter(x, float)
-    axes.vlines(places, *tests[["ci_low", "ci_high"]].to_numpy(float).T, color=look["other"])
-    axes.plot(places, tests["estimate"], "D", color=look["other"])
-    look.marks(axes, places[starred(tests).to_numpy(bool)])
-    _mean_key(look, "Estimate", tests, marker="D")
+    axes.vlines(places, *tests[["ci_low", "ci_high"]].to_numpy(float).T, color=theme["other"])
+    axes.plot(places, tests["estimate"], "D", color=theme["other"])
+    theme.marks(axes, places[starred(tests).to_numpy(bool)])
+    _mean_key(theme, "Estimate", tests, marker="D")
 
 
 def columns(
     axes: Axes,
-    look: Look,
+    theme: Theme,
     rows: tuple[pd.DataFrame, pd.DataFrame],
     order: tuple[str, Sequence[str]],
     meaning: str,
@@ -141,8 +140,8 @@ def columns(
     (values, tests), (by, names) = rows, order
     zero_line(axes)
     for index, name in enumerate(names):
-        dots(axes, look, index - 0.12, values["value"][values[by] == name], meaning, noun)
-    estimates(axes, look, (names.index(name) + 0.15 for name in tests[by]), tests)
+        dots(axes, theme, index - 0.12, values["value"][values[by] == name], meaning, noun)
+    estimates(axes, theme, (names.index(name) + 0.15 for name in tests[by]), tests)
     axes.set_xlim(-0.5, len(names) - 0.5)
 
 
@@ -158,9 +157,9 @@ def table_of(values: pd.DataFrame, tests: pd.DataFrame, noun: str) -> pd.DataFra
     return pd.concat([part for part in parts if len(part)], ignore_index=True)
 
 
-def _mean_key(look: Look, name: str, rows: pd.DataFrame, **style: object) -> None:
+def _mean_key(theme: Theme, name: str, rows: pd.DataFrame, **style: object) -> None:
     """One entry for all panels, which names the interval if any of them has one."""
-    if rows["ci_low"].notna().any() or f"{name} and 95% interval" in look.entries:
-        look.entries.pop(name, None)
+    if rows["ci_low"].notna().any() or f"{name} and 95% interval" in theme.entries:
+        theme.entries.pop(name, None)
         name += " and 95% interval"
-    look.key(name, "other", **style)
+    theme.key(name, "other", **style)

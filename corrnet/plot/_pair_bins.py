@@ -9,7 +9,7 @@ from matplotlib.ticker import NullLocator
 
 from corrnet._kernels.bins import bin_names
 from corrnet.analysis.histograms import CENTERS, N_STEPS, SAME_DAY_TABLES
-from corrnet.plot._plan import Look, Panel
+from corrnet.plot.layout import Panel, Theme
 from corrnet.presenting.rows import where
 from corrnet.results.analysis import Analysis
 
@@ -44,14 +44,14 @@ def filled_means(analysis: Analysis, cells: pd.DataFrame, by: list[str]) -> pd.D
     return bin_means(cells[cells["count"] >= analysis.settings.min_pairs])
 
 
-def bin_colors(analysis: Analysis, look: Look, shown: pd.Series) -> dict[str, object]:
+def bin_colors(analysis: Analysis, theme: Theme, shown: pd.Series) -> dict[str, object]:
     """Each bin's colour, with a legend entry for those shown."""
     bins = bin_names(analysis.settings.bins)
-    colors = dict(zip(bins, look.ordered(len(bins)), strict=True))
+    colors = dict(zip(bins, theme.ordered(len(bins)), strict=True))
     for name in filter(set(shown).__contains__, bins):
-        look.key(f"Bin {name}", color=colors[name], linestyle="-", linewidth=3)
+        theme.key(f"Bin {name}", color=colors[name], linestyle="-", linewidth=3)
     names = [f"Bin {name}" for name in bins]
-    look.entries |= {name: look.entries.pop(name) for name in names if name in look.entries}
+    theme.entries |= {name: theme.entries.pop(name) for name in names if name in theme.entries}
     return colors
 
 
@@ -69,8 +69,8 @@ def followed(
         first, second = (f"Day {means[name].iloc[0]:g}" for name in ("day", "next_day"))
         steps = {first: (means, "now"), second: (means, "later")}
 
-    def draw(axes: Axes, look: Look) -> None:
-        colors = bin_colors(analysis, look, means[by])
+    def draw(axes: Axes, theme: Theme) -> None:
+        colors = bin_colors(analysis, theme, means[by])
         values, errors = (
             pd.concat(
                 [rows.set_index(by)[f"{when}_{kind}"] for rows, when in steps.values()], axis=1
@@ -94,13 +94,13 @@ def share_lines(axes: Axes, cells: pd.DataFrame, by: str, colors: dict) -> None:
     axes.set(xlim=(-1, 1), xticks=[-1, 0, 1], ylim=(0, None))
 
 
-def density(axes: Axes, look: Look, cells: pd.DataFrame, x: str, y: str, *, bar: bool) -> None:
+def density(axes: Axes, theme: Theme, cells: pd.DataFrame, x: str, y: str, *, bar: bool) -> None:
     """A saved two-dimensional histogram, on a logarithmic scale."""
     counts = np.full((N_STEPS, N_STEPS), np.nan)
     rows, columns = (np.abs(cells[[name]].to_numpy() - CENTERS).argmin(axis=1) for name in (y, x))
     counts[rows, columns] = cells["count"]
     axes.set(xticks=[-1, 0, 1], yticks=[-1, 0, 1])
-    shades = mpl.colormaps[look["amount"]](np.linspace(0.2, 1, 200))  # single pairs stay visible
+    shades = mpl.colormaps[theme["amount"]](np.linspace(0.2, 1, 200))  # single pairs stay visible
     image = axes.imshow(
         counts,
         cmap=ListedColormap(shades),

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import xarray as xr
 
-from corrnet.plot._panels import Drawing, new_figure, thinned
-from corrnet.plot._saving import save
-from corrnet.plot._style import GREY, sequential, styled
+from corrnet.plot.layout import Drawing, new_figure, thinned
+from corrnet.plot.saving import save
+from corrnet.plot.style import GREY, sequential, styled
 from corrnet.presenting.words import number
 
 N_COLUMNS, MAX_DAYS = 3, 11

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 from matplotlib.lines import Line2D
 
-from corrnet.plot._panels import Drawing, legend_below, letter, new_figure
-from corrnet.plot._saving import save
-from corrnet.plot._style import INK, MARKERS, sequential, styled
+from corrnet.plot.layout import Drawing, legend_below, letter, new_figure
+from corrnet.plot.saving import save
+from corrnet.plot.style import INK, MARKERS, sequential, styled
 from corrnet.presenting.rows import where
 from corrnet.presenting.words import counted
 from corrnet.results.manifest import Manifest

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from corrnet.plot.exposure import exposure_tests
+from corrnet.plot.lead import exposure_tests
 from corrnet.presenting.rows import unit, unit_tests, where
 from corrnet.presenting.words import ALPHA, counted, in_period, p_value
 from corrnet.report.findings import Finding, Paragraph

@@ -10,8 +10,8 @@ from jinja2 import Environment, StrictUndefined
 from corrnet.errors import tell
 from corrnet.fit.run import Fit, fit_digest
 from corrnet.io.output import write_text
-from corrnet.plot._style import DPI, WIDTH
 from corrnet.plot.catalog import FIGURES, write_figures
+from corrnet.plot.style import DPI, WIDTH
 from corrnet.presenting.rows import with_fit
 from corrnet.report.answer import answer
 from corrnet.report.comparisons import comparisons

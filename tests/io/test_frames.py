@@ -11,7 +11,7 @@ from scipy.io import savemat, whosmat
 
 import corrnet
 from corrnet.analysis.check import check_study
-from corrnet.plot.track import write_tracks
+from corrnet.plot.input_checks import write_tracks
 
 from lab import read, write_suite2p, write_table
 

@@ -14,12 +14,13 @@ from small_analysis import changed, small_analysis
 import corrnet
 from corrnet import plot
 from corrnet.analysis.verdicts import DECIDING
-from corrnet.plot import flow, onset
+from corrnet.plot import flow
+from corrnet.plot import input_checks as onset
 from corrnet.plot._pair_bins import bin_means
-from corrnet.plot._panels import new_figure, period_axis
 from corrnet.plot.catalog import FIGURES
+from corrnet.plot.layout import new_figure, period_axis
+from corrnet.plot.lead import STEPS
 from corrnet.plot.power import write_power
-from corrnet.plot.verdict import STEPS
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ from contextlib import suppress
 from fit_tables import UNSCORED, fitted
 from matplotlib.text import Text
 
-from corrnet.plot._plan import Look, UnavailableError
 from corrnet.plot.catalog import FIGURES
+from corrnet.plot.layout import Look, UnavailableError
 
 
 def drawn(analysis, only=""):

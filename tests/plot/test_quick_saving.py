@@ -10,10 +10,12 @@ from PIL import Image
 from small_analysis import QUICK
 
 import corrnet
-from corrnet.plot import _fonts, _lettering, catalog
-from corrnet.plot._panels import Drawing, bin_axis, new_figure
-from corrnet.plot._saving import save
-from corrnet.plot._style import styled
+from corrnet.plot import _fast_labels as _fonts
+from corrnet.plot import _fast_labels as _lettering
+from corrnet.plot import catalog
+from corrnet.plot.layout import Drawing, bin_axis, new_figure
+from corrnet.plot.saving import save
+from corrnet.plot.style import styled
 
 from helpers import EASY
 

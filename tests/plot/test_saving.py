@@ -5,10 +5,10 @@ import pytest
 from small_analysis import QUICK
 
 import corrnet
-from corrnet.plot._panels import Drawing, new_figure
-from corrnet.plot._saving import save
-from corrnet.plot._style import styled
-from corrnet.plot.onset import write_onsets
+from corrnet.plot.input_checks import write_onsets
+from corrnet.plot.layout import Drawing, new_figure
+from corrnet.plot.saving import save
+from corrnet.plot.style import styled
 
 from helpers import EASY
 

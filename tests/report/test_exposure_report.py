@@ -5,7 +5,7 @@ import pytest
 from small_analysis import QUICK
 
 import corrnet
-from corrnet.plot.exposure import exposure_tests
+from corrnet.plot.lead import exposure_tests
 from corrnet.presenting.rows import where
 from corrnet.report.answer import answer
 from corrnet.report.exposure import exposure_answer

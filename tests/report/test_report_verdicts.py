@@ -11,8 +11,8 @@ from fit_tables import fitted
 from small_analysis import changed, small_analysis
 
 from corrnet.analysis.verdicts import DECIDING
-from corrnet.plot._plan import UnavailableError
 from corrnet.plot.catalog import FIGURES
+from corrnet.plot.layout import UnavailableError
 from corrnet.report.answer import answer
 from corrnet.report.page import write_page
 from corrnet.report.verdicts import lead

@@ -24,7 +24,7 @@ from corrnet.papers.eppler.grids import (
     WEAK,
 )
 from corrnet.papers.eppler.scans import FORWARD, averaged, filled_bins, rows_of
-from corrnet.plot._panels import (
+from corrnet.plot.layout import (
     Drawing,
     bin_axis,
     direction_key,
@@ -34,7 +34,7 @@ from corrnet.plot._panels import (
     stack,
     zero_line,
 )
-from corrnet.plot._style import COLORS, GREY, INK, MEASURE_COLORS, sequential
+from corrnet.plot.style import COLORS, GREY, INK, MEASURE_COLORS, sequential
 from corrnet.presenting.rows import main_periods, where
 from corrnet.presenting.words import SHORT, counted, in_period, shortened
 from corrnet.results.analysis import Analysis

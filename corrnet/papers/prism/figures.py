@@ -2,7 +2,7 @@
 
 from corrnet.papers.drawing import Panel, draw_points
 from corrnet.papers.prism.cases import CONTROL
-from corrnet.plot._panels import Drawing
+from corrnet.plot.layout import Drawing
 from corrnet.results.analysis import Analysis
 from corrnet.results.tables import Tables
 

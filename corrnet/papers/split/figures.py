@@ -5,8 +5,8 @@ from matplotlib.patches import Circle
 
 from corrnet.papers.drawing import Panel, draw_points
 from corrnet.papers.split.tracing import GAINS
-from corrnet.plot._panels import Drawing
-from corrnet.plot._style import GREY
+from corrnet.plot.layout import Drawing
+from corrnet.plot.style import GREY
 from corrnet.results.analysis import Analysis
 from corrnet.results.tables import Tables
 

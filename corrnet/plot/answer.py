@@ -1,24 +1,15 @@
-"""The correlogram: how alike SC and NC are, against the days between two sessions."""
+"""The figure of the report's answer: how alike SC and NC are across days."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from corrnet.plot._by_mouse import (
     Curve,
     pooled_lags,
 )
-from corrnet.plot._panels import day_axis, zero_line
-from corrnet.plot._plan import (
-    Colors,
-    Look,
-    Panel,
-    Plan,
-    Size,
-    grid,
-    render,
-)
+from corrnet.plot.layout import Panel, Theme, UndrawnFigure, day_axis, grid, zero_line
+from corrnet.plot.registry import report_figure
 from corrnet.presenting.rows import where
 from corrnet.presenting.words import told_apart
 from corrnet.results.analysis import Analysis
@@ -29,7 +20,8 @@ LIMITS = -1.05, 1.25  # an estimate without noise has no bounds, and one wild mo
 LABEL = "Correlation over pairs"
 
 
-def correlogram(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> Figure:
+@report_figure("The correlogram", "answer")
+def correlogram(analysis: Analysis) -> UndrawnFigure:
     """Draw how alike SC and NC are across days, in each mouse and over mice.
 
     Parameters
@@ -39,11 +31,6 @@ def correlogram(analysis: Analysis, *, size: Size = None, colors: Colors = None)
     size, colors
         The width and height in inches, and colours by their meaning; see `corrnet.plot`.
     """
-    return render(plan, analysis, size, colors)
-
-
-def plan(analysis: Analysis) -> Plan:
-    """Each mouse and the mean over mice, with a row of panels for each group."""
     mice = analysis.tables["correlogram"].dropna(subset="correlation")
     by_group = dict(iter(mice.groupby("group")))
     rows = [curve_panels(own) if own["shift"].any() else [] for own in by_group.values()]
@@ -75,12 +62,12 @@ def _panel(rows: pd.DataFrame, measure: str, style: str) -> Panel | None:
         return None
     curve, is_cross = Curve(rows, "mouse", pooled_lags(rows["x"])), measure == "cross"
 
-    def draw(axes: Axes, look: Look) -> None:
+    def draw(axes: Axes, theme: Theme) -> None:
         zero_line(axes)
-        curve.draw(axes, look, measure, style)
+        curve.draw(axes, theme, measure, style)
         low, high = np.clip(axes.get_ylim(), *LIMITS)
         if not rows["value"].between(*LIMITS).all():
-            look.key("Some noisy estimates lie beyond the axes")
+            theme.key("Some noisy estimates lie beyond the axes")
         axes.set(title=f"{TITLES[measure]} ({curve.count})", ylabel=LABEL)
         axes.set_ylim(min(low, -0.02), max(high, 0.02))
         if is_cross:

@@ -1,26 +1,34 @@
-"""Levels and classes of trial side by side, with a line through the values of each mouse."""
+"""Figures that compare areas, conditions, groups, and classes of trials, pairs or stimuli."""
 
 from textwrap import fill
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from corrnet.analysis.control_names import LEVELS, TRIAL_CLASSES, in_order, subject_of
-from corrnet.plot._panels import bin_axis, zero_line
-from corrnet.plot._plan import (
-    Colors,
-    Look,
-    Panel,
-    Plan,
-    Size,
-    UnavailableError,
-    grid,
-    render,
-    wrapped,
+from corrnet.analysis.control_names import (
+    LEVELS,
+    PAIR_CLASSES,
+    STIMULUS_SUBSETS,
+    TRIAL_CLASSES,
+    in_order,
+    subject_of,
 )
-from corrnet.presenting.rows import controls, starred, unit, unit_values, where
+from corrnet.plot.controls import LABEL_WIDTH, Row, forest_plot
+from corrnet.plot.layout import (
+    Panel,
+    Theme,
+    UnavailableError,
+    UndrawnFigure,
+    bin_axis,
+    grid,
+    wrapped,
+    zero_line,
+)
+from corrnet.plot.published import periods_of
+from corrnet.plot.registry import report_figure
+from corrnet.presenting.rows import controls, main_periods, starred, unit, unit_values, where
+from corrnet.presenting.rows import groups as group_names
 from corrnet.presenting.words import STAR, counted, shortened, told_apart
 from corrnet.results.analysis import Analysis
 from corrnet.stats.catalog import STATISTICS
@@ -42,7 +50,8 @@ SHOWN = (
 OF_MEASURE = {"mean_signal_correlation": "signal", "mean_noise_correlation": "noise"}
 
 
-def levels(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> Figure:
+@report_figure("Areas and conditions within mice", "comparisons")
+def levels(analysis: Analysis) -> UndrawnFigure:
     """Draw the main statistics of each mouse in each of its areas or conditions.
 
     Parameters
@@ -52,10 +61,11 @@ def levels(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> F
     size, colors
         The width and height in inches, and colours by their meaning; see `corrnet.plot`.
     """
-    return render(plan_levels, analysis, size, colors)
+    return _paired(analysis, LEVELS, "compare")
 
 
-def trial_classes(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> Figure:
+@report_figure("Classes of trial", "comparisons")
+def trial_classes(analysis: Analysis) -> UndrawnFigure:
     """Draw the main statistics of each mouse in each class of trial.
 
     Parameters
@@ -65,20 +75,10 @@ def trial_classes(analysis: Analysis, *, size: Size = None, colors: Colors = Non
     size, colors
         The width and height in inches, and colours by their meaning; see `corrnet.plot`.
     """
-    return render(plan_trial_classes, analysis, size, colors)
-
-
-def plan_levels(analysis: Analysis) -> Plan:
-    """Each mouse in each level of the columns that `compare` names."""
-    return _paired(analysis, LEVELS, "compare")
-
-
-def plan_trial_classes(analysis: Analysis) -> Plan:
-    """Each mouse in each class of trial."""
     return _paired(analysis, TRIAL_CLASSES, "trial_classes")
 
 
-def _paired(analysis: Analysis, kind: str, setting: str) -> Plan:
+def _paired(analysis: Analysis, kind: str, setting: str) -> UndrawnFigure:
     if not (names := in_order(controls(analysis, kind))):
         raise UnavailableError(f"This figure needs an analysis made with the setting `{setting}`.")
     values = where(pd.concat(unit_values(analysis, name) for name in names), bin="all")
@@ -103,11 +103,11 @@ def _paired(analysis: Analysis, kind: str, setting: str) -> Plan:
         if len(periods) > 1:
             title = f"{shortened(period, 18)}\n{title}"
 
-        def draw(axes: Axes, look: Look) -> None:
-            _lines(axes, look, units, OF_MEASURE.get(statistic, direction))
+        def draw(axes: Axes, theme: Theme) -> None:
+            _lines(axes, theme, units, OF_MEASURE.get(statistic, direction))
             bin_axis(axes, labels, column)
             axes.set_xticks(range(len(labels)), labels)  # every one, where bins would be thinned
-            _stars(axes, look, contrasts[starred(contrasts)], names)
+            _stars(axes, theme, contrasts[starred(contrasts)], names)
             axes.set_ylabel(fill(STATISTICS[statistic].label, 21))
             axes.set_title(title)
 
@@ -121,8 +121,8 @@ def _paired(analysis: Analysis, kind: str, setting: str) -> Plan:
     )
 
 
-def _lines(axes: Axes, look: Look, units: pd.DataFrame, meaning: str) -> None:
-    color = look[meaning]
+def _lines(axes: Axes, theme: Theme, units: pd.DataFrame, meaning: str) -> None:
+    color = theme[meaning]
     for row in units.to_numpy():
         known = ~np.isnan(row)
         axes.plot(np.flatnonzero(known), row[known], ".-", color=color, linewidth=0.5, alpha=0.4)
@@ -139,11 +139,81 @@ def _part_names(controls: list[str]) -> tuple[str, list[str]]:
     return "", told_apart(names, 24)
 
 
-def _stars(axes: Axes, look: Look, contrasts: pd.DataFrame, names: list[str]) -> None:
+def _stars(axes: Axes, theme: Theme, contrasts: pd.DataFrame, names: list[str]) -> None:
     """A starred bar for each level that differs from the first."""
     axes.margins(y=0.25)
     for rank, name in enumerate(contrasts["control"]):
         y, end, place = 0.97 - 0.04 * rank, names.index(name), axes.get_xaxis_transform()
-        axes.plot([0, end], [y, y], color=look["other"], linewidth=0.5, transform=place)
+        axes.plot([0, end], [y, y], color=theme["other"], linewidth=0.5, transform=place)
         axes.text(end + 0.05, y, STAR, transform=place, va="center")
-        look.key(f"{STAR} Differs from the first part, corrected p < 0.05")
+        theme.key(f"{STAR} Differs from the first part, corrected p < 0.05")
+
+
+SUBSET_WIDTH = 40  # a class of pairs holds two of the user's names
+
+
+@report_figure("Groups of mice", "comparisons")
+def groups(analysis: Analysis) -> UndrawnFigure:
+    """Draw the main statistics and the verdicts in each group of mice.
+
+    Parameters
+    ----------
+    analysis
+        Of a study with groups, and two sessions or more.
+    size, colors
+        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
+    """
+    if not group_names(analysis):
+        raise UnavailableError("The study has no groups of mice. Name them in a column `group`.")
+    rows = [Row(group, "", group=group) for group in group_names(analysis)]
+    return forest_plot(analysis, _in_each_period(analysis, rows))
+
+
+@report_figure("Classes of pairs", "comparisons", folded=True)
+def pair_classes(analysis: Analysis) -> UndrawnFigure:
+    """Draw the main statistics and the verdicts in each class of pairs.
+
+    Parameters
+    ----------
+    analysis
+        Made with the setting `pair_label`.
+    size, colors
+        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
+    """
+    return _subsets(analysis, PAIR_CLASSES, "all pairs", "`pair_label`")
+
+
+@report_figure("Subsets of stimuli", "comparisons", folded=True)
+def stimulus_subsets(analysis: Analysis) -> UndrawnFigure:
+    """Draw the main statistics and the verdicts for each subset of stimuli.
+
+    Parameters
+    ----------
+    analysis
+        Made with the setting `stimulus_subsets`.
+    size, colors
+        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
+    """
+    words = "NC comes from the named stimuli, and SC always from all."
+    return _subsets(analysis, STIMULUS_SUBSETS, "main analysis", "`stimulus_subsets`", words)
+
+
+def _subsets(
+    analysis: Analysis, kind: str, whole: str, setting: str, words: str = ""
+) -> UndrawnFigure:
+    names = {name: subject_of(name) for name in controls(analysis, kind)}
+    if not names:
+        raise UnavailableError(f"This figure needs an analysis made with the setting {setting}.")
+    rows = [Row(label, "", (name,)) for name, label in ({"none": whole} | names).items()]
+    return forest_plot(analysis, _in_each_period(analysis, rows), words)
+
+
+def _in_each_period(analysis: Analysis, rows: list[Row]) -> list[Row]:
+    """These rows for every period, under its name if there are several."""
+    labels, repeated = told_apart([row.label for row in rows], SUBSET_WIDTH), []
+    for period in periods_of(analysis):
+        if len(main_periods(analysis)) > 1:
+            repeated.append(Row(shortened(period, LABEL_WIDTH), period, controls=()))
+        for row, label in zip(rows, labels, strict=True):
+            repeated.append(row._replace(label=label, period=period))
+    return repeated

@@ -1,4 +1,4 @@
-"""How a figure is saved."""
+"""How a figure is saved as PNG, PDF and CSV."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,10 +11,9 @@ from matplotlib.text import Text
 from PIL import Image
 
 from corrnet.io.output import replacing, write_csv
-from corrnet.plot._fonts import use_small_font
-from corrnet.plot._panels import Drawing
-from corrnet.plot._ruler import use_rulers
-from corrnet.plot._style import DPI
+from corrnet.plot._fast_labels import use_rulers, use_small_font
+from corrnet.plot.layout import Drawing
+from corrnet.plot.style import DPI
 from corrnet.results.names import SUFFIXES
 
 

@@ -1,24 +1,145 @@
-"""A quick stand-in for the ticks and labels of an axis, in a figure that will change no more.
+"""Faster ticks, labels and fonts for the figures that corrnet saves itself.
 
-matplotlib builds five artists for each tick, and finds and measures all ticks three times whenever
-it lays out or draws an axis. A ruler draws the same picture in the style of the ticks that exist.
+They halve the time that saving takes, and give the same picture as matplotlib. They rely on details
+of its axes and renderers, which is why `pyproject.toml` caps its version.
 """
 
+import hashlib
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import chain, repeat
+from pathlib import Path
 from typing import Any, NamedTuple
 
+import matplotlib as mpl
 import numpy as np
+from fontTools import subset  # type: ignore[import-untyped]
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Tick, XAxis, YAxis
 from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont
 from matplotlib.text import Text
 from matplotlib.ticker import Formatter, NullLocator
 from matplotlib.transforms import Bbox
 
-from corrnet.plot._lettering import POINTS_IN_AN_INCH, Lettering
+from corrnet.io.output import replacing
+from corrnet.plot.style import DPI
+
+# Each PDF embeds the letters that it uses, and cutting them out of the 6,000 of DejaVu Sans takes
+# longer than drawing the figure. So text is set in a small copy of the font, under the same name.
+LETTERS = frozenset(map(chr, range(32, 127))) | set(
+    "\n°±²µ·Δτ“”†…←→≤≥\N{EN DASH}\N{MINUS SIGN}\N{MULTIPLICATION SIGN}\N{NO-BREAK SPACE}"
+)
+# Without GPOS, letters are spaced by the same kerning pairs in the older table `kern`.
+UNUSED_TABLES = ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
+
+
+def use_small_font(text: Text) -> None:
+    """Give a text the small copy of its font, unless it needs other letters."""
+    if LETTERS.issuperset(text.get_text()):
+        font = text.get_fontproperties()
+        font.set_file(_small_copy(font.get_family()[0], font.get_style(), font.get_weight()))
+
+
+@cache
+def _small_copy(family: str, style: Any, weight: str | int) -> Path:
+    """The file of a font's copy, which is made once and kept in matplotlib's cache."""
+    whole = Path(findfont(FontProperties(family=[family], style=style, weight=weight)))
+    recipe = whole.read_bytes() + repr((sorted(LETTERS), UNUSED_TABLES)).encode()
+    path = Path(mpl.get_cachedir(), f"corrnet-{hashlib.sha256(recipe).hexdigest()[:16]}.ttf")
+    if not path.exists():
+        options = subset.Options(
+            hinting=False, legacy_kern=True, notdef_outline=True, name_IDs=["*"]
+        )
+        options.drop_tables += UNUSED_TABLES
+        cutter = subset.Subsetter(options)
+        cutter.populate(text="".join(LETTERS))
+        with subset.load_font(whole, options) as font, replacing(path) as draft:
+            cutter.subset(font)
+            font.save(draft)
+    return path
+
+
+POINTS_IN_AN_INCH = 72
+
+
+class Line(NamedTuple):
+    """A line of text, as a renderer takes it."""
+
+    start: np.ndarray  # in points from the anchor
+    words: str
+    font: FontProperties
+    angle: float
+    is_math: bool
+
+
+class Lettering:
+    """Words in the style of a text, at its position or at another in the same coordinates."""
+
+    def __init__(self, style: Text, words: str, position: tuple[float, float]) -> None:
+        self.color = style.get_color()
+        self.anchor = style.get_transform().transform(position)
+        self.scale = style.figure.dpi / POINTS_IN_AN_INCH
+        extent, self.lines = _typeset(
+            words,
+            style.get_fontproperties().copy(),
+            ha=style.get_horizontalalignment(),
+            va=style.get_verticalalignment(),
+            rotation=style.get_rotation(),
+            rotation_mode=style.get_rotation_mode(),
+            parse_math=style.get_parse_math(),
+        )
+        self.corners = self.anchor + self.scale * extent
+
+    def draw(self, renderer: RendererBase) -> None:
+        """Draw as `Text.draw` would."""
+        pen = renderer.new_gc()
+        pen.set_foreground(self.color)
+        for line in self.lines:
+            x, y = self.anchor + self.scale * line.start
+            if renderer.flipy():
+                y = renderer.get_canvas_width_height()[1] - y
+            renderer.draw_text(pen, x, y, line.words, line.font, line.angle, line.is_math)
+        pen.restore()
+
+
+class _Recorder(RendererAgg):
+    """A renderer that notes the lines that it is told to draw."""
+
+    def __init__(self) -> None:
+        super().__init__(1, 1, DPI)
+        self.lines: list[Line] = []
+
+    def flipy(self) -> bool:
+        return False
+
+    def draw_text(
+        self,
+        gc: Any,
+        x: float,
+        y: float,
+        s: str,
+        prop: FontProperties,
+        angle: float,
+        ismath: Any = False,
+        mtext: Text | None = None,
+    ) -> None:
+        self.lines.append(Line(np.array([x, y]) * POINTS_IN_AN_INCH / DPI, s, prop, angle, ismath))
+
+
+_BLANK = Figure(dpi=DPI)
+
+
+@lru_cache(4096)
+def _typeset(words: str, font: FontProperties, **style: Any) -> tuple[np.ndarray, list[Line]]:
+    """The corners of a text, in points from its anchor, and its lines."""
+    text, recorder = Text(0, 0, words, fontproperties=font, figure=_BLANK, **style), _Recorder()
+    use_small_font(text)
+    text.draw(recorder)
+    return text.get_window_extent(recorder).get_points() * POINTS_IN_AN_INCH / DPI, recorder.lines
 
 
 class Marks(NamedTuple):
@@ -43,7 +164,11 @@ def use_rulers(axes: Axes) -> None:
 
 
 class Ruler(Artist):
-    """The ticks, tick labels and label of one axis."""
+    """The ticks, tick labels and label of one axis, in a figure that will change no more.
+
+    matplotlib builds five artists for each tick, and measures all ticks three times whenever it
+    lays out or draws an axis. A ruler draws the same picture in the style of the ticks that exist.
+    """
 
     def __init__(self, axis: XAxis | YAxis) -> None:
         super().__init__()

@@ -1,34 +1,22 @@
-"""Forest plots: the headline statistics under each control, or in each subset of the data."""
+"""The figure of the results under every control, and the forest plot that it is drawn as."""
 
 from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from corrnet.analysis.control_names import (
     LEFT_OUT,
-    PAIR_CLASSES,
-    STIMULUS_SUBSETS,
     kind_of,
-    subject_of,
 )
 from corrnet.plot._by_mouse import values_of
-from corrnet.plot._panels import Drawing, letter
-from corrnet.plot._plan import (
-    Colors,
-    Look,
-    Plan,
-    Size,
-    UnavailableError,
-    render,
-)
-from corrnet.plot._published import TOO_FEW, periods_of
-from corrnet.plot._style import GREY
+from corrnet.plot.layout import Drawing, Theme, UnavailableError, UndrawnFigure, letter
+from corrnet.plot.published import TOO_FEW, periods_of
+from corrnet.plot.registry import report_figure
+from corrnet.plot.style import GREY
 from corrnet.presenting.rows import (
     controls,
-    main_periods,
     sharing_a_row,
     starred,
     tally,
@@ -36,8 +24,7 @@ from corrnet.presenting.rows import (
     unit_values,
     where,
 )
-from corrnet.presenting.rows import groups as group_names
-from corrnet.presenting.words import STAR, extent, plural, shortened, told_apart
+from corrnet.presenting.words import STAR, extent, plural, shortened
 from corrnet.results.analysis import Analysis
 from corrnet.stats.measures import ARROWS
 
@@ -48,7 +35,7 @@ COLUMNS = {
     "cross_lag": "Forward weight",
     "cross_lag_arrow": "Arrow",
 }
-LABEL_WIDTH, SUBSET_WIDTH = 32, 40  # a class of pairs holds two of the user's names
+LABEL_WIDTH = 32  # characters
 
 
 class Row(NamedTuple):
@@ -63,7 +50,8 @@ class Row(NamedTuple):
     group: str = "all"
 
 
-def robustness(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> Figure:
+@report_figure("The results under every control", "controls", folded=True)
+def robustness(analysis: Analysis) -> UndrawnFigure:
     """Draw the main statistics and the verdicts under every control.
 
     Parameters
@@ -73,50 +61,6 @@ def robustness(analysis: Analysis, *, size: Size = None, colors: Colors = None) 
     size, colors
         The width and height in inches, and colours by their meaning; see `corrnet.plot`.
     """
-    return render(plan_robustness, analysis, size, colors)
-
-
-def groups(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> Figure:
-    """Draw the main statistics and the verdicts in each group of mice.
-
-    Parameters
-    ----------
-    analysis
-        Of a study with groups, and two sessions or more.
-    size, colors
-        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
-    """
-    return render(plan_groups, analysis, size, colors)
-
-
-def pair_classes(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> Figure:
-    """Draw the main statistics and the verdicts in each class of pairs.
-
-    Parameters
-    ----------
-    analysis
-        Made with the setting `pair_label`.
-    size, colors
-        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
-    """
-    return render(plan_pair_classes, analysis, size, colors)
-
-
-def stimulus_subsets(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> Figure:
-    """Draw the main statistics and the verdicts for each subset of stimuli.
-
-    Parameters
-    ----------
-    analysis
-        Made with the setting `stimulus_subsets`.
-    size, colors
-        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
-    """
-    return render(plan_stimulus_subsets, analysis, size, colors)
-
-
-def plan_robustness(analysis: Analysis) -> Plan:
-    """The first period under every control."""
     periods = periods_of(analysis)
     if not (names := controls(analysis)):
         raise UnavailableError("No control was run. Analyse the study with `robustness=True`.")
@@ -130,48 +74,11 @@ def plan_robustness(analysis: Analysis) -> Plan:
         words += (
             " The last row shows the estimate without each mouse, and the span of their intervals."
         )
-    return _forest(analysis, rows, words)
+    return forest_plot(analysis, rows, words)
 
 
-def plan_groups(analysis: Analysis) -> Plan:
-    """Each group of mice in each period."""
-    if not group_names(analysis):
-        raise UnavailableError("The study has no groups of mice. Name them in a column `group`.")
-    rows = [Row(group, "", group=group) for group in group_names(analysis)]
-    return _forest(analysis, _in_each_period(analysis, rows))
-
-
-def plan_pair_classes(analysis: Analysis) -> Plan:
-    """Each class of pairs in each period."""
-    return _subsets(analysis, PAIR_CLASSES, "all pairs", "`pair_label`")
-
-
-def plan_stimulus_subsets(analysis: Analysis) -> Plan:
-    """Each subset of stimuli in each period."""
-    words = "NC comes from the named stimuli, and SC always from all."
-    return _subsets(analysis, STIMULUS_SUBSETS, "main analysis", "`stimulus_subsets`", words)
-
-
-def _subsets(analysis: Analysis, kind: str, whole: str, setting: str, words: str = "") -> Plan:
-    names = {name: subject_of(name) for name in controls(analysis, kind)}
-    if not names:
-        raise UnavailableError(f"This figure needs an analysis made with the setting {setting}.")
-    rows = [Row(label, "", (name,)) for name, label in ({"none": whole} | names).items()]
-    return _forest(analysis, _in_each_period(analysis, rows), words)
-
-
-def _in_each_period(analysis: Analysis, rows: list[Row]) -> list[Row]:
-    """These rows for every period, under its name if there are several."""
-    labels, repeated = told_apart([row.label for row in rows], SUBSET_WIDTH), []
-    for period in periods_of(analysis):
-        if len(main_periods(analysis)) > 1:
-            repeated.append(Row(shortened(period, LABEL_WIDTH), period, controls=()))
-        for row, label in zip(rows, labels, strict=True):
-            repeated.append(row._replace(label=label, period=period))
-    return repeated
-
-
-def _forest(analysis: Analysis, rows: list[Row], words: str = "") -> Plan:
+def forest_plot(analysis: Analysis, rows: list[Row], words: str = "") -> UndrawnFigure:
+    """The estimates, intervals and verdict of each row, with `words` added to the caption."""
     tests = where(analysis.tests, unit=unit(analysis), against="zero", bin="all")
     tests = tests[tests["statistic"].isin(COLUMNS)]
     key = ["period", "control", "group"]
@@ -188,17 +95,17 @@ def _forest(analysis: Analysis, rows: list[Row], words: str = "") -> Plan:
     noun = unit(analysis)
     intervals = " and 95% intervals" if tests["ci_low"].notna().any() else ""
     caption = f"Estimates{intervals} over {plural(noun)}, with the verdict at the right. {words}"
-    return Plan(caption.strip(), partial(_draw, analysis, rows, tests, verdicts))
+    return UndrawnFigure(caption.strip(), partial(_draw_forest, analysis, rows, tests, verdicts))
 
 
-def _draw(
-    analysis: Analysis, rows: list[Row], tests: pd.DataFrame, verdicts: pd.DataFrame, look: Look
+def _draw_forest(
+    analysis: Analysis, rows: list[Row], tests: pd.DataFrame, verdicts: pd.DataFrame, theme: Theme
 ) -> Drawing:
     filled = {y: row for y, row in enumerate(rows) if row.controls}
     values = {y: _values(analysis, row) for y, row in filled.items()}
     computed = {y: _computed(analysis, row.controls[0]) for y, row in filled.items()}
     shown = {name: label for name, label in COLUMNS.items() if name in set(tests["statistic"])}
-    figure = look.figure(1.6 + 0.34 * len(rows))
+    figure = theme.figure(1.6 + 0.34 * len(rows))
     panels = figure.subplots(len(ARROWS), len(shown), sharex="col", squeeze=False)
     periods = {row.period for row in rows}
     suffix = f", {shortened(rows[0].period)}" if len(periods) == 1 and periods != {"all"} else ""
@@ -208,9 +115,9 @@ def _draw(
             own = where(tested, statistic=statistic)
             for y, each in values.items():
                 if len(x := where(each, direction=direction, statistic=statistic)["value"]):
-                    axes.plot(x, [y - 0.28] * len(x), ".", color=look[direction], ms=2, alpha=0.5)
-                    look.key(f"One {unit(analysis)}", marker=".", markersize=2, alpha=0.5)
-            _column(axes, look, own, direction, reference=len(periods) == 1)
+                    axes.plot(x, [y - 0.28] * len(x), ".", color=theme[direction], ms=2, alpha=0.5)
+                    theme.key(f"One {unit(analysis)}", marker=".", markersize=2, alpha=0.5)
+            _column(axes, theme, own, direction, reference=len(periods) == 1)
             wanted = {y for y, statistics in computed.items() if statistic in statistics}
             _say_no_value(axes, sorted(wanted - set(own["row"])))
             axes.set(xlabel=label, ylim=(len(rows) - 0.5, -0.6), yticks=[])
@@ -229,7 +136,7 @@ def _draw(
                 tally(own), (1, y), (8, 0), place, "offset points", va="center", size=6
             )
     letter(panels[:, 0])
-    look.legend(figure)
+    theme.legend(figure)
     found = verdicts[["period", "control", "group", "direction", "verdict", "persistent"]]
     return Drawing(figure, tests.merge(found, how="left").sort_values("row", kind="stable"))
 
@@ -255,20 +162,20 @@ def _say_no_value(axes: Axes, rows: list[int]) -> None:
 
 
 def _column(
-    axes: Axes, look: Look, tests: pd.DataFrame, direction: str, *, reference: bool
+    axes: Axes, theme: Theme, tests: pd.DataFrame, direction: str, *, reference: bool
 ) -> None:
     axes.spines["left"].set_visible(False)
-    color = look[direction]
+    color = theme[direction]
     axes.axvline(0, color="0.75", linewidth=0.6, zorder=0)
     for value in where(tests, control="none", group="all")["estimate"] if reference else ():
-        axes.axvline(value, color=look["other"], linewidth=0.5, linestyle=":", zorder=0)
-        look.key("Main analysis", linewidth=0.5, linestyle=":")
+        axes.axvline(value, color=theme["other"], linewidth=0.5, linestyle=":", zorder=0)
+        theme.key("Main analysis", linewidth=0.5, linestyle=":")
     spans = tests.groupby("row").agg(low=("ci_low", "min"), high=("ci_high", "max")).dropna()
     axes.hlines(spans.index, spans["low"], spans["high"], color=color)
     axes.plot(tests["estimate"], tests["row"], "o", color=color)
     for y in tests[tests["starred"]]["row"]:
         axes.text(1, y + 0.15, STAR, transform=axes.get_yaxis_transform(), ha="right", va="center")
-        look.key(f"{STAR} Corrected p < 0.05")
+        theme.key(f"{STAR} Corrected p < 0.05")
     axes.margins(x=0.2)
     axes.locator_params(axis="x", nbins=3, steps=[1, 2, 5, 10])
     axes.xaxis.set_major_formatter(lambda x, _: f"{round(x, 9):zg}".replace("-", "\N{MINUS SIGN}"))

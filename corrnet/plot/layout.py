@@ -1,13 +1,14 @@
-"""How a figure is planned, captioned and drawn.
+"""The parts that figures are built from: panels, grids, axes, legends and captions.
 
-A figure is planned from the tables before anything is drawn. Its panels, legend and caption all
-come from that one plan, so no panel is empty and no words describe what is not there.
+A figure first chooses the panels that the data allow, and is drawn only afterwards. Its legend and
+caption come from those same panels, so they never describe something that is missing.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import groupby
+from itertools import chain, groupby, islice, product
 from numbers import Real
-from typing import Any, NamedTuple, TypeAlias, cast
+from string import ascii_uppercase
+from typing import Any, NamedTuple, TypeAlias
 
 import matplotlib as mpl
 import numpy as np
@@ -15,15 +16,101 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure, FigureBase
+from matplotlib.gridspec import SubplotSpec
 from matplotlib.lines import Line2D
 from matplotlib.typing import ColorType
 
 from corrnet.errors import InputError
-from corrnet.plot._panels import Drawing, letter, letters, new_figure, stack
-from corrnet.plot._saving import stamp
-from corrnet.plot._style import COLOR_MAPS, PALETTE, WIDTH, StyledFigure, styled
-from corrnet.presenting.words import STAR
-from corrnet.results.analysis import Analysis
+from corrnet.plot.style import COLOR_MAPS, COLORS, DPI, PALETTE, WIDTH, StyledFigure
+from corrnet.presenting.words import STAR, told_apart
+from corrnet.stats.measures import ARROWS
+
+MAX_TICKS, MAX_SLANTED = 10, 5
+
+
+class Drawing(NamedTuple):
+    """A figure and the numbers behind it."""
+
+    figure: Figure
+    table: pd.DataFrame
+
+
+def new_figure(height: float, width: float = WIDTH) -> StyledFigure:
+    """An empty figure, in inches, that pyplot knows nothing of."""
+    return StyledFigure(figsize=(width, height), dpi=DPI, layout="constrained")
+
+
+def row_of(place: SubplotSpec, widths: Sequence[float], *, sharey: bool = False) -> list[Axes]:
+    """Panels side by side in one row of a grid, with these relative widths."""
+    grid = place.subgridspec(1, len(widths), width_ratios=widths)
+    return list(np.ravel(np.asarray(grid.subplots(sharey=sharey))))
+
+
+def letters(count: int) -> list[str]:
+    """The names of so many panels: A to Z, then AA and so on."""
+    names = (product(ascii_uppercase, repeat=length) for length in range(1, 4))
+    return ["".join(name) for name in islice(chain.from_iterable(names), count)]
+
+
+def letter(panels: Sequence[Axes] | np.ndarray) -> None:
+    """Letter panels in order."""
+    for name, axes in zip(letters(len(panels)), panels, strict=True):
+        axes.annotate(
+            name, (0, 1), (-24, 7), "axes fraction", "offset points", size=9, weight="bold"
+        )
+
+
+def stack(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """One table from those of the panels, which a first column names."""
+    return pd.concat(parts, names=["panel"]).reset_index("panel").reset_index(drop=True)
+
+
+def zero_line(axes: Axes) -> None:
+    """A faint line at zero."""
+    axes.axhline(0, color="0.85", linewidth=0.6, zorder=0)
+
+
+def bin_axis(axes: Axes, bins: list[str], label: str) -> None:
+    """Name the bins along the x axis."""
+    shown = thinned(len(bins))
+    names = [bins[index] for index in shown]
+    axes.set_xticks(shown, names, rotation=40, ha="right", rotation_mode="anchor")
+    axes.set(xlabel=label, xlim=(-0.5, len(bins) - 0.5))
+
+
+def period_axis(axes: Axes, periods: list[str], width: int = 10) -> None:
+    """Name the periods along a narrow panel's x axis, upright where slanted names would touch."""
+    bin_axis(axes, told_apart(periods, width), "")
+    if periods == ["all"]:  # the study names none
+        axes.set_xticks([])
+    if len(periods) > MAX_SLANTED:
+        for label in axes.get_xticklabels():
+            label.set(rotation=90, verticalalignment="center", size=5)
+
+
+def direction_key() -> dict[str, Line2D]:
+    """The legend entries of the two directions."""
+    return {ARROWS[name]: Line2D([], [], color=color, marker="o") for name, color in COLORS.items()}
+
+
+def legend_below(figure: Figure, entries: dict[str, Line2D]) -> None:
+    """One legend under all panels, where it hides no data."""
+    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=5)
+
+
+def day_axis(axes: Axes, days: pd.Series, label: str) -> None:
+    """Days along the x axis, with whole numbers if they all are."""
+    whole = bool((days % 1 == 0).all())
+    axes.locator_params(axis="x", integer=whole, nbins=6, steps=[1, 2, 5, 10], min_n_ticks=1)
+    axes.set_xlabel(label)
+    if days.nunique() == 1:
+        axes.set_xticks(days.unique())
+
+
+def thinned(count: int, most: int = MAX_TICKS) -> list[int]:
+    """At most `most` evenly spaced indices below `count`."""
+    return list(range(0, count, -(-count // most)))
+
 
 Size: TypeAlias = tuple[float, float] | None
 Colors: TypeAlias = Mapping[str, ColorType] | None
@@ -35,11 +122,11 @@ class UnavailableError(InputError):
     """The data do not allow a figure."""
 
 
-class Look:
+class Theme:
     """The size and colours of one figure, and the legend entries that its panels ask for."""
 
     def __init__(self, size: Size = None, colors: Colors = None) -> None:
-        _check(size, colors)
+        _check_options(size, colors)
         self.size = None if size is None else tuple(size)
         self.colors: dict[str, Any] = {**PALETTE, **COLOR_MAPS, **(colors or {})}
         self.entries: dict[str, Line2D] = {}
@@ -82,38 +169,20 @@ class Look:
         self.entries = {}
 
 
-class Plan(NamedTuple):
+class UndrawnFigure(NamedTuple):
     """A figure that the data allow."""
 
     caption: str
-    draw: Callable[[Look], Drawing]
+    draw: Callable[[Theme], Drawing]
 
 
 class Panel(NamedTuple):
     """A panel with something to show. Panels with the same `words` share a caption's sentence."""
 
     table: pd.DataFrame
-    draw: Callable[[Axes, Look], None]
+    draw: Callable[[Axes, Theme], None]
     words: str = ""
     scale: str = ""  # panels that name the same one share their y axis
-
-
-def render(
-    plan: Callable[[Analysis], Plan], analysis: Analysis, size: Size, colors: Colors
-) -> Figure:
-    """Plan and draw a figure, which keeps its numbers as `table`."""
-    if not isinstance(analysis, Analysis):
-        raise InputError(
-            f"analysis: found {type(analysis).__name__}; expected the result of `corrnet.analyze` "
-            "or of `corrnet.Analysis.load`."
-        )
-    look = Look(size, colors)
-    with styled():
-        figure, table = plan(analysis).draw(look)
-        if analysis.simulated:
-            stamp(figure)
-    cast(StyledFigure, figure).table = table
-    return figure
 
 
 def grid(
@@ -124,7 +193,7 @@ def grid(
     height: float = 1.8,
     widths: Sequence[float] = (),
     names: Sequence[str] = (),
-) -> Plan:
+) -> UndrawnFigure:
     """Rows of panels, each `height` inches high and named by `names`, less those that are None."""
     places = {(y, x): each for y, row in enumerate(rows) for x, each in enumerate(row) if each}
     if not places:
@@ -132,22 +201,22 @@ def grid(
     ys, xs = (sorted(set(each)) for each in zip(*places, strict=True))
     lettered = dict(zip(letters(len(places)), places.values(), strict=True))
 
-    def draw(look: Look) -> Drawing:
-        figure = look.figure(0.5 + height * len(ys), min(WIDTH, 1.2 + 2.2 * len(xs)))
+    def draw(theme: Theme) -> Drawing:
+        figure = theme.figure(0.5 + height * len(ys), min(WIDTH, 1.2 + 2.2 * len(xs)))
         ratios = [widths[x] if widths else 1 for x in xs]
         cells = figure.add_gridspec(len(ys), len(xs), width_ratios=ratios)
         drawn, unnamed = [], dict(enumerate(names))
         for (y, x), panel in places.items():
             drawn.append(axes := figure.add_subplot(cells[ys.index(y), xs.index(x)]))
-            panel.draw(axes, look)
+            panel.draw(axes, theme)
             if name := unnamed.pop(y, ""):
                 axes.set_ylabel(f"{name}\n{axes.get_ylabel()}")
         share_scales(drawn, places.values())
         letter(drawn if len(drawn) > 1 else [])
-        look.legend(figure)
+        theme.legend(figure)
         return Drawing(figure, stack({name: each.table for name, each in lettered.items()}))
 
-    return Plan(" ".join(filter(None, [*_sentences(lettered), note])), draw)
+    return UndrawnFigure(" ".join(filter(None, [*_sentences(lettered), note])), draw)
 
 
 def wrapped(panels: Iterable[Panel | None], n_columns: int = 4) -> list[list[Panel]]:
@@ -176,7 +245,7 @@ def _sentences(panels: dict[str, Panel]) -> Iterable[str]:
         yield words if all(same.values()) else f"({', '.join(names)}) {words}"
 
 
-def _check(size: Any, colors: Any) -> None:
+def _check_options(size: Any, colors: Any) -> None:
     if size is not None and not (
         isinstance(size, tuple | list | np.ndarray)
         and len(size) == 2

@@ -1,25 +1,13 @@
-"""The same cells' tuning and correlations on two days."""
+"""The figure of what was recorded: the same cells on two days."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from corrnet.plot._panels import (
-    thinned,
-)
-from corrnet.plot._plan import (
-    Colors,
-    Look,
-    Panel,
-    Plan,
-    Size,
-    UnavailableError,
-    grid,
-    render,
-)
+from corrnet.plot.layout import Panel, Theme, UnavailableError, UndrawnFigure, grid, thinned
+from corrnet.plot.registry import report_figure
 from corrnet.presenting.rows import where
 from corrnet.presenting.words import SHORT, counted, shortened
 from corrnet.results.analysis import Analysis
@@ -32,7 +20,8 @@ MATRICES = "Their correlations, with cells sorted as in the first panel."
 PERCENTILE = 99  # of the correlations' sizes, where the colour scale ends
 
 
-def same_cells(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> Figure:
+@report_figure("The same cells on two days", "recorded")
+def same_cells(analysis: Analysis) -> UndrawnFigure:
     """Draw the tuning and correlations of one field's cells on two days, in the same order.
 
     Parameters
@@ -42,11 +31,6 @@ def same_cells(analysis: Analysis, *, size: Size = None, colors: Colors = None) 
     size, colors
         The width and height in inches, and colours by their meaning; see `corrnet.plot`.
     """
-    return render(plan, analysis, size, colors)
-
-
-def plan(analysis: Analysis) -> Plan:
-    """Tuning in the order of each day, and then both correlations in the order of the first."""
     why_not = (
         "These results hold no cells on two days. The figure needs 3 cells that the first field "
         "has in two sessions."
@@ -94,11 +78,11 @@ def _image(axes: Axes, values: pd.DataFrame, label: str, **style: Any) -> None:
 
 
 def _tuning(rows: pd.DataFrame, order: pd.Index, sorted_on: float, *, bar: bool) -> Panel:
-    def draw(axes: Axes, look: Look) -> None:
+    def draw(axes: Axes, theme: Theme) -> None:
         curves = _wide(rows, "shown_half").loc[order]
         curves = curves.sub(curves.min(axis=1), axis=0)
         curves = curves.div(curves.max(axis=1), axis=0)
-        _image(axes, curves, "Scaled response" if bar else "", cmap=look["amount"], vmin=0, vmax=1)
+        _image(axes, curves, "Scaled response" if bar else "", cmap=theme["amount"], vmin=0, vmax=1)
         names = [shortened(name, 10) for name in curves.columns]
         shown = thinned(len(names), 4 if max(map(len, names)) < 5 else 2)
         axes.set_xticks(np.add(shown, 1), [names[index] for index in shown])
@@ -111,12 +95,12 @@ def _tuning(rows: pd.DataFrame, order: pd.Index, sorted_on: float, *, bar: bool)
 def _matrix(pairs: pd.DataFrame, day: float, order: pd.Index, measure: str) -> Panel | None:
     rows = where(pairs, day=day)[["day", "neuron_i", "neuron_j", measure]]
 
-    def draw(axes: Axes, look: Look) -> None:
+    def draw(axes: Axes, theme: Theme) -> None:
         half = rows.pivot(index="neuron_i", columns="neuron_j", values=measure)
         half = half.reindex(index=order, columns=order)
         end = max(0.1, np.ceil(10 * np.nanpercentile(pairs[measure].abs(), PERCENTILE)) / 10)
         label = SHORT[measure] if day == pairs["day"].max() else ""
-        _image(axes, half.fillna(half.T), label, cmap=look["correlation"], vmin=-end, vmax=end)
+        _image(axes, half.fillna(half.T), label, cmap=theme["correlation"], vmin=-end, vmax=end)
         axes.set(title=f"{SHORT[measure]}, day {day:g}", xticks=[1, len(order)])
         axes.set_xlabel("Cell", labelpad=-4)
         axes.set_ylabel("Cell", labelpad=-6)

@@ -1,4 +1,4 @@
-"""The quality of each field on each day."""
+"""The figure of each field's quality on each day."""
 
 from typing import Any
 
@@ -7,11 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
-from matplotlib.figure import Figure
 
-from corrnet.plot._panels import day_axis
-from corrnet.plot._plan import Colors, Look, Panel, Plan, Size, grid, render, wrapped
-from corrnet.plot._style import MARKERS
+from corrnet.plot.layout import Panel, Theme, UndrawnFigure, day_axis, grid, wrapped
+from corrnet.plot.registry import report_figure
+from corrnet.plot.style import MARKERS
 from corrnet.presenting.rows import where
 from corrnet.presenting.words import response_unit, told_apart
 from corrnet.results.analysis import Analysis
@@ -39,7 +38,8 @@ CHANCE = 0.5
 MAX_OPAQUE = 24  # fields
 
 
-def quality(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> Figure:
+@report_figure("Quality of each field on each day", "quality", folded=True)
+def quality(analysis: Analysis) -> UndrawnFigure:
     """Draw each field's cells, reliability and matching on each day.
 
     Parameters
@@ -49,11 +49,6 @@ def quality(analysis: Analysis, *, size: Size = None, colors: Colors = None) -> 
     size, colors
         The width and height in inches, and colours by their meaning; see `corrnet.plot`.
     """
-    return render(plan, analysis, size, colors)
-
-
-def plan(analysis: Analysis) -> Plan:
-    """A line for each field over its days, coloured by mouse where the mice are few."""
     table = analysis.tables["quality"]
     mice, name = list(table["mouse"].unique()), response_unit(analysis)
     panels = [_by_day(table, column, mice, name) for column in BY_DAY]
@@ -66,27 +61,29 @@ def plan(analysis: Analysis) -> Plan:
     )
 
 
-def _dots(axes: Axes, look: Look, rows: pd.DataFrame, x: str, y: str, mice: list[str]) -> list[Any]:
+def _dots(
+    axes: Axes, theme: Theme, rows: pd.DataFrame, x: str, y: str, mice: list[str]
+) -> list[Any]:
     """Draw the rows, and return the colour of each."""
     # Many fields fade, so that their density shows, but never so far that an outlier is lost.
     opacity = float(np.clip(MAX_OPAQUE / rows.groupby(["mouse", "field"]).ngroups, 0.12, 1))
     if len(mice) > len(MARKERS):
-        axes.plot(rows[x], rows[y], ".", color=look["other"], alpha=opacity, markeredgewidth=0)
-        return [to_rgba(look["other"], opacity)] * len(rows)
-    colors = dict(zip(mice, look.ordered(len(mice)), strict=True))
+        axes.plot(rows[x], rows[y], ".", color=theme["other"], alpha=opacity, markeredgewidth=0)
+        return [to_rgba(theme["other"], opacity)] * len(rows)
+    colors = dict(zip(mice, theme.ordered(len(mice)), strict=True))
     for mouse, name, marker in zip(mice, told_apart(mice), MARKERS, strict=False):
         own = where(rows, mouse=mouse)
         axes.plot(own[x], own[y], marker, color=colors[mouse], markersize=2, alpha=opacity)
-        look.key(name, color=colors[mouse], marker=marker)
+        theme.key(name, color=colors[mouse], marker=marker)
     return [to_rgba(colors[mouse], opacity) for mouse in rows["mouse"]]
 
 
 def _by_day(table: pd.DataFrame, name: str, mice: list[str], unit_name: str) -> Panel | None:
     rows, (label, words) = table.dropna(subset=name), BY_DAY[name]
 
-    def draw(axes: Axes, look: Look) -> None:
+    def draw(axes: Axes, theme: Theme) -> None:
         colors, points = (
-            _dots(axes, look, rows, "day", name, mice),
+            _dots(axes, theme, rows, "day", name, mice),
             rows[["day", name]].to_numpy(float),
         )
         fields = rows.groupby(["mouse", "field"]).indices.values()
@@ -96,12 +93,12 @@ def _by_day(table: pd.DataFrame, name: str, mice: list[str], unit_name: str) -> 
         axes.set_ylabel(label.format(unit=unit_name))
         day_axis(axes, rows["day"], "Day")
         if name == "match_score":
-            axes.axhline(CHANCE, color=look["control"], linestyle=":")
+            axes.axhline(CHANCE, color=theme["control"], linestyle=":")
             axes.set_ylim(min(0.4, rows[name].min() - 0.05), 1.03)
-            look.key("Chance", "control", linestyle=":")
+            theme.key("Chance", "control", linestyle=":")
             if len(doubtful := where(rows, match_doubtful=True)):
-                axes.plot(doubtful["day"], doubtful[name], "x", color=look["other"], markersize=4)
-                look.key("Doubtful match", marker="x")
+                axes.plot(doubtful["day"], doubtful[name], "x", color=theme["other"], markersize=4)
+                theme.key("Doubtful match", marker="x")
 
     return Panel(rows[["mouse", "field", "day", name]], draw, words) if len(rows) else None
 
@@ -110,10 +107,10 @@ def _tracked(table: pd.DataFrame, mice: list[str]) -> Panel | None:
     names = ["lost_reliability", "tracked_reliability"]
     rows = table.dropna(subset=names)
 
-    def draw(axes: Axes, look: Look) -> None:
+    def draw(axes: Axes, theme: Theme) -> None:
         both = rows[names].to_numpy()
-        axes.plot(*[[both.min(), both.max()]] * 2, color=look["control"], linewidth=0.5)
-        _dots(axes, look, rows, names[0], names[1], mice)
+        axes.plot(*[[both.min(), both.max()]] * 2, color=theme["control"], linewidth=0.5)
+        _dots(axes, theme, rows, names[0], names[1], mice)
         axes.set(xlabel="Reliability, lost cells", ylabel="Reliability, tracked cells")
         axes.locator_params(nbins=4)
 

@@ -1,4 +1,4 @@
-"""The look that all figures share."""
+"""The colours, fonts and sizes that all figures share."""
 
 from contextlib import AbstractContextManager
 from io import BytesIO

@@ -1,0 +1,287 @@
+"""Figures of drift, of decoding across days, and of the turnover of cells and pairs."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from corrnet.plot._by_mouse import (
+    Curve,
+    by_day,
+    columns,
+    count_of,
+    numbered,
+    parts_of,
+    pooled_lags,
+    table_of,
+    values_of,
+)
+from corrnet.plot.layout import Panel, Theme, UndrawnFigure, day_axis, grid, zero_line
+from corrnet.plot.registry import report_figure
+from corrnet.presenting.rows import unit, unit_tests, where
+from corrnet.presenting.words import SHORT, shortened, told_apart
+from corrnet.results.analysis import Analysis
+from corrnet.stats.catalog import RATES
+from corrnet.stats.decay import GAP
+from corrnet.stats.periods import gaps, period_names
+
+MEASURES = {
+    "tuning_curve": ("Tuning curves", "Each cell's tuning curve."),
+    "population_vector": ("Population vectors", "The population's response to each stimulus."),
+    "representational_similarity": ("Stimulus similarities", "The similarities between stimuli."),
+}
+CEILING = (
+    "Curves show the correlation between two sessions. The ceiling is the same between halves of "
+    "one day's trials, and drift is a fall below it that grows with time."
+)
+SHORT_NAMES = {"tuning_curve": "Tuning", "population_vector": "Population"}
+SHORT_NAMES |= {"representational_similarity": "Similarities", **SHORT, "decoding": "Decoder"}
+MAX_PERIODS = 3
+# The label of each panel's axis, its words, and the statistics in its columns.
+RATE_PANELS = (
+    (
+        "Drift (share of the\nceiling lost a day)",
+        "The rate of drift.",
+        {RATES[name]: label for name, label in SHORT_NAMES.items()},
+    ),
+    (
+        "Share of the ceiling lost\nby the next session",
+        "The loss between successive sessions.",
+        {f"session_loss_{name}": label for name, label in SHORT_NAMES.items()},
+    ),
+)
+
+
+@report_figure("Representational drift", "drift")
+def drift(analysis: Analysis) -> UndrawnFigure:
+    """Draw three measures of drift against the days between sessions, under their ceilings.
+
+    Parameters
+    ----------
+    analysis
+        Of a study with two sessions or more. Each group of mice gets a row.
+    size, colors
+        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
+    """
+    rows = analysis.tables["drift"].dropna(subset=["correlation", "ceiling"])
+    rows = numbered(where(rows[rows["gap"] > 0], reliable=True), analysis)
+    rows = rows.assign(x=gaps(rows[["day", "next_day"]]).ravel())
+    key = list(dict.fromkeys(["group", "measure", "mouse", unit(analysis), "unit", "x"]))
+    by_group = dict(
+        iter(rows.groupby(key, as_index=False)[["correlation", "ceiling"]].mean().groupby("group"))
+    )
+    panels = [
+        [_drift_panel(where(own, measure=name), name, unit(analysis)) for name in MEASURES]
+        for own in by_group.values()
+    ]
+    names = told_apart([str(name or "No group" * (len(by_group) > 1)) for name in by_group], 24)
+    for period in period_names(analysis.settings)[:MAX_PERIODS]:
+        panels.append([_rates_panel(analysis, period, *each) for each in RATE_PANELS])
+        names.append("" if period == "all" else shortened(period, 24))
+    return grid(
+        panels,
+        "Drift needs at least 3 cells whose tuning is reliable in two sessions, and this study has "
+        "none.",
+        CEILING,
+        height=2,
+        names=names,
+    )
+
+
+def _rates_panel(
+    analysis: Analysis, period: str, label: str, words: str, statistics: dict[str, str]
+) -> Panel | None:
+    """Each measure's values, from the very mice on which the report's sentences rest."""
+    values = where(values_of(analysis), period=period, bin="all")
+    tests = unit_tests(analysis, period=period, against="zero", bin="all")
+    if not (names := [name for name in statistics if name in set(values["statistic"])]):
+        return None
+    values, tests = (rows[rows["statistic"].isin(names)] for rows in (values, tests))
+    noun, ticks = unit(analysis), [statistics[name] for name in names]
+
+    def draw(axes: Axes, theme: Theme) -> None:
+        columns(axes, theme, (values, tests), ("statistic", names), "other", noun)
+        axes.set_xticks(range(len(names)), ticks, rotation=45, ha="right")
+        axes.set(ylabel=label, title=count_of(values, tests, "statistic", noun))
+
+    return Panel(table_of(values, tests, noun), draw, words, label)
+
+
+def _drift_panel(rows: pd.DataFrame, measure: str, noun: str) -> Panel | None:
+    if rows.empty:
+        return None
+    title, words = MEASURES[measure]
+    rest, places = rows.drop(columns=["ceiling", "correlation"]), pooled_lags(rows["x"])
+    ceiling, across = (
+        Curve(rest.assign(value=rows[name], statistic=name), noun, places)
+        for name in ("ceiling", "correlation")
+    )
+
+    def draw(axes: Axes, theme: Theme) -> None:
+        zero_line(axes)
+        ceiling.draw(axes, theme, "control", "s--")
+        across.draw(axes, theme, "other")
+        theme.key("Same-day ceiling", "control", marker="s", linestyle="--")
+        day_axis(axes, rows["x"], "Days between sessions")
+        axes.set(title=f"{title} ({across.count})", ylabel="Correlation", xlim=(0, None))
+        axes.set_ylim(np.clip(axes.get_ylim()[0], -1, -0.03), 1.03)
+
+    return Panel(pd.concat([across.table, ceiling.table]), draw, words, "correlation")
+
+
+ACROSS = (
+    "A decoder trained on one day and tested on another; its ceiling is "
+    "its accuracy on the training day."
+)
+DAILY = "A decoder trained and tested within each day."
+SHUFFLED = "The change in accuracy when shuffling removes noise correlations."
+
+
+@report_figure("Decoding the stimulus", "drift")
+def decoding(analysis: Analysis) -> UndrawnFigure:
+    """Draw how well the stimulus is decoded, across days and within each.
+
+    Parameters
+    ----------
+    analysis
+        A finished analysis. Each period and group gets a row.
+    size, colors
+        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
+    """
+    values, noun = values_of(analysis), unit(analysis)
+    names = "by_gap", "ceiling", "chance", "accuracy", "shuffle_gain"
+    values = values[values["statistic"].isin([f"decoding_{name}" for name in names])]
+    parts, days = parts_of(analysis, values), by_day(where(values, statistic="decoding_accuracy"))
+    rows = []
+    for own in parts.values():
+        span = analysis.settings.periods.get(own["period"].iloc[0], (-np.inf, np.inf))
+        daily = days[days["x"].between(*span) & days["unit"].isin(own["unit"])]
+        rows.append(
+            [
+                _decoding_across_days(own, noun),
+                _decoding_each_day(daily, noun),
+                _decoding_shuffled(own, noun),
+            ]
+        )
+    return grid(
+        rows,
+        "These results hold no decoding. It needs repeated trials of two stimuli or more.",
+        widths=(2, 2, 1.2),
+        names=list(parts),
+    )
+
+
+def _decoding_across_days(rows: pd.DataFrame, noun: str) -> Panel | None:
+    curves = {}
+    for name in "ceiling", "by_gap":
+        own = where(rows, statistic=f"decoding_{name}")
+        own = own.assign(x=own["bin"].str.removeprefix(GAP).astype(float))
+        if not own["x"].any():
+            return None
+        curves[name] = Curve(own, noun, pooled_lags(own["x"]))
+
+    def draw(axes: Axes, theme: Theme) -> None:
+        curves["ceiling"].draw(axes, theme, "control", "s--")
+        curves["by_gap"].draw(axes, theme, "other")
+        chance = where(rows, statistic="decoding_chance")["value"].mean()
+        axes.axhline(chance, color=theme["control"], linestyle=":", linewidth=0.8)
+        theme.key("Same-day ceiling", "control", marker="s", linestyle="--")
+        theme.key("Chance", "control", linestyle=":")
+        day_axis(axes, own["x"], "Days between training and test")
+        axes.set(title=f"Trained on one day ({curves['by_gap'].count})", ylim=(0, 1.02))
+        axes.set_ylabel("Share of trials correct")
+
+    return Panel(pd.concat(curve.table for curve in curves.values()), draw, ACROSS)
+
+
+def _decoding_each_day(rows: pd.DataFrame, noun: str) -> Panel | None:
+    if rows.empty:
+        return None
+    curve = Curve(rows, noun)
+
+    def draw(axes: Axes, theme: Theme) -> None:
+        zero_line(axes)
+        curve.draw(axes, theme, "other")
+        day_axis(axes, rows["x"], "Day")
+        axes.set(title=f"Trained each day ({curve.count})", ylabel="Share correct,\nminus chance")
+        axes.set_ylim(min(0, axes.get_ylim()[0]), 1.02)
+
+    return Panel(curve.table, draw, DAILY, "daily")
+
+
+def _decoding_shuffled(rows: pd.DataFrame, noun: str) -> Panel | None:
+    if (rows := where(rows, statistic="decoding_shuffle_gain")).empty:
+        return None
+    curve = Curve(rows.assign(x=0.0), noun)
+
+    def draw(axes: Axes, theme: Theme) -> None:
+        zero_line(axes)
+        curve.draw(axes, theme, "other", "o", aside=0.2)
+        axes.set_xlim(-0.4, 0.6)
+        axes.set(
+            title=f"Without NC ({curve.count})", ylabel="Change in the\nshare correct", xticks=[]
+        )
+
+    return Panel(curve.table, draw, SHUFFLED, "shuffled")
+
+
+TURNOVER_PANELS = (
+    (
+        "Share of tuned cells lost",
+        "Tuned cells that are no longer tuned in a retest on the same day, and "
+        "in the next session.",
+        {"turnover_same_day": "Same day", "turnover_across_days": "Next session"},
+    ),
+    (
+        "Turnover (share\nof tuned cells)",
+        "Their difference.",
+        {"turnover": "Next session\nminus same day"},
+    ),
+    (
+        "Share of pairs, minus 5%",
+        "Pairs that change by more than measurement noise, minus the 5% expected by chance.",
+        {f"changed_pairs_{measure}": name for measure, name in SHORT.items()},
+    ),
+)
+
+
+@report_figure("Turnover of cells and pairs", "drift", folded=True)
+def turnover(analysis: Analysis) -> UndrawnFigure:
+    """Draw the tuned cells that are lost and the pairs that change between sessions.
+
+    Parameters
+    ----------
+    analysis
+        Of a study with two sessions or more. Each period and group gets a row.
+    size, colors
+        The width and height in inches, and colours by their meaning; see `corrnet.plot`.
+    """
+    values = values_of(analysis)
+    names = [name for *_, labels in TURNOVER_PANELS for name in labels]
+    parts = parts_of(analysis, values[values["statistic"].isin(names)])
+    return grid(
+        [
+            [_turnover_panel(rows, unit(analysis), *each) for each in TURNOVER_PANELS]
+            for rows in parts.values()
+        ],
+        "These results hold no turnover. It needs two sessions in one period.",
+        names=list(parts),
+    )
+
+
+def _turnover_panel(
+    rows: pd.DataFrame, noun: str, label: str, words: str, labels: dict[str, str]
+) -> Panel | None:
+    names = [name for name in labels if name in set(rows["statistic"])]
+    if not names:
+        return None
+    rows = rows[rows["statistic"].isin(names)]
+    curve = Curve(rows.assign(x=rows["statistic"].map(names.index)), noun)
+
+    def draw(axes: Axes, theme: Theme) -> None:
+        zero_line(axes)
+        curve.draw(axes, theme, "other", "o", aside=0.1)
+        axes.set_xticks(range(len(names)), [labels[name] for name in names])
+        axes.set(title=curve.count, ylabel=label, xlim=(-0.5, len(names) - 0.5))
+
+    table = curve.table
+    return Panel(table.assign(statistic=[names[int(x)] for x in table["x"]]), draw, words, label)
