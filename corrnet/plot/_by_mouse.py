@@ -1,6 +1,10 @@
-"""Panels that show each mouse, or each field with under 3 mice, beside the mean over them."""
+"""How each mouse is drawn beside the mean over mice.
 
-from collections.abc import Collection, Iterable, Sequence
+A study with under 3 mice shows its fields instead. "Unit" means whichever is shown, `noun` is its
+name, and `meaning` is the key of a colour in the `Theme`.
+"""
+
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
@@ -22,12 +26,12 @@ DAY = r"day (\S+)"  # the `period` of a value of one day
 
 
 def values_of(analysis: Analysis, control: str = "none") -> pd.DataFrame:
-    """The defined `unit_values`, with their `unit` numbered."""
+    """Each unit's values under a control, without the missing ones."""
     return numbered(unit_values(analysis, control).dropna(subset="value"), analysis).filter(COLUMNS)
 
 
 def numbered(rows: pd.DataFrame, analysis: Analysis) -> pd.DataFrame:
-    """With each row's `group`, and a number for its mouse or field as `unit`."""
+    """Add the columns `group`, and `unit`, which numbers the mice or fields."""
     groups = analysis.mice.drop_duplicates("mouse").set_index("mouse")["group"]
     units = rows.groupby(list({"mouse": 0, unit(analysis): 0})).ngroup()
     return rows.assign(unit=units, group=rows["mouse"].map(groups).fillna(""))
@@ -40,7 +44,7 @@ def by_day(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def parts_of(analysis: Analysis, rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """The rows of each period and group, by a name to put beside them."""
+    """Split the rows by period and group. The keys label the rows of panels."""
     periods = period_names(analysis.settings)
     rows = rows[rows["period"].isin(periods)]
     if rows.groupby(["period", "group"]).ngroups > MAX_ROWS:
@@ -50,13 +54,21 @@ def parts_of(analysis: Analysis, rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return dict(zip(told_apart(list(names), 26), (own for _, own in parts), strict=True))
 
 
+def group_labels(groups: Collection[object]) -> list[str]:
+    """A name to put beside each group's row of panels. A study without groups needs none."""
+    return told_apart([str(name or "No group" * (len(groups) > 1)) for name in groups], 24)
+
+
 def how_many(counts: Collection[int], noun: str) -> str:
-    """A count of mice or fields, or its range."""
+    """Words such as "5 mice", with a range if the counts differ."""
     return counted(1, noun) if max(counts) == 1 else f"{extent(counts)} {plural(noun)}"
 
 
 def pooled_lags(shifts: pd.Series) -> pd.Series:
-    """Where each shift's mean is drawn. Bins widen with the lag, as the curves flatten."""
+    """The x position at which each shift is averaged over mice.
+
+    Many different lags are pooled into bins, which widen with the lag because the curves flatten.
+    """
     lags = shifts[shifts != 0].abs().astype(float)
     if lags.nunique() <= MAX_LAGS:
         return shifts
@@ -65,7 +77,10 @@ def pooled_lags(shifts: pd.Series) -> pd.Series:
 
 
 class Curve:
-    """Each unit's `value` against `x`, and their mean among the rows with the same `places`."""
+    """Each unit's `value` against `x`, and the mean over units.
+
+    A mean is taken at each `x`, or over the rows that have the same entry in `places`.
+    """
 
     def __init__(self, rows: pd.DataFrame, noun: str, places: pd.Series | None = None) -> None:
         self.rows, self.noun = rows.sort_values("x"), noun
@@ -93,7 +108,7 @@ class Curve:
     def draw(
         self, axes: Axes, theme: Theme, meaning: str, style: str = "o-", aside: float = 0
     ) -> None:
-        """Faint lines for the units, and their mean with its interval, moved `aside` of them."""
+        """Draw a faint line for each unit, and the mean and interval `aside` to the right."""
         color, means = theme[meaning], self.means.assign(x=self.means["x"] + aside)
         points = self.rows[["x", "value"]].to_numpy(float)
         lines = [points[own] for own in self.rows.groupby("unit").indices.values()]
@@ -118,7 +133,7 @@ def dots(axes: Axes, theme: Theme, x: float, values: pd.Series, meaning: str, no
 
 
 def estimates(axes: Axes, theme: Theme, x: Iterable[float], tests: pd.DataFrame) -> None:
-    """Rows of `tests.csv` with their intervals and stars."""
+    """Draw rows of `tests.csv` at these x positions, with their intervals and stars."""
     if tests.empty:
         return
     places = np.fromiter(x, float)
@@ -128,37 +143,45 @@ def estimates(axes: Axes, theme: Theme, x: Iterable[float], tests: pd.DataFrame)
     _mean_key(theme, "Estimate", tests, marker="D")
 
 
-def columns(
-    axes: Axes,
-    theme: Theme,
-    rows: tuple[pd.DataFrame, pd.DataFrame],
-    order: tuple[str, Sequence[str]],
-    meaning: str,
-    noun: str,
-) -> None:
-    """Values and their tests (`rows`), in a column for each value of one column (`order`)."""
-    (values, tests), (by, names) = rows, order
-    zero_line(axes)
-    for index, name in enumerate(names):
-        dots(axes, theme, index - 0.12, values["value"][values[by] == name], meaning, noun)
-    estimates(axes, theme, (names.index(name) + 0.15 for name in tests[by]), tests)
-    axes.set_xlim(-0.5, len(names) - 0.5)
+class Columns:
+    """Each unit's value beside the estimate over units, in a column for each of `names`.
 
+    `values` come from `values_of`, and `tests` are rows of `tests.csv`. In both, the column `by`
+    holds the names.
+    """
 
-def count_of(values: pd.DataFrame, tests: pd.DataFrame, by: str, noun: str) -> str:
-    """How many units the `columns` of these rows hold."""
-    counts = tests["n"].astype(int) if len(tests) else values.groupby(by).size()
-    return how_many(counts, noun)
+    def __init__(
+        self, values: pd.DataFrame, tests: pd.DataFrame, by: str, names: list[str], noun: str
+    ) -> None:
+        self.values, self.tests = (rows[rows[by].isin(names)] for rows in (values, tests))
+        self.by, self.names, self.noun = by, names, noun
 
+    @property
+    def count(self) -> str:
+        """How many mice or fields the columns hold, in words."""
+        sizes = self.values.groupby(self.by).size()
+        return how_many(self.tests["n"].astype(int) if len(self.tests) else sizes, self.noun)
 
-def table_of(values: pd.DataFrame, tests: pd.DataFrame, noun: str) -> pd.DataFrame:
-    """Each unit's rows, and then the estimates."""
-    parts = values.drop(columns="unit").assign(row=noun), tests.assign(row="estimate")
-    return pd.concat([part for part in parts if len(part)], ignore_index=True)
+    @property
+    def table(self) -> pd.DataFrame:
+        """Each unit's rows, and then the estimates."""
+        values = self.values.drop(columns="unit").assign(row=self.noun)
+        parts = values, self.tests.assign(row="estimate")
+        return pd.concat([part for part in parts if len(part)], ignore_index=True)
+
+    def draw(self, axes: Axes, theme: Theme, meaning: str) -> None:
+        """Draw the dots in the colour of `meaning`, with the estimates to their right."""
+        zero_line(axes)
+        for index, name in enumerate(self.names):
+            values = self.values["value"][self.values[self.by] == name]
+            dots(axes, theme, index - 0.12, values, meaning, self.noun)
+        places = (self.names.index(name) + 0.15 for name in self.tests[self.by])
+        estimates(axes, theme, places, self.tests)
+        axes.set_xlim(-0.5, len(self.names) - 0.5)
 
 
 def _mean_key(theme: Theme, name: str, rows: pd.DataFrame, **style: object) -> None:
-    """One entry for all panels, which names the interval if any of them has one."""
+    """Add one legend entry for all panels, which names the interval if any panel has one."""
     if rows["ci_low"].notna().any() or f"{name} and 95% interval" in theme.entries:
         theme.entries.pop(name, None)
         name += " and 95% interval"

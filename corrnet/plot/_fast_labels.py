@@ -77,7 +77,7 @@ class Line(NamedTuple):
 
 
 class Lettering:
-    """Words in the style of a text, at its position or at another in the same coordinates."""
+    """Words that are typeset once, in the style of a `Text`, and then drawn in any format."""
 
     def __init__(self, style: Text, words: str, position: tuple[float, float]) -> None:
         self.color = style.get_color()
@@ -240,7 +240,7 @@ class Ruler(Artist):
         return words, _around(corners)
 
     def _pair(self, along: Any, across: Any) -> tuple[Any, Any]:
-        """The x and y of something that is given along and across this axis."""
+        """Convert coordinates along and across this axis to x and y."""
         return (across, along) if self.along else (along, across)
 
 

@@ -13,7 +13,7 @@ from corrnet.plot.layout import Panel, Theme
 from corrnet.presenting.rows import where
 from corrnet.results.analysis import Analysis
 
-# The direction whose saved views follow a measure across the interval: the one it is target of.
+# How a measure changes across days is stored under the direction that predicts that measure.
 VIEWS = {"signal": "noise_to_signal", "noise": "signal_to_noise"}
 SUMS = ["count", "now_sum", "now_squares", "later_sum", "later_squares"]
 
@@ -27,7 +27,7 @@ def pair_cells(analysis: Analysis, name: str, direction: str, *, control: bool) 
 
 
 def bin_means(cells: pd.DataFrame) -> pd.DataFrame:
-    """Cells of the `subgroups` table with their mean and SEM over pairs, now and later."""
+    """Turn the sums of the `subgroups` table into means and SEMs over pairs, now and later."""
     count = cells["count"]
     for when in ("now", "later"):
         mean = cells[f"{when}_sum"] / count
@@ -38,7 +38,7 @@ def bin_means(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def filled_means(analysis: Analysis, cells: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """The `bin_means` of the cells that are alike in `by` and have enough pairs together."""
+    """Pool the rows by the columns `by`, and give the means of those with `min_pairs` pairs."""
     keys = [*cells.filter(["target", "day", "next_day"]), *by]
     cells = cells.groupby(keys, as_index=False)[SUMS].sum().astype(dict.fromkeys(SUMS, float))
     return bin_means(cells[cells["count"] >= analysis.settings.min_pairs])
@@ -58,7 +58,7 @@ def bin_colors(analysis: Analysis, theme: Theme, shown: pd.Series) -> dict[str, 
 def followed(
     analysis: Analysis, means: pd.DataFrame, by: str, title: str, label: str, words: str
 ) -> Panel | None:
-    """A line through time for each bin in the column `by` of `filled_means`."""
+    """A panel that follows each bin's mean from the start to the later measurements."""
     if means.empty:
         return None
     if "target" in means:

@@ -6,12 +6,12 @@ from matplotlib.axes import Axes
 
 from corrnet.plot._by_mouse import (
     Curve,
+    group_labels,
     pooled_lags,
 )
 from corrnet.plot.layout import Panel, Theme, UndrawnFigure, day_axis, grid, zero_line
 from corrnet.plot.registry import report_figure
 from corrnet.presenting.rows import where
-from corrnet.presenting.words import told_apart
 from corrnet.results.analysis import Analysis
 
 TITLES = {"signal": "SC with SC", "noise": "NC with NC", "cross": "SC with NC"}
@@ -47,7 +47,7 @@ def correlogram(analysis: Analysis) -> UndrawnFigure:
         caption,
         height=1.9,
         widths=WIDTHS,
-        names=told_apart([str(name or "No group" * (len(rows) > 1)) for name in by_group], 24),
+        names=group_labels(by_group),
     )
 
 

@@ -131,7 +131,7 @@ def _lines(axes: Axes, theme: Theme, units: pd.DataFrame, meaning: str) -> None:
 
 
 def _part_names(controls: list[str]) -> tuple[str, list[str]]:
-    """The column that all parts name, such as `area`, and what is left of each one's name."""
+    """The label of the x axis and those of its ticks: "area: V1" gives "area" and "V1"."""
     names = [subject_of(name) for name in controls]
     column = names[0].partition(": ")[0]
     if all(name.startswith(f"{column}: ") and name.count(": ") == 1 for name in names):
@@ -209,7 +209,7 @@ def _subsets(
 
 
 def _in_each_period(analysis: Analysis, rows: list[Row]) -> list[Row]:
-    """These rows for every period, under its name if there are several."""
+    """Repeat the rows for each period, under a heading if there are several periods."""
     labels, repeated = told_apart([row.label for row in rows], SUBSET_WIDTH), []
     for period in periods_of(analysis):
         if len(main_periods(analysis)) > 1:

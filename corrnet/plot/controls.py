@@ -39,10 +39,7 @@ LABEL_WIDTH = 32  # characters
 
 
 class Row(NamedTuple):
-    """A line of the plot; it overlays its `controls` if it has several.
-
-    One without any is a heading.
-    """
+    """A row of a forest plot. Several `controls` are overlaid, and none makes it a heading."""
 
     label: str
     period: str
@@ -142,13 +139,13 @@ def _draw_forest(
 
 
 def _values(analysis: Analysis, row: Row) -> pd.DataFrame:
-    """The units' values in a row; one that leaves a mouse out has none of its own."""
+    """Each mouse's or field's values in a row. There are none where a mouse is left out."""
     values = where(values_of(analysis, row.controls[0]), period=row.period, bin="all")
     return values if row.group == "all" else where(values, group=row.group)
 
 
 def _computed(analysis: Analysis, control: str) -> set[str]:
-    """The statistics that a control affects, so that a missing value differs from a blank."""
+    """The statistics that a control affects. Only these can be marked "not measurable"."""
     values = unit_values(analysis, "none" if kind_of(control) == LEFT_OUT else control)
     return set(values["statistic"].unique())
 

@@ -73,7 +73,10 @@ def write_onsets(onsets: list[dict[str, Any]], folder: Path) -> Path:
 
 
 def _less_baseline(day: Any) -> list[float]:
-    """Minus the mean in the baseline window, or else before onset, or else in the first frame."""
+    """A day's mean response minus its baseline.
+
+    That is the mean in the baseline window, or else before onset, or else in the first frame.
+    """
     frames, means = pd.Series(day.frames), pd.Series(day.mean, dtype=float)
     spans = [*day.windows[1:2], (-np.inf, 0)]
     levels = [means[frames.between(*span, inclusive="left")].mean() for span in spans]

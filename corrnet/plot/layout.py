@@ -36,7 +36,7 @@ class Drawing(NamedTuple):
 
 
 def new_figure(height: float, width: float = WIDTH) -> StyledFigure:
-    """An empty figure, in inches, that pyplot knows nothing of."""
+    """An empty figure of this size in inches. It is not registered with pyplot."""
     return StyledFigure(figsize=(width, height), dpi=DPI, layout="constrained")
 
 
@@ -53,7 +53,7 @@ def letters(count: int) -> list[str]:
 
 
 def letter(panels: Sequence[Axes] | np.ndarray) -> None:
-    """Letter panels in order."""
+    """Write A, B and so on above the panels."""
     for name, axes in zip(letters(len(panels)), panels, strict=True):
         axes.annotate(
             name, (0, 1), (-24, 7), "axes fraction", "offset points", size=9, weight="bold"
@@ -61,7 +61,7 @@ def letter(panels: Sequence[Axes] | np.ndarray) -> None:
 
 
 def stack(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """One table from those of the panels, which a first column names."""
+    """Join the panels' tables, with each one's letter in a first column `panel`."""
     return pd.concat(parts, names=["panel"]).reset_index("panel").reset_index(drop=True)
 
 
@@ -123,7 +123,7 @@ class UnavailableError(InputError):
 
 
 class Theme:
-    """The size and colours of one figure, and the legend entries that its panels ask for."""
+    """The size, colours and legend of one figure, which all its panels use while they draw."""
 
     def __init__(self, size: Size = None, colors: Colors = None) -> None:
         _check_options(size, colors)
@@ -132,7 +132,7 @@ class Theme:
         self.entries: dict[str, Line2D] = {}
 
     def __getitem__(self, meaning: str) -> Any:
-        """The colour of this meaning; whatever has none of its own is `other`."""
+        """The colour for a key such as `signal`. An unknown key gets that of `other`."""
         return self.colors.get(meaning, self.colors["other"])
 
     def figure(self, height: float, width: float = WIDTH) -> StyledFigure:
@@ -141,11 +141,11 @@ class Theme:
         return new_figure(height, self.width)
 
     def ordered(self, count: int) -> list[Any]:
-        """Colours for things that the figure's own key names, such as bins or periods."""
+        """A sequence of colours for things that the legend names, such as bins or periods."""
         return list(mpl.colormaps[self["ordered"]](np.linspace(0, 0.9, count)))
 
     def key(self, label: str, meaning: str = "other", **style: Any) -> None:
-        """Ask for a legend entry; without a style it is words alone."""
+        """Add an entry to the legend. Without a style, it has text but no symbol."""
         self.entries[label] = Line2D([], [], **{"color": self[meaning], "linestyle": ""} | style)
 
     def marks(self, axes: Axes, positions: Iterable[float], sign: str = STAR) -> None:
@@ -170,19 +170,19 @@ class Theme:
 
 
 class UndrawnFigure(NamedTuple):
-    """A figure that the data allow."""
+    """The caption of a figure that the data allow, and the function that will draw it."""
 
     caption: str
     draw: Callable[[Theme], Drawing]
 
 
 class Panel(NamedTuple):
-    """A panel with something to show. Panels with the same `words` share a caption's sentence."""
+    """A panel's numbers, the function that draws them, and its sentence in the caption."""
 
     table: pd.DataFrame
     draw: Callable[[Axes, Theme], None]
-    words: str = ""
-    scale: str = ""  # panels that name the same one share their y axis
+    words: str = ""  # panels with the same words share one sentence
+    scale: str = ""  # panels with the same scale share their y limits
 
 
 def grid(
@@ -194,7 +194,19 @@ def grid(
     widths: Sequence[float] = (),
     names: Sequence[str] = (),
 ) -> UndrawnFigure:
-    """Rows of panels, each `height` inches high and named by `names`, less those that are None."""
+    """Arrange rows of panels as a figure, with letters, a legend and a caption.
+
+    Parameters
+    ----------
+    rows
+        The panels. None leaves a gap, and a row or column that has only gaps is left out.
+    why_not
+        The message of the `UnavailableError` that is raised if there is no panel at all.
+    note
+        Ends the caption, after the panels' own sentences.
+    height, widths, names
+        Each row's height in inches, the columns' relative widths, and a label for each row.
+    """
     places = {(y, x): each for y, row in enumerate(rows) for x, each in enumerate(row) if each}
     if not places:
         raise UnavailableError(why_not)
@@ -220,7 +232,7 @@ def grid(
 
 
 def wrapped(panels: Iterable[Panel | None], n_columns: int = 4) -> list[list[Panel]]:
-    """The panels that exist, in rows."""
+    """Break the panels into rows, skipping those that are None."""
     found = [each for each in panels if each]
     return [found[start : start + n_columns] for start in range(0, len(found), n_columns)]
 
@@ -236,6 +248,7 @@ def share_scales(drawn: Iterable[Axes], panels: Iterable[Panel]) -> None:
 
 
 def _sentences(panels: dict[str, Panel]) -> Iterable[str]:
+    """Each different sentence once, after the letters of the panels that it describes."""
     for words in dict.fromkeys(panel.words for panel in panels.values() if panel.words):
         same = {name: panel.words == words for name, panel in panels.items()}
         runs = [list(run) for own, run in groupby(same, same.__getitem__) if own]

@@ -8,9 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from corrnet.plot._by_mouse import (
-    columns,
-    count_of,
-    table_of,
+    Columns,
     values_of,
 )
 from corrnet.plot.layout import (
@@ -156,19 +154,17 @@ def exposure(analysis: Analysis) -> UndrawnFigure:
         raise UnavailableError("This figure needs an analysis made with the setting `exposure`.")
     periods, noun, tests = main_periods(analysis), unit(analysis), exposure_tests(analysis)
     values = where(values_of(analysis), statistic="exposure")
-    values = values[values["period"].isin(periods)]
 
     def panel(group: str, title: str) -> Panel | None:
         own = values if group == "all" else where(values, group=group)
-        tested = where(tests, group=group)
+        shown = Columns(own, where(tests, group=group), "period", periods, noun)
 
         def draw(axes: Axes, theme: Theme) -> None:
-            columns(axes, theme, (own, tested), ("period", periods), "signal_to_noise", noun)
+            shown.draw(axes, theme, "signal_to_noise")
             period_axis(axes, periods, 20)
-            axes.set_title(f"{title} ({count_of(own, tested, 'period', noun)})")
-            axes.set_ylabel(STATISTICS["exposure"].label)
+            axes.set(title=f"{title} ({shown.count})", ylabel=STATISTICS["exposure"].label)
 
-        return Panel(table_of(own, tested, noun), draw, scale="score") if len(own) else None
+        return Panel(shown.table, draw, scale="score") if len(shown.values) else None
 
     names = groups(analysis)
     panels = wrapped(map(panel, ["all", *names], ["All", *told_apart(names)]))
@@ -210,24 +206,19 @@ def cross_lag(analysis: Analysis) -> UndrawnFigure:
         The width and height in inches, and colours by their meaning; see `corrnet.plot`.
     """
     periods, noun = main_periods(analysis), unit(analysis)
-    values, tests = (
-        where(rows[rows["period"].isin(periods)], bin="all")
-        for rows in (values_of(analysis), unit_tests(analysis, against="zero"))
-    )
+    values, tests = values_of(analysis), unit_tests(analysis, against="zero")
 
     def panel(direction: str, statistic: str, label: str) -> Panel | None:
-        own, tested = (
-            where(rows, statistic=statistic, direction=direction) for rows in (values, tests)
-        )
+        key = {"statistic": statistic, "direction": direction, "bin": "all"}
+        shown = Columns(where(values, **key), where(tests, **key), "period", periods, noun)
 
         def draw(axes: Axes, theme: Theme) -> None:
-            columns(axes, theme, (own, tested), ("period", periods), direction, noun)
+            shown.draw(axes, theme, direction)
             period_axis(axes, periods, 16)
-            count = count_of(own, tested, "period", noun)
-            axes.set(ylabel=label, title=f"{ARROWS[direction]} ({count})")
+            axes.set(ylabel=label, title=f"{ARROWS[direction]} ({shown.count})")
 
         words = WEIGHT_CAPTIONS.get(statistic, "")
-        return Panel(table_of(own, tested, noun), draw, words, "weight") if len(own) else None
+        return Panel(shown.table, draw, words, "weight") if len(shown.values) else None
 
     return grid(
         [[panel(each, name, label) for (name, _), label in WEIGHTS.items()] for each in DIRECTIONS],

@@ -56,7 +56,7 @@ PeriodDrawer = Callable[[Theme, SubFigure, pd.DataFrame], pd.DataFrame]
 
 
 def _ranked_periods(analysis: Analysis, table: str = "ranking") -> dict[str, pd.DataFrame]:
-    """The `scored_periods` that have rows in this table of the fit; there must be one."""
+    """Each period's scored scenarios, for the periods that this table of the fit covers."""
     if "fit_ranking" not in analysis.tables:
         raise UnavailableError("This figure needs `fit`, the result of `corrnet.fit_models`.")
     if not (periods := scored_periods(analysis)):
@@ -97,7 +97,7 @@ def _by_period(
 def _styled(
     theme: Theme, scenarios: pd.DataFrame, **changes: Any
 ) -> Iterator[tuple[Any, dict[str, Any]]]:
-    """The best few scenarios with their styles, each of which gets a legend entry."""
+    """Yield the best few scenarios with their line styles, and add each to the legend."""
     for row, name, marks in zip(
         shown_scenarios(scenarios).itertuples(), MODEL_COLORS, MARKS, strict=False
     ):
@@ -248,6 +248,7 @@ def model_regions(analysis: Analysis) -> UndrawnFigure:
 
 
 def _planes(analysis: Analysis, scenarios: pd.DataFrame) -> list[Plane]:
+    """The parameters to plot: drift against learning rate, else two drifts, else any two."""
     free = [(row, _free(analysis, row)) for row in fitting(scenarios).itertuples()]
     for pairs in _drift_and_learning, _two_drifts, _first_two:
         planes = ((row, x, y) for row, names in free for x, y in pairs(row, names))
@@ -257,7 +258,7 @@ def _planes(analysis: Analysis, scenarios: pd.DataFrame) -> list[Plane]:
 
 
 def _free(analysis: Analysis, row: Any) -> list[str]:
-    """The circuit's fitted parameters; the background's have no column among the draws."""
+    """The names of the circuit's fitted parameters, without those of the background."""
     names = rows_of(analysis, "regions", row)["parameter"]
     return [name for name in names if name in analysis.tables["fit_draws"] and name != WHITENING]
 
@@ -429,6 +430,6 @@ def _draw_published(
 
 
 def _in_order(bins: pd.Index, analysis: Analysis) -> list[str]:
-    """Lowest first. A fit made with other bins than the analysis keeps its own order."""
+    """Sort the bins from low to high, unless the fit used other bins than the analysis."""
     own, known = [name for name in bins if name != "all"], bin_names(analysis.settings.bins)
     return sorted(own, key=known.index) if set(own) <= set(known) else own

@@ -102,7 +102,7 @@ def conclusion(table: pd.DataFrame) -> str:
 
 
 def _smallest(rows: pd.DataFrame, column: str, goal: str) -> str:
-    """Names the sizes that reach the goal, unless another does that is in no way larger."""
+    """A sentence naming the sizes that reach the goal, except where a smaller one does too."""
     enough = rows[rows[column] >= ENOUGH].drop_duplicates(SIZES)
     if enough.empty:
         return f"No size tried gives {goal}; the best gives {rows[column].max():.0%}."

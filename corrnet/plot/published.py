@@ -11,14 +11,12 @@ from matplotlib.colors import to_rgba
 
 from corrnet._kernels.bins import bin_names
 from corrnet.plot._by_mouse import (
+    Columns,
     Curve,
-    columns,
-    count_of,
     dots,
     estimates,
     how_many,
     pooled_lags,
-    table_of,
     values_of,
 )
 from corrnet.plot._pair_bins import (
@@ -64,14 +62,14 @@ class Quantity(NamedTuple):
 
 
 def periods_of(analysis: Analysis) -> list[str]:
-    """The periods that hold an interval, of which there must be one."""
+    """The periods with two sessions or more. Without any, the figure is unavailable."""
     if not (periods := main_periods(analysis)):
         raise UnavailableError(NO_INTERVAL)
     return periods
 
 
 class DirectionPanels:
-    """One direction's rows of the tables, and the panels that are made of them."""
+    """Makes the panels of one direction, such as SC → NC, from its rows of the tables."""
 
     def __init__(self, analysis: Analysis, name: str, periods: Sequence[str]) -> None:
         self.name, self.noun = name, unit(analysis)
@@ -87,11 +85,11 @@ class DirectionPanels:
         )
 
     def title(self, kind: str, detail: str) -> str:
-        """Two lines above a panel."""
+        """A panel's title: the direction and `kind`, with `detail` on a second line."""
         return f"{ARROWS[self.name]}, {kind}\n{detail}"
 
     def by_bin(self, quantity: Quantity, binned: str) -> list[Panel | None]:
-        """A statistic in each bin of the measure `binned`: as published, and its control."""
+        """Two panels of a statistic in each bin of `binned`: as published, and its control."""
         places = {name: index for index, name in enumerate(self.bins)}
         pooled = where(self.pooled, statistic=quantity.statistic)
         pooled = pooled.assign(x=pooled["bin"].map(places)).dropna(subset="x").sort_values("x")
@@ -125,19 +123,23 @@ class DirectionPanels:
     def overall(
         self, quantity: Quantity, by: str, names: dict[str, str], **only: str
     ) -> list[Panel | None]:
-        """Each mouse's value, for each of `names` in the column `by`; then its control."""
+        """Two panels of each mouse's value: as published, and its control.
+
+        `names` maps the values of the column `by` to their labels along the x axis, and `only`
+        selects rows by other columns.
+        """
         order = list(names)
 
-        def rows(table: pd.DataFrame, kind: str = "") -> pd.DataFrame:
-            table = where(table, statistic=kind + quantity.statistic, **only)
-            return table[table[by].isin(order)]
+        def columns(prefix: str) -> Columns:
+            key = only | {"statistic": prefix + quantity.statistic}
+            values, tests = where(self.values, **key), where(self.tests, **key)
+            return Columns(values, tests, by, order, self.noun)
 
-        own = rows(self.values), rows(self.tests)
-        paired = pd.concat(rows(self.values, f"{time}_") for time in TIMES)
-        excess = rows(self.values, "excess_"), rows(self.tests, "excess_")
+        own, excess = columns(""), columns("excess_")
+        paired = pd.concat(columns(f"{time}_").values for time in TIMES)
 
-        def finish(axes: Axes, kind: str, shown: tuple[pd.DataFrame, pd.DataFrame]) -> None:
-            title = self.title(kind, count_of(*shown, by, self.noun))
+        def finish(axes: Axes, kind: str, shown: Columns) -> None:
+            title = self.title(kind, shown.count)
             axes.set(ylabel=quantity.label, title=title, xlim=(-0.5, len(order) - 0.5))
             if by == "period":
                 bin_axis(axes, list(names.values()), "")
@@ -145,26 +147,27 @@ class DirectionPanels:
                 axes.set_xticks(range(len(order)), names.values())
 
         def published(axes: Axes, theme: Theme) -> None:
-            columns(axes, theme, own, (by, order), self.name, self.noun)
+            own.draw(axes, theme, self.name)
             finish(axes, PUBLISHED, own)
 
         def control(axes: Axes, theme: Theme) -> None:
             zero_line(axes)
             for x, name in enumerate(order):
                 self._pairs(axes, theme, x, paired[paired[by] == name])
-                each = excess[0]["value"][excess[0][by] == name]
+                each = excess.values["value"][excess.values[by] == name]
                 dots(axes, theme, x + 0.17, each, "other", self.noun)
-            estimates(axes, theme, (order.index(name) + 0.35 for name in excess[1][by]), excess[1])
+            places = (order.index(name) + 0.35 for name in excess.tests[by])
+            estimates(axes, theme, places, excess.tests)
             finish(axes, CONTROL, excess)
             if len(order) == 1:
                 axes.set_xticks([-0.35, -0.05, 0.27], ["Same\nday", "Next\nsession", "Excess"])
 
-        shown = (published, own, own[0]), (control, excess, pd.concat([paired, excess[0]]))
+        both = Columns(pd.concat([paired, excess.values]), excess.tests, by, order, self.noun)
         return [
-            Panel(table_of(values, part[1], self.noun), draw, quantity.words, quantity.label)
-            if any(map(len, part))
+            Panel(listed.table, draw, quantity.words, quantity.label)
+            if len(shown.values) or len(shown.tests)
             else None
-            for draw, part, values in shown
+            for draw, shown, listed in ((published, own, own), (control, excess, both))
         ]
 
     def _pairs(self, axes: Axes, theme: Theme, x: int, rows: pd.DataFrame) -> None:
@@ -335,7 +338,7 @@ def prediction_index(analysis: Analysis) -> UndrawnFigure:
 
 
 def _subgroups(analysis: Analysis, own: DirectionPanels) -> list[Panel | None]:
-    """Those of the highest bin, among the bins that have the most subgroups to compare."""
+    """Panels of one bin's subgroups. Of the bins with the most subgroups, it is the highest."""
     means = {
         kind: filled_means(
             analysis,

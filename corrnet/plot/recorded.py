@@ -67,7 +67,7 @@ def _by_peak(rows: pd.DataFrame) -> pd.Index:
 
 
 def _image(axes: Axes, values: pd.DataFrame, label: str, **style: Any) -> None:
-    """With a colour bar, if there is a label for it."""
+    """Draw a matrix, with a colour bar unless `label` is empty."""
     extent = 0.5, values.shape[1] + 0.5, len(values) + 0.5, 0.5
     image = axes.imshow(values, extent=extent, aspect="auto", interpolation="none", **style)
     axes.set_yticks([1, len(values)])

@@ -5,20 +5,19 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from corrnet.plot._by_mouse import (
+    Columns,
     Curve,
     by_day,
-    columns,
-    count_of,
+    group_labels,
     numbered,
     parts_of,
     pooled_lags,
-    table_of,
     values_of,
 )
 from corrnet.plot.layout import Panel, Theme, UndrawnFigure, day_axis, grid, zero_line
 from corrnet.plot.registry import report_figure
 from corrnet.presenting.rows import unit, unit_tests, where
-from corrnet.presenting.words import SHORT, shortened, told_apart
+from corrnet.presenting.words import SHORT, shortened
 from corrnet.results.analysis import Analysis
 from corrnet.stats.catalog import RATES
 from corrnet.stats.decay import GAP
@@ -73,7 +72,7 @@ def drift(analysis: Analysis) -> UndrawnFigure:
         [_drift_panel(where(own, measure=name), name, unit(analysis)) for name in MEASURES]
         for own in by_group.values()
     ]
-    names = told_apart([str(name or "No group" * (len(by_group) > 1)) for name in by_group], 24)
+    names = group_labels(by_group)
     for period in period_names(analysis.settings)[:MAX_PERIODS]:
         panels.append([_rates_panel(analysis, period, *each) for each in RATE_PANELS])
         names.append("" if period == "all" else shortened(period, 24))
@@ -90,20 +89,22 @@ def drift(analysis: Analysis) -> UndrawnFigure:
 def _rates_panel(
     analysis: Analysis, period: str, label: str, words: str, statistics: dict[str, str]
 ) -> Panel | None:
-    """Each measure's values, from the very mice on which the report's sentences rest."""
+    """A panel of each measure's rate or loss, in the same mice as the report's text."""
     values = where(values_of(analysis), period=period, bin="all")
     tests = unit_tests(analysis, period=period, against="zero", bin="all")
     if not (names := [name for name in statistics if name in set(values["statistic"])]):
         return None
-    values, tests = (rows[rows["statistic"].isin(names)] for rows in (values, tests))
-    noun, ticks = unit(analysis), [statistics[name] for name in names]
+    shown = Columns(values, tests, "statistic", names, unit(analysis))
+    ticks = [statistics[name] for name in names]
 
     def draw(axes: Axes, theme: Theme) -> None:
-        columns(axes, theme, (values, tests), ("statistic", names), "other", noun)
-        axes.set_xticks(range(len(names)), ticks, rotation=45, ha="right")
-        axes.set(ylabel=label, title=count_of(values, tests, "statistic", noun))
+        shown.draw(axes, theme, "other")
+        axes.set_xticks(
+            range(len(names)), ticks, rotation=45, ha="right"
+        )
+        axes.set(ylabel=label, title=shown.count)
 
-    return Panel(table_of(values, tests, noun), draw, words, label)
+    return Panel(shown.table, draw, words, label)
 
 
 def _drift_panel(rows: pd.DataFrame, measure: str, noun: str) -> Panel | None:

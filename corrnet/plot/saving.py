@@ -18,9 +18,9 @@ from corrnet.results.names import SUFFIXES
 
 
 def save(drawing: Drawing, stem: Path, *, simulated: bool) -> None:
-    """Write a drawing as PNG, PDF and CSV, each whole; call it within `style.styled`.
+    """Write a drawing as PNG, PDF and CSV, each whole; call it within `styled()`.
 
-    This uses the figure up: it cannot be edited or resized afterwards.
+    The figure cannot be edited or resized afterwards.
     """
     figure, table = drawing
     if simulated:

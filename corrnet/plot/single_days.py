@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from corrnet.analysis.example import EXAMPLE_STIMULI
-from corrnet.plot._by_mouse import Curve, by_day, columns, count_of, table_of, values_of
+from corrnet.plot._by_mouse import Columns, Curve, by_day, values_of
 from corrnet.plot._pair_bins import (
     density,
 )
@@ -113,15 +113,14 @@ def _binned(analysis: Analysis, values: pd.DataFrame, name: str) -> Panel | None
 def _relation(analysis: Analysis, values: pd.DataFrame) -> Panel | None:
     key = {"statistic": "signal_noise_correlation", "period": period_names(analysis.settings)[0]}
     values, tests = where(values, **key), unit_tests(analysis, against="zero", **key)
-    noun = unit(analysis)
+    shown = Columns(values, tests, "period", [key["period"]], unit(analysis))
 
     def draw(axes: Axes, theme: Theme) -> None:
-        columns(axes, theme, (values, tests), ("period", [key["period"]]), "cross", noun)
-        title = count_of(values, tests, "period", noun)
-        axes.set(xticks=[], ylabel="Correlation of SC with NC", title=title)
+        shown.draw(axes, theme, "cross")
+        axes.set(xticks=[], ylabel="Correlation of SC with NC", title=shown.count)
 
     words = "The correlation of SC with NC over pairs."
-    return Panel(table_of(values, tests, noun), draw, words) if len(values) else None
+    return Panel(shown.table, draw, words) if len(values) else None
 
 
 MAX_VECTOR_POINTS = 5000  # a larger cloud is an image in the PDF, which stays quick to open
@@ -187,7 +186,7 @@ def _draw_example(analysis: Analysis, theme: Theme) -> Drawing:
 
 
 def _in_sequence(trials: pd.DataFrame) -> pd.DataFrame:
-    """With each trial's place on a common axis, so that a neuron's missing trials leave gaps."""
+    """Add residuals, and an x position for each trial, so that missing trials leave gaps."""
     order = pd.factorize(trials["stimulus"])[0]
     position = trials.assign(order=order).groupby(["order", "trial"]).ngroup()
     residual = trials["response"] - trials["tuning"]

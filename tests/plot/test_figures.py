@@ -1,5 +1,9 @@
 """The public figures. All data here are simulated."""
 
+import inspect
+import pkgutil
+import subprocess
+import sys
 from dataclasses import replace
 from itertools import product
 
@@ -14,8 +18,7 @@ from small_analysis import changed, small_analysis
 import corrnet
 from corrnet import plot
 from corrnet.analysis.verdicts import DECIDING
-from corrnet.plot import flow
-from corrnet.plot import input_checks as onset
+from corrnet.plot import flow, input_checks
 from corrnet.plot._pair_bins import bin_means
 from corrnet.plot.catalog import FIGURES
 from corrnet.plot.layout import new_figure, period_axis
@@ -32,10 +35,28 @@ def texts(figure):
     return [text.get_text() for text in figure.findobj(Text)]
 
 
-def test_no_submodule_hides_a_function():
-    assert {name: getattr(plot, name) for name in plot.__all__} == {
-        e.name: e.function for e in FIGURES
-    }
+def test_every_figure_is_public_and_no_module_can_hide_it():
+    modules = {module.name for module in pkgutil.iter_modules(plot.__path__)}
+    assert sorted(entry.name for entry in FIGURES) == sorted(plot.__all__)
+    assert "published" in modules and not modules & set(plot.__all__)
+
+
+def test_the_figures_keep_their_order_whichever_is_imported_first():
+    code = "from corrnet.plot import quality, periods; from corrnet.plot.catalog import FIGURES;"
+    code += "print(*(entry.name for entry in FIGURES))"
+    order = """correlogram same_cells one_day example drift decoding turnover volatility
+        prediction_index stability periods verdict exposure cross_lag levels trial_classes groups
+        pair_classes stimulus_subsets model_correlogram model_ranking model_regions model_summaries
+        model_published robustness quality"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == order.split()
+
+
+@pytest.mark.parametrize("entry", FIGURES, ids=lambda entry: entry.name)
+def test_a_figure_shows_users_its_own_name_and_options(entry):
+    function = getattr(plot, entry.name)
+    fit = ["fit"] if entry.section == "models" else []
+    assert list(inspect.signature(function).parameters) == ["analysis", *fit, "size", "colors"]
+    assert function.__name__ == entry.name and "size, colors" in function.__doc__
 
 
 def test_size_and_colours_are_the_users_and_text_stays_editable(analysis, tmp_path):
@@ -75,8 +96,8 @@ def test_the_same_cells_have_their_own_correlations(analysis):
 def test_a_panel_without_data_leaves_figure_and_caption(analysis):
     [entry] = [each for each in FIGURES if each.name == "one_day"]
     without = changed(analysis, mice=analysis.mice.query("statistic != 'noise_by_distance'"))
-    assert "distance" in entry.plan(analysis).caption
-    assert "distance" not in entry.plan(without).caption
+    assert "distance" in entry.prepare(analysis).caption
+    assert "distance" not in entry.prepare(without).caption
     assert len(plot.one_day(without).axes) == 4
 
 
@@ -155,10 +176,10 @@ def caught(module, monkeypatch):
 
 
 def test_the_onset_figure_says_when_it_leaves_fields_out(monkeypatch, tmp_path):
-    drawings = caught(onset, monkeypatch)
-    monkeypatch.setattr(onset, "MAX_PANELS", 2)
+    drawings = caught(input_checks, monkeypatch)
+    monkeypatch.setattr(input_checks, "MAX_PANELS", 2)
     shared = {"mouse": "m", "day": 1, "frames": [0, 1], "mean": [0.0, 1.0], "windows": [[0, 1]]}
-    onset.write_onsets([shared | {"field": name} for name in "abc"], tmp_path)
+    input_checks.write_onsets([shared | {"field": name} for name in "abc"], tmp_path)
     [(figure, table)] = drawings
     assert any("First 2 of 3 fields" in text.get_text() for text in figure.findobj(Text))
     assert set(table["field"]) == set("abc")

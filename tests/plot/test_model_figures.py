@@ -6,7 +6,7 @@ from fit_tables import UNSCORED, fitted
 from matplotlib.text import Text
 
 from corrnet.plot.catalog import FIGURES
-from corrnet.plot.layout import Look, UnavailableError
+from corrnet.plot.layout import Theme, UnavailableError
 
 
 def drawn(analysis, only=""):
@@ -14,7 +14,7 @@ def drawn(analysis, only=""):
     for entry in FIGURES:
         if entry.section == "models" and only in entry.name:
             with suppress(UnavailableError):
-                drawings[entry.name] = entry.plan(analysis).draw(Look())
+                drawings[entry.name] = entry.prepare(analysis).draw(Theme())
     return drawings
 
 

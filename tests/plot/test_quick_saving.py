@@ -10,9 +10,7 @@ from PIL import Image
 from small_analysis import QUICK
 
 import corrnet
-from corrnet.plot import _fast_labels as _fonts
-from corrnet.plot import _fast_labels as _lettering
-from corrnet.plot import catalog
+from corrnet.plot import _fast_labels, catalog
 from corrnet.plot.layout import Drawing, bin_axis, new_figure
 from corrnet.plot.saving import save
 from corrnet.plot.style import styled
@@ -79,8 +77,8 @@ def test_drawing_an_analysis_twice_gives_identical_files(tmp_path, monkeypatch):
     design = {"n_mice": 3, "fields_per_mouse": 1, "n_neurons": 15, "days": [1, 3]}
     analysis = corrnet.analyze(corrnet.synthetic.study(**design, **EASY), **QUICK)
     monkeypatch.setattr(catalog, "FIGURES", catalog.FIGURES[:2])
-    _lettering._typeset.cache_clear()  # so that only the second time finds anything ready
-    _fonts._small_copy.cache_clear()
+    _fast_labels._typeset.cache_clear()  # so that only the second time finds anything ready
+    _fast_labels._small_copy.cache_clear()
     runs = []
     for n_processes in (1, 2):
         folder = tmp_path / str(n_processes)
