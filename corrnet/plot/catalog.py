@@ -18,7 +18,7 @@ from corrnet.plot.saving import save
 from corrnet.plot.style import styled
 from corrnet.results.analysis import Analysis
 
-for _name in dir(plot):
+for _name in dir(plot):  # the functions that `__init__.pyi` lists
     getattr(plot, _name)  # imports the figure's file, which registers it
 FIGURES = sorted(REGISTERED.values(), key=lambda entry: get_args(Section).index(entry.section))
 

@@ -99,9 +99,7 @@ def _rates_panel(
 
     def draw(axes: Axes, theme: Theme) -> None:
         shown.draw(axes, theme, "other")
-        axes.set_xticks(
-            range(len(names)), ticks, rotation=45, ha="right"
-        )
+        axes.set_xticks(range(len(names)), ticks, rotation=45, ha="right")
         axes.set(ylabel=label, title=shown.count)
 
     return Panel(shown.table, draw, words, label)

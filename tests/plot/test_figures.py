@@ -152,12 +152,8 @@ def test_power_files(tmp_path, simulated):
     )
     (tmp_path / "other.txt").write_text("kept")
     write_power(table, tmp_path)
-    assert {p.name for p in tmp_path.iterdir()} == {
-        "other.txt",
-        "power.csv",
-        "power.png",
-        "power.pdf",
-    }
+    assert {path.suffix for path in tmp_path.glob("power*")} == {".csv", ".png", ".pdf"}
+    assert (tmp_path / "other.txt").read_text() == "kept"
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "power.csv"), table)
 
 

@@ -7,15 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from small_analysis import QUICK
+from small_analysis import changed, small_analysis
 
-import corrnet
-from corrnet.plot import _fast_labels, catalog
+from corrnet.plot import _fast_labels, catalog, saving
 from corrnet.plot.layout import Drawing, bin_axis, new_figure
 from corrnet.plot.saving import save
 from corrnet.plot.style import styled
-
-from helpers import EASY
 
 TABLE = pd.DataFrame({"x": [1]})
 
@@ -73,16 +70,30 @@ def test_a_pdf_names_the_real_font_and_maps_its_letters_to_text(tmp_path):
     assert b"/ToUnicode" in pdf and b"/Type3" not in pdf
 
 
-def test_drawing_an_analysis_twice_gives_identical_files(tmp_path, monkeypatch):
-    design = {"n_mice": 3, "fields_per_mouse": 1, "n_neurons": 15, "days": [1, 3]}
-    analysis = corrnet.analyze(corrnet.synthetic.study(**design, **EASY), **QUICK)
+def files_in(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_a_rerun_gives_identical_files_with_any_number_of_processes(tmp_path, monkeypatch):
     monkeypatch.setattr(catalog, "FIGURES", catalog.FIGURES[:2])
     _fast_labels._typeset.cache_clear()  # so that only the second time finds anything ready
     _fast_labels._small_copy.cache_clear()
     runs = []
     for n_processes in (1, 2):
         folder = tmp_path / str(n_processes)
-        captions = catalog.write_figures(analysis, folder, n_processes)
-        runs.append((captions, {path.name: path.read_bytes() for path in folder.iterdir()}))
+        captions = catalog.write_figures(small_analysis(), folder, n_processes)
+        runs.append((captions, files_in(folder)))
     assert runs[0] == runs[1] and len(runs[0][1]) == 6
     assert gc.isenabled()
+
+
+def test_a_rerun_that_fails_leaves_the_earlier_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(catalog, "FIGURES", catalog.FIGURES[:1])
+    analysis = small_analysis()
+    catalog.write_figures(analysis, tmp_path)
+    earlier = files_in(tmp_path)
+    halved = analysis.tables["correlogram"].eval("correlation = correlation / 2")
+    monkeypatch.setattr(saving, "write_csv", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        catalog.write_figures(changed(analysis, correlogram=halved), tmp_path)
+    assert files_in(tmp_path) == earlier and gc.isenabled()
