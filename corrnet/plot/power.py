@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 from matplotlib.lines import Line2D
 
-from corrnet.plot._panels import Drawing, legend_below, letter, new_figure
-from corrnet.plot._saving import save
-from corrnet.plot._style import INK, MARKERS, sequential, styled
+from corrnet.plot.layout import Drawing, legend_below, letter, new_figure
+from corrnet.plot.saving import save
+from corrnet.plot.style import INK, MARKERS, sequential, styled
 from corrnet.presenting.rows import where
 from corrnet.presenting.words import counted
 from corrnet.results.manifest import Manifest
@@ -102,7 +102,7 @@ def conclusion(table: pd.DataFrame) -> str:
 
 
 def _smallest(rows: pd.DataFrame, column: str, goal: str) -> str:
-    """Names the sizes that reach the goal, unless another does that is in no way larger."""
+    """A sentence naming the sizes that reach the goal, except where a smaller one does too."""
     enough = rows[rows[column] >= ENOUGH].drop_duplicates(SIZES)
     if enough.empty:
         return f"No size tried gives {goal}; the best gives {rows[column].max():.0%}."
