@@ -126,7 +126,7 @@ def test_a_study_like_the_demo_keeps_to_the_word_limits(analysis, tmp_path):
     captions = {}
     for entry in FIGURES:
         with suppress(UnavailableError):
-            captions[entry.name] = entry.plan(demo).caption
+            captions[entry.name] = entry.prepare(demo).caption
             (tmp_path / f"{entry.name}.png").write_bytes(bytes(24))  # only the captions count
     write_page(demo, tmp_path, tmp_path / "page.html", captions)
     body = (tmp_path / "page.html").read_text(encoding="utf-8").partition("<body>")[2]
