@@ -212,6 +212,7 @@ def analysis_of(values: pd.DataFrame, settings: Settings, groups: dict[str, str]
         "mice": values.assign(group=[groups.get(mouse, "") for mouse in values["mouse"]]),
         "fields": pd.DataFrame({"mouse": units.mice, "field": "f"}),
         "quality": pd.DataFrame({"day": [1]}),
+        "sessions": pd.DataFrame(columns=["mouse"]),
         "periods": pd.DataFrame({"label": ["all"], "gap": 2, "main": True}),
         "verdicts": tables["tests"][["control"]].drop_duplicates(),
     }

@@ -113,6 +113,10 @@ def _cells(analysis: Analysis) -> Iterator[str]:
         f"On each day we left out {inactive * bool(settings.min_active_trials)}stimuli with under "
         f"{min_trials(settings.resampling)} trials. Missing values were not imputed."
     )
+    if settings.keep_trials:
+        yield f"We analysed only the trials with {settings.keep_trials}."
+    if settings.confirmed_only:
+        yield "We kept each neuron over its longest run of days with confirmed matches."
     if settings.responsive_only:
         yield (
             "We kept the neurons whose responses differed between stimuli (ANOVA, "

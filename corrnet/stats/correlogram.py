@@ -272,7 +272,7 @@ def _points(fields: Sequence[FieldSums]) -> dict[tuple[str, float], tuple[float,
     """The correlation and the mean number of pairs by (measure, shift)."""
     by_gap: dict[float, list[TwoDays]] = {}
     for days, sums in _by_days(fields).items():
-        by_gap.setdefault(gaps(days).item(), []).extend([sums] * bool(sums.n_pairs))
+        by_gap.setdefault(gaps(days).item(), []).extend([sums] * (sums.n_pairs > 2))
     points = {}
     for gap, own in by_gap.items():
         n_pairs, covariance, _ = added(own) if own else (0, np.zeros((4, 4)), 0)

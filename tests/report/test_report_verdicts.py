@@ -11,8 +11,8 @@ from fit_tables import fitted
 from small_analysis import changed, small_analysis
 
 from corrnet.analysis.verdicts import DECIDING
-from corrnet.plot._plan import UnavailableError
 from corrnet.plot.catalog import FIGURES
+from corrnet.plot.layout import UnavailableError
 from corrnet.report.answer import answer
 from corrnet.report.page import write_page
 from corrnet.report.verdicts import lead
@@ -126,7 +126,7 @@ def test_a_study_like_the_demo_keeps_to_the_word_limits(analysis, tmp_path):
     captions = {}
     for entry in FIGURES:
         with suppress(UnavailableError):
-            captions[entry.name] = entry.plan(demo).caption
+            captions[entry.name] = entry.prepare(demo).caption
             (tmp_path / f"{entry.name}.png").write_bytes(bytes(24))  # only the captions count
     write_page(demo, tmp_path, tmp_path / "page.html", captions)
     body = (tmp_path / "page.html").read_text(encoding="utf-8").partition("<body>")[2]

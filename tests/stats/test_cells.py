@@ -11,6 +11,7 @@ from matches import scrambled, swapped
 
 import corrnet
 from corrnet import InputError, Study, synthetic
+from corrnet.report.drift import drift_answer
 from corrnet.stats.controls import controlled_field
 from corrnet.stats.drift import drift_rate_values
 from corrnet.stats.matches import confirmed_days, is_scrambled, most_wrong
@@ -167,3 +168,21 @@ def test_only_the_kept_trials_are_analysed_and_the_others_are_listed():
     assert listed[["n", "of"]].values.tolist() == [[32, 128]] * 2
     with pytest.raises(InputError, match="which no trial meets"):
         corrnet.analyze(Study.from_responses({("m", "f"): field}), keep_trials="speed > 9", **QUICK)
+
+
+def test_each_level_has_its_own_drift_curve_and_the_report_names_a_return():
+    first, second = 2 * normal(2, 40, 12)
+    maps = {"stable": [first] * 3, "switching": [first, second, first]}
+    fields = {
+        (f"m{mouse}", area, area): trials(tuning, [mouse, len(area)])
+        for mouse in range(3)
+        for area, tuning in maps.items()
+    }
+    analysis = corrnet.analyze(Study.from_responses(fields, compare="area"), **QUICK)
+    curves = analysis.mice.query("statistic == 'retained_tuning_curve' and bin == 'gap 2'")
+    kept = curves.groupby("control")["value"].mean()
+    assert kept[["area: stable", "area: switching"]].tolist() == pytest.approx([1, 0], abs=0.1)
+    assert "returned to an earlier map in m0 on day 5 (to day 1)" in drift_answer(analysis).text
+    assert len(corrnet.plot.sessions(analysis).table) == 3 * 36
+    moves = corrnet.plot.turnover(analysis).table.set_index(["status", "next_status"])
+    assert moves["share"]["tuned", "tuned"] == 1

@@ -1,4 +1,4 @@
-"""How a figure is saved."""
+"""How a figure is saved as PNG, PDF and CSV."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,17 +11,16 @@ from matplotlib.text import Text
 from PIL import Image
 
 from corrnet.io.output import replacing, write_csv
-from corrnet.plot._fonts import use_small_font
-from corrnet.plot._panels import Drawing
-from corrnet.plot._ruler import use_rulers
-from corrnet.plot._style import DPI
+from corrnet.plot._fast_labels import use_rulers, use_small_font
+from corrnet.plot.layout import Drawing
+from corrnet.plot.style import DPI
 from corrnet.results.names import SUFFIXES
 
 
 def save(drawing: Drawing, stem: Path, *, simulated: bool) -> None:
-    """Write a drawing as PNG, PDF and CSV, each whole; call it within `style.styled`.
+    """Write a drawing as PNG, PDF and CSV, each whole; call it within `styled()`.
 
-    This uses the figure up: it cannot be edited or resized afterwards.
+    The figure cannot be edited or resized afterwards.
     """
     figure, table = drawing
     if simulated:
