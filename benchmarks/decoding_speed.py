@@ -7,7 +7,7 @@ from drift_nulls import unit_of
 
 import corrnet
 from corrnet.stats.decoding import decode
-from corrnet.stats.drift import drift_rate_values
+from corrnet.stats.drift import correlation_drift_values, drift_rate_values
 from corrnet.stats.turnover import changed_pairs_values, turnover_values
 
 SIZES = {
@@ -26,6 +26,7 @@ def compare(size: str) -> None:
     def drift_rates() -> None:
         unit.fields[0] = unit.fields[0].with_settings()  # or the similarities would be remembered
         list(drift_rate_values(unit))
+        list(correlation_drift_values(unit))
 
     works = {
         "decode; it shuffles too, and the loop of fits does not": (

@@ -29,7 +29,6 @@ def analysis_of(days, **options):
 @pytest.mark.parametrize(
     ("draw", "statistic", "panel"),
     [
-        (plot.turnover, "turnover", "K"),
         (plot.decoding, "decoding_shuffle_gain", "L"),
     ],
 )

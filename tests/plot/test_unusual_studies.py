@@ -16,7 +16,7 @@ from corrnet.plot.layout import UnavailableError
 from helpers import EASY
 
 OF_ONE_DAY = {"one_day", "example", "decoding", "quality"}
-ACROSS_DAYS = {"correlogram", "same_cells", "drift", "turnover", "cross_lag"}
+ACROSS_DAYS = {"correlogram", "same_cells", "drift", "turnover", "sessions", "cross_lag"}
 PUBLISHED = {"volatility", "prediction_index", "stability"}
 
 

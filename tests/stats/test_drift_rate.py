@@ -1,11 +1,10 @@
 import numpy as np
 import plain_decoding
 import pytest
-from drift_nulls import STABLE, overall, unit_of
+from drift_nulls import FUNCTIONS, STABLE, overall, unit_of
 
 from corrnet import synthetic
 from corrnet.stats.decay import fit_decay, half_life
-from corrnet.stats.drift import drift_rate_values
 from corrnet.stats.turnover import changed_pairs_values, turnover_values
 
 from helpers import EASY, labelled
@@ -17,7 +16,7 @@ def responses():
 
 
 def test_all_agree_with_the_plain_versions(responses):
-    found = overall(unit_of(responses), drift_rate_values, turnover_values, changed_pairs_values)
+    found = overall(unit_of(responses), *FUNCTIONS[:4])
     values = responses.values
     assert found["turnover"] == pytest.approx(plain_decoding.turnover(values))
     changed = found["changed_pairs_signal"], found["changed_pairs_noise"]
@@ -44,7 +43,7 @@ def test_a_known_half_life_despite_daily_changes_and_growing_noise(rng, days_to_
         tuning.append(keep * tuning[-1] + np.sqrt(1 - keep**2) * rng.normal(size=(150, 30)))
     tuning = np.array(tuning) + 0.5 * rng.normal(size=(6, 150, 30))
     noise = np.linspace(0.5, 3, 6)[:, None, None, None] * rng.normal(size=(6, 150, 30, 8))
-    found = overall(unit_of(labelled(tuning[..., None] + noise)), drift_rate_values)
+    found = overall(unit_of(labelled(tuning[..., None] + noise)), *FUNCTIONS[:2])
     for name in ("tuning_curve", "population_vector"):
         assert found[f"decay_constant_{name}"] == pytest.approx(-np.log(keep), abs=0.02)
         assert found[f"session_loss_{name}"] == pytest.approx(1 - 0.8 * keep, abs=0.03)
@@ -66,7 +65,7 @@ def test_a_known_turnover_and_share_of_changed_pairs(rng):
 def test_nothing_changes_in_a_stable_network_whose_trials_differ():
     responses = synthetic.responses(n_neurons=150, n_trials=24, **STABLE | {"noise": 2})
     responses[1::2, :, :, 12:] = np.nan
-    found = overall(unit_of(responses), drift_rate_values, turnover_values, changed_pairs_values)
+    found = overall(unit_of(responses), *FUNCTIONS[:4])
     for name, value in found.items():
         if name.startswith(("drift_rate", "changed_pairs")) or name == "turnover":
             assert abs(value) < 0.03, name
