@@ -26,13 +26,8 @@ def analysis_of(days, **options):
     )
 
 
-@pytest.mark.parametrize(
-    ("draw", "statistic", "panel"),
-    [
-        (plot.decoding, "decoding_shuffle_gain", "L"),
-    ],
-)
-def test_each_period_and_group_has_its_mean(draw, statistic, panel):
+def test_each_period_and_group_has_its_mean():
+    draw, statistic, panel = plot.decoding, "decoding_shuffle_gain", "L"
     analysis = analysis_of((1, 3, 5), periods={"early": (1, 3), "late": (3, 5)})
     place = {"statistic": statistic, "period": "late", "group": "b"}
     mean = one(draw(analysis).table, row="mean", statistic=statistic, panel=panel)

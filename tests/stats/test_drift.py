@@ -18,9 +18,9 @@ def test_drift_measures_agree_with_a_loop(rng):
             np.mean([np.corrcoef(*pair)[0, 1] for pair in zip(*z, strict=True)])
             for z in ((x, y), (x.T, y.T))
         ]
-        return np.array(
-            [*rows, np.corrcoef(*(reference.upper(np.corrcoef(z.T)) for z in (x, y)))[0, 1]]
-        )
+        similarities = (reference.upper(np.corrcoef(z.T)) for z in (x, y))
+        others = np.corrcoef(*similarities), np.corrcoef(x.mean(axis=1), y.mean(axis=1))
+        return np.array([*rows, *(each[0, 1] for each in others)])
 
     result = corrnet.drift(labelled(days), n_resamples=1)
     assert_allclose(result.correlation[:, 0], (measures(a, d) + measures(b, c)) / 2, atol=1e-5)
