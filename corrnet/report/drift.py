@@ -127,8 +127,9 @@ def _drift(found: Findings) -> tuple[str, list[Finding]]:
     tested = [name for name, rate in rates.items() if rate.is_tested]
     name = [*rising, *tested, *rates][0]
     rate = (rising and found.checked(RATES[name])) or rates[name]
-    if rising and name not in DRIFT_MEASURES and not rate.caution:  # no control can confirm it
-        rate = rate._replace(caution="wrong matches that accumulate could also give this")
+    if rising and name not in DRIFT_MEASURES:  # the control on confirmed cells does not cover it
+        cautions = "wrong matches that accumulate could also give this", rate.caution
+        rate = rate._replace(caution=", and ".join(filter(None, cautions)))
     size = rate.text(in_percent, " of its similarity a day")
     if rising:
         among = f"{len(rising)} of {len(tested)} measures" if len(tested) > 1 else "the one measure"
