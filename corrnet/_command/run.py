@@ -77,7 +77,9 @@ def run(workflow: Path, arguments: list[str], slurm: bool, verbose: bool) -> Non
     with chdir(Path.cwd()), suppress(SystemExit, KeyboardInterrupt):  # a refusal has said why
         is_done = cli.args_to_api(parsed, parser)
     PROGRESS.line.close()
-    if interruptions:
+    # Asked to terminate, Snakemake lets the running jobs end, and then reports no cause.
+    was_stopped = not PROGRESS.failed and "did not complete" in "".join(PROGRESS.errors[:1])
+    if interruptions or was_stopped:
         say(f"corrnet: {INTERRUPTED}")
         raise SystemExit(130)
     if not is_done:

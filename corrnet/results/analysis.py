@@ -135,7 +135,7 @@ class Analysis:
         """
         self._require(mouse, field)
         if (table := self.tables["cells"]).empty:
-            raise InputError("These results are from before corrnet 0.4. Analyse the study again.")
+            raise InputError("These results are from an earlier corrnet. Analyse the study again.")
         own = table[(table["mouse"] == str(mouse)) & (table["field"] == str(field))]
         return own.drop(columns=["mouse", "field"]).reset_index(drop=True)
 

@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import shutil
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -259,9 +260,9 @@ def _is_edited(path: Path, checksums: list[str]) -> bool:
 
 
 def _listed(names: list[str]) -> str:
-    """Files by name, with those of one folder as that folder."""
-    folders = [name.rpartition("/")[0] for name in names]
-    pairs = zip(names, folders, strict=True)
-    shown = list(dict.fromkeys(f"{up}/" if up and folders.count(up) > 1 else n for n, up in pairs))
+    """Files by name, with many of one folder as that folder."""
+    folders = [name.partition("/")[0] for name in names]
+    counts, pairs = Counter(folders), zip(names, folders, strict=True)
+    shown = list(dict.fromkeys(f"{top}/" if counts[top] > 3 else name for name, top in pairs))
     shown.sort(key=lambda name: name.count("/"))
     return ", ".join(shown[:20]) + (f" and {len(shown) - 20} more" if len(shown) > 20 else "")

@@ -18,7 +18,7 @@ FIT_FILES = (*(f"{name}.csv" for name in FIT_EXPORTS), "summaries.nc", "fit.json
 REPORT = "report.html"
 SUFFIXES = (".png", ".pdf", ".csv")  # of each figure
 POWER_FILES = tuple(f"power{suffix}" for suffix in SUFFIXES)
-# Versions before 0.4 kept no manifest. If a file holds this text, corrnet wrote under these names.
+# 0.2.0 and 0.3.0 kept no manifest. If a file holds this text, corrnet wrote under these names.
 _STORED = b'{"format_version": 1, "tables": {'
 _ALL = (*TABLE_FILES, REPORT, "correlations", "fit", "figures", "papers", "record", "steps", "logs")
 EARLIER_FILES = {

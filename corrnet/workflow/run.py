@@ -179,7 +179,10 @@ class Run:
         """Remove what no longer belongs to these settings, and mark the folder as finished."""
         if not self.is_writing or "design" not in vars(self):  # it stopped before any result
             return
-        self.manifest = Manifest(self.root)
+        self.manifest, before = Manifest(self.root), self._parts_before
+        changed = (own for name, own in self.manifest.parts.items() if own != before.get(name))
+        if not (is_unfinished(self.root) or any(own["files"] for own in changed)):
+            return  # the earlier results still belong together
         if outdated := [name for name in self.manifest.parts if not self._is_current(name)]:
             self.manifest.remove(outdated)
         for part in (name for name in outdated if name.partition("/")[0] in IRRELEVANT):
@@ -241,7 +244,8 @@ class Run:
 
     def _report_edits(self) -> None:
         if edited := self.manifest.edited():
-            text = f"{len(edited)} files, such as {edited[0]}, were edited or are from before 0.4."
+            text = f"{len(edited)} files, such as {edited[0]},"
+            text += " were edited or are from an earlier corrnet."
             if "--delete-all-output" in sys.argv:
                 refuse(self.root, [f"{text} Move them away, or they would be deleted."])
             tell(f"{self.root}: {text} A run would set them aside and make them again.")

@@ -54,7 +54,7 @@ rule report:
     shell: "{PYTHON:q} {JOB:q} {output} {log} {workflow.cores}"
 """
 JOB = """
-import os, sys, time
+import os, signal, sys
 from pathlib import Path
 
 output, log = map(Path, sys.argv[1:3])
@@ -65,9 +65,10 @@ if mode == "fail" or mode == "once" and output.name == "0" and not Path("tried")
     log.write_text("corrnet: a.csv has 2 problems:\\n- no rate\\n- no window\\n")
     sys.exit(1)
 if mode == "slow":
-    __import__("signal").signal(2, lambda *_: os._exit(1))  # which ends it quietly
+    signal.signal(2, lambda *_: os._exit(1))  # which ends it quietly
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
     Path(f"{os.getpid()}.pid").touch()
-    time.sleep(600)
+    signal.sigtimedwait([signal.SIGUSR1], 600)
 output.write_text(
     '<p class="simulated">Simulated.</p><section><p class=""><strong>SC → NC:</strong> '
     'p &lt; 0.05.</p></section><section><p class="">Evidence.</p></section>',
@@ -183,6 +184,17 @@ def test_ctrl_c_leaves_no_job_running(start, folder, send):
     getattr(os, send)(process.pid, signal.SIGINT)
     assert "same command resumes" in ended(process, 130)[1].splitlines()[-1]
     assert not any(job.is_running() and job.status() != psutil.STATUS_ZOMBIE for job in jobs)
+
+
+@posix
+def test_a_run_that_is_asked_to_terminate_says_how_to_resume(start, folder):
+    process = start("--cores", "1", mode="slow")
+    while not (running := list(folder.glob("*.pid"))):
+        assert process.poll() is None
+        time.sleep(0.05)
+    process.terminate()
+    os.kill(int(running[0].stem), signal.SIGUSR1)  # which lets the job succeed
+    assert "same command resumes" in ended(process, 130)[1].splitlines()[-1]
 
 
 @pytest.mark.parametrize(

@@ -233,6 +233,8 @@ def test_a_deleted_table_is_made_again_and_the_report_stays(project):
 
 
 def test_what_no_longer_belongs_is_removed_with_a_word(project):
+    project.run("--until", "survey", seed=4, min_active_trials=7)
+    assert corrnet.Analysis.load(project.result()).settings.seed == 3
     project.run("--until", "correlate", seed=4)
     assert re.search("removed what no longer belongs.*report.html.*tests.csv", project.output)
     assert not project.result("tests.csv").exists()
