@@ -33,7 +33,7 @@ from corrnet.stats.catalog import RATES
 from corrnet.stats.controls import RESPONSIVE_ALPHA
 from corrnet.stats.decay import MIN_ERRORS
 from corrnet.stats.decoding import MAX_SIZE, N_FOLDS, SHRINKAGE
-from corrnet.stats.drift import DRIFT_MEASURES, DRIFTING, HALVINGS
+from corrnet.stats.drift import DRIFTING, HALVINGS
 from corrnet.stats.matches import CONFIRMED
 from corrnet.stats.sessions import RETURN, WITHIN, returns
 from corrnet.stats.turnover import FALSE_POSITIVES
@@ -127,8 +127,12 @@ def _drift(found: Findings) -> tuple[str, list[Finding]]:
     tested = [name for name, rate in rates.items() if rate.is_tested]
     name = [*rising, *tested, *rates][0]
     rate = (rising and found.checked(RATES[name])) or rates[name]
-    if rising and name not in DRIFT_MEASURES:  # the control on confirmed cells does not cover it
-        cautions = "wrong matches that accumulate could also give this", rate.caution
+    confirmed = found.is_confirmed(RATES[x] for x in ("tuning_curve", "population_vector", name))
+    if rising and not confirmed:
+        cautions = (
+            "wrong matches could give this, as it is not clear on confirmed cells",
+            rate.caution,
+        )
         rate = rate._replace(caution=", and ".join(filter(None, cautions)))
     size = rate.text(in_percent, " of its similarity a day")
     if rising:

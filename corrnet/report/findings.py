@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from corrnet.analysis.control_names import LEFT_OUT, kind_of
+from corrnet.analysis.control_names import CONFIRMED_ONLY, LEFT_OUT, kind_of
 from corrnet.presenting.rows import controls, unit, unit_values, where
 from corrnet.presenting.words import ALPHA, MISSING, counted, number
 from corrnet.results.analysis import Analysis
@@ -128,7 +128,7 @@ class Findings:
         if not ((found := self.get(statistic)) and found.sign):
             return found
         failed = []
-        for control in controls(self._analysis):
+        for control in (name for name in controls(self._analysis) if name != CONFIRMED_ONLY):
             row = self._tests.get((statistic, "none", control))
             if row is None:  # nothing was left to measure, unless the control does not cover it
                 values = where(unit_values(self._analysis, control), statistic=statistic)
@@ -139,6 +139,16 @@ class Findings:
         ways = [control_words(name) for name in failed if name not in left_out]
         ways += left_out if len(left_out) < 3 else [f"without any one of {len(left_out)} mice"]
         return found._replace(caution=f"this is not clear {', or '.join(ways)}" * bool(ways))
+
+    def is_confirmed(self, statistics: Iterable[str]) -> bool:
+        """Whether any is still above zero on confirmed cells, or that control was not run.
+
+        It repeats a finding that has already been corrected, so its own p is not.
+        """
+        if CONFIRMED_ONLY not in controls(self._analysis):
+            return True
+        rows = (self._tests.get((name, "none", CONFIRMED_ONLY)) for name in statistics)
+        return any(row and row.estimate > 0 and row.p < ALPHA for row in rows)
 
     def mean(self, statistic: str) -> float:
         """The mean over animals of a statistic that is not tested."""
