@@ -16,6 +16,7 @@ SHARED = (
     "_kernels/compiling.py",
     "_kernels/vectors.py",
     "models/_algebra.py",
+    "models/split/_dynamics.py",
 )
 PATIENCE = 30  # seconds to wait for another process's compiler
 _SHARED_HASH = hashlib.sha256(

@@ -11,8 +11,8 @@ from corrnet.models._algebra import tanh_in_place
 from corrnet.models._inputs import batches, keep
 from corrnet.models._synapses import RANGES
 from corrnet.models.interface import Design, Learning, Parameters, UnstableError, learning_scenarios
-from corrnet.models.split import _dynamics
-from corrnet.models.split._dynamics import DIVERGED, Circuit
+from corrnet.models.split._dynamics import DIVERGED, Circuit, Signals, step
+from corrnet.models.split._dynamics import Split as SplitRule
 from corrnet.models.split.network import SplitNetwork, orthonormal_rows
 from corrnet.settings import NonNegative
 
@@ -100,19 +100,15 @@ def learn(network: SplitNetwork, stimuli: np.ndarray, order: np.ndarray) -> None
 
 
 @summing
-def _teach(
-    rule: _dynamics.Split, activity: np.ndarray, targets: np.ndarray, order: np.ndarray
-) -> None:
+def _teach(rule: SplitRule, activity: np.ndarray, targets: np.ndarray, order: np.ndarray) -> None:
     """Step the rule through the (stimulus, step, unit) `activity`, one stimulus after another."""
     x, y = np.empty(activity.shape[2]), np.empty(targets.shape[1])
     for stimulus in order:
-        now = _dynamics.Signals(
-            x, x, x, targets[stimulus], y, x
-        )  # this rule reads x and the target
+        now = Signals(x, x, x, targets[stimulus], y, x)  # this rule reads x and the target
         for moment in range(activity.shape[1]):
             for unit in range(len(x)):
                 x[unit] = activity[stimulus, moment, unit]
-            _dynamics.step(rule, now, True, None)  # type: ignore[arg-type]  # nor any noise
+            step(rule, now, True, None)  # type: ignore[arg-type]  # nor any noise
 
 
 def _input(circuit: Circuit) -> Callable[[np.ndarray], np.ndarray]:
