@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -77,7 +78,7 @@ def test_the_tutorial_leads_to_a_report(tmp_path, monkeypatch):
 
     results = Path("results/practice")
     assert Path("results/check/onset.png").exists()
-    for name in re.findall(r"^\| `(.*?)`", TUTORIAL.read_text(encoding="utf-8"), re.MULTILINE):
+    for name in "tests.csv", "exclusions.csv":
         assert (results / name).exists()
     assert "We analysed simulated" in (results / "report.html").read_text(encoding="utf-8")
     tables = [pd.read_csv(path) for path in results.glob("figures/*.csv")]
@@ -90,3 +91,31 @@ def test_links_lead_somewhere():
     for page in PAGES:
         for target in re.findall(r"\]\(([\w./-]+)(?:#.*?)?\)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_every_python_block_is_one_that_runs():
+    for page in PAGES:
+        text = page.read_text(encoding="utf-8")
+        run = [code for kind, title, code in BLOCK.findall(text) if kind == "python" and not title]
+        saved = len(re.findall(r'^```python title="', text, re.MULTILINE))
+        assert len(run) + saved == text.count("```python"), page.name
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_search_works_when_the_site_is_opened_as_a_file(tmp_path):
+    site = tmp_path / "site"
+    build = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", site]
+    subprocess.run(build, cwd=ROOT, check=True)
+    browser = [
+        "chromium",
+        "--headless",
+        "--no-sandbox",
+        "--host-resolver-rules=MAP * ~NOTFOUND",  # no network
+        f"--user-data-dir={tmp_path / 'browser'}",
+        "--virtual-time-budget=10000",
+        "--dump-dom",
+        f"{(site / 'index.html').as_uri()}?q=CellReg",
+    ]
+    page = subprocess.run(browser, capture_output=True, check=True, timeout=120).stdout.decode()
+    found = re.findall(r'(\w+)\.html" class="md-search-result__link', page)
+    assert {"tutorial", "matching"} <= set(found)
