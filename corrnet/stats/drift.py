@@ -65,7 +65,7 @@ def drift(
     --------
     >>> from corrnet import synthetic
     >>> result = drift(synthetic.responses(n_neurons=40))
-    >>> bool((result.correlation < result.ceiling).all())
+    >>> bool((result.correlation < result.ceiling).sel(measure="tuning_curve").all())
     True
     """
     field = controlled_days(

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+from contextlib import nullcontext
 from datetime import UTC, datetime
 
 import h5py
@@ -113,7 +114,7 @@ def test_unmatched_days_are_never_assumed_aligned(folder):
 
 
 @pytest.mark.parametrize("shift", [0, 1])
-def test_wrong_matches_are_flagged_before_analysis(folder, shift, capsys):
+def test_wrong_matches_are_refused_before_analysis(folder, shift, capsys):
     for day, values in enumerate(corrnet.synthetic.responses(n_neurons=60, lost=0).values[:2]):
         np.save(folder / f"{day}", values)
     write_table(folder / "match.csv", day1=range(60), day2=np.roll(range(60), shift))
@@ -121,10 +122,9 @@ def test_wrong_matches_are_flagged_before_analysis(folder, shift, capsys):
     write_table(
         folder / "fields.csv", mouse="m", field="f", day=[1, 2], path=["0.npy", "1.npy"], **options
     )
-    main(["check", str(folder / "fields.csv")])
-    assert ("day 1 to 2: cells resemble their matches no more" in capsys.readouterr().out) == bool(
-        shift
-    )
+    with pytest.raises(SystemExit) if shift else nullcontext():
+        main(["check", str(folder / "fields.csv")])
+    assert ("Most likely the matches are wrong" in capsys.readouterr().err) == bool(shift)
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def test_a_half_life_of_ten_days_is_found_and_covered():
 
 
 def test_wrong_matches_are_a_loss_between_sessions_and_no_drift():
-    analysis = analysed(*[{"mismatched": 0.3}] * 6, robustness=False)
+    analysis = analysed(*[{"mismatched": 0.3}] * 6, robustness=False, remapping=True)
     rate, loss = drift_answer(analysis).findings
     assert (rate.sign, loss.sign) == (0, 1)
     assert "wrongly matched cells" in drift_answer(analysis).text
