@@ -9,16 +9,11 @@ from corrnet.analysis.control_names import LEVELS, SPLITS, SUBSETS, TRIAL_CLASSE
 from corrnet.presenting.rows import starred, unit, where
 from corrnet.presenting.words import (
     ALPHA,
-    EXCESSES,
-    OVERALL,
-    WEIGHTS,
     counted,
     in_period,
-    interval,
     joined,
     labelled,
     listed,
-    number,
     plural,
 )
 from corrnet.report.estimates import corrected, estimate_cells, in_order, label_cells
@@ -32,7 +27,6 @@ from corrnet.report.findings import (
     recorded_periods,
 )
 from corrnet.results.analysis import Analysis
-from corrnet.stats.catalog import RECORDS
 
 # Each kind of contrast, and the column that names its first side. The two directions are not
 # compared: drift alone makes them differ, and their arrows are one arrow with two signs.
@@ -46,7 +40,6 @@ MAIN = {
     "decoding_accuracy": ("decoding accuracy above chance", in_percent),
     "drift_rate_population_vector": ("the rate of drift", in_percent),
     "session_loss_population_vector": ("the loss between successive sessions", in_percent),
-    "cross_lag": ("the weight of SC on the next session's NC", decimal),
 }
 # Imaging noise and the rate of events cannot be made equal, and they move these measures.
 NOISY = (
@@ -119,7 +112,7 @@ def _sides(row: Any) -> str:
 def _contrasts(analysis: Analysis, kind: str) -> dict[str, Contrast]:
     """The contrasts of one kind, by name."""
     table = where(_rows(analysis, kind), bin="all")
-    rows = [row for row in table.itertuples() if row.direction != "noise_to_signal"]
+    rows = list(table.itertuples())
     found: dict[str, Contrast] = {}
     reliability = {_sides(row): row for row in rows if row.statistic == "tuning_reliability"}
     for name in MAIN:
@@ -153,20 +146,20 @@ def _in_brief(contrast: Contrast) -> str:
     first, *others = contrast
     also = [_direction(name, contrast[name]) for name in others if contrast[name].sign]
     rest = f"{joined(also)}{_caution(contrast[name] for name in others)}"
-    rest = f" Among {counted(len(others), 'other measure')}, {rest}." if also else ""
+    rest = f" Among {counted(len(others), 'other main measure')}, {rest}." if also else ""
     return _difference(first, contrast[first]) + rest
 
 
 def _in_full(contrast: Contrast) -> Iterator[str]:
     yield from (_difference(name, each) for name, each in contrast.items() if each.sign)
-    for is_tested, words in (True, "No clear difference"), (False, "Too few animals for a test"):
+    for is_tested, words in (True, "No clear difference in"), (False, "Too few animals to test"):
         rest = [
-            f"{MAIN[name][0]}, {each.text(MAIN[name][1])}"
+            MAIN[name][0]
             for name, each in contrast.items()
             if not each.sign and each.is_tested == is_tested
         ]
         if rest:
-            yield f"{words}: {'; '.join(rest)}."
+            yield f"{words} {joined(rest)}."
 
 
 def _summed_up(contrasts: dict[str, Contrast]) -> str:
@@ -191,21 +184,19 @@ def _summed_up(contrasts: dict[str, Contrast]) -> str:
 
 def _table(analysis: Analysis, kind: str) -> Iterator[Table]:
     own = _rows(analysis, kind)
-    names = labelled((record.name, "all") for record in RECORDS if record.is_tested)
+    names = labelled((name, "all") for name in (*MAIN, "tuning_reliability"))
     rows = [
         (
-            ", ".join(label_cells(row)[: 1 if row.direction == "none" else 2]),
+            label_cells(row)[0],
             _sides(row),
             *estimate_cells(row),
-            number(row.hedges_g, 2),
-            interval(row.g_low, row.g_high, 2),
             str(row.n),
             corrected(row),
         )
-        for row in in_order(own.assign(starred=starred(own)), names | WEIGHTS | EXCESSES | OVERALL)
+        for row in in_order(own.assign(starred=starred(own)), names)
     ]
-    columns = "Statistic", "Contrast", "Difference", "95% interval", "Hedges' g", "95% interval"
+    columns = "Statistic", "Contrast", "Difference", "95% interval"
     if rows:
-        caption = f"Comparisons between {kind}. comparisons.csv has every statistic and bin"
+        caption = f"Comparisons between {kind}. comparisons.csv has every statistic"
         units = plural(unit(analysis)).title()
         yield Table(caption, (*columns, units, "Corrected p"), rows, 2, minor=True)

@@ -7,7 +7,6 @@ from corrnet.presenting.rows import main_periods, where
 from corrnet.presenting.words import (
     MISSING,
     SHORT,
-    counted,
     in_days,
     in_period,
     joined,
@@ -33,7 +32,7 @@ from corrnet.stats.catalog import RATES
 from corrnet.stats.controls import RESPONSIVE_ALPHA
 from corrnet.stats.decay import MIN_ERRORS
 from corrnet.stats.decoding import MAX_SIZE, N_FOLDS, SHRINKAGE
-from corrnet.stats.drift import DRIFT_MEASURES, DRIFTING, HALVINGS
+from corrnet.stats.drift import DRIFT_MEASURES, DRIFTING
 from corrnet.stats.matches import CONFIRMED
 from corrnet.stats.sessions import RETURN, WITHIN, returns
 from corrnet.stats.turnover import FALSE_POSITIVES
@@ -54,11 +53,10 @@ UNMEASURED = (
 NUISANCES = "changes of state or focus, and wrongly matched cells"
 NEARLY_PERFECT = 0.99
 MEASURES_IN_METHODS = {
-    "tuning_curve": "each neuron's tuning curve (averaged over neurons)",
-    "population_vector": "each stimulus's population vector (averaged over stimuli)",
-    "representational_similarity": "the matrix of correlations between stimuli "
-    "(representational similarity)",
-    "mean_response": "the neurons' mean responses (rate drift)",
+    "tuning_curve": "tuning curves",
+    "population_vector": "population vectors",
+    "representational_similarity": "stimulus similarity matrices",
+    "mean_response": "mean responses",
 }
 
 
@@ -82,9 +80,8 @@ def drift(analysis: Analysis) -> Iterator[Block]:
     if drifting:
         yield Paragraph(
             "Drift is change in the same cells' responses that grows with time. Each measure is "
-            "compared with its ceiling, the agreement between two halves of one day's trials, so "
-            "measurement noise is no loss. The loss between any two sessions is not counted as "
-            f"drift, because it also holds {NUISANCES}."
+            "a share of its ceiling, the agreement between two halves of one day's trials. A loss "
+            f"between two sessions is not yet drift, because it also holds {NUISANCES}."
         )
     else:
         yield Paragraph(_without_loss(analysis))
@@ -93,12 +90,13 @@ def drift(analysis: Analysis) -> Iterator[Block]:
         text, lead = " ".join([text, *_turnover(found)]), period_lead(found.period)
         blocks = Paragraph(text, lead=lead, findings=stated), _table(analysis, found)
         yield from folded(blocks, index > 0)
-    for index, found in enumerate(periods):
-        if text := " ".join(_matches(found)):
-            yield Paragraph(text, lead=f"The same cells{in_period(found.period)}?", minor=index > 0)
-        if text := " ".join(_within_session(found)):
-            lead = f"Within a session{in_period(found.period)}."
-            yield Paragraph(text, lead=lead, minor=index > 0)
+    for found in periods:
+        for heading, sentences in (
+            ("The same cells", _matches),
+            ("Within a session", _within_session),
+        ):
+            if text := " ".join(sentences(found)):
+                yield Paragraph(text, lead=f"{heading}{in_period(found.period)}.", minor=True)
     decoded = [(found, text) for found in periods if (text := " ".join(_decoding(found)))]
     for index, (found, text) in enumerate(decoded):
         yield Paragraph(text, lead=f"Decoding{in_period(found.period)}.", minor=index > 0)
@@ -178,10 +176,9 @@ def _returns(analysis: Analysis) -> Iterator[str]:
 def _matches(found: Findings) -> Iterator[str]:
     if not math.isnan(bound := found.mean("wrong_matches_at_most")):
         yield (
-            "A cell's noise correlations with the others identify it without its tuning. They "
-            f"confirm {in_percent(found.mean('confirmed_share'))} of the matches, and at most "
-            f"{in_percent(bound)} are wrong. That bound is loose where NC is weak or changes "
-            "quickly. Confirmed cells are chosen by their NC, so they cannot check its drift."
+            f"The cells' NC with each other confirms {in_percent(found.mean('confirmed_share'))} "
+            f"of the matches, and at most {in_percent(bound)} are wrong. That bound is loose where "
+            "NC is weak or changes quickly."
         )
 
 
@@ -259,7 +256,7 @@ def _decoding(found: Findings) -> Iterator[str]:
     chance = found.mean("decoding_chance")
     words = accuracy.choose("clearly above", "clearly below", "not clearly above", "against")
     yield (
-        "A linear decoder, trained and tested on different trials of one day, named the stimulus "
+        "Within a day, a linear decoder named the stimulus "
         f"on {in_percent(accuracy.value + chance)} of trials, {words} the {in_percent(chance)} "
         f"expected by chance; the difference was {accuracy.text(points)} percentage points."
     )
@@ -280,40 +277,27 @@ def drift_methods(analysis: Analysis) -> Iterator[str]:
     lag = min(analysis.settings.max_lag, analysis.tables["fields"]["days"].map(len).max() - 1)
     reach = "successive sessions" if lag == 1 else f"days up to {lag} sessions apart"
     measured = set(analysis.tables["drift"].dropna(subset="correlation")["measure"])
-    if measures := [words for name, words in MEASURES_IN_METHODS.items() if name in measured]:
+    measures = [words for name, words in MEASURES_IN_METHODS.items() if name in measured]
+    measures += [short for name, short in SHORT.items() if has_values(analysis, f"retained_{name}")]
+    if measures:
         yield (
-            f"For {reach}, we correlated {joined(measures)} between half of the trials of one "
-            f"day and half of the other's, over {counted(HALVINGS, 'halving')}. The ceiling was "
-            "the same correlation between the halves of one day, for the same neurons."
-        )
-    if has_values(analysis, *(f"retained_{name}" for name in DRIFTING)):
-        also = " SC and NC were treated alike, over pairs."
-        yield (
-            "The share retained was the correlation across two days over the geometric mean of "
-            "their ceilings, and we left out days whose ceiling was within about "
-            f"{MIN_ERRORS} standard errors of zero."
-            f"{also * has_values(analysis, 'retained_signal', 'retained_noise')}"
+            f"For {reach}, we correlated {joined(measures)} between halves of the trials. We "
+            "divided by the geometric mean of the two days' own split-half correlations (the "
+            f"ceiling), leaving out days with a ceiling under about {MIN_ERRORS} standard errors."
         )
     if has_values(analysis, *(f"drift_rate_{name}" for name in DRIFTING)):
         yield (
-            "The drift rate was the share lost per day: the slope against the days between, "
-            "weighted by the ceiling, with an intercept for each field."
+            "The drift rate was this share's fall per day (a ceiling-weighted slope, with an "
+            "intercept for each field)."
         )
     if has_values(analysis, *(f"decay_constant_{name}" for name in DRIFTING)):
-        yield (
-            "An exponential through the same values gave a decay constant, and the half-life was "
-            "ln 2 over the mean constant. It describes what survived the first interval."
-        )
+        yield "An exponential fit gave the half-life."
     if has_values(analysis, *(f"within_session_loss_{name}" for name in WITHIN)):
-        yield (
-            "The loss within a session was 1 minus the correlation between its early and late "
-            "trials over that between its odd and even ones."
-        )
+        yield "Within sessions, we compared early with late trials, relative to odd with even."
     if has_values(analysis, "confirmed_share"):
         yield (
-            "A cell's fingerprint was its noise correlations with the other cells. A match was "
-            f"confirmed if it resembled the cell's fingerprint more than {CONFIRMED:.0%} of the "
-            "other cells did."
+            "A match was confirmed if its NC with the other cells resembled the cell's more than "
+            f"that of {CONFIRMED:.0%} of cells did."
         )
     if any(_returns(analysis)):
         yield (
@@ -322,21 +306,13 @@ def drift_methods(analysis: Analysis) -> Iterator[str]:
         )
     if has_values(analysis, "turnover"):
         yield (
-            "A cell was tuned in the early or late half of a session if its responses differed "
-            f"between stimuli (ANOVA, p < {RESPONSIVE_ALPHA:g}). Turnover was the share of tuned "
-            "cells lost across two successive sessions, less the share lost between the halves of "
-            "one."
+            f"Turnover was the share of tuned cells (ANOVA, p < {RESPONSIVE_ALPHA:g}) that lost "
+            "their tuning across sessions, less that within a session."
         )
     if has_values(analysis, "changed_pairs_signal", "changed_pairs_noise"):
         yield (
-            "A pair counted as changed if the difference of its SC or NC across sessions exceeded "
-            f"{1 - FALSE_POSITIVES:.0%} of the equally noisy differences within sessions; we "
-            f"subtracted the {FALSE_POSITIVES:.0%} expected by chance."
-        )
-    if analysis.tables["volatility"].query("gap > 0")["spearman"].count():
-        yield (
-            "Volatility was assessed, as published, by the Spearman correlation of SC or NC over "
-            f"pairs between {reach}."
+            f"A pair had changed if it differed more than {1 - FALSE_POSITIVES:.0%} of pairs did "
+            "within sessions."
         )
 
 
@@ -348,21 +324,12 @@ def decoding_methods(analysis: Analysis) -> Iterator[str]:
     is_capped = is_large and analysis.tables["quality"]["n_seen"].max() > MAX_SIZE
     cap = f", and at most {MAX_SIZE:,} cells were used where a day had more trials than that"
     yield (
-        "We decoded the stimulus from single trials by linear discriminant analysis with a "
-        f"shrinkage of {SHRINKAGE:g}, cross-validated over up to {N_FOLDS} blocks of successive "
-        "repeats. Within a field, every stimulus and day had equally many trials"
-        f"{cap * int(is_capped)}. Scaling came from the "
-        "training trials alone, and a field's responses were replaced by their square roots if "
-        "none was negative. We report accuracy minus chance. The gain from removing noise "
-        "correlations was the accuracy after shuffling each cell's trials separately, minus that "
-        "after shuffling all cells' trials together."
+        f"We decoded single trials by linear discriminant analysis (shrinkage {SHRINKAGE:g}, up to "
+        f"{N_FOLDS} folds of successive repeats, equally many trials of each stimulus, square "
+        f"roots of responses if none was negative){cap * int(is_capped)}. We shuffled each cell's "
+        "trials to remove NC."
     )
     if analysis.settings.regress or analysis.settings.responsive_only:
         yield "Decoding used the responses before any regression or choice of responsive neurons."
     if has_values(analysis, "retained_decoding"):
-        yield (
-            "A decoder trained on one day was also tested on others, with the cells seen on both; "
-            "its ceiling was its accuracy with those cells on the training day."
-        )
-    if has_values(analysis, "decoding_decay"):
-        yield "Its decay was the share of the ceiling above chance that it lost per day."
+        yield "Each day's decoder was also tested on other days, with the cells seen on both."

@@ -6,9 +6,8 @@ from typing import Any
 from corrnet.plot.lead import exposure_tests
 from corrnet.presenting.rows import unit, unit_tests, where
 from corrnet.presenting.words import ALPHA, counted, in_period, p_value
-from corrnet.report.findings import Finding, Paragraph
+from corrnet.report.findings import Finding, Paragraph, has_values
 from corrnet.results.analysis import Analysis
-from corrnet.settings import Exposure
 from corrnet.stats.exposure_sets import is_swapped
 
 QUESTION = "Did NC move toward the SC of the exposed stimuli?"
@@ -64,10 +63,12 @@ def _sentence(row: Any, found: Finding) -> str:
     return f"{mice}{in_period(row.period)}: {reply}. The score is {found.text()}."
 
 
-def exposure_methods(exposure: Exposure) -> str:
-    """The experiment's sentences, without the last full stop."""
+def exposure_methods(analysis: Analysis) -> Iterator[str]:
+    """The methods on the experiment, if it gave a score."""
+    if not ((exposure := analysis.settings.exposure) and has_values(analysis, "exposure")):
+        return
     swapped = f" (the reverse in {', '.join(exposure.swapped)})" if exposure.swapped else ""
-    return (
+    yield (
         f"The stimuli {', '.join(exposure.exposed)} were played between the sessions, and "
         f"{', '.join(exposure.withheld)} were withheld{swapped}. The exposure score was the "
         "Pearson correlation, over pairs, between the change of NC from one session to the next, "
@@ -76,5 +77,5 @@ def exposure_methods(exposure: Exposure) -> str:
         "removed as for the verdict. Where the order of trials was known, each neuron's previous "
         "trial was regressed out. The score used all trials, with pairs centred within each field "
         "and interval and then pooled. We also tested whether tuning varied more within "
-        "one list than the other"
+        "one list than the other."
     )

@@ -10,11 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from corrnet.fit.background import SAME_DAY, TREND, Background
+from corrnet.fit.background import SAME_DAY, TREND
 from corrnet.fit.comparison import CLEARLY_WORSE, LEADING, conclusion
 from corrnet.fit.objective import PRICE
 from corrnet.fit.recording import ALLOWANCE
-from corrnet.fit.scenario_tables import FIT_ALPHA, MISSED
+from corrnet.fit.scenario_tables import FIT_ALPHA
 from corrnet.presenting.rows import (
     LEARNING_RATES,
     best_of,
@@ -25,10 +25,10 @@ from corrnet.presenting.rows import (
     rows_of,
     scored,
     scored_periods,
+    shown_scenarios,
     where,
 )
 from corrnet.presenting.words import (
-    MISSING,
     SHORT,
     counted,
     in_days,
@@ -40,18 +40,13 @@ from corrnet.presenting.words import (
     quoted,
 )
 from corrnet.report.findings import Block, Paragraph, Table
+from corrnet.report.mechanisms import described, in_plain_words
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 from corrnet.stats.measures import ARROWS
 
 SMALL_SHARE = 0.5
-PARTS = {
-    "circuit": "the circuit's",
-    "fixed": "fixed",
-    "daily": "new each day",
-    "outside": "from outside the circuit",
-    "gain": "due to a shared gain",
-}
+N_RANKED = 5  # scenarios in the table
 STATUSES = {
     "needed": "Among the scenarios ranked, the data need {}.",
     "allowed": "The data allow {}, without showing that {} needed.",
@@ -78,9 +73,10 @@ REMEDIES = {
 }
 LIMITS = {
     "plasticity": "An untried mechanism could do as well.",
-    "plasticity or a fading disturbance": "But SC → NC is only asymmetric, which needs no "
-    "plasticity if one disturbance moves tuning and noise together, and tuning forgets it faster.",
+    "plasticity or a fading disturbance": "But SC is not shown to lead NC, and the same pattern "
+    "arises if a passing event moves tuning and noise together, and tuning forgets it faster.",
 }
+DECIDED = (*LIMITS, "no plasticity needed")  # the conclusions that give the rates a meaning
 MEANINGS = {
     "undetermined": "no simulated circuit could be ranked",
     "no model fits": "no simulated circuit fits, which is no evidence for or against plasticity",
@@ -94,38 +90,25 @@ MEANINGS = {
 }
 
 INTRODUCTION = (
-    "Simulated circuits, called scenarios, were fitted to the correlogram: the curves of how alike "
-    "SC and NC stay over days. A scenario may have random drift of its inputs, random drift of its "
-    "connections (network drift), and plasticity such as Hebbian learning (“Hebb”), which "
-    "strengthens connections between neurons that are active together. A contender is a scenario "
-    "that is not clearly worse than the best."
-)
-HOW_TO_READ = (
-    "Each scenario may add a background: parts of SC and NC that are fixed, new each day, from "
-    "outside the circuit, or due to a gain that all neurons share. A scenario fits if it misses "
-    "the correlogram by no more than the uncertainty explains. Its score adds up what it misses, "
-    "and extra parameters are penalised, so lower is better. A half-life here is the time in which "
-    "drift or learning alone would halve the likeness of the inputs or connections to what they "
-    "were. A 90% region holds the plausible values, within the range that was searched."
+    "Simulated circuits, called scenarios, were fitted to the curves of how alike SC and NC stay "
+    "over days. A scenario's name gives its family of networks, which the methods describe, and "
+    "what changes in it: random drift of the inputs or of the connections (network drift), and "
+    "learning, or plasticity. “Hebb” strengthens connections between cells that are active "
+    "together. A contender is a scenario that is not clearly worse than the best."
 )
 
 
 def models(analysis: Analysis) -> Iterator[Block]:
-    """The section on the fit: each period's findings, and after the figures its tables."""
+    """The section on the fit: each period's findings and the head of its ranking."""
     periods = scored_periods(analysis)
     if not list(rankings(analysis)):
         yield Paragraph(without_ranking(analysis))
     elif periods:
         yield Paragraph(INTRODUCTION)
-        yield Paragraph(HOW_TO_READ, minor=True)
     for period, ranking in rankings(analysis):
         yield from _findings(analysis, period, ranking)
-    for period, ranking in rankings(analysis):
-        if period in periods:
-            yield _ranking(analysis, period, ranking)
-            yield _parameters(analysis, period, periods[period])
-            yield from _shares(analysis, period, periods[period])
-            yield from _misses(analysis, period, periods[period])
+    for period, scenarios in periods.items():
+        yield _ranking(period, scenarios)
 
 
 def mechanism(analysis: Analysis) -> Iterator[Paragraph]:
@@ -158,16 +141,6 @@ def rates(analysis: Analysis, best: Any) -> Iterator[str]:
         yield f"In “{best.label}”, the half-life (with its 90% region) is {joined(lives)}."
     for row in rows[rows["parameter"].isin(LEARNING_RATES) & rows["half_life"].isna()].itertuples():
         yield f"Its {parameter_name(row.parameter)} is {with_region(row)}, in the model's units."
-
-
-def shares(analysis: Analysis, best: Any) -> Iterator[str]:
-    """How much of SC and of NC each part of one scenario accounts for."""
-    table = rows_of(analysis, "shares", best)
-    for measure, name in SHORT.items():
-        own = where(table, measure=measure)
-        own = own[(own["best"] > 0) | (own["part"] == "circuit")]
-        parts = [f"{share(row)} is {PARTS[row.part]}" for row in own.itertuples()]
-        yield f"Of the variance of {name} over pairs, {joined(parts)}."
 
 
 def small_share(analysis: Analysis, best: Any) -> Iterator[str]:
@@ -231,12 +204,6 @@ def with_region(row: Any) -> str:
     return f"{row.best:.3g} ({row.low:.3g} to {row.high:.3g})"
 
 
-def share(row: Any) -> str:
-    """A row of `shares` in percent, with its interval unless that has no width."""
-    best, low, high = (f"{100 * value:.0f}" for value in (row.best, row.low, row.high))
-    return f"{best}%" if low == high else f"{best}% ({low} to {high}%)"
-
-
 def _limits_of_best(analysis: Analysis, ranking: pd.DataFrame) -> Iterator[str]:
     """A caution if the best plastic scenario explains little of NC, or has close rivals."""
     if conclusion(ranking) not in LIMITS:
@@ -281,18 +248,14 @@ def concluded(ranking: pd.DataFrame) -> Iterator[str]:
         yield from unscored(ranking)
         yield "This is no evidence for or against plasticity."
         return
-    closest, best = scenarios["label"].iloc[0], best_of(scenarios).label
-    among = f"Of {counted(len(scenarios), 'simulated circuit')}"
+    best, among = best_of(scenarios), f"Of {counted(len(scenarios), 'simulated circuit')}"
     if outcome == "no model fits":
-        yield f"{among}, the closest is “{closest}”, and it does not fit."
-        yield "The ranking says only which is least wrong."
-        yield "It is no evidence for or against plasticity."
+        yield f"{among}, the closest is {in_plain_words(best)}, and it does not fit."
+        yield "This is no evidence for or against plasticity."
         return
-    if best == closest:
-        yield f"{among}, “{best}” is the best, and it fits."
-    else:
-        yield f"{among}, “{best}” is the best that fits."
-        yield f"“{closest}” scores at least as well, but does not fit."
+    yield f"{among}, the best that fits is {in_plain_words(best)}."
+    if best.label != scenarios["label"].iloc[0]:
+        yield "Another scores at least as well, but does not fit."
     yield from _plasticity(ranking, outcome)
 
 
@@ -316,7 +279,7 @@ def why_unscored(row: pd.Series) -> str:
 
 def _undetermined(ranking: pd.DataFrame) -> Iterator[str]:
     if ranking["verdict"].iloc[0] == "undetermined":
-        yield "The verdict on SC → NC is undetermined, so no scenario was ranked."
+        yield "Too few mice have usable data, so no scenario was ranked."
     else:
         yield from unscored(ranking)
 
@@ -328,21 +291,21 @@ def _plasticity(ranking: pd.DataFrame, outcome: str) -> Iterator[str]:
     verdict = ranking["verdict"].iloc[0]
     if not plastic[contends].any():
         yield (
-            "All with plasticity are clearly worse."
+            "All with plasticity (learning) are clearly worse."
             if plastic.any()
-            else "No plastic scenario was ranked against it."
+            else "No circuit that learns was ranked against it."
         )
     elif not plastic[contends].all():
         yield _both_kinds(scored(ranking))
         yield "So plasticity is neither shown nor excluded."
     elif plastic.all():
-        yield "No scenario without plasticity was ranked, so this does not show that it is needed."
+        yield "No circuit without plasticity was ranked, so this does not show that it is needed."
     else:
-        yield "All without plasticity are clearly worse."
+        yield "All without plasticity (learning) are clearly worse."
     if verdict not in LEADING and plastic[contends].all():
         yield (
-            f"But the verdict on SC → NC is “{verdict}”. Trends or movements can make a Hebbian "
-            "scenario fit, so the data do not show plasticity."
+            "But SC is not shown to lead NC. Slow trends or movements can make a circuit that "
+            "learns fit, so the data do not show plasticity."
         )
     elif outcome in LIMITS:
         yield LIMITS[outcome]
@@ -351,16 +314,16 @@ def _plasticity(ranking: pd.DataFrame, outcome: str) -> Iterator[str]:
 def _both_kinds(scenarios: pd.DataFrame) -> str:
     contenders, best = where(scenarios, contender=True), best_of(scenarios)
     if best.kind == "Either":
-        return "It stands for a plastic and a fixed mechanism that no data can tell apart."
+        return "A circuit that does not learn gives exactly the same data."
     others = contenders[contenders["kind"] != best.kind]
     rival = best_of(others)
     what = {
-        "Plastic": "is plastic",
-        "Not plastic": "has no plasticity",
-        "Either": "may or may not be plastic",
+        "Plastic": "learns",
+        "Not plastic": "does not learn",
+        "Either": "may or may not learn",
     }[rival.kind]
     fails = "" if len(fitting(others)) else ", although it does not fit"
-    return f"“{rival.label}”, which {what}, is not clearly worse{fails}."
+    return f"A circuit that {what} is not clearly worse{fails}."
 
 
 def families(scenarios: pd.DataFrame) -> Iterator[str]:
@@ -379,131 +342,65 @@ def families(scenarios: pd.DataFrame) -> Iterator[str]:
 
 
 def _findings(analysis: Analysis, period: str, ranking: pd.DataFrame) -> Iterator[Paragraph]:
+    """The conclusion, with only the detail that it supports."""
     outcome, scenarios = conclusion(ranking), scored(ranking)
-    lead, sentences = f"Conclusion{in_period(period)}: {outcome}.", list(concluded(ranking))
-    if outcome == "undetermined" or scenarios.empty:
-        yield Paragraph(" ".join(sentences), lead=lead)
-        return
-    best, has_fit = best_of(scenarios), outcome != "no model fits"
-    details: list[str] = []
-    if has_fit:
-        for describe in ingredients, rates, small_share:
-            sentences += describe(analysis, best)
-        sentences += among_contenders(analysis, fitting(scenarios))
-        details += shares(analysis, best)
-        details += families(scenarios)
-    yield Paragraph(" ".join(sentences), lead=lead)
-    if details := [*details, *unscored(ranking)]:
-        yield Paragraph(" ".join(details), lead=f"In detail{in_period(period)}.", minor=True)
-    lead = f"What do the models miss{in_period(period)}?"
-    yield Paragraph(" ".join(_missed(analysis, scenarios)), lead=lead, minor=has_fit)
+    sentences = list(concluded(ranking))
+    if outcome != "undetermined" and len(scenarios):
+        best = best_of(scenarios)
+        if outcome != "no model fits":
+            sentences += ingredients(analysis, best)
+        if outcome in DECIDED:
+            sentences += [*rates(analysis, best), *small_share(analysis, best)]
+            sentences += [*among_contenders(analysis, fitting(scenarios)), *families(scenarios)]
+        sentences += [
+            *_missed(analysis, scenarios, is_decided=outcome in DECIDED),
+            *unscored(ranking),
+        ]
+    yield Paragraph(" ".join(sentences), lead=f"Conclusion{in_period(period)}: {outcome}.")
 
 
-def _missed(analysis: Analysis, scenarios: pd.DataFrame) -> Iterator[str]:
+def _missed(analysis: Analysis, scenarios: pd.DataFrame, *, is_decided: bool) -> Iterator[str]:
     best = best_of(scenarios)
     if features := missed_features(analysis, best):
-        how = "fits the correlogram as a whole, but misses" if best.fits else "misses"
+        how = "fits the curves as a whole, but misses" if best.fits else "misses"
         yield f"“{best.label}” {how} {listed(features, 3)}."
-    else:
-        yield f"“{best.label}” misses no scored value by more than {MISSED} standard errors."
-    if best.kind == "Plastic" and len(fixed := where(scenarios, kind="Not plastic")):
+    if is_decided and best.kind == "Plastic" and len(fixed := where(scenarios, kind="Not plastic")):
         rival = next(fixed.itertuples())
         if features := missed_features(analysis, rival):
-            yield f"The closest without plasticity, “{rival.label}”, misses {listed(features, 3)}."
+            yield f"The closest without plasticity, “{rival.label}”, misses {listed(features, 2)}."
 
 
-def _ranking(analysis: Analysis, period: str, ranking: pd.DataFrame) -> Table:
+def _ranking(period: str, scenarios: pd.DataFrame) -> Table:
+    """The first few scenarios, and any other that the figures show."""
+    labels = {*scenarios["label"][:N_RANKED], *shown_scenarios(scenarios)["label"]}
     rows = []
-    for _, row in distinct_scenarios(ranking).iterrows():
-        if pd.isna(row["score"]):
-            rows.append((row["label"], row["kind"], why_unscored(row), *[MISSING] * 3))
-            continue
+    for _, row in scenarios[scenarios["label"].isin(labels)].iterrows():
         error = f" ± {number(row['score_se'], 1)}" if pd.notna(row["score_se"]) else ""
         standing = ["fits" if row["fits"] else "does not fit", *["contender"] * row["contender"]]
-        numbers = number(row["score"], 1) + error, number(row["misfit"], 1)
-        rows.append(
-            (row["label"], row["kind"], ", ".join(standing), *numbers, p_value(row["p_fit"]))
-        )
+        numbers = number(row["score"], 1) + error, p_value(row["p_fit"])
+        rows.append((row["label"], row["kind"], ", ".join(standing), *numbers))
     caption = (
-        f"Ranking over {counted(ranking['n_mice'].iloc[0], 'mouse')}{in_period(period)}. The "
-        f"misfit is chi-square per degree of freedom; a scenario fits if p ≥ {FIT_ALPHA:g}"
+        f"{len(rows)} of {counted(len(scenarios), 'ranked scenario')}{in_period(period)}. A lower "
+        f"score is better, and a scenario fits if p ≥ {FIT_ALPHA:g}. The fit's ranking.csv has all"
     )
-    columns = "Scenario", "Kind", "Standing", "Score", "Misfit", "p of fit"
-    return Table(caption, columns, rows, 3, minor=True)
-
-
-def _parameters(analysis: Analysis, period: str, scenarios: pd.DataFrame) -> Table:
-    rows = [
-        (row.label, "; ".join(map(_parameter, _circuit(analysis, row).itertuples())))
-        for row in scenarios.itertuples()
-    ]
-    caption = (
-        f"The circuit's best parameters, with their 90% regions{in_period(period)}. They mean "
-        "little where the scenario does not fit"
+    return Table(
+        caption, ("Scenario", "Kind", "Standing", "Score", "p of fit"), rows, 3, minor=True
     )
-    return Table(caption, ("Scenario", "Parameters"), rows, 2, minor=True)
-
-
-def _circuit(analysis: Analysis, scenario: Any) -> pd.DataFrame:
-    if analysis.tables["fit_regions"].empty:
-        return analysis.tables["fit_regions"]
-    rows = rows_of(analysis, "regions", scenario)
-    return rows[~rows["parameter"].isin(Background._fields)]
-
-
-def _parameter(row: Any) -> str:
-    text = f"{parameter_name(row.parameter)} {with_region(row)}"
-    return f"{text}, a half-life of {half_life(row)}" if pd.notna(row.half_life) else text
-
-
-def _shares(analysis: Analysis, period: str, scenarios: pd.DataFrame) -> Iterator[Table]:
-    rows = []
-    for scenario in fitting(scenarios).itertuples():
-        for measure, name in SHORT.items():
-            own = where(rows_of(analysis, "shares", scenario), measure=measure)
-            cells = {row.part: share(row) for row in own.itertuples()}
-            rows.append((scenario.label, name, *(cells.get(p, MISSING) for p in PARTS)))
-    if rows:
-        caption = (
-            "Shares of the variance over pairs, with 90% intervals, in each contender that "
-            f"fits{in_period(period)}"
-        )
-        columns = "Scenario", "Measure", *(name.capitalize() for name in PARTS.values())
-        yield Table(caption, columns, rows, len(columns), minor=True)
-
-
-def _misses(analysis: Analysis, period: str, scenarios: pd.DataFrame) -> Iterator[Table]:
-    by_label = {row.label: missed_features(analysis, row) for row in scenarios.itertuples()}
-    if rows := [(label, "; ".join(features)) for label, features in by_label.items() if features]:
-        caption = f"What each scenario misses, worst first{in_period(period)}"
-        yield Table(caption, ("Scenario", "Features"), rows, 2, minor=True)
 
 
 def fit_methods(analysis: Analysis) -> Iterator[str]:
-    """How the models were fitted, if any was; sentences without their full stops."""
+    """How the models were fitted, if any was."""
     if not (periods := scored_periods(analysis)):
         return
     names = pd.concat(periods.values())["model"].unique()
-    fitted = (
-        f"We fitted scenarios of the circuit model{'s' * (len(names) > 1)} {joined(list(names))}"
-    )
+    yield f"We simulated these circuits: {'; '.join(map(described, names))}."
     yield (
-        f"{fitted} to the usable mice's correlogram, with any shared gain kept, by weighted least "
-        "squares through a surface that stood in for simulations on the fields' first-day tuning. "
-        "We fitted the same-day correlation of SC with NC, the fall of each curve between "
-        "successive lags, and the asymmetry of the SC-NC curve. Each value's variance was its "
-        f"squared standard error over mice plus {ALLOWANCE:g}². Each scenario could add a "
-        "background that is reversible in time: fixed and daily shares of SC and NC, noise from "
-        "outside the circuit, and a shared gain"
-    )
-    yield (
-        f"The score was chi-square plus {PRICE:g} for each parameter, plus bounded losses for the "
-        "widths of the correlations and for the predicted indices and stability slopes; it also "
-        "counted any trend in the same-day correlation. A scenario fitted if its chi-square, with "
-        f"the simulations' variance added, had p ≥ {FIT_ALPHA:g}. It was clearly worse than the "
-        f"best that fitted if its score was over {CLEARLY_WORSE:g} higher and the 95% interval of "
-        "that gap over mice was above 0. The 90% regions came from fitting again to values "
-        "perturbed by their errors. We concluded plasticity only if a scenario fitted, all "
-        "without plasticity were clearly worse, and SC → NC was directional. If it was "
-        "asymmetric, the same ranking could not tell plasticity from a fading disturbance"
+        "Each scenario, with an optional time-reversible background, was fitted to the usable "
+        "mice's correlogram (shared gain kept) by weighted least squares on a surface fitted to "
+        f"simulations, with {ALLOWANCE:g}² added to each variance. Its score was chi-square plus "
+        f"{PRICE:g} for each parameter, plus losses for the correlations' widths, their trend and "
+        f"the published statistics. It fitted if p ≥ {FIT_ALPHA:g}, and was clearly worse than the "
+        f"best if its score was over {CLEARLY_WORSE:g} higher, with a 95% interval over mice above "
+        "0. Refits to perturbed values gave 90% regions. We concluded plasticity only if a "
+        "scenario fitted, all without plasticity were clearly worse, and SC → NC was directional."
     )

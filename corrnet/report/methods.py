@@ -4,6 +4,7 @@ The paragraph on a statistic is in the file of its section, such as `drift.drift
 statistic that gave no value in this study is not described.
 """
 
+import json
 from collections.abc import Iterable, Iterator
 
 from corrnet.analysis.control_names import (
@@ -27,83 +28,68 @@ from corrnet.report.fit import fit_methods
 from corrnet.report.one_day import one_day_methods
 from corrnet.report.published import published_methods
 from corrnet.report.quality import count_duplicates
+from corrnet.report.recorded import recordings, total
+from corrnet.report.references import EPPLER, references
 from corrnet.report.verdicts import SUCCESSIVE_NOISE, correlogram_methods, verdict_methods
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE, PREVIOUS_TRIAL
 from corrnet.stats._sessions import min_trials
 from corrnet.stats.controls import RESPONSIVE_ALPHA
 from corrnet.stats.periods import gaps
-from corrnet.study import field_of_view
 
 SUCCESSIVE = "noise from successive repeats"
+COVARIATES = "covariates regressed out"
 
 
 def methods(analysis: Analysis) -> Iterator[Paragraph]:
-    """Each paragraph, with its heading as the `lead`. A step that was not run has none."""
+    """A paragraph for each step that was run, with its heading as `lead`; then the references."""
     steps = {
-        "Data and software": _data,
-        "Responses": reading.responses,
-        "Cells and pairs": _cells,
-        "Signal and noise correlations": _correlations,
-        "Correlations on one day": one_day_methods,
-        "Drift": drift_methods,
-        "Decoding": decoding_methods,
-        "Prediction and stability": published_methods,
-        "Correlations across days": correlogram_methods,
-        "Verdict": verdict_methods,
-        "Exposure experiment": _exposure,
-        "Comparisons": _comparisons,
-        "Controls": _controls,
-        "Statistical inference": _inference,
-        "Circuit models": _fit,
+        "Data and software": [_data, reading.responses],
+        "Cells and pairs": [_cells, _counts],
+        "Signal and noise correlations": [_correlations, one_day_methods],
+        "Drift": [drift_methods],
+        "Decoding": [decoding_methods],
+        "Prediction and stability": [published_methods],
+        "Correlations across days": [correlogram_methods],
+        "Verdict": [verdict_methods],
+        "Exposure experiment": [exposure_methods],
+        "Comparisons": [_comparisons],
+        "Controls": [_controls],
+        "Statistical inference": [_inference],
+        "Circuit models": [fit_methods],
     }
-    for heading, sentences in steps.items():
-        if text := " ".join(sentences(analysis)):
-            yield Paragraph(text, lead=heading)
+    texts = {
+        heading: " ".join(sentence for part in parts for sentence in part(analysis))
+        for heading, parts in steps.items()
+    }
+    yield from (Paragraph(text, lead=heading) for heading, text in texts.items() if text)
+    yield from references(" ".join(texts.values()))
 
 
 def _data(analysis: Analysis) -> Iterator[str]:
     fields, quality = analysis.tables["fields"], analysis.tables["quality"]
-    # A field of view that `compare` splits has the same neurons in each part.
-    sites = fields.groupby(["mouse", fields["field"].map(field_of_view)])["n_neurons"].max()
     simulated = "simulated " if fields["simulated"].all() else "partly simulated "
-    yield (
-        f"We analysed {simulated * analysis.simulated}responses of "
-        f"{counted(sites.sum(), 'neuron')} in {counted(len(sites), 'field')} of view of "
-        f"{counted(fields['mouse'].nunique(), 'mouse')}, with corrnet "
-        f"{analysis.provenance['versions']['corrnet']} (random seed {analysis.settings.seed})."
-    )
     apart = sorted({gap for days in fields["days"] for gap in gaps(days)})
     span = " to ".join(f"{gap:g}" for gap in dict.fromkeys(apart[:1] + apart[-1:]))
-    spacing = f", {span} day{'s' * (span != '1')} apart," if apart else ""
+    spacing = f", {span} day{'s' * (span != '1')} apart" if apart else ""
+    used = quality[quality["most_trials"] > 0]
+    counts = [*used["fewest_trials"], *used["most_trials"]]
+    trials = f" ({_ranged(counts, 'trial')} each)" if counts else ""
     yield (
-        f"Each field was recorded on {_ranged(fields['days'].map(len), 'day')}{spacing} with "
-        f"{_ranged(fields['n_stimuli'], 'stimulus')}."
-    )
-    if len(used := quality[quality["most_trials"] > 0]):
-        trials = _ranged([*used["fewest_trials"], *used["most_trials"]], "trial")
-        yield f"A stimulus that entered a session's analysis had {trials}."
-    published = "The definitions of signal and noise correlations"
-    inferred = "resampling, the rules for leaving data out"
-    if has_values(analysis, "prediction_index", "stability_slope"):
-        published += ", the prediction index, the stability slope and their tests on pooled pairs"
-        inferred += ", the details of binning"
-    yield (
-        f"{published} follow Eppler, Lai, Aschauer, Rumpel and Kaschube (2026, PNAS); the "
-        f"{inferred} and the further analyses and controls are corrnet's own choices."
+        f"The {simulated * analysis.simulated}recordings held {recordings(analysis)}{spacing}, "
+        f"with {_ranged(fields['n_stimuli'], 'stimulus')}{trials}. We analysed them with corrnet "
+        f"{analysis.provenance['versions']['corrnet']} (random seed {analysis.settings.seed})."
     )
 
 
 def _cells(analysis: Analysis) -> Iterator[str]:
-    settings, quality = analysis.settings, analysis.tables["quality"]
+    settings = analysis.settings
     yield from reading.cells(analysis)
-    if (count := count_duplicates(analysis)) is not None:
-        outcome = f"We kept the one seen on more days, which removed {counted(count, 'cell')}."
+    if count := count_duplicates(analysis):
         yield (
-            "Two cells of a field were taken as one neuron if their noise correlation, from all "
-            f"trials and about the mean, was above {settings.duplicate_threshold:g} on every day "
-            "on which both were active, unless it rested on too few trials to rule out chance. "
-            f"{outcome if count else 'No two cells met this rule.'}"
+            "Two cells were taken as one neuron if their noise correlation was above "
+            f"{settings.duplicate_threshold:g} on every day that they shared. We kept the one seen "
+            f"on more days, which removed {counted(count, 'cell')}."
         )
     inactive = (
         f"neurons with under {counted(settings.min_active_trials, 'trial')} that differed from "
@@ -111,7 +97,7 @@ def _cells(analysis: Analysis) -> Iterator[str]:
     )
     yield (
         f"On each day we left out {inactive * bool(settings.min_active_trials)}stimuli with under "
-        f"{min_trials(settings.resampling)} trials. Missing values were not imputed."
+        f"{min_trials(settings.resampling)} trials."
     )
     if settings.keep_trials:
         yield f"We analysed only the trials with {settings.keep_trials}."
@@ -123,8 +109,6 @@ def _cells(analysis: Analysis) -> Iterator[str]:
             f"p < {RESPONSIVE_ALPHA:g}) in a quarter of each day's trials, and analysed the other "
             "trials."
         )
-    yield f"This left {_ranged(quality['n_kept'], 'neuron')} in a field on one day."
-    yield "Pairs were formed within a field."
     if analysis.tables["fields"]["n_neurons"].max() > settings.block_size:
         yield (
             f"A field of over {settings.block_size:,} neurons was split into equal random blocks "
@@ -136,52 +120,41 @@ def _cells(analysis: Analysis) -> Iterator[str]:
     if settings.pair_class:
         first, second = settings.pair_class
         yield f"Only pairs of {first} with {second} ({settings.pair_label}) were analysed."
-    yield from _counts(analysis)
-    if n_checked := quality["match_score"].count():
-        n_failed = quality["match_doubtful"].sum()
-        outcome = f"{n_failed:,} failed; this excluded no data" if n_failed else "none failed"
-        yield (
-            "To check the matching, we asked whether a cell's tuning resembled that of its match "
-            "in the next session more than that of other cells (one-sided, p < 0.01). Of "
-            f"{counted(n_checked, 'interval')} checked, {outcome}."
-        )
 
 
 def _counts(analysis: Analysis) -> Iterator[str]:
     """The cells and pairs that really entered, which may be far fewer than were recorded."""
-    values = where(analysis.mice, control="none")
-    values = values[values["period"].str.startswith("day ")]  # each day or interval, once
-    if len(days := where(values, statistic="mean_noise_correlation")):
-        yield (
-            f"A mouse had {_ranged(days['n_pairs'].astype(int), 'pair')} on one day, and all "
-            f"sessions together had {int(days['n_pairs'].sum()):,}."
-        )
-    tracked = analysis.tables["quality"].dropna(subset="n_tracked")
-    if tracked.empty:
-        return
-    cells = tracked["n_tracked"].astype(int)
+    quality = analysis.tables["quality"]
     yield (
-        "An interval is two successive sessions of a field, and uses the neurons kept in both. "
-        f"The study had {counted(len(cells), 'interval')}, with {_ranged(cells, 'neuron')} in each."
+        f"Of {total(quality, 'n_seen')} neurons seen on a day in all fields, "
+        f"{total(quality, 'n_kept')} were analysed, in pairs within fields."
     )
-    by_interval = cells.groupby(tracked.groupby(["mouse", "field"]).cumcount())
-    n_fields = len(analysis.tables["fields"])
-    is_split = any(field_of_view(name) != name for name in tracked["field"])
-    if n_fields > 1 and (by_interval.size() == n_fields).all() and not is_split:
-        yield f"Over all fields, {_ranged(by_interval.sum(), 'neuron')} entered any one interval."
-    pairs = where(values, statistic="cross_lag", direction="signal_to_noise")["n_pairs"]
-    if pairs.sum():
-        yield f"Summed over intervals, we followed {counted(int(pairs.sum()), 'pair')}."
+    if (tracked := quality.dropna(subset="n_tracked")).empty:
+        return
+    key = {"statistic": "cross_lag", "direction": "signal_to_noise", "control": "none"}
+    values = where(analysis.mice, **key)
+    n_pairs = int(values[values["period"].str.startswith("day ")]["n_pairs"].sum())
+    yield (
+        f"An interval (two successive sessions) used the {total(tracked, 'n_tracked')} neurons "
+        f"kept in both; the fields had {counted(len(tracked), 'interval')}"
+        + f", with {counted(n_pairs, 'pair')} in all" * bool(n_pairs)
+        + "."
+    )
+    if n_failed := int(quality["match_doubtful"].sum()):
+        yield (
+            f"In {counted(n_failed, 'interval')}, which we kept, matched cells were not more alike "
+            "in tuning than other cells (one-sided test at 0.01)."
+        )
 
 
 def _correlations(analysis: Analysis) -> Iterator[str]:
     settings = analysis.settings
     zscored = ", z-scored within each stimulus and" if settings.zscore_noise else ","
     yield (
-        f"A neuron's tuning curve was its {settings.center} response to each stimulus. The signal "
-        "correlation (SC) of a pair was the Pearson correlation of the two tuning curves, and its "
-        f"noise correlation (NC) that of the single trials' residuals from them{zscored} pooled "
-        "over stimuli."
+        "A pair's signal correlation (SC) was the Pearson "
+        f"correlation of the two tuning curves ({settings.center} responses to each stimulus), and "
+        f"its noise correlation (NC) that of the trials' residuals from them{zscored} pooled over "
+        f"stimuli ({EPPLER})."
     )
     if settings.noise_stimuli:
         yield f"NC came from these stimuli alone: {reading.named(settings.noise_stimuli)}."
@@ -195,30 +168,14 @@ def _correlations(analysis: Analysis) -> Iterator[str]:
             "trial before, with a slope fitted within stimuli."
         )
     yield {
-        "halves": f"We averaged over {counted(settings.n_resamples, 'random halving')} of each "
-        "stimulus's trials, taking NC within each half and SC between one neuron's first half and "
-        "the other's second, so that shared noise could not pose as shared tuning.",
+        "halves": f"We averaged over {counted(settings.n_resamples, 'random halving')} of the "
+        "trials, taking NC within halves and SC between them.",
         "bootstrap": f"We averaged over {counted(settings.n_resamples, 'bootstrap resample')} of "
         "the trials within each stimulus.",
         "none": "All trials were used once, without resampling.",
     }[settings.resampling]
     if analysis.tables["quality"]["noise_floor"].count():
-        yield (
-            "The reliability of SC and NC was their Spearman correlation, over pairs, between two "
-            "halves of one day's trials."
-        )
-        yield (
-            "Here, and wherever else a day was compared with itself, each half was a run of "
-            "successive trials, so that the two shared as little slow noise as possible. We "
-            "treated the session as a ring and cut it in two: first into early and late trials, "
-            "and with the cut turned further for each other halving. In comparisons across days, "
-            "each half of one day was paired with the opposite half of the other."
-        )
-
-
-def _exposure(analysis: Analysis) -> Iterator[str]:
-    if has_values(analysis, "exposure"):
-        yield f"{exposure_methods(analysis.settings.exposure)}."
+        yield "To compare a day with itself, we cut it into two runs of successive trials."
 
 
 def _comparisons(analysis: Analysis) -> Iterator[str]:
@@ -269,18 +226,28 @@ def _comparisons(analysis: Analysis) -> Iterator[str]:
 
 def _controls(analysis: Analysis) -> Iterator[str]:
     repeats = [
-        control_words(name)
+        _with_covariates(analysis) if name == COVARIATES else control_words(name)
         for name in controls(analysis)
         if kind_of(name) != LEFT_OUT and name != SUCCESSIVE
     ]
     if repeats:
         has_exceptions = has_values(analysis, "decoding_accuracy", "turnover")
         but = ", other than decoding and turnover," * has_exceptions
-        yield f"We repeated the main statistics{but} {joined(repeats)}, where applicable."
+        yield f"We repeated the main statistics{but} {joined(repeats)}."
     if SUCCESSIVE in controls(analysis):
-        yield f"The cross-lag weights and the verdict were repeated with {SUCCESSIVE_NOISE}."
+        yield f"The verdict was repeated with {SUCCESSIVE_NOISE}."
     if controls(analysis, LEFT_OUT):
         yield "The main tests were repeated without each mouse in turn."
+
+
+def _with_covariates(analysis: Analysis) -> str:
+    """The control's words, with the covariates that all fields of a mouse have."""
+    fields = analysis.tables["fields"]
+    if "covariates" not in fields:  # 0.3.0 did not store their names
+        return control_words(COVARIATES)
+    by_mouse = fields["covariates"].map(json.loads).map(set).groupby(fields["mouse"])
+    names = set().union(*(set.intersection(*own) for _, own in by_mouse))
+    return f"with {joined(sorted(names))} regressed out"
 
 
 def _inference(analysis: Analysis) -> Iterator[str]:
@@ -291,14 +258,13 @@ def _inference(analysis: Analysis) -> Iterator[str]:
             yield "There were too few animals or fields with values to test, so we give estimates."
     else:
         yield (
-            "The mouse was the unit of inference: its pairs were pooled over its fields and over "
-            "a period's sessions, and all mice had equal weight."
+            "The mouse was the unit of inference, with pairs pooled over its fields and sessions."
             if name == "mouse"
             else f"With under {MIN_MICE} mice the field was the unit of inference, so the tests "
             "reach no further than the animals recorded."
         )
         forms = {
-            "t": "one-sample t-tests against zero",
+            "t": "one-sample t-tests",
             "paired t": "paired t-tests for contrasts within a " + name,
             "Welch": "Welch's test between groups",
             "t within mice": "a linear model with an offset for each mouse between its fields",
@@ -308,23 +274,13 @@ def _inference(analysis: Analysis) -> Iterator[str]:
         yield (
             f"We used {joined([words for test, words in forms.items() if test in used])}. Tests "
             "were two-sided, with uncorrected 95% confidence intervals. P-values were "
-            "Bonferroni-corrected among the tests that answered one question: the statistics of "
-            "one day; the rates of drift; the differences between successive sessions; decoding; "
-            "the cross-lag weights; and each published statistic, over its directions and bins."
+            "Bonferroni-corrected among the tests of one question, such as the rates of drift."
         )
-        if analysis.tables["comparisons"]["hedges_g"].count():
-            yield "Effect sizes of contrasts are Hedges' g, with its 95% interval."
     if len(where(tests, unit="pair")):
         yield (
-            "The published tests on pooled pairs "
-            f"({counted(analysis.settings.n_resamples, 'bootstrap')} against as many label "
-            "shuffles; Wilcoxon signed-rank for indices, Mann-Whitney for slopes; Bonferroni "
-            "correction) were computed as a reproduction only, because pairs are not independent."
+            "The published tests on pooled pairs, which are not independent, were run only as a "
+            "reproduction."
         )
-
-
-def _fit(analysis: Analysis) -> Iterator[str]:
-    return (f"{text.removesuffix('.')}." for text in fit_methods(analysis))
 
 
 def _ranged(counts: Iterable[int], noun: str) -> str:

@@ -29,7 +29,7 @@ SIGNALS = {
 }
 MATCHES = {
     "ids": "cells were matched across days by the identities stored with them",
-    "aligned": "the cells were supplied already matched across days",
+    "aligned": "cells were supplied matched across days",
     "table": "cells were matched across days by a supplied table",
 }
 Applied = dict[str, Any]
@@ -129,7 +129,7 @@ def _has_traces(applied: Applied) -> bool:
 
 def _source(applied: Applied) -> str:
     if not _has_traces(applied):
-        return "the data were supplied as one response for each neuron and trial"
+        return "responses were supplied for each neuron and trial"
     kind, signal = applied["format"], applied.get("signal")
     origin = f"the output of {kind}" if kind in TOOLS else "NWB files" if kind == "NWB" else kind
     if signal in SIGNALS:
@@ -164,7 +164,12 @@ def _frames(applied: Applied) -> str:
         )
     if applied.get("by_direction"):
         text += ", apart for each running direction"
-    return f"{text}, and each {'lap or ' * bool(edges)}repeat was a trial"
+    if not edges:
+        return f"{text}, and each repeat was a trial"
+    column = applied.get("repeat_column")
+    found = f"numbered by the recorded “{column}”" if column else f"found from the {columns}"
+    lap = f"one pass from one end of this range to the other, {found}"
+    return f"{text}, and each lap ({lap}) gave one trial of each bin that it visited"
 
 
 def _speed(applied: Applied) -> str:

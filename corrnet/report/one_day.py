@@ -90,24 +90,17 @@ def _sentences(found: Findings) -> Iterator[str]:
             "NC did not clearly depend on the distance between two cells",
             "NC against the distance between two cells",
         )
-        yield f"{words}: the slope was {slope.text(significant)} per unit of the cells' positions."
+        size = slope.text(lambda value: significant(100 * value))
+        yield f"{words}: the slope was {size} per 100 units of the cells' positions."
     elif found.get(MEANS["NC"]):
         yield "NC could not be related to distance; that needs the cells' positions."
 
 
 def one_day_methods(analysis: Analysis) -> Iterator[str]:
-    """The methods on the mean correlations, and on NC against SC and against distance."""
-    names = {"mean_signal_correlation": "SC", "mean_noise_correlation": "NC"}
-    if means := [words for name, words in names.items() if has_values(analysis, name)]:
-        yield f"We averaged {joined(means)} over pairs."
+    """The methods on NC against SC and against distance."""
     names = {
-        "signal_noise_correlation": "the correlation of SC with NC without measurement noise "
-        "(the correlogram on one day; only where both varied by over twice what chance gives)",
-        "noise_distance_slope": "the least-squares slope of NC against the distance between the "
-        "two neurons",
+        "signal_noise_correlation": "to SC (a correlation freed of measurement noise)",
+        "noise_distance_slope": "to distance (a least-squares slope)",
     }
     if relations := [words for name, words in names.items() if has_values(analysis, name)]:
-        yield (
-            f"Over pairs we took {joined(relations)}, after subtracting each field's own means on "
-            "each day."
-        )
+        yield f"Over pairs, centred within sessions, we related NC {joined(relations)}."

@@ -27,6 +27,7 @@ from corrnet.report.findings import (
     period_lead,
 )
 from corrnet.report.recorded import no_interval
+from corrnet.report.references import EPPLER
 from corrnet.results.analysis import Analysis
 from corrnet.stats.measures import ARROWS
 
@@ -34,11 +35,10 @@ STATISTICS = {"prediction_index": "index", "stability_slope": "slope"}
 INTRODUCTION = (
     "Eppler et al. (2026) asked two questions, written SC → NC. Among pairs of similar NC, do "
     "those with higher SC gain more NC by the next session (the prediction index)? Is NC more "
-    "stable where SC is higher (the stability slope)? NC → SC swaps the roles. Both can be "
-    "positive when nothing changes, so a positive value does not show prediction. The excess "
-    "corrects this: it is the value across days minus the value within a day. It cannot see "
-    "learning that exactly offsets random change. A † marks the paper's own test, which also fires "
-    "when nothing changes."
+    "stable where SC is higher (the stability slope)? Both, and the paper's own test (†), can be "
+    "positive when nothing changes, so a positive value does not show prediction. We test the "
+    "excess: the value across days minus that within a day. It cannot see learning that exactly "
+    "offsets random change."
 )
 EXCESS = {
     1: "The excess is clearly above zero for {}: more than measurement noise gives, but on its own "
@@ -110,9 +110,8 @@ def _volatility(analysis: Analysis) -> Iterator[str]:
             yield f"The rank correlation of the pairs' {short} was {joined(ends)}{within}."
     if has_ceiling:
         yield (
-            "The value within a day compares two halves of the trials. A value across days well "
-            "below it points to change. One near or above it does not rule change out, because "
-            "each half is noisier than a whole day."
+            "The value within a day rests on half the trials, so only a value well below it shows "
+            "change."
         )
 
 
@@ -126,30 +125,18 @@ def published_methods(analysis: Analysis) -> Iterator[str]:
         if isinstance(settings.bins, int)
         else "at the edges " + ", ".join(f"{edge:g}" for edge in settings.bins)
     ).replace("-", "\N{MINUS SIGN}")
-    yield f"Pairs were binned by their correlations in each interval's first session, {bins}."
+    yield f"Pairs were binned by their correlations in an interval's first session, {bins}."
     if has_values(analysis, "prediction_index"):
         yield (
-            "Within each NC bin, the prediction index was the change over the interval in the "
-            "difference of mean NC between the highest and lowest SC subgroups; we took the "
-            f"outermost subgroups with at least {settings.min_pairs} pairs, and averaged the index "
-            "over bins."
+            "The prediction index was the change in the NC difference between the highest and "
+            f"lowest SC subgroups (at least {settings.min_pairs} pairs), averaged over NC bins."
         )
     if has_values(analysis, "stability_spearman"):
-        yield "Stability was the Spearman correlation of NC between the sessions in each SC bin."
-    if has_values(analysis, "stability_slope"):
-        yield (
-            "The stability slope was fitted against the bins' mean SC, over all bins and over the "
-            "non-negative ones."
-        )
-    yield (
-        "The same was computed with SC and NC swapped. As controls we permuted the predictor's bin "
-        "labels over pairs, as published, and each neuron's trials within each stimulus."
-    )
+        slope = ", and its slope was taken over SC bins" * has_values(analysis, "stability_slope")
+        yield f"Stability, like volatility, was a Spearman correlation between sessions{slope}."
+    yield f"We also swapped SC and NC, and shuffled labels ({EPPLER}) and trials."
     if has_values(analysis, "excess_prediction_index", "excess_stability_spearman"):
         yield (
-            "Measurement noise alone can make these statistics positive. As a same-day control, "
-            "each was therefore computed from half of a day's trials to half of the next "
-            "session's, and again to the other half of the same day, with equally many trials. "
-            "The value across days minus the value within a day (the excess) was averaged over "
-            f"{counted(settings.n_halvings, 'halving')}."
+            "The excess was each statistic across days minus that within a day, over "
+            f"{counted(settings.n_halvings, 'halving')} of the trials."
         )

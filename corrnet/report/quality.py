@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
@@ -28,8 +27,6 @@ MEANS = {
     "tuning_reliability": "Tuning reliability",
     "signal_floor": "SC ceiling",
     "noise_floor": "NC ceiling",
-    "tracked_reliability": "Reliability, tracked",
-    "lost_reliability": "Reliability, lost",
     "match_score": "Match score",
 }
 TRENDS = {"signal_strength": "Signal strength", "n_kept": "Cells kept"}
@@ -44,33 +41,19 @@ def quality(analysis: Analysis) -> Iterator[Block]:
     """The centre, the gaps between days, the exclusions, the fields and their quality."""
     yield Paragraph(CENTERS[analysis.settings.center])
     yield from _gaps(analysis)
-    if (count := count_duplicates(analysis)) is not None:
-        outcome = "No cell was such a duplicate."
-        if count:
-            outcome = (
-                f"This left out {counted(count, 'cell')}, which the numbers of neurons in this "
-                "report do not include. exclusions.csv names each with the cell that stayed."
-            )
+    if count := count_duplicates(analysis):
         yield Paragraph(
             f"Two cells whose noise correlation is above {analysis.settings.duplicate_threshold:g} "
-            "on every day that they share are taken as one neuron that was recorded twice, for "
-            f"instance in two planes. {outcome}"
+            "on every day that they share are taken as one neuron that was recorded twice. This "
+            f"left out {counted(count, 'cell')}, which no count in this report includes."
         )
     yield _exclusions(analysis)
-    rows = [
-        (row.mouse, row.field, *(f"{size:,}" for size in _sizes(row)))
-        for row in analysis.tables["fields"].itertuples()
-    ]
-    columns = "Mouse", "Field", "Neurons", "Days", "Stimuli", "Most trials"
-    yield Table("The recordings", columns, rows, 2)
     yield _by_field(analysis.tables["quality"])
     yield from _trends(analysis.tables["trends"])
 
 
-def count_duplicates(analysis: Analysis) -> int | None:
-    """How many cells were left out as duplicates, or None if none were looked for."""
-    if analysis.settings.duplicate_threshold in (None, 1):
-        return None
+def count_duplicates(analysis: Analysis) -> int:
+    """How many cells were left out as duplicates."""
     rows = analysis.exclusions.itertuples()
     return len(
         {(r.mouse, field_of_view(r.field), r.ids) for r in rows if r.reason.startswith(DUPLICATE)}
@@ -82,6 +65,8 @@ def _by_field(days: pd.DataFrame) -> Table:
         (
             mouse,
             field,
+            str(len(own)),
+            extent(own["n_seen"]),
             extent(own["n_kept"]),
             *(number(own[name].mean(), 2) for name in MEANS),
             f"{own['match_doubtful'].sum()} of {n}"
@@ -94,7 +79,8 @@ def _by_field(days: pd.DataFrame) -> Table:
         "Quality of each field, as means over its days. A match is doubtful if its score is not "
         "clearly above chance. quality.csv has each day"
     )
-    columns = "Mouse", "Field", "Cells kept", *MEANS.values(), "Intervals with a doubtful match"
+    counts = "Days", "Cells seen", "Cells kept"
+    columns = "Mouse", "Field", *counts, *MEANS.values(), "Intervals with a doubtful match"
     return Table(caption, columns, rows, 2)
 
 
@@ -114,10 +100,6 @@ def _trends(trends: pd.DataFrame) -> Iterator[Table]:
         yield Table(
             "Trends over days, as the change in the natural log (0.01 is about 1%)", columns, rows
         )
-
-
-def _sizes(field: Any) -> tuple[int, ...]:
-    return field.n_neurons, len(field.days), field.n_stimuli, field.n_trials
 
 
 def _gaps(analysis: Analysis) -> Iterator[Paragraph]:

@@ -32,10 +32,9 @@ def recordings(analysis: Analysis) -> str:
 
 def recorded_answer(analysis: Analysis) -> Paragraph:
     """All cells, and those that the results rest on."""
+    used = f"{total(analysis.tables['quality'], 'n_kept')} could be analysed on any one day"
     if len(spans := intervals(analysis)):
-        used = f"{_total(spans, 'n_tracked')} are tracked between successive sessions"
-    else:
-        used = f"{_total(analysis.tables['quality'], 'n_kept')} could be analysed on any one day"
+        used += f", and {total(spans, 'n_tracked')} are tracked between successive sessions"
     return Paragraph(f"{recordings(analysis)}; {used}.", lead="Recorded.")
 
 
@@ -66,8 +65,8 @@ def recorded(analysis: Analysis) -> Iterator[Block]:
         f"A session is one day's recording of one field of view. The study has "
         f"{counted(len(days), 'session')}, {when}, with {extent(fields['n_stimuli'])} stimuli and "
         f"up to {counted(fields['n_trials'].max(), 'trial')} of each.",
-        f"A session has {extent(days['n_kept'])} cells that were active enough to analyse, and "
-        "pairs of cells are formed within a field.",
+        f"A session has {extent(days['n_seen'])} cells that were seen, of which "
+        f"{extent(days['n_kept'])} could be analysed. Pairs of cells are formed within a field.",
     ]
     if fields["n_neurons"].max() > (size := analysis.settings.block_size):
         sentences.append(
@@ -94,7 +93,7 @@ def recorded(analysis: Analysis) -> Iterator[Block]:
         yield Paragraph(" ".join(sentences))
 
 
-def _total(rows: pd.DataFrame, column: str) -> str:
+def total(rows: pd.DataFrame, column: str) -> str:
     """The range over sessions of a count that is summed over fields.
 
     The fields' first sessions are added together, then their second ones, and so on.

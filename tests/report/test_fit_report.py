@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 from fit_tables import SUMMARIES, UNSCORED, fitted
 
+from corrnet.models.catalog import load_model
+from corrnet.models.interface import scenarios_of
 from corrnet.report.findings import Paragraph
 from corrnet.report.fit import fit_methods, mechanism, models
+from corrnet.report.mechanisms import FAMILIES, SCENARIOS
+from corrnet.report.references import references
 
 
 def opening(analysis):
@@ -47,14 +51,14 @@ def test_the_conclusion_stays_within_the_verdict(verdict, outcome):
 def test_several_periods_keep_the_limit_of_their_conclusion(verdict):
     text = opening(fitted(periods=["before", "after"], verdict=verdict))
     assert "In “before” and “after”, a simulated circuit with plasticity fits" in text
-    assert ("only asymmetric" in text) == (verdict == "asymmetric")
+    assert ("a passing event" in text) == (verdict == "asymmetric")
     assert ("An untried mechanism" in text) == (verdict == "directional")
 
 
-def test_a_contender_without_plasticity_is_named():
+def test_a_contender_without_plasticity_is_mentioned():
     text = opening(fitted(verdict="none", contender=True))
-    assert "“m: far”, which has no plasticity, is not clearly worse" in text
-    assert "Trends" not in text
+    assert "A circuit that does not learn is not clearly worse" in text
+    assert "trends" not in text
 
 
 @pytest.mark.parametrize("plastic", [True, False])
@@ -63,9 +67,9 @@ def test_scenarios_that_were_not_ranked_are_not_called_worse(plastic):
 
 
 def test_the_best_scenario_is_said_to_fit_only_if_it_does():
-    assert "“m: near” is the best, and it fits" in opening(fitted())
+    assert "the best that fits is “m: near”. All" in opening(fitted())
     analysis = fitted(fits=[False, True, False, False])
-    assert "“m: next” is the best that fits" in opening(analysis)
+    assert "the best that fits is “m: next”. Another scores" in opening(analysis)
     assert "In “m: next”, the half-life" in section(analysis)
 
 
@@ -97,7 +101,7 @@ def test_a_missing_score_has_its_reason(n_simulations, n_unstable, reason):
     counts = {"n_simulations": n_simulations, "n_unstable": n_unstable}
     text = opening(fitted(**UNSCORED, **counts))
     assert reason in text and "closest" not in text
-    assert reason in tables(fitted(score=[1, 2, 9, np.nan], **counts))[0].rows[-1][2]
+    assert reason in section(fitted(score=[1, 2, 9, np.nan], **counts))
 
 
 def test_rates_are_half_lives_and_a_control_does_not_learn():
@@ -107,12 +111,25 @@ def test_rates_are_half_lives_and_a_control_does_not_learn():
     assert "for Hebbian learning" not in section(fitted(plastic=False))
 
 
-def test_small_parameters_keep_their_digits():
-    assert "input drift 0.002 (0.001 to 0.004)" in tables(fitted())[1].rows[0][1]
+def test_an_open_conclusion_gets_no_rates_and_one_table():
+    analysis = fitted(verdict="none")
+    assert "half-life" not in section(analysis) and len(tables(analysis)) == 1
+
+
+def test_the_answer_gives_the_mechanism_in_plain_words():
+    names = ["input drift + Hebb", "both drifts + Hebb", "Hebb alone", "input drift"]
+    text = opening(fitted(model="balanced", scenario=names, **{"class": names}))
+    assert "excitatory and inhibitory cells whose inputs change at random, while cells" in text
+    assert "+" not in text and "balanced" not in text
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_each_family_is_cited_and_each_of_its_scenarios_has_words(name):
+    assert {each.name for each in scenarios_of(load_model(name))} <= set(SCENARIOS)
+    assert len(list(references(" ".join(fit_methods(fitted(model=name)))))) == 1
 
 
 def test_a_small_share_of_the_circuit_limits_its_rates():
-    assert "80% is the circuit's and 20% is new each day" in section(fitted())
     assert "only that share" not in section(fitted())
     assert "10% of NC, and its rates describe only" in section(fitted(circuit_share=0.1))
 

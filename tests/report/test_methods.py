@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -38,9 +39,25 @@ def read_as(analysis, *readings):
 def test_counts_are_those_of_the_data(study, analysis):
     seen = np.array([study[key].responses.notnull().any(["stimulus", "trial"]) for key in study])
     tracked, found = seen.all(axis=1).sum(axis=1), paragraphs(analysis)
-    assert "60 neurons in 3 fields of view of 3 mice" in found["Data and software"]
-    assert f"{tracked.sum()} neurons entered any one interval" in found["Cells and pairs"]
-    assert f"followed {(tracked * (tracked - 1) // 2).sum()} pairs" in found["Cells and pairs"]
+    assert "60 neurons in 3 fields of 3 mice" in found["Data and software"]
+    text, (fewest, most) = found["Cells and pairs"], sorted(seen.sum(axis=(0, 2)))
+    assert f"Of {fewest} to {most} neurons seen on a day" in text
+    assert f"used the {tracked.sum()} neurons kept in both" in text
+    assert f"3 intervals, with {(tracked * (tracked - 1) // 2).sum()} pairs in all" in text
+
+
+def test_the_references_are_the_papers_cited(analysis):
+    heading, *others = [each for each in methods(analysis) if "(20" in each.text]
+    assert heading.lead == "References" and heading.text.startswith("Eppler J-B") and not others
+
+
+def test_the_covariates_are_named(study, rng):
+    fields = {key: study[key][["responses"]] for key in study}
+    for data in fields.values():
+        trials = data.responses.isel(neuron=0, drop=True)
+        data["pupil"] = data["whisking"] = trials.dims, rng.normal(size=trials.shape)
+    own = corrnet.analyze(corrnet.Study.from_responses(fields), **QUICK | {"robustness": True})
+    assert re.search(r"with pupil[\w, ]* and whisking regressed out", paragraphs(own)["Controls"])
 
 
 def test_only_what_was_run_is_described(analysis):
@@ -48,14 +65,15 @@ def test_only_what_was_run_is_described(analysis):
     assert {"Drift", "Decoding", "Verdict", "Statistical inference"} <= set(found)
     assert not {"Comparisons", "Controls", "Circuit models", "Exposure experiment"} & set(found)
     text = " ".join(found.values())
-    for absent in "drift rate", "half-life", "Persistent", "Welch", "neuropil", "[", "unequal":
+    for absent in "drift rate", "half-life", "Persistent", "Welch", "neuropil", "[", "Hedges":
         assert absent not in text
 
 
 def test_one_day_of_one_mouse_has_nothing_across_days_and_no_tests():
     study = corrnet.synthetic.study(n_mice=1, days=[1], **SMALL, **EASY)
-    text = " ".join(paragraphs(corrnet.analyze(study, **QUICK)).values())
-    assert "We averaged SC and NC" in text and "we give estimates" in text
+    found = paragraphs(corrnet.analyze(study, **QUICK))
+    text = " ".join(words for heading, words in found.items() if heading != "References")
+    assert "signal correlation (SC)" in text and "we give estimates" in text
     for absent in "interval", "matched", "verdict", "t-test", "prediction index", "drift":
         assert absent not in text
 
@@ -72,10 +90,11 @@ def test_steps_that_differ_between_mice_say_where_they_hold(analysis):
         "from \N{MINUS SIGN}1 up to 0 s relative to onset, and divided by it to give ΔF/F.",
         "In mouse mouse03, we took the deconvolved activity",
         "In mouse mouse03, frames were grouped by position, with 2 equal bins from 0 to 100",
+        "each lap (one pass from one end of this range to the other, found from the position)",
         "In mouse mouse03, we subtracted no baseline.",
         ". The frame rate was 30 Hz.",
     ):
-        assert sentence in found["Responses"]
+        assert sentence in found["Data and software"]
     assert found["Cells and pairs"].startswith("Cells were matched across days with Track2p.")
 
 
