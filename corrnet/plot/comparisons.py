@@ -32,7 +32,6 @@ from corrnet.presenting.rows import groups as group_names
 from corrnet.presenting.words import STAR, counted, shortened, told_apart
 from corrnet.results.analysis import Analysis
 from corrnet.stats.catalog import STATISTICS
-from corrnet.stats.measures import ARROWS
 from corrnet.stats.periods import period_names
 from corrnet.study import field_of_view
 
@@ -45,8 +44,10 @@ SHOWN = (
         "decoding_accuracy",
         "decoding_decay",
     ),
-    *("drift_rate_tuning_curve", "drift_rate_population_vector", "cross_lag"),
+    *("drift_rate_tuning_curve", "drift_rate_population_vector"),
 )
+MAX_LEVEL = 16  # characters that fit along an axis without slanting
+DISTANCE = "noise_distance_slope"
 OF_MEASURE = {"mean_signal_correlation": "signal", "mean_noise_correlation": "noise"}
 
 
@@ -99,16 +100,24 @@ def _paired(analysis: Analysis, kind: str, setting: str) -> UndrawnFigure:
         statistic, direction, period = place
         units = rows.pivot_table("value", ["mouse", "field"], "control").reindex(columns=names)
         contrasts = where(tests, statistic=statistic, direction=direction, period=period)
-        title = ", ".join(filter(None, [ARROWS.get(direction), counted(len(units), noun)]))
+        title = counted(len(units), noun)
+        label = STATISTICS[statistic].label + " (per 100 units)" * (statistic == DISTANCE)
         if len(periods) > 1:
             title = f"{shortened(period, 18)}\n{title}"
 
         def draw(axes: Axes, theme: Theme) -> None:
-            _lines(axes, theme, units, OF_MEASURE.get(statistic, direction))
+            _lines(
+                axes,
+                theme,
+                units * (100 if statistic == DISTANCE else 1),
+                OF_MEASURE.get(statistic, direction),
+            )
             bin_axis(axes, labels, column)
             axes.set_xticks(range(len(labels)), labels)  # every one, where bins would be thinned
+            if len(labels) * max(map(len, labels)) <= MAX_LEVEL:
+                axes.set_xticks(range(len(labels)), labels, rotation=0, ha="center")
             _stars(axes, theme, contrasts[starred(contrasts)], names)
-            axes.set_ylabel(fill(STATISTICS[statistic].label, 21))
+            axes.set_ylabel(fill(label, 21))
             axes.set_title(title)
 
         return Panel(rows, draw, scale=statistic)
@@ -135,7 +144,8 @@ def _part_names(controls: list[str]) -> tuple[str, list[str]]:
     names = [subject_of(name) for name in controls]
     column = names[0].partition(": ")[0]
     if all(name.startswith(f"{column}: ") and name.count(": ") == 1 for name in names):
-        return shortened(column, 24), told_apart([name.partition(": ")[2] for name in names], 24)
+        label = shortened(column[0].upper() + column[1:], 24)
+        return label, told_apart([name.partition(": ")[2] for name in names], 24)
     return "", told_apart(names, 24)
 
 

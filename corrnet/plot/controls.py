@@ -1,5 +1,6 @@
 """The figure of the results under every control, and the forest plot that it is drawn as."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -32,9 +33,8 @@ COLUMNS = {
     "prediction_index": "Prediction index",
     "stability_slope": "Stability slope",
     "excess_prediction_index": "Excess index",
-    "cross_lag": "Forward weight",
-    "cross_lag_arrow": "Arrow",
 }
+OF_VERDICTS = {"forward": "Link", "lead_over_first_day": "Lead"}  # columns of `verdicts.csv`
 LABEL_WIDTH = 32  # characters
 
 
@@ -86,13 +86,26 @@ def forest_plot(analysis: Analysis, rows: list[Row], words: str = "") -> Undrawn
     if places.empty or tests.empty or (tests := tests.merge(places)).empty:
         raise UnavailableError(TOO_FEW)
     verdicts = analysis.tables["verdicts"].merge(places)
+    tests = pd.concat([tests, *_verdict_numbers(verdicts)], ignore_index=True)
     tests = tests.assign(
         starred=starred(tests) & tests["row"].map(lambda y: len(rows[y].controls) == 1)
     )
     noun = unit(analysis)
     intervals = " and 95% intervals" if tests["ci_low"].notna().any() else ""
+    if verdicts["level"].max() > 0.951:
+        words += " The link and the lead have the verdicts' own, wider intervals."
     caption = f"Estimates{intervals} over {plural(noun)}, with the verdict at the right. {words}"
     return UndrawnFigure(caption.strip(), partial(_draw_forest, analysis, rows, tests, verdicts))
+
+
+def _verdict_numbers(verdicts: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """The link and the lead that the report quotes, in the form of rows of `tests.csv`."""
+    for name in verdicts.columns.intersection(list(OF_VERDICTS)):
+        columns = {name: "estimate", f"{name}_low": "ci_low", f"{name}_high": "ci_high"}
+        columns["n_usable"] = "n"
+        if len(rows := verdicts.dropna(subset=name)):
+            rows = rows[["period", "control", "group", "direction", "row", *columns]]
+            yield rows.rename(columns=columns).assign(statistic=name)
 
 
 def _draw_forest(
@@ -101,7 +114,8 @@ def _draw_forest(
     filled = {y: row for y, row in enumerate(rows) if row.controls}
     values = {y: _values(analysis, row) for y, row in filled.items()}
     computed = {y: _computed(analysis, row.controls[0]) for y, row in filled.items()}
-    shown = {name: label for name, label in COLUMNS.items() if name in set(tests["statistic"])}
+    labels = COLUMNS | OF_VERDICTS
+    shown = {name: label for name, label in labels.items() if name in set(tests["statistic"])}
     figure = theme.figure(1.6 + 0.34 * len(rows))
     panels = figure.subplots(len(ARROWS), len(shown), sharex="col", squeeze=False)
     periods = {row.period for row in rows}
@@ -126,7 +140,7 @@ def _draw_forest(
         line[0].tick_params(axis="y", length=0)
         for row, text in zip(rows, line[0].get_yticklabels(), strict=True):
             text.set_fontweight("normal" if row.controls else "bold")
-        line[len(line) // 2].set_title(ARROWS[direction] + suffix, weight="bold")
+        line[0].set_title(ARROWS[direction] + suffix, weight="bold", loc="left")
         for y, own in where(verdicts, direction=direction).groupby("row"):
             place = line[-1].get_yaxis_transform()
             line[-1].annotate(

@@ -53,7 +53,9 @@ def letters(count: int) -> list[str]:
 
 
 def letter(panels: Sequence[Axes] | np.ndarray) -> None:
-    """Write A, B and so on above the panels."""
+    """Write A, B and so on above the panels, if there are several."""
+    if len(panels) < 2:
+        return
     for name, axes in zip(letters(len(panels)), panels, strict=True):
         axes.annotate(
             name, (0, 1), (-24, 7), "axes fraction", "offset points", size=9, weight="bold"
@@ -224,7 +226,7 @@ def grid(
             if name := unnamed.pop(y, ""):
                 axes.set_ylabel(f"{name}\n{axes.get_ylabel()}")
         share_scales(drawn, places.values())
-        letter(drawn if len(drawn) > 1 else [])
+        letter(drawn)
         theme.legend(figure)
         return Drawing(figure, stack({name: each.table for name, each in lettered.items()}))
 

@@ -24,6 +24,7 @@ from corrnet.plot.layout import (
     UnavailableError,
     UndrawnFigure,
     bin_axis,
+    letter,
     share_scales,
     zero_line,
 )
@@ -88,6 +89,7 @@ def _by_period(
                 part.suptitle(f"Period “{shortened(period, 40)}”", size=7, weight="bold")
             tables.append(draw_period(theme, part, rows))
             theme.legend(part)
+        letter(figure.axes)
         return Drawing(figure, pd.concat(tables, ignore_index=True))
 
     note = f" The first {MAX_PERIODS} periods are shown." * (len(periods) > MAX_PERIODS)
@@ -186,6 +188,7 @@ def _draw_ranking(analysis: Analysis, periods: dict[str, pd.DataFrame], theme: T
     for axes, (period, rows) in zip(panels, periods.items(), strict=True):
         _ranking_panel(axes, theme, rows)
         axes.set_xlabel(f"Score (lower is better){in_period(shortened(period))}")
+    letter(panels)
     theme.legend(figure)
     return Drawing(figure, analysis.tables["fit_ranking"])
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from corrnet.plot.layout import Panel, Theme, UnavailableError, UndrawnFigure, grid, thinned
+from corrnet.plot.layout import Panel, Theme, UnavailableError, UndrawnFigure, grid
 from corrnet.plot.registry import report_figure
 from corrnet.presenting.rows import where
 from corrnet.presenting.words import SHORT, counted, shortened
@@ -83,10 +83,9 @@ def _tuning(rows: pd.DataFrame, order: pd.Index, sorted_on: float, *, bar: bool)
         curves = curves.sub(curves.min(axis=1), axis=0)
         curves = curves.div(curves.max(axis=1), axis=0)
         _image(axes, curves, "Scaled response" if bar else "", cmap=theme["amount"], vmin=0, vmax=1)
-        names = [shortened(name, 10) for name in curves.columns]
-        shown = thinned(len(names), 4 if max(map(len, names)) < 5 else 2)
-        axes.set_xticks(np.add(shown, 1), [names[index] for index in shown])
-        axes.set(title=f"Tuning, day {rows['day'].iloc[0]:g}", xlabel="Stimulus")
+        axes.set_xticks([1, curves.shape[1]])
+        axes.set_title(f"Tuning, day {rows['day'].iloc[0]:g}")
+        axes.set_xlabel("Stimulus number", labelpad=0)
         axes.set_ylabel(f"Cell, sorted on day {sorted_on:g}", labelpad=-6)
 
     return Panel(rows.assign(place=order.get_indexer(pd.Index(rows["neuron"])) + 1), draw, TUNING)

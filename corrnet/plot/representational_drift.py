@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from corrnet.analysis.control_names import LEVELS
+from corrnet.analysis.control_names import LEVELS, in_order
 from corrnet.plot._by_mouse import (
     Columns,
     Curve,
@@ -76,12 +76,12 @@ def drift(analysis: Analysis) -> UndrawnFigure:
         for own in by_group.values()
     ]
     names = group_labels(by_group)
-    for level in controls(analysis, LEVELS):
+    for level in in_order(controls(analysis, LEVELS)):
         own = where(values_of(analysis, level), period=period_names(analysis.settings)[0])
         panels.append([_level_panel(own, name, unit(analysis)) for name in MEASURES])
         names.append(shortened(level, 24))
     for period in period_names(analysis.settings)[:MAX_PERIODS]:
-        panels.append([_rates_panel(analysis, period, *each) for each in RATE_PANELS])
+        panels.append([*filter(None, (_rates_panel(analysis, period, *x) for x in RATE_PANELS))])
         names.append("" if period == "all" else shortened(period, 24))
     return grid(
         panels,
@@ -125,7 +125,7 @@ def _level_panel(values: pd.DataFrame, measure: str, noun: str) -> Panel | None:
         axes.set(title=f"{MEASURES[measure][0]} ({curve.count})", xlim=(0, None))
         axes.set_ylabel("Share of the ceiling")
 
-    return Panel(curve.table, draw, "The same in one area or condition.", "retained")
+    return Panel(curve.table, draw, "One area or condition, as a share of its ceiling.", "retained")
 
 
 def _drift_panel(rows: pd.DataFrame, measure: str, noun: str) -> Panel | None:
@@ -287,7 +287,7 @@ def _moves_panel(moves: pd.DataFrame, title: str, noun: str) -> Panel:
         for (row, column), share in np.ndenumerate(means.to_numpy()):
             if np.isfinite(share):
                 color = "white" if share > 0.5 else "black"
-                axes.text(column, row, f"{100 * share:.0f}", color=color, ha="center", va="center")
+                axes.text(column, row, f"{share:.0%}", color=color, ha="center", va="center")
         axes.set_xticks(range(len(STATUSES)), STATUSES, rotation=45, ha="right")
         axes.set_yticks(range(len(STATUSES)), STATUSES)
         axes.set(title=f"{title} ({count})" if title else count)

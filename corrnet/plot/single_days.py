@@ -64,10 +64,14 @@ def _means(days: pd.DataFrame, noun: str) -> Panel | None:
 
     def draw(axes: Axes, theme: Theme) -> None:
         zero_line(axes)
-        for name, curve in curves.items():
-            curve.draw(axes, theme, name)
+        # One mean stands beside the other, so that neither interval is hidden.
+        span = max(np.ptp(curve.rows["x"]) for curve in curves.values())
+        aside = 0.03 * (span or 1)
+        for index, (name, curve) in enumerate(curves.items()):
+            curve.draw(axes, theme, name, aside=index * aside)
             theme.key(SHORT[name], name, marker="o", linestyle="-")
         day_axis(axes, curve.rows["x"], "Day")
+        axes.margins(x=0.05 if span else 1)
         axes.set(ylabel="Mean over pairs", title=curve.count)
 
     table = pd.concat(curve.table for curve in curves.values())
@@ -147,7 +151,11 @@ def example(analysis: Analysis) -> UndrawnFigure:
     """
     if "example" not in analysis.tables:
         raise UnavailableError("No pair of neurons has a correlation; see `exclusions.csv`.")
-    return UndrawnFigure(EXAMPLE_CAPTION, lambda theme: _draw_example(analysis, theme))
+    origin = analysis.tables["example"].iloc[0]
+    place = f"mouse “{shortened(origin['mouse'], 30)}”, field “{shortened(origin['field'], 30)}”"
+    return UndrawnFigure(
+        f"{EXAMPLE_CAPTION} Shown: {place}.", lambda theme: _draw_example(analysis, theme)
+    )
 
 
 def _draw_example(analysis: Analysis, theme: Theme) -> Drawing:
@@ -172,8 +180,7 @@ def _draw_example(analysis: Analysis, theme: Theme) -> Drawing:
             shortened(neuron, 10),
             shown["position"].max() + 1,
         )
-    place = f"Mouse {shortened(origin['mouse'], 30)}, field {shortened(origin['field'], 30)}"
-    traces[0].set_title(f"{place}, day {origin['day']:g}: responses ({response_unit(analysis)})")
+    traces[0].set_title(f"Responses on day {origin['day']:g} ({response_unit(analysis)})")
     traces[0].tick_params(labelbottom=False)
     _pair(theme, middle, trials, pair, where(matrix, neuron_i=pair[0], neuron_j=pair[1]).iloc[0])
     _population(figure, theme, bottom, shown, matrix)

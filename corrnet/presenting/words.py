@@ -172,7 +172,7 @@ def labelled(keys: Iterable[tuple[str, str]]) -> Names:
 def response_unit(analysis: Analysis) -> str:
     """The unit of the responses, which corrnet knows only if it computed ΔF/F for every day."""
     fields = [field.get("reading") or [{}] for field in analysis.provenance["inputs"]]
-    return "ΔF/F" if all(day.get("dff") for days in fields for day in days) else "unit of your data"
+    return "ΔF/F" if all(day.get("dff") for days in fields for day in days) else "a.u."
 
 
 # The published statistics that summarise all bins.

@@ -6,7 +6,7 @@ from fit_tables import UNSCORED, fitted
 from matplotlib.text import Text
 
 from corrnet.plot.catalog import FIGURES
-from corrnet.plot.layout import Theme, UnavailableError
+from corrnet.plot.layout import Theme, UnavailableError, letters
 
 
 def drawn(analysis, only=""):
@@ -44,3 +44,8 @@ def test_every_figure_shows_each_period():
 
 def test_a_fit_gives_only_the_figures_that_it_allows():
     assert not drawn(fitted(fits=False), "regions") and not drawn(fitted(**UNSCORED))
+
+
+def test_the_panels_of_all_periods_are_lettered():
+    for drawing in drawn(fitted(periods=["before", "after"])).values():
+        assert set(letters(len(drawing.figure.axes))) <= texts(drawing)

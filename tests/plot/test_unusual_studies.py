@@ -83,3 +83,21 @@ def test_robustness_stars_only_evidence_and_gives_many_mice_one_row(p):
     assert set(starred["control"]) == (set(controls[:2]) if p < 0.05 else set())
     published = {"prediction_index", "stability_slope"}
     assert published <= set(figure.table["statistic"]) - set(starred["statistic"])
+
+
+def test_stimuli_are_numbered_on_an_axis_and_the_mouse_is_named_in_no_title():
+    analysis = analysis_of(n_mice=1)
+    ticks = plot.same_cells(analysis).axes[0].get_xticklabels()
+    assert [tick.get_text() for tick in ticks] == ["1", "16"]
+    assert "mouse01" not in " ".join(texts(plot.example(analysis)))
+
+
+def test_a_forest_plot_shows_the_link_and_the_lead_of_the_verdicts():
+    analysis = small_analysis()
+    numbers = {"forward": 0.3, "lead_over_first_day": 0.2}
+    verdicts = analysis.tables["verdicts"].assign(**numbers)
+    verdicts = pd.concat([verdicts, verdicts.assign(control="quantile bins")])
+    table = plot.robustness(changed(analysis, verdicts=verdicts)).table
+    assert "cross_lag" not in set(table["statistic"])
+    for name, value in numbers.items():
+        assert set(table[table["statistic"] == name]["estimate"]) == {value}
