@@ -32,9 +32,10 @@ def recordings(analysis: Analysis) -> str:
 
 def recorded_answer(analysis: Analysis) -> Paragraph:
     """All cells, and those that the results rest on."""
-    used = f"{total(analysis.tables['quality'], 'n_kept')} could be analysed on any one day"
     if len(spans := intervals(analysis)):
-        used += f", and {total(spans, 'n_tracked')} are tracked between successive sessions"
+        used = f"{total(spans, 'n_tracked')} are tracked between successive sessions"
+    else:
+        used = f"{total(analysis.tables['quality'], 'n_kept')} could be analysed on any one day"
     return Paragraph(f"{recordings(analysis)}; {used}.", lead="Recorded.")
 
 

@@ -123,3 +123,11 @@ def test_a_noisier_recording_differs_only_with_a_caution():
     clear = [each for each in paragraph.findings if each.sign]
     assert clear and all(each.caution in paragraph.text for each in clear)
     assert all(each.caution for each in clear)
+
+
+def test_the_slope_against_distance_is_given_per_100_units():
+    tests = drifting().tests.copy()
+    numbers = ["estimate", "ci_low", "ci_high"]
+    tests.loc[tests.statistic == "noise_distance_slope", numbers] = 1.3e-5, 1.1e-5, 1.5e-5
+    text = next(one_day(changed(drifting(), tests=tests))).text
+    assert "0.0013 (0.0011 to 0.0015" in text and "per 100 units" in text
