@@ -87,14 +87,12 @@ def drift(analysis: Analysis) -> Iterator[Block]:
         yield Paragraph(_without_loss(analysis))
     for index, found in enumerate(drifting):
         text, stated = _drift(found)
-        text, lead = " ".join([text, *_turnover(found)]), period_lead(found.period)
+        lead = period_lead(found.period)
         blocks = Paragraph(text, lead=lead, findings=stated), _table(analysis, found)
         yield from folded(blocks, index > 0)
+    details = {"Turnover": _turnover, "The same cells": _matches, "Within a day": _within_session}
     for found in periods:
-        for heading, sentences in (
-            ("The same cells", _matches),
-            ("Within a session", _within_session),
-        ):
+        for heading, sentences in details.items():
             if text := " ".join(sentences(found)):
                 yield Paragraph(text, lead=f"{heading}{in_period(found.period)}.", minor=True)
     decoded = [(found, text) for found in periods if (text := " ".join(_decoding(found)))]

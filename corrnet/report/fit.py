@@ -344,19 +344,21 @@ def families(scenarios: pd.DataFrame) -> Iterator[str]:
 def _findings(analysis: Analysis, period: str, ranking: pd.DataFrame) -> Iterator[Paragraph]:
     """The conclusion, with only the detail that it supports."""
     outcome, scenarios = conclusion(ranking), scored(ranking)
-    sentences = list(concluded(ranking))
-    if outcome != "undetermined" and len(scenarios):
-        best = best_of(scenarios)
-        if outcome != "no model fits":
-            sentences += ingredients(analysis, best)
-        if outcome in DECIDED:
-            sentences += [*rates(analysis, best), *small_share(analysis, best)]
-            sentences += [*among_contenders(analysis, fitting(scenarios)), *families(scenarios)]
-        sentences += [
-            *_missed(analysis, scenarios, is_decided=outcome in DECIDED),
-            *unscored(ranking),
-        ]
-    yield Paragraph(" ".join(sentences), lead=f"Conclusion{in_period(period)}: {outcome}.")
+    lead, sentences = f"Conclusion{in_period(period)}: {outcome}.", list(concluded(ranking))
+    if outcome == "undetermined" or scenarios.empty:
+        yield Paragraph(" ".join(sentences), lead=lead)
+        return
+    best, has_fit = best_of(scenarios), outcome != "no model fits"
+    details = [*_missed(analysis, scenarios, is_decided=outcome in DECIDED), *unscored(ranking)]
+    if has_fit:
+        sentences += ingredients(analysis, best)
+    if outcome in DECIDED:
+        sentences += [*rates(analysis, best), *small_share(analysis, best)]
+        sentences += among_contenders(analysis, fitting(scenarios))
+        details += families(scenarios)
+    yield Paragraph(" ".join(sentences), lead=lead)
+    if details:
+        yield Paragraph(" ".join(details), lead=f"In detail{in_period(period)}.", minor=has_fit)
 
 
 def _missed(analysis: Analysis, scenarios: pd.DataFrame, *, is_decided: bool) -> Iterator[str]:
