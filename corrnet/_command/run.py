@@ -176,5 +176,6 @@ def _answer(report: Path) -> str:
     opening = report.read_text(encoding="utf-8").partition("</section>")[0]
     paragraphs = re.findall(r'<p(?! class="caption")(?: [^>]*)?>(.*?)</p>', opening, re.DOTALL)
     width = min(shutil.get_terminal_size().columns, 100)
-    texts = (html.unescape(re.sub("<.*?>", "", each)) for each in paragraphs)
+    markup = '<span class="links">.*|<.*?>'  # the links that end a paragraph lead nowhere in text
+    texts = (html.unescape(re.sub(markup, "", each)) for each in paragraphs)
     return "\n\n".join(textwrap.fill(text, width, break_on_hyphens=False) for text in texts)

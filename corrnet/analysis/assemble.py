@@ -19,7 +19,7 @@ from corrnet.analysis.design import unit_of
 from corrnet.analysis.example import example
 from corrnet.analysis.over_mice import UnitValues, animal_tests
 from corrnet.analysis.pooled import by_period, curves, published_tests
-from corrnet.analysis.verdicts import count_verdicts, trends, verdicts
+from corrnet.analysis.verdicts import count_verdicts, trends, verdict_tests, verdicts
 from corrnet.results.analysis import Analysis
 from corrnet.results.tables import FORMAT_VERSION, Tables, combine
 from corrnet.settings import UNTESTED, Settings
@@ -61,9 +61,10 @@ def assemble(
     mice = UnitValues(tables["values"], pooled, "mouse", groups)
     units = mice if unit == "mouse" else UnitValues(tables["field_values"], pooled, unit, groups)
     rows = [*animal_tests(units, period_names(settings), leave_out), *published_tests(pooled, main)]
-    tables |= corrected_tests(rows, main)
     n_verdicts = count_verdicts(mice.mice, groups, len(main))
     tables["verdicts"] = verdicts(tables["evidence"], mice, main, n_verdicts, leave_out)
+    rows += verdict_tests(tables["verdicts"], tables["evidence"], groups)
+    tables |= corrected_tests(rows, main)
     tables["trends"] = trends(tables["quality"])
     values = tables.pop("values")
     values["group"] = [groups.get(mouse, "") for mouse in values["mouse"]]
@@ -115,7 +116,7 @@ def corrected_tests(rows: list[dict[str, Any]], periods: list[str]) -> Tables:
     defaults = {"group": "all", "control": "none", "kind": None}
     rows = [defaults | row for row in rows if np.isfinite(row["estimate"])]
     for row in rows:
-        row |= {"family": _family(row, periods)} | dict(
+        row |= {"family": row.get("family") or _family(row, periods)} | dict(
             zip(EFFECTS, row.get("effect", ()), strict=False)
         )
     table = pd.DataFrame(rows, columns=[*TEST_COLUMNS, "kind", *EFFECTS])

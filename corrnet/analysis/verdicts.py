@@ -1,7 +1,7 @@
 """The verdict for each direction, period, group and control, and trends that bear on it."""
 
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from corrnet.analysis.control_names import chances_of
 from corrnet.analysis.over_mice import Key, UnitValues
 from corrnet.settings import MIN_MICE
 from corrnet.stats.inference import t_test
-from corrnet.stats.verdict import ARROW_TERMS, LEADS, LINKS, MARGIN, TERMS, VERDICTS, judge
+from corrnet.stats.verdict import ARROW_TERMS, LEADS, LINKS, MARGIN, POOLED, TERMS, VERDICTS, judge
 
 # Each has an estimate, and `_low` and `_high` for its interval.
 DECIDING = (*LINKS, *ARROW_TERMS, "charged_arrow", "arrow_without_one_interval", *LEADS, "change")
@@ -21,6 +21,33 @@ COLUMNS = [
     *(name + end for name in DECIDING for end in ENDS),
 ]
 TRENDS = ("signal_strength", "n_kept")
+
+
+class Number(NamedTuple):
+    """A number of the verdict, whose interval must be above its `bound`."""
+
+    statistic: str  # as in `tests.csv`
+    label: str
+    bound: float
+    step: str  # of the rule, as in the column `stopped_by`
+
+
+# By their columns in `verdicts.csv`, in the rule's order.
+NUMBERS = {
+    "forward": Number("link", "Link", MARGIN, "forward"),
+    "other_link": Number("other_link", "Second measure of the link", MARGIN, "forward"),
+    "first_arrow": Number("first_arrow", "First arrow", MARGIN, "arrows"),
+    "second_arrow": Number("second_arrow", "Second arrow", MARGIN, "arrows"),
+    "charged_arrow": Number("charged_arrow", "Weaker arrow, allowing for growth", MARGIN, "growth"),
+    "arrow_without_one_interval": Number(
+        "arrow_without_one_interval", "Weaker arrow, one interval left out", MARGIN, "one interval"
+    ),
+    "lead_over_first_day": Number(
+        "lead_over_first_day", "Lead over the earlier session", 0, "lead"
+    ),
+    "lead_over_later_day": Number("lead_over_later_day", "Lead over the later session", 0, "lead"),
+    "change": Number("successive_change", "One change foretells the next", 0, "change"),
+}
 
 
 def verdicts(
@@ -44,6 +71,47 @@ def verdicts(
             mice = among & recorded
             rows.append(row | _judged(terms[mice], persistent[mice], chances))
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def reached(verdict: Any) -> list[str]:
+    """The `NUMBERS` that decided a row of `verdicts`: those up to the step that failed."""
+    if verdict.verdict == "undetermined":
+        return []
+    ends = {number.step: index for index, number in enumerate(NUMBERS.values(), 1)}
+    names = list(NUMBERS)[: ends.get(verdict.stopped_by)]
+    # The second measure only bounds a link that is not shown.
+    return [name for name in names if name != "other_link" or verdict.verdict == "none"]
+
+
+def verdict_tests(
+    verdicts: pd.DataFrame, evidence: pd.DataFrame, groups: dict[str, str]
+) -> Iterator[dict[str, Any]]:
+    """The verdicts' numbers as rows of `tests.csv`, except those that leave a mouse out.
+
+    The rule goes by intervals, which allow for the number of verdicts, so there is no p-value.
+    """
+    usable, key = evidence[evidence["usable"].astype(bool)], ["control", "period", "direction"]
+    has_term = usable.groupby([*key, "mouse"])[list(POOLED)].count() > 0
+    by_key = {names: own.droplevel(key) for names, own in has_term.groupby(key)}
+    for row in verdicts[verdicts["verdict"] != "undetermined"].to_dict("records"):
+        if (mice := by_key.get(tuple(row[name] for name in key))) is None:
+            continue
+        counts = mice[[row["group"] in ("all", groups.get(mouse)) for mouse in mice.index]].sum()
+        for name, number in NUMBERS.items():
+            estimate, low, high = (row[name + end] for end in ENDS)
+            if np.isfinite(estimate):
+                yield {column: row[column] for column in (*key, "group")} | {
+                    "statistic": number.statistic,
+                    "bin": "all",
+                    "against": f"bound {number.bound:g}",
+                    "unit": "mouse",
+                    "n": int(counts.get(name, counts[list(ARROW_TERMS)].min())),
+                    "estimate": estimate,
+                    "ci_low": low,
+                    "ci_high": high,
+                    "test": f"{100 * row['level']:.4g}% t interval" if np.isfinite(low) else "none",
+                    "family": "verdict; by mouse",
+                }
 
 
 def count_verdicts(mice: Collection[str], groups: dict[str, str], n_periods: int) -> int:

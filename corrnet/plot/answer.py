@@ -1,4 +1,4 @@
-"""The figure of the report's answer: how alike SC and NC are across days."""
+"""The correlogram: how alike SC and NC are across days."""
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ LIMITS = -1.05, 1.25  # an estimate without noise has no bounds, and one wild mo
 LABEL = "Correlation over pairs"
 
 
-@report_figure("The correlogram", "answer")
+@report_figure("The correlogram", "lead")
 def correlogram(analysis: Analysis) -> UndrawnFigure:
     """Draw how alike SC and NC are across days, in each mouse and over mice.
 
@@ -36,7 +36,7 @@ def correlogram(analysis: Analysis) -> UndrawnFigure:
     rows = [curve_panels(own) if own["shift"].any() else [] for own in by_group.values()]
     caption = (
         "How alike two sessions' correlations are, without measurement noise but with "
-        "population-wide gain."
+        "population-wide gain, which the verdict removes."
     )
     if "cross" in set(mice["measure"]):
         caption += " If SC leads NC, “SC with NC” is higher on the right."

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from corrnet.analysis.verdicts import ENDS, NUMBERS, reached
 from corrnet.plot._by_mouse import (
     Columns,
     values_of,
@@ -33,22 +34,9 @@ from corrnet.stats.measures import ARROWS, DIRECTIONS
 from corrnet.stats.verdict import MARGIN, TERMS
 
 MAX_PERIODS = 6
-# In the rule's order: each number's label, and the bound that its interval must be above.
-STEPS = {
-    "forward": ("Link", MARGIN),
-    "first_arrow": ("First arrow", MARGIN),
-    "second_arrow": ("Second arrow", MARGIN),
-    "charged_arrow": ("Weaker arrow, charged for growth", MARGIN),
-    "arrow_without_one_interval": ("The same, without one pair of sessions", MARGIN),
-    "lead_over_first_day": ("Lead over the earlier session", 0),
-    "lead_over_later_day": ("Lead over the later session", 0),
-    "change": ("One change foretells the next", 0),
-}
-QUESTIONS = {"Link?": range(1), "Arrow?": range(1, 5), "Lead?": range(5, 8)}  # and their rows
 VERDICT_CAPTION = (
-    "A number holds if its whole interval is to the right of the dotted line. “Coupled” needs the "
-    "link, “asymmetric” also the four arrows, and “directional” every row. Rows 4 and 5 are the "
-    "weakest of several cases, so they have no dots. The last row needs three successive sessions."
+    "The steps of the rule, down to the first that fails. A step holds if its whole interval is to "
+    "the right of the dotted line."
 )
 
 
@@ -83,22 +71,23 @@ def _draw_verdicts(
     analysis: Analysis, verdicts: pd.DataFrame, periods: list[str], theme: Theme
 ) -> Drawing:
     evidence = where(analysis.tables["evidence"], control="none", usable=True)
-    figure, parts = theme.figure(0.9 + 1.7 * len(periods)), []
+    shown = {
+        name for row in verdicts.itertuples() if row.period in periods for name in reached(row)
+    }
+    steps = [name for name in NUMBERS if name in shown]
+    figure, parts = theme.figure(0.9 + (0.3 + 0.2 * len(steps)) * len(periods)), []
     panels = figure.subplots(len(periods), len(ARROWS), sharex=True, sharey=True, squeeze=False)
     for line, period in zip(panels, periods, strict=True):
         for axes, direction in zip(line, ARROWS, strict=True):
             key = {"period": period, "direction": direction}
             [row] = where(verdicts, **key).itertuples()
             table = _deciding_numbers(row, where(evidence, **key))
-            _verdict_panel(axes, table, theme[direction], theme["other"])
+            _verdict_panel(axes, table, steps, theme[direction], theme["other"])
             title = f"{titled(analysis, direction, period)}: {row.verdict}"
             axes.set_title(f"{title} ({counted(row.n_usable, 'mouse')})")
             parts.append(table.assign(**key))
-        for question, rows in QUESTIONS.items():
-            beside = line[-1].get_yaxis_transform()
-            line[-1].text(1.02, np.mean(rows), question, transform=beside, va="center")
-    panels[0, 0].set_yticks(range(len(STEPS)), [label for label, _ in STEPS.values()])
-    panels[0, 0].set_ylim(len(STEPS) - 0.5, -0.5)
+    panels[0, 0].set_yticks(range(len(steps)), [NUMBERS[name].label for name in steps])
+    panels[0, 0].set_ylim(len(steps) - 0.5, -0.5)
     for axes in panels[-1]:
         axes.set_xlabel("Size, in units of correlation")
     letter(panels.ravel())
@@ -113,24 +102,23 @@ def _draw_verdicts(
 
 def _deciding_numbers(verdict: Any, evidence: pd.DataFrame) -> pd.DataFrame:
     """Each mouse's mean over intervals, then the estimates over mice."""
-    each = evidence.groupby("mouse")[[name for name in STEPS if name in TERMS]].mean()
+    names = reached(verdict)
+    each = evidence.groupby("mouse")[[name for name in names if name in TERMS]].mean()
     mice = each.reset_index().melt("mouse", var_name="term").assign(row="mouse")
     means = pd.DataFrame(
         [
-            (name, *(getattr(verdict, name + end) for end in ("", "_low", "_high")), bound)
-            for name, (_, bound) in STEPS.items()
+            (name, *(getattr(verdict, name + end) for end in ENDS), NUMBERS[name].bound)
+            for name in names
         ],
         columns=["term", "value", "low", "high", "bound"],
     )
     return pd.concat([mice, means.assign(row="mean", level=verdict.level)], ignore_index=True)
 
 
-def _verdict_panel(axes: Axes, table: pd.DataFrame, color: str, ink: str) -> None:
-    table = table.assign(y=table["term"].map(list(STEPS).index))
+def _verdict_panel(axes: Axes, table: pd.DataFrame, steps: list[str], color: str, ink: str) -> None:
+    table = table.assign(y=table["term"].map(steps.index).astype(float))
     mice, means = where(table, row="mouse"), where(table, row="mean")
     axes.axvline(0, color="0.85", linewidth=0.6, zorder=0)
-    for rows in QUESTIONS.values():
-        axes.axhline(rows.start - 0.5, color="0.85", linewidth=0.6, zorder=0)
     edges = (means["y"].to_numpy()[:, None] + [-0.5, 0.5]).ravel()
     axes.plot(np.repeat(means["bound"], 2), edges, ":", color=ink, linewidth=0.7)
     axes.scatter(mice["value"], mice["y"] - 0.2, 7, color=color, linewidth=0, alpha=0.7)

@@ -10,7 +10,7 @@ from corrnet.report.comparisons import comparison_answer
 from corrnet.report.controls import changed_verdicts
 from corrnet.report.drift import drift_answer
 from corrnet.report.exposure import exposure_answer
-from corrnet.report.findings import Paragraph, n_mice, n_sites
+from corrnet.report.findings import Findings, Link, Paragraph, n_mice, n_sites, recorded_periods
 from corrnet.report.fit import mechanism, without_ranking
 from corrnet.report.one_day import one_day_answer
 from corrnet.report.recorded import intervals, recorded_answer
@@ -18,6 +18,8 @@ from corrnet.report.verdicts import rivals, verdict_answer
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 
+RANKING = "fit/ranking.csv"
+MEANS = "mean_signal_correlation", "mean_noise_correlation"
 MIN_SHARED_STIMULI = 3  # with fewer, two tuning curves cannot be told to match
 
 
@@ -25,20 +27,29 @@ def answer(
     analysis: Analysis, of_fit: Callable[[Analysis], Iterable[Paragraph]] = mechanism
 ) -> Iterator[Paragraph]:
     """The opening section; `of_fit` words the conclusion of any fit."""
-    yield recorded_answer(analysis)
-    yield one_day_answer(analysis)
+    yield recorded_answer(analysis)._replace(links=[Link("Data quality", "#in-quality")])
+    yield _with_means(analysis, one_day_answer(analysis))
     yield drift_answer(analysis)
     yield from verdict_answer(analysis)
     if main_periods(analysis):
         yield from exposure_answer(analysis)
-        yield from list(of_fit(analysis)) or [
-            Paragraph(without_ranking(analysis), lead="Which mechanism?")
-        ]
+        yield from [
+            each._replace(figure="model_ranking", links=[Link(RANKING, RANKING)])
+            for each in of_fit(analysis)
+        ] or [Paragraph(without_ranking(analysis), lead="Which mechanism?")]
     yield from comparison_answer(analysis)
     for text in cautions(analysis):
         yield Paragraph(text, "caution")
     if unit_tests(analysis)["ci_low"].notna().any():
         yield Paragraph(_brackets(analysis), "note")
+
+
+def _with_means(analysis: Analysis, paragraph: Paragraph) -> Paragraph:
+    """The paragraph on one day, whose findings then include the means that it quotes."""
+    for period in recorded_periods(analysis):
+        if means := list(filter(None, map(Findings(analysis, period).get, MEANS))):
+            return paragraph._replace(findings=[*means, *paragraph.findings])
+    return paragraph
 
 
 def cautions(analysis: Analysis) -> Iterator[str]:

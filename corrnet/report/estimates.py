@@ -22,7 +22,6 @@ from corrnet.presenting.words import (
     OVERALL,
     PUBLISHED_MARK,
     STAR,
-    WEIGHTS,
     Names,
     in_period,
     labelled,
@@ -30,9 +29,19 @@ from corrnet.presenting.words import (
     percent,
     plural,
 )
-from corrnet.report.findings import Block, Paragraph, Table, decimal, recorded_periods
+from corrnet.report.findings import (
+    Block,
+    Link,
+    Paragraph,
+    Table,
+    decimal,
+    in_percent,
+    recorded_periods,
+    with_interval,
+)
 from corrnet.results.analysis import Analysis
-from corrnet.stats.catalog import RECORDS
+from corrnet.results.earlier import EARLIER
+from corrnet.stats.catalog import RATES, RECORDS
 from corrnet.stats.measures import ARROWS
 
 NULLS = "zero", "label_shuffle", "trial_shuffle"
@@ -44,10 +53,20 @@ COMPARISONS = {
 }
 KEY = (
     f"{STAR} marks a corrected p below 0.05. The published index and slope get no star, because "
-    "measurement noise alone can make them positive. Weights describe successive sessions as "
-    "recorded. Trends or movements can make the forward and backward weights differ, so that "
-    "alone does not show a lead. tests.csv also has each bin and interval, and says which tests "
-    "were corrected together."
+    "measurement noise alone can make them positive."
+)
+FILES = (
+    "Every test is in tests.csv, which also says which were corrected together. Every verdict is "
+    "in verdicts.csv, and each mouse's values are in mice.csv."
+)
+# The statistics that are shares, by how their names begin. The report gives them in percent.
+SHARES = (
+    *RATES.values(),
+    "session_loss",
+    "within_session",
+    "decoding",
+    "turnover",
+    "changed_pairs",
 )
 
 
@@ -75,11 +94,12 @@ def estimates(analysis: Analysis, period: str) -> Iterator[Table]:
 
 
 def tables(analysis: Analysis) -> Iterator[Block]:
-    """The section: the overall tests of each period, and of intervals that no verdict uses."""
-    periods = [*recorded_periods(analysis), *other_gaps(analysis)]
+    """The section: the files, and the tests that no other section gives."""
+    periods = [*recorded_periods(analysis) * (EARLIER in analysis.tables), *other_gaps(analysis)]
     found = [table for period in periods for table in _of_period(analysis, period)]
     found += further_tests(analysis)
-    yield Paragraph(KEY if found else "There are no estimates to list.")
+    links = [Link(name, name) for name in ("tests.csv", "verdicts.csv", "mice.csv")]
+    yield Paragraph(f"{FILES} {KEY}" if found else FILES, links=links)
     yield from found
 
 
@@ -101,7 +121,7 @@ def _of_period(analysis: Analysis, period: str) -> Iterator[Table]:
     )
     title = "Correlations, drift and decoding"
     yield from _tests(analysis, where(tests, direction="none"), names, title, period)
-    yield from _tests(analysis, tests, WEIGHTS | EXCESSES, "Weights and excesses", period)
+    yield from _tests(analysis, tests, EXCESSES, "Excesses", period)
     yield from estimates(analysis, period)
     yield from _tests(analysis, tests, OVERALL, "Tests of the published statistics", period)
 
@@ -180,6 +200,6 @@ def label_cells(row: Any) -> tuple[str, str]:
 
 def estimate_cells(row: Any) -> tuple[str, str]:
     """The estimate and interval of a test."""
-    if math.isnan(row.ci_low):
-        return decimal(row.estimate), MISSING
-    return decimal(row.estimate), f"{decimal(row.ci_low)} to {decimal(row.ci_high)}"
+    form = in_percent if row.statistic.startswith(SHARES) else decimal
+    value, low, high = with_interval(row.estimate, row.ci_low, row.ci_high, form)
+    return value, MISSING if math.isnan(row.ci_low) else f"{low} to {high}"

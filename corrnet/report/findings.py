@@ -17,6 +17,7 @@ from corrnet.stats.periods import period_names
 from corrnet.study import field_of_view
 
 Form = Callable[[float], str]
+MAX_DIGITS = 6
 CONTROLS = {
     "resampling: halves": "with trials split into halves",
     "resampling: bootstrap": "with a bootstrap of trials",
@@ -62,6 +63,25 @@ def in_percent(share: float) -> str:
     return f"{points(share)}%"
 
 
+def with_interval(value: float, low: float, high: float, form: Form = decimal) -> list[str]:
+    """A value and its interval's ends, all to the digits that the interval's width calls for.
+
+    Examples
+    --------
+    >>> with_interval(0.228, 0.224, 0.232, in_percent)
+    ['22.8%', '22.4%', '23.2%']
+    >>> with_interval(0.02, -0.00004, 0.04)
+    ['0.020', '0.000', '0.040']
+    """
+    if form not in (decimal, points, in_percent) or not 0 < high - low < math.inf:
+        return [form(each) for each in (value, low, high)]
+    scale, fewest = (1, 3) if form is decimal else (100, int(max(-low, high) < 0.1))
+    # The interval then spans at least three steps of the last digit.
+    needed = math.ceil(-math.log10(scale * (high - low) / 3))
+    digits, sign = min(max(needed, fewest), MAX_DIGITS), "%" * (form is in_percent)
+    return [number(scale * each, digits) + sign for each in (value, low, high)]
+
+
 class Finding(NamedTuple):
     """A row of `tests.csv`, counted from 0. Its 95% interval is NaN if there was no test."""
 
@@ -92,13 +112,12 @@ class Finding(NamedTuple):
 
     def text(self, form: Form = decimal, unit: str = "") -> str:
         """The value, with its interval in brackets and any caution."""
-        notes = [f"{form(self.low)} to {form(self.high)}" if self.is_tested else "untested"]
+        value, low, high = with_interval(self.value, self.low, self.high, form)
+        notes = [f"{low} to {high}" if self.is_tested else "untested"]
         if self.is_tested and not self.sign and self.low * self.high > 0:
             notes.append("unclear after multiple-test correction")
         brackets = "; ".join(filter(None, [*notes, self.sample]))
-        return f"{form(self.value)}{unit} ({brackets})" + f", but {self.caution}" * bool(
-            self.caution
-        )
+        return f"{value}{unit} ({brackets})" + f", but {self.caution}" * bool(self.caution)
 
     def choose(self, above: str, below: str, unclear: str, untested: str) -> str:
         """Pick the wording that matches the test's outcome."""
@@ -181,10 +200,19 @@ def period_lead(period: str) -> str:
     return "" if period == "all" else f"Period “{period}”."
 
 
+class Link(NamedTuple):
+    """A link to a place on the page (`#name`), or to a file in the results folder."""
+
+    text: str
+    target: str
+
+
 class Paragraph(NamedTuple):
     """Running text, with a bold `lead`. The `style` `caution` or `note` sets it apart.
 
-    A `minor` paragraph starts folded. `findings` are those that its sentences state.
+    A `minor` paragraph starts folded. `findings` are those that its sentences state, and
+    `verdicts` the (period, direction, column) of those from `verdicts.csv`. In the answer, the
+    page links them to their rows, and to the `figure` that shows them if their own does not.
     """
 
     text: str
@@ -192,12 +220,16 @@ class Paragraph(NamedTuple):
     lead: str = ""
     minor: bool = False
     findings: Sequence[Finding] = ()
+    verdicts: Sequence[tuple[str, str, str]] = ()
+    figure: str = ""
+    links: Sequence[Link] = ()
 
 
 class Table(NamedTuple):
     """Formatted cells; the first `n_labels` columns hold words and the rest numbers.
 
-    A `minor` table starts folded, as a long one does.
+    A `minor` table starts folded, as a long one does. `files` hold its numbers in full, and the
+    section's usual file does if none is named. `anchors` name its rows, for links.
     """
 
     caption: str
@@ -205,6 +237,8 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
     n_labels: int = 1
     minor: bool = False
+    files: Sequence[str] = ()
+    anchors: Sequence[str] = ()
 
     def without_empty_columns(self) -> "Table":
         """The table with only the columns in which some row has a value."""

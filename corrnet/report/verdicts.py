@@ -13,6 +13,7 @@ from typing import Any
 import pandas as pd
 
 from corrnet.analysis.control_names import SPLITS, kind_of
+from corrnet.analysis.verdicts import NUMBERS, reached
 from corrnet.presenting.rows import groups, main_periods, where
 from corrnet.presenting.words import (
     MISSING,
@@ -21,13 +22,21 @@ from corrnet.presenting.words import (
     counted,
     extent,
     in_period,
-    interval,
     joined,
     number,
     quoted,
 )
 from corrnet.report.controls import robustness
-from corrnet.report.findings import Block, Findings, Paragraph, Table, has_values, n_mice
+from corrnet.report.findings import (
+    Block,
+    Findings,
+    Link,
+    Paragraph,
+    Table,
+    has_values,
+    n_mice,
+    with_interval,
+)
 from corrnet.report.recorded import intervals, no_interval
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE, POPULATION_MEAN, PREVIOUS_TRIAL
@@ -83,7 +92,9 @@ def verdict_answer(analysis: Analysis) -> Iterator[Paragraph]:
         yield Paragraph(text, lead=f"{BOTH} Undetermined.")
     else:
         for direction in dict.fromkeys(row.direction for row in rows):
-            yield _in_brief(analysis, [row for row in rows if row.direction == direction])
+            own = [row for row in rows if row.direction == direction]
+            numbers = [(row.period, direction, name) for row in own for name in _quoted(row)]
+            yield _in_brief(analysis, own)._replace(verdicts=numbers, figure="verdict")
     yield from _other_verdicts(analysis)
 
 
@@ -115,16 +126,22 @@ def how_to_read(analysis: Analysis) -> str:
         f" Their brackets give {level} intervals over mice, which are wider than 95% to allow for "
         "testing several periods or groups."
     )
+    stops = set(_shown(analysis).query("verdict != 'undetermined'")["verdict"])
+    questions = [
+        "A link means that one correlation resembles the other in the next session, beyond what "
+        "their resemblance within a session explains.",
+        "An arrow means that the link is stronger forwards than backwards in time; two arrows "
+        "each allow for one correlation leaking into the other within a day."
+        * bool(stops - {"none"}),
+        "A lead means that the match across sessions is better than that within one, and that a "
+        "change in one correlation foretells the other's next change."
+        * bool(stops & set(WITH_ARROW)),
+    ]
     return (
-        "The verdict asks three questions of successive sessions, after removing measurement noise "
-        "and any shared gain (all neurons scaling together). Is there a link: does NC resemble the "
-        "other session's SC, beyond the SC of its own session? Has the link an arrow: is it "
-        "stronger forwards than backwards in time? Two arrows measure this, each allowing for one "
-        "correlation leaking into the other within a day. Is there a lead: is the match across "
-        "sessions better than that within a session, and does a change in one correlation foretell "
-        "the other's next change? All numbers are in units of correlation; link and arrows must be "
-        f"clearly above {MARGIN:g}. A mouse is usable if SC and NC differ between its pairs of "
-        f"cells by clearly more than chance.{'' if level == '95%' else wider}"
+        f"{' '.join(filter(None, questions))} All numbers are in units of correlation, without "
+        "measurement noise or shared gain (all neurons scaling together). A mouse is usable if SC "
+        "and NC differ between its pairs of cells by clearly more than chance."
+        f"{'' if level == '95%' else wider}"
     )
 
 
@@ -243,7 +260,7 @@ def values(row: Any, *names: str) -> str:
     """These numbers of a verdict, each with its interval."""
     ends = ([getattr(row, name + end) for end in ("", "_low", "_high")] for name in names)
     return " and ".join(
-        f"{number(mean)} ({interval(low, high)})"
+        "{} ({} to {})".format(*with_interval(mean, low, high))
         if math.isfinite(low)
         else "unknown (too few mice have a value)"
         for mean, low, high in ends
@@ -335,6 +352,18 @@ def _found(verdict: str, direction: str) -> str:
     return FOUND[verdict].format(*(SHORT[name] for name in DIRECTIONS[direction]), MARGIN)
 
 
+def _quoted(row: Any) -> list[str]:
+    """The numbers that the answer gives of a verdict, and those of the step that failed."""
+    stated = {"directional": "lead_over_first_day", "asymmetric": "charged_arrow"}
+    bounds = ARROW_TERMS if row.verdict == "coupled" else ()
+    return [
+        name
+        for name in reached(row)
+        if name in (stated.get(row.verdict, "forward"), *bounds)
+        or NUMBERS[name].step == row.stopped_by
+    ]
+
+
 def _in_brief(analysis: Analysis, rows: list[Any]) -> Paragraph:
     row = rows[0]
     source, target = (SHORT[name] for name in DIRECTIONS[row.direction])
@@ -398,6 +427,7 @@ def _other_verdicts(analysis: Analysis) -> Iterator[Paragraph]:
         yield Paragraph(
             f"{'; '.join(each)}. A different verdict alone does not show a real difference.",
             lead="In parts of the study:",
+            links=[Link("verdicts.csv", "verdicts.csv")],
         )
 
 
@@ -451,20 +481,14 @@ def _in_full(analysis: Analysis, row: Any) -> Iterator[str]:
 
 
 def correlogram_methods(analysis: Analysis) -> Iterator[str]:
-    """The methods on the correlogram, and on the cross-lag weights that come from it."""
+    """The methods on the correlogram."""
     has_curves = analysis.tables["correlogram"].query("shift != 0")["correlation"].count()
     if has_curves:
         yield (
             "The correlogram was the correlation, over pairs, of SC and NC on one day with SC and "
             "NC on the same or a later day, against the days between."
         )
-    if has_values(analysis, "cross_lag"):
-        yield (
-            "Cross-lag weights were the standardised coefficients from regressing the next "
-            "session's SC and NC on the present ones, over pairs; backward weights reversed the "
-            "days."
-        )
-    elif not has_curves:
+    elif not has_values(analysis, "cross_lag"):
         return
     yield (
         "For this, tuning was always the mean response. Within each half of a day's trials, we "
@@ -481,8 +505,8 @@ def correlogram_methods(analysis: Analysis) -> Iterator[str]:
         yield "Residuals were not z-scored within stimuli for this."
     if has_values(analysis, "cross_lag_persistent"):
         yield (
-            "Persistent weights used only what two earlier sessions shared, so that artefacts of "
-            "a single day dropped out."
+            "A link was persistent if it held using only what two earlier sessions shared, so "
+            "that artefacts of a single day dropped out."
         )
 
 
