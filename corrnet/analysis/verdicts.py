@@ -24,7 +24,7 @@ TRENDS = ("signal_strength", "n_kept")
 
 
 class Number(NamedTuple):
-    """A number of the verdict, whose interval must be above its `bound`."""
+    """A number of the verdict, whose interval must be above its `bound`, unless that is NaN."""
 
     statistic: str  # as in `tests.csv`
     label: str
@@ -35,16 +35,14 @@ class Number(NamedTuple):
 # By their columns in `verdicts.csv`, in the rule's order.
 NUMBERS = {
     "forward": Number("link", "Link", MARGIN, "forward"),
-    "other_link": Number("other_link", "Second measure of the link", MARGIN, "forward"),
+    "other_link": Number("other_link", "Second measure of the link", np.nan, "forward"),
     "first_arrow": Number("first_arrow", "First arrow", MARGIN, "arrows"),
     "second_arrow": Number("second_arrow", "Second arrow", MARGIN, "arrows"),
     "charged_arrow": Number("charged_arrow", "Weaker arrow, allowing for growth", MARGIN, "growth"),
     "arrow_without_one_interval": Number(
         "arrow_without_one_interval", "Weaker arrow, one interval left out", MARGIN, "one interval"
     ),
-    "lead_over_first_day": Number(
-        "lead_over_first_day", "Lead over the earlier session", 0, "lead"
-    ),
+    "lead_over_first_day": Number("lead_over_first_day", "Lead over the first session", 0, "lead"),
     "lead_over_later_day": Number("lead_over_later_day", "Lead over the later session", 0, "lead"),
     "change": Number("successive_change", "One change foretells the next", 0, "change"),
 }
@@ -103,7 +101,7 @@ def verdict_tests(
                 yield {column: row[column] for column in (*key, "group")} | {
                     "statistic": number.statistic,
                     "bin": "all",
-                    "against": f"bound {number.bound:g}",
+                    "against": f"bound {number.bound:g}" if number.bound >= 0 else "no bound",
                     "unit": "mouse",
                     "n": int(counts.get(name, counts[list(ARROW_TERMS)].min())),
                     "estimate": estimate,

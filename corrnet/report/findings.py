@@ -48,8 +48,8 @@ def significant(value: float, digits: int = 2) -> str:
 
 
 def decimal(value: float) -> str:
-    """A correlation, with more digits if three would show only zeros."""
-    return significant(value, 1) if 1e-6 < abs(value) < 0.001 else number(value)
+    """A correlation, to three decimal places."""
+    return number(value)
 
 
 def points(share: float) -> str:
@@ -74,7 +74,7 @@ def with_interval(value: float, low: float, high: float, form: Form = decimal) -
     ['0.020', '0.000', '0.040']
     """
     if form not in (decimal, points, in_percent) or not 0 < high - low < math.inf:
-        return [form(each) for each in (value, low, high)]
+        return [MISSING if math.isnan(each) else form(each) for each in (value, low, high)]
     scale, fewest = (1, 3) if form is decimal else (100, int(max(-low, high) < 0.1))
     # The interval then spans at least three steps of the last digit.
     needed = math.ceil(-math.log10(scale * (high - low) / 3))
