@@ -42,7 +42,9 @@ NUMBERS = {
     "arrow_without_one_interval": Number(
         "arrow_without_one_interval", "Weaker arrow, one interval left out", MARGIN, "one interval"
     ),
-    "lead_over_first_day": Number("lead_over_first_day", "Lead over the first session", 0, "lead"),
+    "lead_over_first_day": Number(
+        "lead_over_first_day", "Lead over the earlier session", 0, "lead"
+    ),
     "lead_over_later_day": Number("lead_over_later_day", "Lead over the later session", 0, "lead"),
     "change": Number("successive_change", "One change foretells the next", 0, "change"),
 }

@@ -59,9 +59,11 @@ def verdict(analysis: Analysis) -> UndrawnFigure:
         raise UnavailableError(
             f"Every verdict is undetermined. One needs {MIN_MICE} usable mice with two sessions."
         )
-    caption = VERDICT_CAPTION + f" The first {MAX_PERIODS} periods are shown." * (
-        len(periods) > MAX_PERIODS
-    )
+    caption = VERDICT_CAPTION
+    if (verdicts["verdict"] == "none").any():
+        caption += " The second measure is no step; it limits how large a link could be."
+    if len(periods) > MAX_PERIODS:
+        caption += f" The first {MAX_PERIODS} periods are shown."
     return UndrawnFigure(
         caption, partial(_draw_verdicts, analysis, verdicts, periods[:MAX_PERIODS])
     )
@@ -71,9 +73,8 @@ def _draw_verdicts(
     analysis: Analysis, verdicts: pd.DataFrame, periods: list[str], theme: Theme
 ) -> Drawing:
     evidence = where(analysis.tables["evidence"], control="none", usable=True)
-    shown = {
-        name for row in verdicts.itertuples() if row.period in periods for name in reached(row)
-    }
+    judged = verdicts[verdicts["period"].isin(periods)].itertuples()
+    shown = {name for row in judged for name in reached(row)}
     steps = [name for name in NUMBERS if name in shown]
     figure, parts = theme.figure(0.9 + (0.3 + 0.2 * len(steps)) * len(periods)), []
     panels = figure.subplots(len(periods), len(ARROWS), sharex=True, sharey=True, squeeze=False)

@@ -18,7 +18,7 @@ from corrnet.report.verdicts import rivals, verdict_answer
 from corrnet.results.analysis import Analysis
 from corrnet.settings import MIN_MICE
 
-RANKING = "fit/ranking.csv"
+OF_FIT = [Link(name, name) for name in ("fit/ranking.csv", "fit/shares.csv")]
 MEANS = "mean_signal_correlation", "mean_noise_correlation"
 MIN_SHARED_STIMULI = 3  # with fewer, two tuning curves cannot be told to match
 
@@ -34,12 +34,15 @@ def answer(
     if main_periods(analysis):
         yield from exposure_answer(analysis)
         yield from [
-            each._replace(figure="model_ranking", links=[Link(RANKING, RANKING)])
+            each._replace(figure="model_ranking", links=OF_FIT) if each.style == "plain" else each
             for each in of_fit(analysis)
         ] or [Paragraph(without_ranking(analysis), lead="Which mechanism?")]
     yield from comparison_answer(analysis)
+    changed = list(changed_verdicts(analysis))
     for text in cautions(analysis):
-        yield Paragraph(text, "caution")
+        yield Paragraph(
+            text, "caution", links=[Link("Controls", "#in-controls")] * (text in changed)
+        )
     if unit_tests(analysis)["ci_low"].notna().any():
         yield Paragraph(_brackets(analysis), "note")
 

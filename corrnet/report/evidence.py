@@ -32,11 +32,11 @@ def with_evidence(
             first = len(rows) + 1
             rows += [(str(index), *_cells(test)) for index, test in enumerate(tests, first)]
             text = f"row {first}" if len(tests) == 1 else f"rows {first} to {len(rows)}"
-            paragraph = paragraph._replace(
-                figure=paragraph.figure or _figure(analysis, tests[0]),
-                links=[Link(text, f"#row-{first}"), *paragraph.links],
-            )
-        linked.append(paragraph)
+            figure = paragraph.figure or _figure(analysis, tests[0])
+            links = [Link(text, f"#row-{first}"), *paragraph.links]
+            linked.append(paragraph._replace(figure=figure, links=links))
+        else:
+            linked.append(paragraph)
     anchors = [f"row-{row[0]}" for row in rows]
     table = Table(CAPTION, COLUMNS, rows, 3, files=("tests.csv", "verdicts.csv"), anchors=anchors)
     return linked, [table] if rows else []
@@ -63,14 +63,13 @@ def _cells(test: Any) -> tuple[str, ...]:
         test.group != "all" and f"group “{test.group}”",
         test.control != "none" and f"“{test.control}”",
     ]
-    against = test.against
     if test.statistic in LABELS:
-        against = against.removeprefix("bound ")
-    elif against != "zero":
-        against = f"“{against}”"
+        against = test.against.replace("no bound", "").replace("bound", " against")
+    else:
+        against = " against zero" if test.against == "zero" else f" against “{test.against}”"
     return (
         ", ".join(filter(None, parts)) + in_period(test.period),
-        MISSING if test.test == "none" else f"{test.test} against {against}",
+        MISSING if test.test == "none" else test.test + against,
         *estimate_cells(test),
         counted(int(test.n), test.unit),
         p_value(test.p_bonferroni),
@@ -83,6 +82,4 @@ def _figure(analysis: Analysis, test: Any) -> str:
         return "levels" if kind == LEVELS else "trial_classes"
     if test.statistic == "exposure":
         return "exposure"
-    if test.against != "zero" and test.against not in analysis.settings.periods:
-        return "groups"
     return FIGURE_OF_QUESTION.get(STATISTICS[test.statistic].question, "")

@@ -39,7 +39,7 @@ MAX_ROWS = 12  # a longer table starts folded
 OPENING = "verdict", "drift", "one_day"  # the first of these figures stands beside the answer
 # Figures that no statement rests on are linked, not shown.
 LINKED = {
-    *("example", "sessions", "volatility", "correlogram", "cross_lag"),
+    *("example", "sessions", "volatility", "correlogram", "cross_lag", "robustness"),
     *("model_summaries", "model_published"),
 }
 OF_A_MECHANISM = {"model_correlogram", "model_regions"}  # shown if the conclusion names one

@@ -102,7 +102,9 @@ def has(table, text):
 
 def test_results_without_those_rows_give_the_same_table(saved):
     analysis = saved[0]
-    older = changed(analysis, tests=analysis.tests[~analysis.tests["against"].str.match("bound")])
+    older = changed(
+        analysis, tests=analysis.tests[~analysis.tests["against"].str.contains("bound")]
+    )
     assert with_evidence(older, answer(older))[1] == with_evidence(analysis, answer(analysis))[1]
 
 

@@ -10,7 +10,7 @@ from small_analysis import QUICK, changed
 import corrnet
 from corrnet.report.answer import answer
 from corrnet.report.drift import drift
-from corrnet.report.findings import decimal
+from corrnet.report.findings import with_interval
 from corrnet.report.page import write_page
 from corrnet.report.published import published
 from corrnet.report.recorded import recorded
@@ -76,7 +76,8 @@ def test_every_figure_has_three_files_and_editable_text(labelled):
 
 def test_page_is_offline_and_careful(labelled):
     _, folder, page = labelled
-    assert page.count('src="data:image/png') == page.count("src=") == len([*folder.glob("*.png")])
+    assert page.count('src="data:image/png') == page.count("src=") == page.count("<figure")
+    assert all(f'href="figures/{path.name}"' in page for path in folder.glob("*.pdf"))
     assert not re.search(r"<script|<link|https?:|url\(", page)
     order = re.findall(r'<section id="(\w+)"', page)
     assert order == [
@@ -107,12 +108,12 @@ def test_the_page_gives_the_main_estimates_over_mice(labelled):
     answer, rest = page.split('id="recorded"')
     assert len(rows) == 6
     for row in rows.itertuples():
-        assert f"{decimal(row.ci_low)} to {decimal(row.ci_high)}" in rest
+        assert "{1} to {2}".format(*with_interval(row.estimate, row.ci_low, row.ci_high)) in rest
     assert "150 neurons in 5 fields of 5 mice, on 3 days" in answer and "<table" not in answer
     for kind in ("periods", "groups", "pair classes", "stimulus subsets"):
         assert f"Comparisons between {kind}" in rest
     assert "between directions" not in page
-    assert "figures/correlogram" in answer and "Figure 1." in answer
+    assert "figures/verdict" in answer and "Figure 1." in answer
     assert "Verdicts by control" in rest and "<strong>Excess.</strong>" in rest
 
 

@@ -130,7 +130,7 @@ def test_a_study_like_the_demo_keeps_to_the_word_limits(analysis, tmp_path):
             (tmp_path / f"{entry.name}.png").write_bytes(bytes(24))  # only the captions count
     write_page(demo, tmp_path, tmp_path / "page.html", captions)
     body = (tmp_path / "page.html").read_text(encoding="utf-8").partition("<body>")[2]
-    unfolded = re.sub(r"(?s)</summary>.*?</details>", " ", body)
+    unfolded = re.sub(r'(?s)</summary>.*?</details>|<span class="links">.*?</span>', " ", body)
     first = re.search(r'(?s)<section id="answer">.*?</section>', unfolded)[0]
     answer_words, page_words = (re.sub("<.*?>", " ", each).split() for each in (first, unfolded))
     assert "Plasticity." in answer_words and "<figcaption>" in first
