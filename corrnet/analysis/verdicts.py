@@ -35,7 +35,7 @@ class Number(NamedTuple):
 # By their columns in `verdicts.csv`, in the rule's order.
 NUMBERS = {
     "forward": Number("link", "Link", MARGIN, "forward"),
-    "other_link": Number("other_link", "Second measure of the link", np.nan, "forward"),
+    "other_link": Number("other_link", "Second link (decides nothing)", np.nan, "forward"),
     "first_arrow": Number("first_arrow", "First arrow", MARGIN, "arrows"),
     "second_arrow": Number("second_arrow", "Second arrow", MARGIN, "arrows"),
     "charged_arrow": Number("charged_arrow", "Weaker arrow, allowing for growth", MARGIN, "growth"),

@@ -34,10 +34,7 @@ from corrnet.stats.measures import ARROWS, DIRECTIONS
 from corrnet.stats.verdict import MARGIN, TERMS
 
 MAX_PERIODS = 6
-VERDICT_CAPTION = (
-    "The steps of the rule, down to the first that fails. A step holds if its whole interval is to "
-    "the right of the dotted line."
-)
+VERDICT_CAPTION = "The steps, up to the first whose interval does not clear the dotted line."
 
 
 @report_figure("The numbers that decide the verdicts", "lead")
@@ -60,8 +57,6 @@ def verdict(analysis: Analysis) -> UndrawnFigure:
             f"Every verdict is undetermined. One needs {MIN_MICE} usable mice with two sessions."
         )
     caption = VERDICT_CAPTION
-    if (verdicts["verdict"] == "none").any():
-        caption += " The second measure is no step; it limits how large a link could be."
     if len(periods) > MAX_PERIODS:
         caption += f" The first {MAX_PERIODS} periods are shown."
     return UndrawnFigure(

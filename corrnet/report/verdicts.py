@@ -115,7 +115,8 @@ def lead(analysis: Analysis) -> Iterator[Block]:
         heading = f"{ARROWS[row.direction]}{who}{in_period(row.period)}: {row.verdict}."
         is_minor = group != "all" or row.period != periods[0]
         yield Paragraph(" ".join(_in_full(analysis, row)), lead=heading, minor=is_minor)
-    yield Paragraph(" ".join([robustness(analysis), *movement_remedy(analysis)]), lead="Controls.")
+    text = " ".join([robustness(analysis), *movement_remedy(analysis)])
+    yield Paragraph(text, lead="Controls.", minor=True)  # the answer names any that matters
     yield from overview(analysis)
 
 
