@@ -1,5 +1,6 @@
 """One mouse's summary: the small tables from which every test over animals is made."""
 
+import json
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -29,7 +30,7 @@ from corrnet.stats.sessions import session_table
 from corrnet.stats.subject import Subject, Value
 from corrnet.stats.verdict import TERMS, evidence_of, is_usable
 from corrnet.stats.volatility import Members, compared_days, half_agreement
-from corrnet.study import Field
+from corrnet.study import Field, covariates
 
 # Data quality for each day of a field, and the usual measures of drift.
 
@@ -229,5 +230,6 @@ def describe_field(field: Field, data: xr.Dataset) -> pd.DataFrame:
         "sha256": data.attrs.get("sources_sha256")
         or checksum(field.files or data.responses.values),
         "reading": data.attrs.get("applied", "[]"),
+        "covariates": json.dumps(covariates(data)),
     }
     return pd.DataFrame([row])

@@ -485,19 +485,13 @@ def correlogram_methods(analysis: Analysis) -> Iterator[str]:
     """The methods on the correlogram."""
     has_curves = analysis.tables["correlogram"].query("shift != 0")["correlation"].count()
     if has_curves:
-        yield (
-            "The correlogram was the correlation, over pairs, of SC and NC on one day with SC and "
-            "NC on the same or a later day, against the days between."
-        )
+        yield ("The correlogram correlated SC and NC over pairs, within and between days.")
     elif not has_values(analysis, "cross_lag"):
         return
     yield (
-        "For this, tuning was always the mean response. Within each half of a day's trials, we "
-        "removed each neuron's linear trend, took NC from the residuals, and took SC between one "
-        "neuron's tuning in the first quarter and the other's in the second, so that shared noise "
-        "could not pose as shared tuning. A neuron that did not vary in some half was left out on "
-        "that day. Measurement noise was taken out by using only covariances between opposite "
-        "halves, within a day and across days alike, averaged over "
+        "For this, we detrended each neuron within each half of a day's trials, and took NC from "
+        "the residuals and SC between the two quarters' mean tuning. Only covariances between "
+        "opposite halves were used, which removed measurement noise; we averaged over "
         f"{counted(analysis.settings.n_halvings, 'halving')}."
     )
     if analysis.settings.successive_noise:
@@ -520,11 +514,9 @@ def verdict_methods(analysis: Analysis) -> Iterator[str]:
     by_period = ", depending on the period" * (whole["n_usable"].nunique() > 1)
     mice = counted(analysis.tables["fields"]["mouse"].nunique(), "mouse")
     yield (
-        "A mouse was usable if the noise-free variances of its SC and NC over pairs were all more "
-        "than twice what chance would give. This held for "
-        f"{extent(whole['n_usable'])} of {mice}{by_period}. A verdict on whether one correlation "
-        f"leads the other needed at least {MIN_MICE} usable mice, and at least half of those "
-        "recorded in the period."
+        "A mouse was usable if the noise-free variances of SC and NC were over twice chance "
+        f"({extent(whole['n_usable'])} of {mice}{by_period}). A verdict on whether one leads the "
+        f"other needed at least {MIN_MICE} usable mice, and half of those recorded."
     )
     if (rows["verdict"] == "undetermined").all():
         yield "There were too few, so the verdict was undetermined."
@@ -535,26 +527,18 @@ def verdict_methods(analysis: Analysis) -> Iterator[str]:
 def _rule_methods(level: str) -> Iterator[str]:
     allowance = "" if level == "95%" else " (95%, Bonferroni-corrected for the number of verdicts)"
     yield (
-        "It used the correlogram without a shared gain: each trial's z-scored residuals were "
-        "projected off its stimulus's population vector, and the correlation that this projection "
-        "would leave after a shuffle of each neuron's trials was put back. A mouse's covariances "
-        "were added over its fields and intervals before any ratio was taken. With 0 and 1 for two "
-        "successive sessions, let x = r(SC₀, NC₁), y = r(NC₀, SC₁), a = r(SC₀, SC₁), "
-        "b = r(NC₀, NC₁), c = r(SC, NC) in each session, and s = √(1 - c²). The link was "
-        "(x - c₁a)/s₁ for SC → NC, and (y - c₀a)/s₀ for NC → SC. For SC → NC, the two arrows of "
-        "time were (x - c₁a)/s₁ - (y - c₀a)/s₀ and (x - c₀b)/s₀ - (y - c₁b)/s₁, and the leads were "
-        "x - c₀ and x - c₁. Over three successive sessions, r(SC₀, NC₁) + r(SC₁, NC₂) - "
-        "r(SC₀, NC₂) - c₁ measured how far one interval's change in SC foretold the next one's "
-        "change in NC. NC → SC swapped the roles."
+        "We removed a shared gain by projecting z-scored residuals off each stimulus's population "
+        "vector, corrected by trial shuffles. For successive sessions 0 and 1, let "
+        "x = r(SC₀, NC₁), y = r(NC₀, SC₁), a = r(SC₀, SC₁), b = r(NC₀, NC₁), c = r(SC, NC) and "
+        "s = √(1 - c²). For SC → NC, the link was (x - c₁a)/s₁, the arrows were the link less "
+        "(y - c₀a)/s₀ and (x - c₀b)/s₀ - (y - c₁b)/s₁, and the leads were x - c₀, x - c₁ and "
+        "x + r(SC₁, NC₂) - r(SC₀, NC₂) - c₁. For NC → SC, the link was (y - c₀a)/s₀ and the "
+        "other terms swapped roles."
     ).replace(" - ", " \N{MINUS SIGN} ")
     yield (
-        f"We asked three questions, each of the {level} t-intervals over usable mice{allowance}. "
-        f"First, was the link above {MARGIN:g}? If not, the verdict was “none”. Second, were both "
-        f"arrows above {MARGIN:g}, also after a deduction for growth, and after that deduction "
-        "without any one interval, where there were several? If not, it was “coupled”. The "
-        f"deduction was {GROWTH_CHARGE} times the log growth of the noise-free SD of NC (of SC for "
-        "NC → SC) over an interval, taken at the lower end of its 95% confidence interval over "
-        "mice, if that was positive. Third, were both leads and the measure of successive changes "
-        "above 0? If so, the verdict was “directional”, and otherwise “asymmetric”, which is the "
-        "most that two sessions can give."
+        f"Judged by {level} t-intervals over usable mice{allowance}, the verdict was “coupled” if "
+        f"the link was above {MARGIN:g}, and otherwise “none”. It was “asymmetric” if both arrows "
+        f"were too, also without any one interval and less {GROWTH_CHARGE} times any log growth of "
+        "the follower's SD (its lower 95% bound). It was “directional” if all leads were also "
+        "above 0."
     )

@@ -22,7 +22,6 @@ from corrnet.plot import flow, input_checks
 from corrnet.plot._pair_bins import bin_means
 from corrnet.plot.catalog import FIGURES
 from corrnet.plot.layout import new_figure, period_axis
-from corrnet.plot.lead import STEPS
 from corrnet.plot.power import write_power
 
 
@@ -44,8 +43,9 @@ def test_every_figure_is_public_and_no_module_can_hide_it():
 def test_the_figures_keep_their_order_whichever_is_imported_first():
     code = "from corrnet.plot import quality, periods; from corrnet.plot.catalog import FIGURES;"
     code += "print(*(entry.name for entry in FIGURES))"
-    order = """correlogram same_cells one_day example drift decoding turnover sessions volatility
-        prediction_index stability periods verdict exposure cross_lag levels trial_classes groups
+    order = """same_cells one_day example drift decoding turnover sessions volatility
+        prediction_index stability periods correlogram verdict exposure cross_lag levels
+        trial_classes groups
         pair_classes stimulus_subsets model_correlogram model_ranking model_regions model_summaries
         model_published robustness quality"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == order.split()
@@ -137,10 +137,13 @@ def test_mice_with_different_schedules_share_their_means_within_groups(analysis)
 
 
 def test_the_dots_of_the_verdict_average_to_its_numbers(analysis):
-    table = plot.verdict(analysis).table.set_index(["direction", "term"])
+    verdicts = analysis.tables["verdicts"].assign(verdict="directional", stopped_by="")
+    table = plot.verdict(changed(analysis, verdicts=verdicts)).table
+    assert set(table["term"]) | {"other_link"} == set(DECIDING)
+    table = table.set_index(["direction", "term"])
     dots = table.query("row == 'mouse'").groupby(["direction", "term"])["value"].mean()
     # The other link decides nothing; it only widens what `none` leaves open.
-    assert set(STEPS) | {"other_link"} == set(DECIDING) and len(dots) == 12
+    assert len(dots) == 12
     np.testing.assert_allclose(dots, table.query("row == 'mean'")["value"][dots.index])
 
 

@@ -54,7 +54,8 @@ def test_wrong_matches_are_a_loss_between_sessions_and_no_drift():
 def test_each_finding_is_its_row_of_the_tests():
     analysis = drifting()
     stated = [each for paragraph in answer(analysis) for each in paragraph.findings]
-    assert {"signal_noise_correlation", "drift_rate_population_vector"} == {
+    means = {"mean_signal_correlation", "mean_noise_correlation"}
+    assert {*means, "signal_noise_correlation", "drift_rate_population_vector"} == {
         each.statistic for each in stated
     }
     for each in stated:

@@ -81,7 +81,7 @@ def test_a_report_has_the_numbers_and_no_methods(folders, release, recorded, of_
     assert recorded in page and page.count(ANALYSE_AGAIN) == page.count(FIT_AGAIN) == 1
     assert f"lead NC?</strong> The stored verdict is “{verdict}”" in page
     assert f"The stored conclusion is “{outcome}”" in page and "The stored ranking" in page
-    assert set(re.findall(r'id="figure-model_(\w+)"', page)) == of_fit
+    assert set(re.findall(r"figures/model_(\w+)\.pdf", page)) == of_fit
     assert 'id="figure-drift"' in page and "Tests of the published statistics" in page
     for absent in 'id="methods"', 'id="glossary"', "figure-verdict", "without measurement noise":
         assert absent not in page
