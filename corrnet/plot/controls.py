@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from corrnet.analysis.control_names import (
+    CONFIRMED_ONLY,
     LEFT_OUT,
     kind_of,
 )
@@ -59,7 +60,7 @@ def robustness(analysis: Analysis) -> UndrawnFigure:
         The width and height in inches, and colours by their meaning; see `corrnet.plot`.
     """
     periods = periods_of(analysis)
-    if not (names := controls(analysis)):
+    if not (names := [name for name in controls(analysis) if name != CONFIRMED_ONLY]):  # of drift
         raise UnavailableError("No control was run. Analyse the study with `robustness=True`.")
     shared = sharing_a_row(names)
     rows = [Row(f"main analysis ({analysis.settings.resampling})", periods[0])]

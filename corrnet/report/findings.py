@@ -25,7 +25,6 @@ CONTROLS = {
     "covariates regressed out": "with the recorded covariates regressed out",
     "population mean regressed out": "with the population's mean response regressed out",
     "previous trial regressed out": "with what lingers from the trial before regressed out",
-    "confirmed cells only": "with only the cells whose match their noise confirms",
     "responsive neurons only": "with only the neurons whose responses differed between stimuli",
 }
 

@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterable, Iterator
 
 from corrnet.analysis.control_names import (
+    CONFIRMED_ONLY,
     EQUALISED,
     LEFT_OUT,
     LEVELS,
@@ -228,7 +229,7 @@ def _controls(analysis: Analysis) -> Iterator[str]:
     repeats = [
         _with_covariates(analysis) if name == COVARIATES else control_words(name)
         for name in controls(analysis)
-        if kind_of(name) != LEFT_OUT and name != SUCCESSIVE
+        if kind_of(name) != LEFT_OUT and name not in (SUCCESSIVE, CONFIRMED_ONLY)
     ]
     if repeats:
         has_exceptions = has_values(analysis, "decoding_accuracy", "turnover")
@@ -236,6 +237,8 @@ def _controls(analysis: Analysis) -> Iterator[str]:
         yield f"We repeated the main statistics{but} {joined(repeats)}."
     if SUCCESSIVE in controls(analysis):
         yield f"The verdict was repeated with {SUCCESSIVE_NOISE}."
+    if CONFIRMED_ONLY in controls(analysis):
+        yield "The drift of responses was repeated on cells with confirmed matches."
     if controls(analysis, LEFT_OUT):
         yield "The main tests were repeated without each mouse in turn."
 
