@@ -80,7 +80,7 @@ def test_the_tutorial_leads_to_a_report(tmp_path, monkeypatch):
     assert Path("results/check/onset.png").exists()
     for name in "tests.csv", "exclusions.csv":
         assert (results / name).exists()
-    assert "We analysed simulated" in (results / "report.html").read_text(encoding="utf-8")
+    assert "The simulated recordings held" in (results / "report.html").read_text(encoding="utf-8")
     tables = [pd.read_csv(path) for path in results.glob("figures/*.csv")]
     assert tables and all(table["simulated"].all() for table in tables)
     verdicts = corrnet.Analysis.load(results).verdicts

@@ -34,19 +34,30 @@ class Number(NamedTuple):
 
 # By their columns in `verdicts.csv`, in the rule's order.
 NUMBERS = {
-    "forward": Number("link", "Link", MARGIN, "forward"),
-    "other_link": Number("other_link", "Second link (decides nothing)", np.nan, "forward"),
-    "first_arrow": Number("first_arrow", "First arrow", MARGIN, "arrows"),
-    "second_arrow": Number("second_arrow", "Second arrow", MARGIN, "arrows"),
-    "charged_arrow": Number("charged_arrow", "Weaker arrow, allowing for growth", MARGIN, "growth"),
+    "forward": Number("link", "Link to the next session", MARGIN, "forward"),
+    "other_link": Number(
+        "other_link", "Link, other estimate (upper limit only)", np.nan, "forward"
+    ),
+    "first_arrow": Number(
+        "first_arrow", "Forward minus backward link, estimate 1", MARGIN, "arrows"
+    ),
+    "second_arrow": Number(
+        "second_arrow", "Forward minus backward link, estimate 2", MARGIN, "arrows"
+    ),
+    "charged_arrow": Number(
+        "charged_arrow", "The smaller estimate, less any growth", MARGIN, "growth"
+    ),
     "arrow_without_one_interval": Number(
-        "arrow_without_one_interval", "Weaker arrow, one interval left out", MARGIN, "one interval"
+        "arrow_without_one_interval",
+        "The smaller, one pair of days left out",
+        MARGIN,
+        "one interval",
     ),
     "lead_over_first_day": Number(
         "lead_over_first_day", "Lead over the earlier session", 0, "lead"
     ),
     "lead_over_later_day": Number("lead_over_later_day", "Lead over the later session", 0, "lead"),
-    "change": Number("successive_change", "One change foretells the next", 0, "change"),
+    "change": Number("successive_change", "One change predicts the next", 0, "change"),
 }
 
 

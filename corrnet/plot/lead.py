@@ -34,7 +34,7 @@ from corrnet.stats.measures import ARROWS, DIRECTIONS
 from corrnet.stats.verdict import MARGIN, TERMS
 
 MAX_PERIODS = 6
-VERDICT_CAPTION = "The steps, up to the first whose interval does not clear the dotted line."
+VERDICT_CAPTION = "The tests run from the top down, until one does not exceed the dotted threshold."
 
 
 @report_figure("The numbers that decide the verdicts", "lead")
@@ -85,13 +85,13 @@ def _draw_verdicts(
     panels[0, 0].set_yticks(range(len(steps)), [NUMBERS[name].label for name in steps])
     panels[0, 0].set_ylim(len(steps) - 0.5, -0.5)
     for axes in panels[-1]:
-        axes.set_xlabel("Size, in units of correlation")
+        axes.set_xlabel("Effect size (correlation)")
     letter(panels.ravel())
     theme.key("One mouse", marker="o", markersize=2.5, alpha=0.5)
     theme.key(f"Mean and {confidence(verdicts['level'].max())} interval", marker="D", mfc="white")
     if any((part["low"] > part["bound"]).any() for part in parts):
-        theme.key("Filled: it holds", marker="D")
-    theme.key(f"Bound to clear ({MARGIN:g} or 0)", linestyle=":")
+        theme.key("Filled: passed", marker="D")
+    theme.key(f"Threshold ({MARGIN:g} or 0)", linestyle=":")
     theme.legend(figure)
     return Drawing(figure, pd.concat(parts, ignore_index=True))
 

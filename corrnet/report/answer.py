@@ -99,8 +99,8 @@ def _matching(analysis: Analysis) -> Iterator[str]:
     checked = spans[~apart].dropna(subset="match_score")
     if len(doubtful := where(checked, match_doubtful=True)):
         yield (
-            f"In {len(doubtful)} of {counted(len(checked), 'interval')}, cells do not clearly "
-            "resemble themselves in the next session more than they resemble other cells "
+            f"In {len(doubtful)} of {counted(len(checked), 'interval')} between sessions, tracked "
+            "cells match in tuning no better than chance, within error "
             f"({_fields(doubtful)}). Cells may be mismatched, too few or too noisy to tell, or "
             "their tuning remapped fully. Each can hide a link across days."
         )

@@ -10,13 +10,15 @@ from corrnet.report.findings import Block, Paragraph, Table
 from corrnet.results.analysis import Analysis
 from corrnet.stats.measures import ARROWS
 
+PLAINLY = {"coupled": "linked without a lead", "asymmetric": "asymmetric without a lead"}
+
 
 def changed_verdicts(analysis: Analysis) -> Iterator[str]:
     """A caution, if a control gives another verdict than the main analysis."""
     both = _beside_main(analysis)
     changed = both[both["verdict"] != both["verdict_main"]]
     changes = [
-        f"{ARROWS[direction]}{in_period(period)} becomes {verdict} "
+        f"{ARROWS[direction]}{in_period(period)} becomes {PLAINLY.get(verdict, verdict)} "
         f"({listed(list(rows['control']), 2)})"
         for (direction, period, verdict), rows in changed.groupby(
             ["direction", "period", "verdict"], sort=False

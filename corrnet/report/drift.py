@@ -133,7 +133,7 @@ def _drift(found: Findings) -> tuple[str, list[Finding]]:
     size = rate.text(in_percent, " of its similarity a day")
     if rising:
         among = f"{len(rising)} of {len(tested)} measures" if len(tested) > 1 else "the one measure"
-        start = f"Loss grew with time in {among}: {MEASURES[name]} lost"
+        start = f"Similarity fell with time in {among}: {MEASURES[name]} lost"
     elif tested:
         start = f"No loss is shown to grow with time; the estimate for {MEASURES[name]} is"
     else:
@@ -165,7 +165,7 @@ def _without_loss(analysis: Analysis) -> str:
 
 def _returns(analysis: Analysis) -> Iterator[str]:
     named = [
-        f"{mouse} on day {day:g} (to day {earlier:g})"
+        f"mouse {mouse} (day {day:g} was like day {earlier:g})"
         for mouse, table in analysis.tables["sessions"].groupby("mouse")
         for day, earlier in returns(table)
     ]

@@ -211,7 +211,7 @@ def _limits_of_best(analysis: Analysis, ranking: pd.DataFrame) -> Iterator[str]:
     scenarios, limits = scored(ranking), []
     rows = rows_of(analysis, "shares", best_of(scenarios))
     if (of_noise := where(rows, measure="noise", part="circuit")["best"].iloc[0]) < SMALL_SHARE:
-        limits.append(f"explains {of_noise:.0%} of NC")
+        limits.append(f"explains {of_noise:.0%} of NC's variance")
     if n_rivals := len(fitting(scenarios)) - 1:
         limits.append(f"has {counted(n_rivals, 'close rival')}")
     if limits:

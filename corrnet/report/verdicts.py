@@ -203,8 +203,9 @@ def ruled_out(row: Any) -> Iterator[str]:
     one = (
         "A link" if row.verdict == "none" else "An arrow of time (a link that is stronger forwards)"
     )
+    by = " by both its estimates" * (row.verdict == "none")
     if row.rules_out > MARGIN:
-        yield f"{one} of up to {bound} remains possible; a larger one is ruled out."
+        yield f"{one} above {bound} is ruled out{by}; a smaller one is possible."
     elif row.rules_out > 0:
         yield f"{one} above {bound} is ruled out."
     else:
@@ -217,10 +218,7 @@ def rivals(analysis: Analysis) -> Iterator[str]:
         return
     is_main = (found["group"] == "all") & (found["control"] == "none")
     what = "a lead" if is_main.any() else "the arrow of time in part of the data or under a control"
-    yield (
-        "Not ruled out: movements that the stimuli evoke, reliably one day and unreliably the "
-        f"next, can mimic {what}."
-    )
+    yield (f"Not ruled out: daily changes in how reliably stimuli evoke movement can mimic {what}.")
     if len(where(found, direction="noise_to_signal")):
         yield (
             "Where NC → SC is directional or asymmetric, NC need not act on SC. The same result "
@@ -383,7 +381,7 @@ def _in_brief(analysis: Analysis, rows: list[Any]) -> Paragraph:
     elif row.verdict == "none":
         found = (
             f"The link from {source} to the next session's {target}, {values(row, 'forward')}, is "
-            f"not clearly above the required {MARGIN:g}"
+            f"not clearly above the preset {MARGIN:g}"
         )
     elif row.verdict == "asymmetric":
         found += f": the asymmetry is {values(row, 'charged_arrow')}"

@@ -121,6 +121,7 @@ def is_scrambled(responses: np.ndarray, min_active_trials: int) -> bool:
 
 def _identifying(first: np.ndarray, second: np.ndarray) -> float:
     """How far above chance two sets of trials identify the cells, by tuning or else by noise."""
+    first, second = (np.where(np.isfinite(each), each, np.nan) for each in (first, second))
     tuning = _z(_shares(*(defined_mean(each, axis=2) for each in (first, second))))
     both = [_noise(each, 0) for each in (first, second)]
     cells = np.flatnonzero(np.isfinite(both[0].diagonal() + both[1].diagonal()))

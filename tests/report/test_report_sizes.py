@@ -32,7 +32,7 @@ def repeated(analysis, times, *names):
 def test_many_fields_are_all_listed_and_folded(analysis, tmp_path):
     write_page(repeated(analysis, 50, "quality", "fields"), tmp_path, tmp_path / "page.html", {})
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert page.count("<td>f49</td>") == 8  # four mice, in two tables
+    assert page.count("<td>f49</td>") == 4  # four mice
     assert "<td>f49</td>" not in re.sub(r"(?s)<details.*?</details>", "", page)
 
 

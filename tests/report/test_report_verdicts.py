@@ -72,10 +72,10 @@ def test_each_verdict_says_what_it_may(analysis, verdict, stop, phrases):
 @pytest.mark.parametrize(
     ("verdict", "stop", "bound", "phrase"),
     [
-        ("none", "forward", 0.07, "A link of up to 0.070 remains possible; a larger one is ruled"),
+        ("none", "forward", 0.07, "A link above 0.070 is ruled out by both its estimates; a"),
         ("none", "forward", 0.01, "A link above 0.010 is ruled out"),
         ("none", "forward", -0.07, "A positive link is ruled out"),
-        ("coupled", "arrows", 0.07, "stronger forwards) of up to 0.070 remains possible"),
+        ("coupled", "arrows", 0.07, "stronger forwards) above 0.070 is ruled out; a"),
     ],
 )
 def test_the_size_that_is_ruled_out_is_given(analysis, verdict, stop, bound, phrase):

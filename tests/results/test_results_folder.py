@@ -57,7 +57,7 @@ def old(tmp_path):
 
 @pytest.fixture
 def quick_report(monkeypatch):
-    def draw(analysis, draft, fit):
+    def draw(analysis, draft, fit, absent):
         ranking = {"figures/model_ranking.png": "ranking"} if fit else {}
         fill(draft, {"report.html": PAGE, "figures/mice.pdf": "mice", **ranking})
 

@@ -182,7 +182,10 @@ def test_each_level_has_its_own_drift_curve_and_the_report_names_a_return():
     curves = analysis.mice.query("statistic == 'retained_tuning_curve' and bin == 'gap 2'")
     kept = curves.groupby("control")["value"].mean()
     assert kept[["area: stable", "area: switching"]].tolist() == pytest.approx([1, 0], abs=0.1)
-    assert "returned to an earlier map in m0 on day 5 (to day 1)" in drift_answer(analysis).text
+    assert (
+        "returned to an earlier map in mouse m0 (day 5 was like day 1)"
+        in drift_answer(analysis).text
+    )
     assert len(corrnet.plot.sessions(analysis).table) == 3 * 36
     moves = corrnet.plot.turnover(analysis).table.set_index(["status", "next_status"])
     assert moves["share"]["tuned", "tuned"] == 1
