@@ -9,8 +9,6 @@ from corrnet._kernels.compiling import kernel, summing
 
 # A sum of squares that is a smaller share of what was subtracted to get it is rounding.
 FLAT_TUNING, FLAT_NOISE = 1e-10, 1e-6
-# The measures whose products `add_halving` sums: SC is 0, NC is 1, and NC without the gain is 2.
-MOMENTS = ((0, 0), (0, 1), (1, 1), (0, 2), (2, 2))
 
 
 @kernel
@@ -185,89 +183,61 @@ def gain_of(
 
 
 @summing
-def finish_pairs(products: np.ndarray, scales: np.ndarray, pairs: np.ndarray) -> None:
-    """Fill `pairs` with SC, NC, and NC without the gain, from the upper triangles of `products`.
-
-    Those are of the responses, of what was removed from them, of the gain, and of the tuning.
-    """
-    n_neurons, start = len(scales), 0
-    for i in range(n_neurons - 1):
-        stop, later = start + n_neurons - i - 1, scales[i + 1 :]
-        whole, removed = products[0, i, i + 1 :], products[1, i, i + 1 :]
-        gain, tuning = products[2, i, i + 1 :], products[3, i, i + 1 :]
-        signal, noise, rest = pairs[0, start:stop], pairs[1, start:stop], pairs[2, start:stop]
-        for j in range(len(later)):
-            signal[j] = tuning[j]
-        for j in range(len(later)):
-            noise[j] = (whole[j] - removed[j]) * (scales[i] * later[j])
-        for j in range(len(later)):
-            rest[j] = noise[j] - gain[j]
-        start = stop
-
-
-@summing
-def add_halving(
-    first: np.ndarray, second: np.ndarray, moments: np.ndarray, places: np.ndarray, out: np.ndarray
+def place_pairs(
+    whole: np.ndarray,
+    corrections: np.ndarray,
+    overlaps: np.ndarray | None,
+    scales: np.ndarray,
+    places: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    """Add two halves' (measure, pair) to the `MOMENTS` across and within halves, (2, moment, pair).
+    """Put each pair's SC, NC, and NC without the gain at its place in the rows of `out`.
 
-    Both are also copied to the `places` of the first six rows of `out`.
+    They come from the upper triangles of products: the responses', and the `corrections`, which are
+    what was removed from them, the gain, and the tuning. With gaps, a pair's products are from the
+    trials that both neurons have, which `overlaps` counts.
     """
-    for start in range(0, len(places), 1024):  # so many pairs stay in the cache
-        part = slice(start, start + 1024)
-        for index, (one, other) in enumerate(MOMENTS):
-            a, b, c, d = (
-                first[one, part],
-                first[other, part],
-                second[one, part],
-                second[other, part],
-            )
-            across, within = moments[0, index, part], moments[1, index, part]
-            for pair in range(len(a)):
-                across[pair] += a[pair] * d[pair] + b[pair] * c[pair]
-            for pair in range(len(a)):
-                within[pair] += a[pair] * b[pair] + c[pair] * d[pair]
-        own = places[part]
-        for measure in range(3):
-            a, c, early, late = (
-                first[measure, part],
-                second[measure, part],
-                out[measure],
-                out[3 + measure],
-            )
-            for pair in range(len(own)):
-                early[own[pair]], late[own[pair]] = a[pair], c[pair]
+    n_neurons, start, signal, noise, rest = len(scales), 0, out[0], out[1], out[2]
+    for i in range(n_neurons - 1):
+        own, later, raw = places[start:], scales[i + 1 :], whole[i, i + 1 :]
+        removed, gain = corrections[0, i, i + 1 :], corrections[1, i, i + 1 :]
+        tuning, scale, factor = corrections[2, i, i + 1 :], scales[i], np.float32(1)
+        for j in range(len(later)):
+            if overlaps is not None:
+                k = i + 1 + j
+                factor = np.sqrt(overlaps[i, i] * overlaps[k, k]) / max(overlaps[i, k], 1)
+            place, value = own[j], (raw[j] - removed[j]) * (scale * later[j])
+            signal[place], noise[place] = tuning[j], value * factor
+            rest[place] = (value - gain[j]) * factor
+        start += len(later)
 
 
 @summing
-def cross_days(table: np.ndarray, sums: np.ndarray) -> None:
-    """Add the products of each day's rows with those of later days to `sums` (day, lag, 7, 7).
+def cross_days(table: np.ndarray, known: np.ndarray, reach: int) -> np.ndarray:
+    """Sums over the pairs that two days share, (day, lag, measure, sum); a lag may be negative.
 
-    A day of the `table` has each half's three measures and then a row of ones, over pairs and one
-    spare place. No half is multiplied by the same half of another day.
+    The `table` is (day, half, measure, pair), with zero for a pair that is not `known` on that day.
+    A measure's sums are, two at a time: its total in each half; its products with SC across halves
+    and within them; and the same with itself. The last three are the products of its first half
+    with each measure in the other day's second half.
     """
-    n_pairs = table.shape[2] - 1
-    for start in range(0, n_pairs, 512):
-        part = slice(start, min(start + 512, n_pairs))
-        for day, lag, half in np.ndindex(len(table), sums.shape[1], 2):
-            if day + lag >= len(table):
-                continue
-            later, top, found = table[day + lag], 3 - 3 * half, sums[day, lag]
-            a, b, c, ones = (
-                later[top, part],
-                later[top + 1, part],
-                later[top + 2, part],
-                later[6, part],
-            )
-            for row in 3 * half, 3 * half + 1, 3 * half + 2, 6:
-                own = table[day, row, part]
-                with_a = with_b = with_c = total = np.float32(0)
-                for pair in range(len(own)):
-                    with_a += own[pair] * a[pair]
-                    with_b += own[pair] * b[pair]
-                    with_c += own[pair] * c[pair]
-                    total += own[pair] * ones[pair]
-                found[row, top] += with_a
-                found[row, top + 1] += with_b
-                found[row, top + 2] += with_c
-                found[row, 6] += total if row < 6 or half else 0
+    sums = np.zeros((len(table), 2 * reach + 1, 3, 9))
+    for start in range(0, known.shape[1], 2048):  # so many pairs stay in the cache
+        part = slice(start, min(start + 2048, known.shape[1]))
+        for day, measure in np.ndindex(len(table), 3):
+            first, second = table[day, 0, measure, part], table[day, 1, measure, part]
+            early, late = table[day, 0, 0, part], table[day, 1, 0, part]
+            for other in range(max(day - reach, 0), min(day + reach + 1, len(table))):
+                shared, signal = known[other, part], table[other, 1, 0, part]
+                noise, rest = table[other, 1, 1, part], table[other, 1, 2, part]
+                s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = s8 = np.float32(0)
+                for pair in range(len(shared)):
+                    a, b = first[pair] * shared[pair], second[pair] * shared[pair]
+                    s0, s1 = s0 + a, s1 + b
+                    s2 += a * late[pair] + b * early[pair]
+                    s3 += a * early[pair] + b * late[pair]
+                    s4, s5 = s4 + a * b + a * b, s5 + a * a + b * b
+                    s6, s7, s8 = s6 + a * signal[pair], s7 + a * noise[pair], s8 + a * rest[pair]
+                for index, value in enumerate((s0, s1, s2, s3, s4, s5, s6, s7, s8)):
+                    sums[day, other - day, measure, index] += value
+    return sums

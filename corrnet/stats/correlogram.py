@@ -19,12 +19,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from corrnet._kernels.crossing import MOMENTS, add_halving, cross_days
-from corrnet._kernels.pairs import pairs_among
+from corrnet._kernels.crossing import cross_days
 from corrnet._keywords import BlockKeywords
 from corrnet._threads import one_thread
 from corrnet.stats.controls import ControlledField, Responses, controlled_days, only
-from corrnet.stats.halves import NOISE, SIGNAL, WITHOUT_GAIN, Runs, halves_of
+from corrnet.stats.halves import NOISE, SIGNAL, WITHOUT_GAIN, Runs, halves_of, scratch_for
 from corrnet.stats.periods import gaps
 from corrnet.study import label_of
 
@@ -196,30 +195,30 @@ def _block_sums(field: ControlledField) -> tuple[Sums, np.ndarray]:
         for day, session in enumerate(map(field.in_time, range(n_days)))
     ]
     places, n_pairs = _places(field, days)
-    # Each day's two halves, and then a row of ones. All are zero for a pair that the day lacks, so
-    # products of two days' rows are sums over the pairs that they share.
-    table = np.zeros((n_days, 7, n_pairs + 1), np.float32)
-    for rows, own in zip(table, places, strict=True):
-        rows[6, own] = 1
-    reach = max(settings.max_lag, 2) + 1  # the verdict and the persistent weight need two sessions
-    moments = [np.zeros((2, len(MOMENTS), len(own)), np.float32) for own in places]
-    products = np.zeros((settings.n_halvings, n_days, min(reach, n_days), 7, 7))
-    halvings = (zip(day.pairs(0), day.pairs(1), strict=True) for day in days)
-    for found, halving in zip(products, zip(*halvings, strict=True), strict=True):
-        for day, halves in enumerate(halving):
-            add_halving(*halves, moments[day], places[day], table[day])
-        cross_days(table, found)
-    table[..., -1] = 0
-
-    def within(day: int, other: int) -> np.ndarray:
-        return moments[day] @ table[other, 6].take(places[day])
-
+    table = np.zeros((n_days, 2, 3, n_pairs + 1), np.float32)
+    known = np.zeros((n_days, n_pairs + 1), np.float32)
+    for row, own in zip(known, places, strict=True):
+        row[own] = 1
+    known, scratch = known[:, :-1].copy(), scratch_for(days)
+    # The verdict and the persistent weight need two sessions.
+    reach = min(max(settings.max_lag, 2), n_days - 1)
+    halves = (
+        runs.fill(half, places[day], table[day, half], scratch)
+        for day, runs in enumerate(days)
+        for half in (0, 1)
+    )
+    halvings: list[np.ndarray] = []
+    for are_new in zip(*halves, strict=True):
+        is_repeat = halvings and not any(are_new)
+        halvings.append(halvings[-1] if is_repeat else cross_days(table, known, reach))
+    found, is_known = np.array(halvings), known > 0
     sums = {
         (day, other): _two_days(
-            products[:, day, other - day], within(day, other), within(other, day)
+            int(np.count_nonzero(is_known[day] & is_known[other])),
+            np.concatenate([found[:, day, other - day], found[:, other, day - other]], axis=1),
         )
         for day in range(n_days)
-        for other in range(day, min(day + reach, n_days))
+        for other in range(day, min(day + reach + 1, n_days))
     }
     ratios = np.full((n_days, field.data.sizes["neuron"]), np.nan)
     for row, runs in zip(ratios, days, strict=True):
@@ -229,32 +228,26 @@ def _block_sums(field: ControlledField) -> tuple[Sums, np.ndarray]:
 
 def _places(field: ControlledField, days: list[Runs]) -> tuple[list[np.ndarray], int]:
     """Each day's places among the allowed pairs of all days, and their number; others go last."""
-    everyone = np.arange(field.data.sizes["neuron"])
-    own = [pairs_among(everyone, np.isin(everyone, day.neurons), None) for day in days]
+    own = [day.pairs_among(field.data.sizes["neuron"]) for day in days]
     used = np.any(own, axis=0) & (True if field.allowed is None else field.allowed)
     n_pairs = int(np.count_nonzero(used))
     places = np.where(used, used.cumsum() - 1, n_pairs).astype(np.uint32)
     return [places[each] for each in own], n_pairs
 
 
-def _two_days(across: np.ndarray, first: np.ndarray, later: np.ndarray) -> TwoDays:
-    """From the products of two days' rows in each halving, and from each day's `MOMENTS`."""
-    n_pairs, n_halvings = round(across[0, 6, 6]), len(across)
-    # Each half's totals over the shared pairs, (half, halving, measure of either day).
-    one, other = np.concatenate(
-        [each.reshape(-1, 2, 3).swapaxes(0, 1) for each in (across[:, :6, 6], across[:, 6, :6])], 2
-    ) / np.sqrt(max(n_pairs, 1))
-    rows, columns = np.transpose(MOMENTS)
-    days = np.zeros((2, 2, 3, 3))
-    days[..., rows, columns] = days[..., columns, rows] = first, later
+def _two_days(n_pairs: int, sums: np.ndarray) -> TwoDays:
+    """From the `cross_days` of each day with the other, (halving, measure of either day, sum)."""
+    one, other = np.moveaxis(sums[..., :2], 2, 0) / np.sqrt(max(n_pairs, 1))
+    total, rows, signals = sums.sum(axis=0), np.arange(6), np.repeat([SIGNAL, 3 + SIGNAL], 3)
     crossed, measured = both = np.zeros((2, 6, 6))
-    both[:, :3, :3], both[:, 3:, 3:] = days
-    crossed[:3, 3:] = (across[:, :3, 3:6] + across[:, 3:6, :3]).sum(axis=0)
+    both[:, rows, signals] = both[:, signals, rows] = total[:, 2:4].T
+    both[:, rows, rows] = total[:, 4:6].T
+    crossed[:3, 3:] = total[:3, 6:] + total[3:, 6:].T
     crossed[3:, :3] = crossed[:3, 3:].T
     crossed -= one.T @ other + other.T @ one
     measured -= one.T @ one + other.T @ other
     measured[:3, 3:] = measured[3:, :3] = 0
-    return TwoDays(n_pairs, crossed / 2 / n_halvings, measured / 2 / n_halvings)
+    return TwoDays(n_pairs, crossed / 2 / len(sums), measured / 2 / len(sums))
 
 
 def _by_days(fields: Sequence[FieldSums]) -> dict[tuple[float, float], TwoDays]:

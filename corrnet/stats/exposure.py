@@ -100,4 +100,4 @@ def _noise(field: ControlledField, day: int, stimuli: np.ndarray) -> np.ndarray:
     """Each pair's NC without the gain, from the same."""
     session = field.in_time(day, stimuli, "none")
     runs = field.runs(day, session, session.quarters(1)[None] // 2)
-    return expand(next(runs.pairs(0))[WITHOUT_GAIN], runs.neurons, len(session.seen))
+    return runs.first_pairs(len(session.seen))[0, WITHOUT_GAIN]

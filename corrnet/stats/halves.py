@@ -13,13 +13,13 @@ From one halving to the next, only a few trials change sides. So a half's produc
 updated by those trials. The means and the gain are corrections with a rank for each stimulus.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from scipy.linalg.blas import ssyr2k, ssyrk
 
 from corrnet._kernels import crossing
-from corrnet._kernels.pairs import count_pairs, upper
+from corrnet._kernels.pairs import pairs_among
 from corrnet._kernels.session import Session
 from corrnet.stats._means import defined_mean
 
@@ -67,33 +67,48 @@ class Runs:
         self.known = np.isfinite(noise)
         self.noise = np.where(self.known, noise, np.float32(0))
 
-    def pairs(self, index: int) -> Iterator[np.ndarray]:
-        """The (measure, pair) of each set in one row of `sets`. One array is filled each time."""
+    def fill(
+        self, index: int, places: np.ndarray, out: np.ndarray, scratch: np.ndarray
+    ) -> Iterator[bool]:
+        """For each set in one row of `sets`, put the pairs at their `places` in `out`.
+
+        That is (measure, place). Each step says whether anything changed, since few trials have
+        few cuts. The `scratch` is from `scratch_for`, and may be used by others between steps.
+        """
         n_neurons, has_gaps = len(self.neurons), not self.known[self.noisy].all()
-        pairs = np.zeros((3, count_pairs(n_neurons)), np.float32)
-        products = np.zeros((4 + has_gaps, n_neurons, n_neurons), np.float32)
+        whole = np.zeros((n_neurons, n_neurons), np.float32)
+        overlaps = np.zeros_like(whole) if has_gaps else None
+        corrections = scratch[: 3 * whole.size].reshape(3, *whole.shape)
         last, before = np.empty(0), np.zeros_like(self.noisy)
         for quarters, chosen in zip(self.sets[index], self.chosen[index], strict=True):
-            if n_neurons > 1 and not np.array_equal(quarters, last):  # few trials have few cuts
+            if is_new := n_neurons > 1 and not np.array_equal(quarters, last):
                 used = self.noisy & (chosen[:, 1:] & chosen[:, :-1] if self.differences else chosen)
-                _update(products[0], self.noise, used, before)
-                self._fill(pairs, products, quarters, chosen, used)
-                if has_gaps:  # a pair's products come from the trials that both neurons have
-                    _update(overlaps := products[4], self.known, used, before)
-                    counts = np.sqrt(overlaps.diagonal())
-                    pairs[NOISE:] *= upper(np.outer(counts, counts) / overlaps.clip(1))
+                _update(whole, self.noise, used, before)
+                if overlaps is not None:
+                    _update(overlaps, self.known, used, before)
+                scales = self._correct(corrections, quarters, chosen, used)
+                crossing.place_pairs(whole, corrections, overlaps, scales, places, out)
                 last, before = quarters, used
-            yield pairs
+            yield is_new
 
-    def _fill(
-        self,
-        pairs: np.ndarray,
-        products: np.ndarray,
-        quarters: np.ndarray,
-        chosen: np.ndarray,
-        used: np.ndarray,
-    ) -> None:
-        """Correct the products of the `used` trials, which come first among the `products`."""
+    def first_pairs(self, n_neurons: int) -> np.ndarray:
+        """The (row, measure, pair) of each row's first set, among all of the day's neurons."""
+        is_own = self.pairs_among(n_neurons)
+        places, scratch = np.flatnonzero(is_own).astype(np.uint32), scratch_for([self])
+        rows = np.full((len(self.sets), 3, len(is_own)), np.nan, np.float32)
+        for index, out in enumerate(rows):
+            next(self.fill(index, places, out, scratch))
+        return rows
+
+    def pairs_among(self, n_neurons: int) -> np.ndarray:
+        """Which pairs of all of the day's neurons are those of the `neurons`."""
+        everyone = np.arange(n_neurons)
+        return pairs_among(everyone, np.isin(everyone, self.neurons), None)
+
+    def _correct(
+        self, corrections: np.ndarray, quarters: np.ndarray, chosen: np.ndarray, used: np.ndarray
+    ) -> np.ndarray:
+        """Fill the `corrections` of `place_pairs` for the `used` trials, and give its `scales`."""
         times = np.zeros(used.shape, np.float32) if self.differences else self.times
         residuals, slopes, removed = crossing.residuals_of(self.noise, times, used)
         (first, one), (second, other), (both, _) = (
@@ -101,10 +116,10 @@ class Runs:
             for part in (quarters == 0, quarters == 1, chosen)
         )
         scales, axes, loads = crossing.gain_of(residuals, removed, both, used)
-        ssyrk(1, removed.T, c=products[1].T, **IN_PLACE)
-        ssyr2k(1, axes.T, loads.T, c=products[2].T, **IN_PLACE)
-        ssyr2k(0.5, (first * one).T, (second * other).T, c=products[3].T, **IN_PLACE)
-        crossing.finish_pairs(products, scales, pairs)
+        ssyrk(1, removed.T, c=corrections[0].T, **IN_PLACE)
+        ssyr2k(1, axes.T, loads.T, c=corrections[1].T, **IN_PLACE)
+        ssyr2k(0.5, (first * one).T, (second * other).T, c=corrections[2].T, **IN_PLACE)
+        return scales
 
     def signal_to_noise(self) -> np.ndarray:
         """For each neuron, the log of the SD of its tuning over that of its noise."""
@@ -112,6 +127,11 @@ class Runs:
         residuals = crossing.residuals_of(filled, self.times, every)[0]
         tuning, noise = (defined_mean(each**2, axis=0) for each in (self.levels, residuals))
         return np.log(np.where(tuning * noise > 0, tuning, np.nan) / noise) / 2
+
+
+def scratch_for(days: Iterable[Runs]) -> np.ndarray:
+    """Working memory that all of them share, so that it stays in the cache."""
+    return np.zeros(3 * max(len(runs.neurons) for runs in days) ** 2, np.float32)
 
 
 def halves_of(session: Session, n_halvings: int) -> np.ndarray:

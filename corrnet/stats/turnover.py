@@ -14,7 +14,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from corrnet._kernels.pairs import expand
 from corrnet._kernels.session import Session, spread_ranks
 from corrnet._threads import one_thread
 from corrnet.stats.controls import ControlledField, is_tuned
@@ -157,13 +156,5 @@ def count_changed(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) ->
 @one_thread()
 def half_correlations(field: ControlledField, day: int, session: Session) -> np.ndarray:
     """Pair values (measure, half, pair) of a session's early and late half."""
-    runs = field.runs(day, session, halves_of(session, 1))
-    halves = [next(runs.pairs(half)) for half in (0, 1)]
-    return field.only_allowed(
-        np.array(
-            [
-                [expand(half[measure], runs.neurons, len(session.seen)) for half in halves]
-                for measure in range(len(MEASURES))
-            ]
-        )
-    )
+    halves = field.runs(day, session, halves_of(session, 1)).first_pairs(len(session.seen))
+    return field.only_allowed(halves.swapaxes(0, 1)[: len(MEASURES)])
