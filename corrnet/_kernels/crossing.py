@@ -1,11 +1,15 @@
 """Kernels for SC and NC within a run of trials, and for crossing one half of a day with the other.
 
 Responses are (stimulus, trial, neuron), and `chosen` (stimulus, trial) says which trials to use.
+Neurons that are all zero pad them to whole vectors.
 """
+
+from typing import Any
 
 import numpy as np
 
-from corrnet._kernels.compiling import kernel, summing
+from corrnet._kernels.compiling import inlined, kernel, summing
+from corrnet._kernels.vectors import LANES, cast, full, load, sqrt, store, where
 
 # A sum of squares that is a smaller share of what was subtracted to get it is rounding.
 FLAT_TUNING, FLAT_NOISE = 1e-10, 1e-6
@@ -74,62 +78,75 @@ def residuals_of(values: np.ndarray, times: np.ndarray, chosen: np.ndarray) -> t
     return residuals, slopes, removed
 
 
-@summing
+@kernel
 def tuning_of(
     values: np.ndarray,
     levels: np.ndarray,
     times: np.ndarray,
-    chosen: np.ndarray,
+    quarters: np.ndarray,
     slopes: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Tuning curves (stimulus, neuron) about their means, and 1 over their lengths.
+) -> np.ndarray:
+    """Tuning curves (3, stimulus, neuron) about their means, in quarters 0 and 1 and in both.
 
-    `values` are about each stimulus's `levels`, and NaN where missing. A curve that is flat before
-    the line over time is taken out stays flat, or any two such would have the line's own shape.
+    The first two have unit length. `values` are about each stimulus's `levels`, and NaN where
+    missing. A curve that is flat before the line over time is taken out stays flat, or any two
+    such would have the line's own shape.
     """
-    n_stimuli, n_trials, n_neurons = values.shape
-    curves, sums = (
-        np.zeros((2, n_stimuli, n_neurons), np.float32),
-        np.zeros((6, n_neurons), np.float32),
-    )
-    counts, known, size, scales = sums[0], sums[1], sums[2], sums[3]
-    for stimulus in range(n_stimuli):
-        raw, curve, level = curves[0, stimulus], curves[1, stimulus], levels[stimulus]
-        counts.fill(0)
-        for trial in range(n_trials):
-            if chosen[stimulus, trial]:
-                row, time = values[stimulus, trial], times[stimulus, trial]
-                for neuron in range(n_neurons):
-                    is_known = row[neuron] == row[neuron]
-                    counts[neuron] += np.float32(is_known)
-                    raw[neuron] += row[neuron] if is_known else np.float32(0)
-                    curve[neuron] += time if is_known else np.float32(0)
-        for neuron in range(n_neurons):
-            mean = raw[neuron] / counts[neuron]
-            raw[neuron] = level[neuron] + mean
-            curve[neuron] = raw[neuron] - slopes[neuron] * curve[neuron] / counts[neuron]
-            known[neuron] += np.float32(counts[neuron] > 0)
-            size[neuron] += mean * mean if counts[neuron] > 0 else np.float32(0)
-    before, after = _centre(curves[0], known), _centre(curves[1], known)
-    for neuron in range(n_neurons):
-        is_tuned = min(before[neuron], after[neuron]) > FLAT_TUNING * size[neuron]
-        scales[neuron] = 1 / np.sqrt(after[neuron]) if is_tuned else 0
-    return curves[1], scales
+    n_stimuli, n_trials, n_blocks = *quarters.shape, len(slopes) // LANES
+    trials = values.reshape(n_stimuli, n_trials, n_blocks, LANES)
+    centers, lines = levels.reshape(n_stimuli, n_blocks, LANES), slopes.reshape(n_blocks, LANES)
+    raws = np.empty((3, n_stimuli, n_blocks, LANES), np.float32)
+    curves, sizes = np.empty_like(raws), np.zeros((3, n_blocks, LANES), np.float32)
+    for stimulus, block in np.ndindex(n_stimuli, n_blocks):
+        a = _totals(trials, times, quarters, stimulus, block, 0)
+        b = _totals(trials, times, quarters, stimulus, block, 1)
+        for part, (count, total, time) in enumerate(
+            (a, b, (a[0] + b[0], a[1] + b[1], a[2] + b[2]))
+        ):
+            mean = total / count
+            raw = load(centers, (stimulus, block)) + mean
+            store(raws, (part, stimulus, block), raw)
+            store(curves, (part, stimulus, block), raw - load(lines, block) * time / count)
+            store(
+                sizes, (part, block), load(sizes, (part, block)) + where(count > 0, mean * mean, 0)
+            )
+    for part, block in np.ndindex(3, n_blocks):
+        before, after = _centre(raws, part, block), _centre(curves, part, block)
+        is_tuned = where(before < after, before, after) > load(sizes, (part, block)) * FLAT_TUNING
+        scale = where(is_tuned, 1 / sqrt(after), 0)
+        for stimulus in range(n_stimuli if part < 2 else 0):
+            store(curves, (part, stimulus, block), load(curves, (part, stimulus, block)) * scale)
+    return curves.reshape(3, n_stimuli, len(slopes))
 
 
-@summing
-def _centre(curves: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Subtract each column's mean, which a missing value then takes; give the sums of squares."""
-    means, squares = np.zeros(len(known), np.float32), np.zeros(len(known), np.float32)
-    for row in range(len(curves)):
-        for column in range(len(known)):
-            value = curves[row, column]
-            means[column] += value if value == value else np.float32(0)
-    for row in range(len(curves)):
-        for column in range(len(known)):
-            value = curves[row, column] - means[column] / known[column]
-            curves[row, column] = value = value if value == value else np.float32(0)
-            squares[column] += value * value
+@inlined
+def _totals(
+    trials: np.ndarray, times: np.ndarray, quarters: np.ndarray, stimulus: int, block: int, own: int
+) -> tuple:
+    """How many trials each neuron has in one quarter, their total, and that of their times."""
+    count = total = time = full(0, np.float32)
+    for trial in range(quarters.shape[1]):
+        if load(quarters, (stimulus, trial)) == own:
+            value = load(trials, (stimulus, trial, block))
+            known = cast(value == value, np.float32)
+            count, total = count + known, total + where(value == value, value, 0)
+            time += known * load(times, (stimulus, trial))
+    return count, total, time
+
+
+@inlined
+def _centre(curves: np.ndarray, part: int, block: int) -> Any:
+    """Subtract each curve's mean, which a missing value then takes; give the sums of squares."""
+    count = total = squares = full(0, np.float32)
+    for stimulus in range(curves.shape[1]):
+        value = load(curves, (part, stimulus, block))
+        count, total = count + (value == value), total + where(value == value, value, 0)
+    mean = total / count
+    for stimulus in range(curves.shape[1]):
+        value = load(curves, (part, stimulus, block))
+        value = where(value == value, value - mean, 0)
+        store(curves, (part, stimulus, block), value)
+        squares += value * value
     return squares
 
 
@@ -158,7 +175,7 @@ def gain_of(
         scales[neuron] = 0 if is_flat else 1 / np.sqrt(scales[neuron])
     stop = 0
     for stimulus in range(n_stimuli):
-        axis, load, length = axes[stimulus], loads[stimulus], np.float32(0)
+        axis, loading, length = axes[stimulus], loads[stimulus], np.float32(0)
         for neuron in range(n_neurons):
             axis[neuron] = tuning[stimulus, neuron] * scales[neuron]
             length += axis[neuron] * axis[neuron]
@@ -172,13 +189,13 @@ def gain_of(
                 along += axis[neuron] * scales[neuron] * row[neuron]
             for neuron in range(n_neurons):
                 value = scales[neuron] * row[neuron]
-                load[neuron] += value * along
+                loading[neuron] += value * along
                 squares[neuron] += value * value
             shared += along * along
         for neuron in range(n_neurons):
             shared -= axis[neuron] * axis[neuron] * squares[neuron]
         for neuron in range(n_neurons):
-            load[neuron] -= axis[neuron] * (squares[neuron] + shared / np.float32(2))
+            loading[neuron] -= axis[neuron] * (squares[neuron] + shared / np.float32(2))
     return scales, axes, loads
 
 

@@ -233,13 +233,13 @@ class MeanCorrelation:
         pairs = np.empty(count_pairs(self.n_neurons), np.float32)
         diagonal = np.empty(self.n_neurons, np.float32)
         uneven = len(self.flags) < self.n_samples or not self.all_vary
-        flags = np.reshape(self.flags, (len(self.flags), 2, self.width)) if uneven else None
+        flags = np.array(self.flags, np.float32).reshape(-1, 2, self.width) if uneven else None
         for top in self.tops:
             self._multiply_stacks(top)
             total, count = self.totals.pop(top) if top in self.totals else self._zeros(top), None
             if flags is not None:
                 count = flags[:, 0, top : top + BAND].T @ flags[:, 1, top:]
-                count = (count + self.counts.pop(top, 0)).astype(np.float32, copy=False)
+                count = count + self.counts.pop(top) if top in self.counts else count
             _finish_band(total, count, top, self.n_samples, pairs, diagonal)
         return pairs, diagonal
 
@@ -255,15 +255,13 @@ class MeanCorrelation:
         return np.zeros((min(BAND, self.width - top), self.width - top), np.float32)
 
     def _product(self, left: np.ndarray, right: np.ndarray, top: int) -> np.ndarray:
-        """A band of `left.T @ right`, padded like the samples."""
-        a, b = (side.reshape(len(side), -1)[:, top : self.n_neurons] for side in (left, right))
-        product = np.empty((min(BAND, self.width - top), self.width - top), left.dtype)
-        n_rows, n_columns = min(BAND, a.shape[1]), a.shape[1]
-        product[:, n_columns:], product[n_rows:] = 0, 0
+        """A band of `left.T @ right`."""
+        a, b = (side.reshape(len(side), -1)[:, top:] for side in (left, right))
+        product = np.empty((min(BAND, a.shape[1]), a.shape[1]), left.dtype)
         # Apart from the rest, because NumPy halves the work where both sides are the same.
-        np.matmul(a[:, :BAND].T, b[:, :BAND], out=product[:n_rows, :n_rows])
-        if n_columns > BAND:
-            np.matmul(a[:, :BAND].T, b[:, BAND:], out=product[:, BAND:n_columns])
+        np.matmul(a[:, :BAND].T, b[:, :BAND], out=product[:, :BAND])
+        if a.shape[1] > BAND:
+            np.matmul(a[:, :BAND].T, b[:, BAND:], out=product[:, BAND:])
         return product
 
     def _both_ways(self, left: np.ndarray, right: np.ndarray, top: int) -> list[np.ndarray]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -153,7 +153,7 @@ def _sort(rows: np.ndarray, network: np.ndarray) -> None:
 
 
 @kernel
-def draw_sample(
+def draw_tuning(
     values: np.ndarray,
     offsets: np.ndarray,
     trials: np.ndarray,
@@ -161,20 +161,19 @@ def draw_sample(
     stop: np.ndarray,
     median: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The two parts of a `Sample`, as `Session.sample` describes it."""
-    n_stimuli, n_rows, n_blocks = 0, 0, values.shape[2]
+    """The `tuning` and `centers` of a `Sample`."""
+    n_stimuli, n_blocks = 0, values.shape[2]
     for stimulus in range(len(start)):
         n_stimuli += stop[stimulus] > start[stimulus]
-        n_rows += stop[stimulus] - start[stimulus]
     tuning = np.empty((n_stimuli, n_blocks, LANES), np.float32)
-    centers = np.empty((n_stimuli, n_blocks, LANES), np.float32)
-    residuals = aligned((n_rows, n_blocks, LANES), np.float32)
+    centers = np.empty((len(start), n_blocks, LANES), np.float32)
     rows = aligned((trials.shape[1], n_blocks, LANES), np.float32)
-    network, network_size, index, first_row = np.empty((0, 2), np.int32), 0, 0, 0
+    network, network_size, index = np.empty((0, 2), np.int32), 0, 0
     for stimulus in range(len(start)):
         chosen = trials[stimulus, start[stimulus] : stop[stimulus]]
         size = len(chosen)
         if size == 0:
+            centers[stimulus] = 0
             continue
         if median:
             if size != network_size:
@@ -189,15 +188,26 @@ def draw_sample(
                 center = _middle(rows, size, block)
             else:
                 center = _mean(values, stimulus, chosen, block)
-            store(centers, (index, block), center)
+            store(centers, (stimulus, block), center)
             store(tuning, (index, block), load(offsets, (stimulus, block)) + center)
-        for row in range(size):
-            for block in range(n_blocks):
-                value = load(values, (stimulus, load(chosen, row), block))
-                store(residuals, (first_row + row, block), value - load(centers, (index, block)))
-        index, first_row = index + 1, first_row + size
+        index += 1
     _level_flat(tuning, centers)
-    return tuning, residuals
+    return tuning, centers
+
+
+@kernel
+def draw_residuals(
+    values: np.ndarray, centers: np.ndarray, trials: np.ndarray, start: np.ndarray, stop: np.ndarray
+) -> np.ndarray:
+    """The `residuals` of a `Sample`."""
+    residuals, row = aligned(((stop - start).sum(), values.shape[2], LANES), np.float32), 0
+    for stimulus in range(len(start)):
+        for trial in trials[stimulus, start[stimulus] : stop[stimulus]]:
+            for block in range(values.shape[2]):
+                value = load(values, (stimulus, trial, block)) - load(centers, (stimulus, block))
+                store(residuals, (row, block), value)
+            row += 1
+    return residuals
 
 
 @inlined
@@ -227,8 +237,10 @@ def _level_flat(tuning: np.ndarray, centers: np.ndarray) -> None:
     for block in range(tuning.shape[1]):
         low, high, size = full(np.inf, np.float32), full(-np.inf, np.float32), full(0, np.float32)
         for stimulus in range(len(tuning)):
-            value, center = load(tuning, (stimulus, block)), load(centers, (stimulus, block))
+            value = load(tuning, (stimulus, block))
             low, high = where(value < low, value, low), where(value > high, value, high)
+        for stimulus in range(len(centers)):
+            center = load(centers, (stimulus, block))
             size = where(center * center > size, center * center, size)
         varies = high - low > sqrt(size) * FLAT_TOLERANCE
         for stimulus in range(len(tuning)):
@@ -239,14 +251,34 @@ def _level_flat(tuning: np.ndarray, centers: np.ndarray) -> None:
 BATCH = 25  # halvings drawn in one call
 
 
-class Sample(NamedTuple):
-    """Tuning (stimulus, block, lane) and residuals (trial, block, lane) of some trials.
+class Sample:
+    """The trials `trials[s, start[s]:stop[s]]` of each stimulus `s` of a session.
 
-    Neurons fill the lanes of one block after another, padded with zeros; each has its own scale.
+    Its arrays are (row, block, lane): neurons fill the lanes of one block after another, padded
+    with zeros, and each has its own scale. `tuning` has a row for each stimulus that has trials.
+    `centers` has one for every stimulus, without the session's `offsets`.
     """
 
-    tuning: np.ndarray
-    residuals: np.ndarray
+    def __init__(
+        self, session: "Session", trials: np.ndarray, start: np.ndarray, stop: np.ndarray
+    ) -> None:
+        self.session, self.trials, self.start, self.stop = session, trials, start, stop
+        self.tuning, self.centers = draw_tuning(
+            session.values, session.offsets, trials, start, stop, session.median
+        )
+
+    def residuals(self) -> np.ndarray:
+        """Those from the tuning, with a row for each trial that NC uses."""
+        session, chosen = self.session, self.session.noise_stimuli
+        stop = self.stop if chosen is None else np.where(chosen, self.stop, self.start)
+        rows = draw_residuals(session.values, self.centers, self.trials, self.start, stop)
+        if session.zscored:
+            _zscore(rows.reshape(len(rows), session.offsets[0].size), stop - self.start)
+        return rows
+
+    def observations(self, measure: str) -> np.ndarray:
+        """What is correlated for "signal" or "noise"."""
+        return self.tuning if measure == "signal" else self.residuals()
 
 
 @dataclass(frozen=True)
@@ -328,15 +360,6 @@ class Session:
         )
         return replace(self, counts=counts, order=order)
 
-    def sample(self, trials: np.ndarray, start: np.ndarray, stop: np.ndarray) -> Sample:
-        """The sample made of `trials[s, start[s]:stop[s]]` for each stimulus `s`."""
-        tuning, residuals = draw_sample(self.values, self.offsets, trials, start, stop, self.median)
-        if self.zscored:
-            _zscore(residuals.reshape(len(residuals), self.offsets[0].size), stop - start)
-        if self.noise_stimuli is not None:
-            residuals = residuals[np.repeat(self.noise_stimuli, stop - start)]
-        return Sample(tuning, residuals)
-
     def tuning_curves(self, sample: Sample) -> np.ndarray:
         """A sample's tuning in the responses' own unit, (neuron, stimulus) over all of both."""
         curves = np.full((len(self.seen), len(self.counts)), np.nan)
@@ -352,7 +375,7 @@ class Session:
 
     def whole(self) -> Sample:
         """All trials."""
-        return self.sample(self.order, np.zeros_like(self.counts), self.counts)
+        return Sample(self, self.order, np.zeros_like(self.counts), self.counts)
 
     def quarters(self, n_halvings: int) -> np.ndarray:
         """The quarter, 0 to 3, of each trial of `order` in each halving; -1 beyond the `counts`.
@@ -376,7 +399,7 @@ class Session:
         """The two samples of each halving."""
         start, middle = np.zeros_like(self.counts), self.counts - self.counts // 2
         for trials in self.halvings(n_halvings):
-            yield self.sample(trials, start, middle), self.sample(trials, middle, self.counts)
+            yield Sample(self, trials, start, middle), Sample(self, trials, middle, self.counts)
 
     def random_halves(
         self, n_resamples: int, rng: np.random.Generator
@@ -387,7 +410,7 @@ class Session:
         for done in range(0, n_resamples, BATCH):
             keys = rng.random((min(BATCH, n_resamples - done), *absent.shape))
             for trials in (keys + absent).argsort(axis=-1):
-                yield self.sample(trials, start, middle), self.sample(trials, middle, self.counts)
+                yield Sample(self, trials, start, middle), Sample(self, trials, middle, self.counts)
 
     def bootstraps(self, n_resamples: int, rng: np.random.Generator) -> Iterator[Sample]:
         """Trials drawn with replacement within each stimulus, with a trial's copies in a row."""
@@ -395,7 +418,7 @@ class Session:
         unused = n_places * (np.arange(n_places) >= self.counts[:, None])
         for _ in range(n_resamples):
             trials = (rng.random(self.values.shape[:2]) * self.counts[:, None]).astype(np.int64)
-            yield self.sample(np.sort(trials + unused), start, self.counts)
+            yield Sample(self, np.sort(trials + unused), start, self.counts)
 
 
 def spread_ranks(counts: np.ndarray, wanted: np.ndarray, width: int) -> np.ndarray:

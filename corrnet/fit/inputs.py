@@ -159,7 +159,7 @@ def _halves(field: ControlledField, day: int) -> np.ndarray:
     """SC and NC (half, measure, pair) from two random halves of one day's trials."""
     session = field.session(field.responses[day])
     halves = next(session.random_halves(1, field.generator("fit", day)))
-    return np.array([field.correlations(session, half) for half in halves])
+    return np.array([field.correlations(half) for half in halves])
 
 
 def _amplitudes_and_errors(

@@ -18,6 +18,7 @@ TOLERANCE = 1e-3  # the largest residual of any rate; inputs are near 1
 MAX_STEPS = 300
 REACH = 0.8 / 0.85  # the weak weights' eigenvalues reach about ± this times the strength
 MOMENTUM_STEPS = 40  # a network that has not settled by then goes on with plain steps
+STILL_MOVING = 0.6  # the share of columns at which setting the others aside repays the copying
 MOMENTUM_UNITS = 100  # a tiny network can have several fixed points, and the path picks one
 
 
@@ -67,21 +68,30 @@ def steady_state(
     one number a trial, the mean excitatory rate less 1.2 times the mean inhibitory one, so each
     step solves for that number by Newton's method. The rest of W is weak enough to iterate,
     and momentum nearly halves the number of products with it. `strength` only sets the momentum.
+    Most columns settle in under half the steps of the slowest, and are then set aside.
     """
     n, received = n_excitatory, weights[:, :n_excitatory].sum(axis=1)
     readout = np.full(len(weights), 1 / n, np.float32)
     readout[n:] = -INHIBITION / (len(weights) - n)
     weak = weights - np.outer(received, readout)
     best = 2 / (1 + np.sqrt(1 - (REACH * strength) ** 2)) - 1  # the limit of Chebyshev's method
-    rates, total = np.zeros_like(drive), np.zeros_like(drive)
-    latest, older = drive.copy(), drive.copy()
+    rates, total, result = np.zeros_like(drive), np.zeros_like(drive), np.empty_like(drive)
+    latest, older, columns = drive.copy(), drive.copy(), np.arange(drive.shape[1])
     uniform, actual = np.zeros((2, drive.shape[1]), np.float32)
     limit = 0.5 / float(received.mean())  # a longer step could silence the network and overshoot
     for step in range(MAX_STEPS):
         if not np.isfinite(actual.sum()):
             break
-        if _has_settled(total, drive, received, actual, rates):
-            return rates
+        moving = _are_moving(total, drive, received, actual, rates)
+        if np.count_nonzero(moving) <= STILL_MOVING * len(moving):
+            result[:, columns[~moving]] = rates.compress(~moving, axis=1)
+            if not moving.any():
+                return result
+            state = total, drive, latest, older, uniform, actual, columns
+            total, drive, latest, older, uniform, actual, columns = (
+                each.compress(moving, axis=-1) for each in state
+            )
+            rates = np.empty_like(drive)
         momentum = np.float32(best if step < MOMENTUM_STEPS and n >= MOMENTUM_UNITS else 0)
         _relax(total, drive, older, momentum, received, readout, limit, uniform, actual, rates)
         latest, older = older, latest
@@ -90,26 +100,26 @@ def steady_state(
 
 
 @kernel
-def _has_settled(
+def _are_moving(
     total: np.ndarray,
     drive: np.ndarray,
     received: np.ndarray,
     actual: np.ndarray,
     rates: np.ndarray,
-) -> bool:
-    """Whether every rate is within the tolerance of its input, of which `total` is the weak part.
+) -> np.ndarray:
+    """For each column, whether a rate is beyond the tolerance from its input.
 
-    `actual` is the readout of the rates, through which the uniform part of W acts.
+    `total` is the weak part of the inputs, and `actual` the readout of the rates, through which the
+    uniform part of W acts.
     """
-    zero = np.float32(0)
+    zero, misses = np.float32(0), np.zeros(drive.shape[1], np.float32)
     for unit in range(len(drive)):
-        gain, is_off = received[unit], False
-        for column in range(drive.shape[1]):
+        gain = received[unit]
+        for column in range(len(misses)):
             net = total[unit, column] + drive[unit, column] + gain * actual[column]
-            is_off |= abs((net if net > zero else zero) - rates[unit, column]) >= TOLERANCE
-        if is_off:
-            return False
-    return True
+            miss = abs((net if net > zero else zero) - rates[unit, column])
+            misses[column] = miss if miss > misses[column] else misses[column]
+    return misses >= TOLERANCE
 
 
 @kernel

@@ -37,9 +37,10 @@ def count_flat(days: Iterable[np.ndarray], min_active_trials: int) -> tuple[int,
     return flat, total
 
 
-def sample_correlations(session: Session, sample: Sample) -> list[np.ndarray]:
+def sample_correlations(sample: Sample) -> list[np.ndarray]:
     """Signal and noise correlations within one sample, for all pairs of the day's array."""
+    neurons, n_neurons = sample.session.neurons, len(sample.session.seen)
     return [
-        expand(pair_correlations(part, len(session.neurons)), session.neurons, len(session.seen))
-        for part in sample
+        expand(pair_correlations(part, len(neurons)), neurons, n_neurons)
+        for part in (sample.tuning, sample.residuals())
     ]

@@ -223,9 +223,9 @@ class ControlledField:
         is_median = self.settings.with_center(0, 0).own_center == "median"
         return self.with_settings(center="median") if is_median else self.about_means
 
-    def correlations(self, session: Session, sample: Sample) -> list[np.ndarray]:
+    def correlations(self, sample: Sample) -> list[np.ndarray]:
         """Each measure within one sample, for all of the field's pairs; NaN if not allowed."""
-        return [self.only_allowed(pairs) for pairs in sample_correlations(session, sample)]
+        return [self.only_allowed(pairs) for pairs in sample_correlations(sample)]
 
     def only_allowed(self, pairs: np.ndarray) -> np.ndarray:
         """Values (..., pair) with NaN for the pairs that are not allowed."""

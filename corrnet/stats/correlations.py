@@ -193,15 +193,15 @@ def correlate(
             whole = resampling == "none"
             for sample in [session.whole()] if whole else session.bootstraps(n_resamples, rng):
                 for measure, mean in means.items():
-                    mean.add(sample[MEASURES.index(measure)])
+                    mean.add(sample.observations(measure))
         else:
             for first, second in session.random_halves(n_resamples, rng):
                 if "signal" in means:
                     # Across halves, so that shared noise cannot pose as shared tuning.
                     means["signal"].add(first.tuning, second.tuning)
                 if "noise" in means:
-                    means["noise"].add(first.residuals)
-                    means["noise"].add(second.residuals)
+                    means["noise"].add(first.residuals())
+                    means["noise"].add(second.residuals())
         estimates = {measure: mean.result() for measure, mean in means.items()}
     return {name: _among_all(session, *estimate) for name, estimate in estimates.items()}
 
@@ -215,7 +215,7 @@ def _bootstrap(
     for sample in session.bootstraps(n_resamples, rng):
         for measure, running in moments.items():
             correlation = MeanCorrelation(n_neurons, stacking=False)
-            correlation.add(sample[MEASURES.index(measure)])
+            correlation.add(sample.observations(measure))
             for values, own in zip(correlation.result(), running, strict=True):
                 add_moments(values, *own)
     estimates = {}

@@ -21,6 +21,7 @@ from scipy.linalg.blas import ssyr2k, ssyrk
 from corrnet._kernels import crossing
 from corrnet._kernels.pairs import pairs_among
 from corrnet._kernels.session import Session
+from corrnet._kernels.vectors import LANES, count_vectors
 from corrnet.stats._means import defined_mean
 
 SIGNAL, NOISE, WITHOUT_GAIN = range(3)  # the rows of a half's pair values
@@ -43,7 +44,7 @@ class Runs:
         differences: bool = False,
     ) -> None:
         stimuli = np.flatnonzero(session.counts)
-        self.sets, self.differences = sets[..., stimuli, :], differences
+        self.sets, self.differences = sets.take(stimuli, axis=-2), differences
         self.chosen = (self.sets == 0) | (self.sets == 1)
         shape = *session.values.shape[:2], session.offsets[0].size
         values = session.values.reshape(shape)[stimuli[:, None], session.order[stimuli]]
@@ -52,11 +53,14 @@ class Runs:
         varies = [crossing.varies(values, own) for row in self.chosen for own in row]
         kept = np.flatnonzero(np.all(varies, axis=0)[: len(session.neurons)])
         kept = kept if among is None else kept[np.isin(session.neurons[kept], among)]
-        self.neurons, values = session.neurons[kept], values.take(kept, axis=2)
+        self.neurons = session.neurons[kept]
+        columns = np.resize(kept, count_vectors(len(kept)) * LANES)
+        values, offsets = values.take(columns, axis=2), session.offsets.reshape(shape[::2])
         means = defined_mean(values, axis=1).astype(np.float32)
-        levels = session.offsets.reshape(shape[::2])[np.ix_(stimuli, kept)] + means
+        levels = offsets[np.ix_(stimuli, columns)] + means
         self.levels = (levels - defined_mean(levels, axis=0)).astype(np.float32, order="C")
         self.values = values - means[:, None]
+        self.values[..., len(kept) :], self.levels[:, len(kept) :] = 0, 0
         self.times = _centred(np.take_along_axis(session.times, session.order, 1)[stimuli], present)
         self.noisy = present  # the trials that NC may use
         if session.noise_stimuli is not None:
@@ -65,7 +69,8 @@ class Runs:
         if differences:  # of successive repeats, in which a slow change of tuning cancels
             noise, self.noisy = np.diff(noise, axis=1), self.noisy[:, 1:]
         self.known = np.isfinite(noise)
-        self.noise = np.where(self.known, noise, np.float32(0))
+        self.has_gaps = not self.known[self.noisy].all()
+        self.noise = np.where(self.known, noise, np.float32(0)) if self.has_gaps else noise
 
     def fill(
         self, index: int, places: np.ndarray, out: np.ndarray, scratch: np.ndarray
@@ -75,9 +80,9 @@ class Runs:
         That is (measure, place). Each step says whether anything changed, since few trials have
         few cuts. The `scratch` is from `scratch_for`, and may be used by others between steps.
         """
-        n_neurons, has_gaps = len(self.neurons), not self.known[self.noisy].all()
-        whole = np.zeros((n_neurons, n_neurons), np.float32)
-        overlaps = np.zeros_like(whole) if has_gaps else None
+        n_neurons, width = len(self.neurons), self.values.shape[2]
+        whole = np.zeros((width, width), np.float32)
+        overlaps = np.zeros_like(whole) if self.has_gaps else None
         corrections = scratch[: 3 * whole.size].reshape(3, *whole.shape)
         last, before = np.empty(0), np.zeros_like(self.noisy)
         for quarters, chosen in zip(self.sets[index], self.chosen[index], strict=True):
@@ -86,7 +91,7 @@ class Runs:
                 _update(whole, self.noise, used, before)
                 if overlaps is not None:
                     _update(overlaps, self.known, used, before)
-                scales = self._correct(corrections, quarters, chosen, used)
+                scales = self._correct(corrections, quarters, used)[:n_neurons]
                 crossing.place_pairs(whole, corrections, overlaps, scales, places, out)
                 last, before = quarters, used
             yield is_new
@@ -106,19 +111,18 @@ class Runs:
         return pairs_among(everyone, np.isin(everyone, self.neurons), None)
 
     def _correct(
-        self, corrections: np.ndarray, quarters: np.ndarray, chosen: np.ndarray, used: np.ndarray
+        self, corrections: np.ndarray, quarters: np.ndarray, used: np.ndarray
     ) -> np.ndarray:
         """Fill the `corrections` of `place_pairs` for the `used` trials, and give its `scales`."""
         times = np.zeros(used.shape, np.float32) if self.differences else self.times
         residuals, slopes, removed = crossing.residuals_of(self.noise, times, used)
-        (first, one), (second, other), (both, _) = (
-            crossing.tuning_of(self.values, self.levels, self.times, part, slopes)
-            for part in (quarters == 0, quarters == 1, chosen)
+        first, second, both = crossing.tuning_of(
+            self.values, self.levels, self.times, quarters, slopes
         )
         scales, axes, loads = crossing.gain_of(residuals, removed, both, used)
         ssyrk(1, removed.T, c=corrections[0].T, **IN_PLACE)
         ssyr2k(1, axes.T, loads.T, c=corrections[1].T, **IN_PLACE)
-        ssyr2k(0.5, (first * one).T, (second * other).T, c=corrections[2].T, **IN_PLACE)
+        ssyr2k(0.5, first.T, second.T, c=corrections[2].T, **IN_PLACE)
         return scales
 
     def signal_to_noise(self) -> np.ndarray:
@@ -126,12 +130,12 @@ class Runs:
         filled, every = np.nan_to_num(self.values), self.chosen.any(axis=(0, 1))
         residuals = crossing.residuals_of(filled, self.times, every)[0]
         tuning, noise = (defined_mean(each**2, axis=0) for each in (self.levels, residuals))
-        return np.log(np.where(tuning * noise > 0, tuning, np.nan) / noise) / 2
+        return np.log(np.where(tuning * noise > 0, tuning, np.nan) / noise)[: len(self.neurons)] / 2
 
 
 def scratch_for(days: Iterable[Runs]) -> np.ndarray:
     """Working memory that all of them share, so that it stays in the cache."""
-    return np.zeros(3 * max(len(runs.neurons) for runs in days) ** 2, np.float32)
+    return np.zeros(3 * max(runs.values.shape[2] for runs in days) ** 2, np.float32)
 
 
 def halves_of(session: Session, n_halvings: int) -> np.ndarray:
@@ -151,4 +155,4 @@ def _centred(times: np.ndarray, present: np.ndarray) -> np.ndarray:
     """About each stimulus's mean and at a size of 1, so that float32 can hold them."""
     times = np.where(present, times - times[:, :1], np.nan)
     times = np.nan_to_num(times - defined_mean(times, axis=1)[:, None])
-    return (times / (np.abs(times).max(initial=0) or 1)).astype(np.float32)
+    return (times / (np.abs(times).max(initial=0) or 1)).astype(np.float32, order="C")

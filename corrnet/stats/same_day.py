@@ -12,7 +12,7 @@ import xarray as xr
 
 from corrnet._kernels.bins import MIN_PAIRS, Bins, bin_names
 from corrnet._kernels.pairs import complete
-from corrnet._kernels.session import Session
+from corrnet._kernels.session import Sample, Session
 from corrnet._keywords import BlockKeywords
 from corrnet.settings import EDGES, Center, Settings
 from corrnet.stats._means import defined_mean
@@ -155,9 +155,7 @@ def _halving(
     @cache  # with equal trial counts, a day's second half serves both of its intervals
     def estimate(day: int, half: int, size: tuple) -> list[np.ndarray]:
         start = half * (sessions[day].counts - sessions[day].counts // 2)
-        return field.correlations(
-            sessions[day], sessions[day].sample(orders[day], start, start + size)
-        )
+        return field.correlations(Sample(sessions[day], orders[day], start, start + size))
 
     intervals = []
     for day in range(len(sessions) - 1):

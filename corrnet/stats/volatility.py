@@ -127,13 +127,12 @@ def half_agreement(days: Sequence[tuple[ControlledField, int]], n_halvings: int)
 
 
 def _half_agreement(days: Sequence[tuple[ControlledField, int]], n_halvings: int) -> np.ndarray:
-    sessions = [(field, field.in_time(day)) for field, day in days]
-    streams = [session.halves(n_halvings) for _, session in sessions]
+    streams = [field.in_time(day).halves(n_halvings) for field, day in days]
     floors = []
     for samples in zip(*streams, strict=True):
         by_field = [
-            zip(*(field.correlations(session, half) for half in halves), strict=True)
-            for (field, session), halves in zip(sessions, samples, strict=True)
+            zip(*map(field.correlations, halves), strict=True)
+            for (field, _), halves in zip(days, samples, strict=True)
         ]
         floors.append([pooled_spearman(parts) for parts in zip(*by_field, strict=True)])
     return defined_mean(np.array(floors), axis=0)

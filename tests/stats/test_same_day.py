@@ -43,5 +43,5 @@ def test_both_targets_have_equally_many_trials(rng, monkeypatch):
     days = np.array([session(rng, (5, 3, 20)) for _ in range(2)])
     days[0, :, 0, 9:] = days[1, :, 1, 6:] = np.nan
     field = ControlledField(check_field(labelled(days)), Settings(center="mean"))
-    monkeypatch.setattr(field, "correlations", lambda _, sample: len(sample.residuals))
+    monkeypatch.setattr(field, "correlations", lambda sample: len(sample.residuals()))
     assert next(same_day.interval_halves(field, 1)) == [(24, 17, 17)]

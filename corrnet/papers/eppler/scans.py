@@ -91,7 +91,7 @@ def measure_updates(days: Iterable[np.ndarray]) -> Iterator[Measured]:
 def _correlations(responses: np.ndarray) -> dict[str, Pairs]:
     # Even a silent neuron is kept; its pairs are undefined.
     session = Session.pack(responses, center="median", min_trials=2, min_active_trials=0)
-    both = sample_correlations(session, session.whole())
+    both = sample_correlations(session.whole())
     return {name: Pairs(each, rank(each)) for name, each in zip(MEASURES, both, strict=True)}
 
 
