@@ -233,11 +233,11 @@ class MeanCorrelation:
         pairs = np.empty(count_pairs(self.n_neurons), np.float32)
         diagonal = np.empty(self.n_neurons, np.float32)
         uneven = len(self.flags) < self.n_samples or not self.all_vary
-        flags = np.array(self.flags, np.float32).reshape(-1, 2, self.width) if uneven else None
+        flags = np.array(self.flags, np.float32).reshape(len(self.flags), 2, self.width)
         for top in self.tops:
             self._multiply_stacks(top)
             total, count = self.totals.pop(top) if top in self.totals else self._zeros(top), None
-            if flags is not None:
+            if uneven:
                 count = flags[:, 0, top : top + BAND].T @ flags[:, 1, top:]
                 count = count + self.counts.pop(top) if top in self.counts else count
             _finish_band(total, count, top, self.n_samples, pairs, diagonal)
