@@ -54,18 +54,22 @@ def library(study: corrnet.Study, folder: Path) -> Iterator[tuple[str, float]]:
         yield name, timed(call)[0]
 
 
+def courses_of(responses: xr.DataArray) -> xr.DataArray:
+    """With ten times within each trial."""
+    times = xr.DataArray(np.linspace(0, 1, 10), {"time": np.linspace(0, 1, 10)})
+    courses = responses * times + np.sin(3 * times + responses["neuron"])
+    return courses.assign_attrs(responses.attrs)
+
+
 def one_field(responses: xr.DataArray, folder: Path) -> Iterator[tuple[str, float]]:
     """The remaining functions of a single field."""
-    for name in "correlogram", "cross_lag", "decode":
+    for name in "correlogram", "cross_lag", "decode", "match_confidence":
         yield f"`{name}`", timed(partial(getattr(corrnet, name), responses))[0]
     for model in "balanced", "split", "prism":
         yield f"`simulate`, {model}", timed(partial(corrnet.simulate, model, inputs=responses))[0]
     mice = [corrnet.cross_lag(responses, n_resamples=1, seed=seed) for seed in range(10)]
     yield "`verdict`, ten mice", timed(lambda: corrnet.verdict(mice))[0]
-    times = xr.DataArray(np.linspace(0, 1, 10), {"time": np.linspace(0, 1, 10)})
-    courses = (responses * times + np.sin(3 * times + responses["neuron"])).assign_attrs(
-        responses.attrs
-    )
+    courses = courses_of(responses)
     seconds, flow = timed(lambda: corrnet.prism.fit_trajectories(courses))
     yield "`prism.fit_trajectories`", seconds
     yield "`write_flow`", timed(lambda: corrnet.write_flow(flow, folder / "flow"))[0]

@@ -28,6 +28,7 @@ INPUTS = {
     "8 stimuli": {"n_stimuli": 8},
     "1,000 stimuli": {"n_stimuli": 1000},
     "20 neurons": {"n_neurons": 20},
+    "500 neurons": {"n_neurons": 500},
     "3,000 neurons": {"n_neurons": 3000},
     "5% NaN": {},
 }

@@ -1,7 +1,7 @@
-"""One thread for work that alternates between NumPy's linear algebra and SciPy's.
+"""One thread for small matrices, and for work that alternates between NumPy's and SciPy's BLAS.
 
-Each brings its own BLAS, whose idle threads spin while the other's work. With small matrices, that
-makes two threads up to 40 times slower than one.
+Threads cost more than they save on small products. And the idle threads of one library spin while
+the other's work, which makes two threads up to 40 times slower than one.
 """
 
 from collections.abc import Iterator

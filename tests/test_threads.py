@@ -26,11 +26,19 @@ def fit():
     corrnet.fit_models(study, "linear", n_resamples=2, progress=False)
 
 
+def of_a_small_field(name):
+    return lambda: getattr(corrnet, name)(synthetic.responses(n_neurons=10), n_resamples=1)
+
+
 @pytest.mark.parametrize(
     ("call", "inner"),
     [
         (decode, "corrnet.stats.decoding.cho_solve"),
         (simulate, "corrnet.models.prism.recorded.steady_state"),
+        (of_a_small_field("correlations"), "corrnet.stats.correlations.MeanCorrelation"),
+        (of_a_small_field("noise_floor"), "corrnet.stats.volatility.pooled_spearman"),
+        (of_a_small_field("same_day_control"), "corrnet.stats.same_day.both_targets"),
+        (of_a_small_field("cross_lag"), "corrnet.stats.correlogram.cross_days"),
         (fit, "corrnet.fit.run.fit_model"),
     ],
 )

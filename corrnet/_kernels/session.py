@@ -276,10 +276,6 @@ class Sample:
             _zscore(rows.reshape(len(rows), session.offsets[0].size), stop - self.start)
         return rows
 
-    def observations(self, measure: str) -> np.ndarray:
-        """What is correlated for "signal" or "noise"."""
-        return self.tuning if measure == "signal" else self.residuals()
-
 
 @dataclass(frozen=True)
 class Session:

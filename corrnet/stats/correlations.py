@@ -8,6 +8,7 @@ over trials, the tuning curve:
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -17,10 +18,11 @@ from corrnet._kernels.bins import bin_names
 from corrnet._kernels.pair_sums import add_moments
 from corrnet._kernels.pairs import MATRIX_DIMS, count_pairs, expand, square, upper
 from corrnet._kernels.pearson import MeanCorrelation
-from corrnet._kernels.session import Session, shuffle_trials
+from corrnet._kernels.session import Sample, Session, shuffle_trials
 from corrnet._keywords import CorrelationKeywords
 from corrnet._memory import require_memory
 from corrnet._seeds import generator
+from corrnet._threads import one_thread
 from corrnet.errors import InputError
 from corrnet.settings import ESTIMATION, Settings
 from corrnet.stats._pair_table import PairTable, Statistics
@@ -28,6 +30,8 @@ from corrnet.stats.controls import ControlledField, Responses, controlled_field,
 from corrnet.stats.measures import MEASURES
 from corrnet.stats.periods import interval_name
 from corrnet.study import label_of
+
+THREADED_NEURONS = 1000  # with fewer, more threads can be slower than one
 
 
 class Estimate(NamedTuple):
@@ -185,37 +189,45 @@ def correlate(
     spread: bool = True,
 ) -> dict[str, Estimate]:
     """Each measure's mean over resamples; with `spread`, the bootstrap gives `<measure>_sd` too."""
-    if resampling == "bootstrap" and spread:
-        estimates = _bootstrap(session, n_resamples, rng, measures)
-    else:
-        means = {measure: MeanCorrelation(len(session.neurons)) for measure in measures}
-        if resampling != "halves":
-            whole = resampling == "none"
-            for sample in [session.whole()] if whole else session.bootstraps(n_resamples, rng):
-                for measure, mean in means.items():
-                    mean.add(sample.observations(measure))
-        else:
-            for first, second in session.random_halves(n_resamples, rng):
-                if "signal" in means:
-                    # Across halves, so that shared noise cannot pose as shared tuning.
-                    means["signal"].add(first.tuning, second.tuning)
-                if "noise" in means:
-                    means["noise"].add(first.residuals())
-                    means["noise"].add(second.residuals())
-        estimates = {measure: mean.result() for measure, mean in means.items()}
-    return {name: _among_all(session, *estimate) for name, estimate in estimates.items()}
+    estimate = _bootstrap if resampling == "bootstrap" and spread else _means
+    with one_thread() if len(session.neurons) < THREADED_NEURONS else nullcontext():
+        estimates = estimate(session, _resamples(session, resampling, n_resamples, rng), measures)
+    return {name: _among_all(session, *found) for name, found in estimates.items()}
+
+
+def _resamples(
+    session: Session, resampling: str, count: int, rng: np.random.Generator
+) -> Iterator[tuple[Sample, ...]]:
+    """Each one's two halves, or its only sample."""
+    if resampling == "halves":
+        return session.random_halves(count, rng)
+    return zip([session.whole()] if resampling == "none" else session.bootstraps(count, rng))
+
+
+def _means(
+    session: Session, resamples: Iterator[tuple[Sample, ...]], measures: Sequence[str]
+) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    means = {measure: MeanCorrelation(len(session.neurons)) for measure in measures}
+    for samples in resamples:
+        if "signal" in means:
+            # Across any halves, so that shared noise cannot pose as shared tuning.
+            means["signal"].add(*(sample.tuning for sample in samples))
+        for sample in samples if "noise" in means else ():
+            means["noise"].add(sample.residuals())
+    return {measure: mean.result() for measure, mean in means.items()}
 
 
 def _bootstrap(
-    session: Session, n_resamples: int, rng: np.random.Generator, measures: Sequence[str]
+    session: Session, resamples: Iterator[tuple[Sample, ...]], measures: Sequence[str]
 ) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    n_neurons = len(session.neurons)
+    n_neurons, n_resamples = len(session.neurons), 0
     sizes = count_pairs(n_neurons), n_neurons
     moments = {measure: [np.zeros((3, size), np.float32) for size in sizes] for measure in measures}
-    for sample in session.bootstraps(n_resamples, rng):
+    for [sample] in resamples:
+        n_resamples += 1
         for measure, running in moments.items():
             correlation = MeanCorrelation(n_neurons, stacking=False)
-            correlation.add(sample.observations(measure))
+            correlation.add(sample.tuning if measure == "signal" else sample.residuals())
             for values, own in zip(correlation.result(), running, strict=True):
                 add_moments(values, *own)
     estimates = {}

@@ -14,6 +14,7 @@ from corrnet._kernels.bins import MIN_PAIRS, Bins, bin_names
 from corrnet._kernels.pairs import complete
 from corrnet._kernels.session import Sample, Session
 from corrnet._keywords import BlockKeywords
+from corrnet._threads import one_thread
 from corrnet.settings import EDGES, Center, Settings
 from corrnet.stats._means import defined_mean
 from corrnet.stats._pair_table import PairTable, Statistics
@@ -121,6 +122,7 @@ def same_day_values(subject: Subject) -> Iterator[Value]:
                     yield Value(intervals, f"{kind}_{statistic}", value, direction, label)
 
 
+@one_thread()
 def same_day_statistics(
     fields: Sequence[ControlledField],
     members: Sequence[tuple],

@@ -13,6 +13,7 @@ import xarray as xr
 from corrnet._kernels.pairs import upper
 from corrnet._kernels.ranks import pooled_spearman, spearman
 from corrnet._keywords import BlockKeywords
+from corrnet._threads import one_thread
 from corrnet.settings import Center, Settings
 from corrnet.stats._means import defined_mean
 from corrnet.stats.blocks import batches, mean_of
@@ -116,6 +117,7 @@ def compared_days(days: Sequence[np.ndarray], max_lag: int) -> dict[tuple[float,
     return members
 
 
+@one_thread()
 def half_agreement(days: Sequence[tuple[ControlledField, int]], n_halvings: int) -> np.ndarray:
     """The noise floor of each measure, over the pooled pairs of some fields' days."""
     dealt = batches([field.blocks for field, _ in days])

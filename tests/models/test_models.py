@@ -153,6 +153,17 @@ def test_the_balanced_network_obeys_dale_is_balanced_and_settles(rng):
     assert_allclose(rates, damped, atol=0.01)
 
 
+def test_trials_that_settle_early_keep_their_place_and_cost_no_more_work(rng, monkeypatch):
+    [(_, latent)] = weights_by_day(rng, 120, [0], hebbian_rate=0.3, input_drift=0.6)
+    weights = balanced.connect(latent, np.ones((150, 150), np.float32), 0.95)
+    drive = (rng.normal(1, 1, (150, 40)) * rng.lognormal(0, 1, 40)).astype(np.float32)
+    widths, relax = [], balanced._relax
+    monkeypatch.setattr(balanced, "_relax", lambda *a: (widths.append(a[0].shape[1]), relax(*a)))
+    rates = balanced.steady_state(weights, drive, 120, 0.95)
+    assert abs(np.maximum(weights @ rates + drive, 0) - rates).max() < 2 * balanced.TOLERANCE
+    assert sum(widths) < 0.7 * 40 * len(widths)
+
+
 @pytest.mark.parametrize("model", ["linear", "balanced"])
 def test_bad_parameters_are_refused_with_the_reason(model):
     with pytest.raises(corrnet.UnstableError, match="grows without bound"):

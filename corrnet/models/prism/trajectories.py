@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from corrnet._seeds import generator
+from corrnet._threads import one_thread
 from corrnet.errors import InputError
 from corrnet.models.prism.network import PrismNetwork
 from corrnet.models.prism.supports import fit_flow
@@ -19,6 +20,7 @@ Flow = Callable[[np.ndarray], np.ndarray]
 Motion = tuple[np.ndarray, np.ndarray]  # states and velocities, each (sample, component)
 
 
+@one_thread()
 def fit_trajectories(courses: xr.DataArray, *, n_components: int = 2, seed: int = 0) -> xr.Dataset:
     """Fit each day's flow field to its trial-averaged trajectories, and score it on other trials.
 
