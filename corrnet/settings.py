@@ -74,6 +74,7 @@ class Options(BaseModel):
         key = ".".join(map(str, problem["loc"]))
         if problem["type"] != "extra_forbidden":
             reason = problem["msg"].removeprefix("Value error, ")
+            reason = reason.replace("Tuple should", "It should").replace(" after validation", "")
             return f"`{key}` is {problem['input']!r}. {reason[0].upper()}{reason[1:]}."
         owner: Any = cls
         for parent in problem["loc"][:-1]:
@@ -417,8 +418,8 @@ class Settings(Options):
     max_lag: int = Field(8, ge=1)
     """The longest lag of volatility, in imaging sessions."""
     periods: dict[str, tuple[float, float]] = {}
-    """Named ranges of days, such as `before: [1, 3]`. Each is analysed apart, and they are
-    compared. With none there is one period, `all`."""
+    """Named ranges of days, each as its first and last day, such as `before: [1, 3]`. Each is
+    analysed apart, and they are compared. With none there is one period, `all`."""
     pool_gaps: bool = False
     """Pool intervals of different lengths. Otherwise each length is analysed apart."""
     n_halvings: int = Field(10, ge=1, le=10_000)

@@ -35,17 +35,13 @@ class Number(NamedTuple):
 # By their columns in `verdicts.csv`, in the rule's order.
 NUMBERS = {
     "forward": Number("link", "Link to the next session", MARGIN, "forward"),
-    "other_link": Number(
-        "other_link", "Link, other estimate (upper limit only)", np.nan, "forward"
-    ),
-    "first_arrow": Number(
-        "first_arrow", "Forward minus backward link, estimate 1", MARGIN, "arrows"
-    ),
+    "other_link": Number("other_link", "Link, second method (only bounds it)", np.nan, "forward"),
+    "first_arrow": Number("first_arrow", "Forward minus backward link, method 1", MARGIN, "arrows"),
     "second_arrow": Number(
-        "second_arrow", "Forward minus backward link, estimate 2", MARGIN, "arrows"
+        "second_arrow", "Forward minus backward link, method 2", MARGIN, "arrows"
     ),
     "charged_arrow": Number(
-        "charged_arrow", "The smaller estimate, less any growth", MARGIN, "growth"
+        "charged_arrow", "The smaller, allowing for growing correlations", MARGIN, "growth"
     ),
     "arrow_without_one_interval": Number(
         "arrow_without_one_interval",
@@ -54,9 +50,11 @@ NUMBERS = {
         "one interval",
     ),
     "lead_over_first_day": Number(
-        "lead_over_first_day", "Lead over the earlier session", 0, "lead"
+        "lead_over_first_day", "Lead over the earlier same-day match", 0, "lead"
     ),
-    "lead_over_later_day": Number("lead_over_later_day", "Lead over the later session", 0, "lead"),
+    "lead_over_later_day": Number(
+        "lead_over_later_day", "Lead over the later same-day match", 0, "lead"
+    ),
     "change": Number("successive_change", "One change predicts the next", 0, "change"),
 }
 

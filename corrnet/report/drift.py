@@ -165,9 +165,9 @@ def _without_loss(analysis: Analysis) -> str:
 
 def _returns(analysis: Analysis) -> Iterator[str]:
     named = [
-        f"mouse {mouse} (day {day:g} was like day {earlier:g})"
+        f"mouse {mouse} ({', '.join(days)})"
         for mouse, table in analysis.tables["sessions"].groupby("mouse")
-        for day, earlier in returns(table)
+        if (days := [f"day {day:g} was like day {earlier:g}" for day, earlier in returns(table)])
     ]
     if named:
         yield (

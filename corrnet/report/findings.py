@@ -155,11 +155,7 @@ class Findings:
                 failed.append(control)
         left_out = [name for name in failed if kind_of(name) == LEFT_OUT]
         ways = [control_words(name) for name in failed if name not in left_out]
-        ways += (
-            left_out
-            if len(left_out) < 3
-            else [f"in {len(left_out)} of the tests that omit a mouse"]
-        )
+        ways += left_out if len(left_out) < 3 else [f"without any one of {len(left_out)} mice"]
         return found._replace(caution=f"this is not clear {', or '.join(ways)}" * bool(ways))
 
     def is_confirmed(self, statistics: Iterable[str]) -> bool:

@@ -65,8 +65,8 @@ FOUND = {
 }
 REPLIES = {
     "undetermined": "Undetermined",
-    "none": "Not shown (“none”)",
-    "coupled": "Not shown (“coupled”)",
+    "none": "Not established (“none”)",
+    "coupled": "Not established (“coupled”)",
     "asymmetric": "Perhaps (“asymmetric”)",
     "directional": "Yes (“directional”)",
 }
@@ -203,7 +203,7 @@ def ruled_out(row: Any) -> Iterator[str]:
     one = (
         "A link" if row.verdict == "none" else "An arrow of time (a link that is stronger forwards)"
     )
-    by = " by both its estimates" * (row.verdict == "none")
+    by = " by two methods" * (row.verdict == "none")
     if row.rules_out > MARGIN:
         yield f"{one} above {bound} is ruled out{by}; a smaller one is possible."
     elif row.rules_out > 0:
@@ -375,13 +375,15 @@ def _in_brief(analysis: Analysis, rows: list[Any]) -> Paragraph:
     found = _found(row.verdict, row.direction)
     if row.verdict == "directional":
         found = (
-            f"With population-wide gain removed, {source} matches the next session's {target} "
-            f"better than the same session's, by {values(row, 'lead_over_first_day')}"
+            f"With shared gain (all neurons scaling together) removed, {source} matches the next "
+            f"session's {target} better than the same session's, by "
+            f"{values(row, 'lead_over_first_day')}"
         )
     elif row.verdict == "none":
         found = (
-            f"The link from {source} to the next session's {target}, {values(row, 'forward')}, is "
-            f"not clearly above the preset {MARGIN:g}"
+            f"The link (how far {source} resembles the next session's {target}, beyond their "
+            f"same-day resemblance) is {values(row, 'forward')}. That is not clearly above "
+            f"{MARGIN:g}, the least that counts"
         )
     elif row.verdict == "asymmetric":
         found += f": the asymmetry is {values(row, 'charged_arrow')}"

@@ -80,7 +80,7 @@ def test_each_number_in_the_answer_is_in_its_rows_and_in_tests(saved):
     paragraphs, [table] = with_evidence(analysis, answer(analysis))
     checked = 0
     for paragraph in (each for each in paragraphs if each.style == "plain"):
-        text = paragraph.text.replace("preset 0.02", "")
+        text = paragraph.text.replace("0.02, the least that counts", "")
         if not (numbers := re.findall(r"\N{MINUS SIGN}?\d+(?:\.\d+%?|%)", text)):
             continue
         first, *last = map(int, re.findall(r"\d+", paragraph.links[0].text))

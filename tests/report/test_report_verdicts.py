@@ -72,7 +72,7 @@ def test_each_verdict_says_what_it_may(analysis, verdict, stop, phrases):
 @pytest.mark.parametrize(
     ("verdict", "stop", "bound", "phrase"),
     [
-        ("none", "forward", 0.07, "A link above 0.070 is ruled out by both its estimates; a"),
+        ("none", "forward", 0.07, "A link above 0.070 is ruled out by two methods; a"),
         ("none", "forward", 0.01, "A link above 0.010 is ruled out"),
         ("none", "forward", -0.07, "A positive link is ruled out"),
         ("coupled", "arrows", 0.07, "stronger forwards) above 0.070 is ruled out; a"),

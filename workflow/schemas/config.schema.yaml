@@ -924,9 +924,10 @@ properties:
     type: integer
   periods:
     title: Periods
-    description: 'Named ranges of days, such as `before: [1, 3]`. Each is analysed apart, and they are
+    description: 'Named ranges of days, each as its first and last day, such as `before: [1, 3]`. Each
+      is
 
-      compared. With none there is one period, `all`.'
+      analysed apart, and they are compared. With none there is one period, `all`.'
     default: {}
     anyOf:
     - additionalProperties:
