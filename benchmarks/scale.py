@@ -55,10 +55,10 @@ def by_rule(results: Path) -> pd.DataFrame:
         longest=("seconds", "max"),
         GiB=("memory", "max"),
     )
-    fields = json.loads((results / "steps/surveyed.json").read_text())["fields"]
+    fields = json.loads((results / "steps/survey.json").read_text())
     surveys = [field["survey"] for field in fields]
     first = [survey for survey in surveys if survey["mouse"] == surveys[0]["mouse"]]
-    for rule in table.index.drop(["read", "survey"]):
+    for rule in table.index.drop(["read", "survey", "figure"]):
         estimate = cost(rule, first if rule in MOUSE_STEPS else surveys, corrnet.Settings())
         table.loc[rule, ["estimated seconds", "estimated GiB"]] = (
             estimate.seconds,
