@@ -18,7 +18,9 @@ SIZES = {
 
 def compare(size: str) -> None:
     """Each statistic on one field of five days, in which cells come and go."""
-    responses = corrnet.synthetic.responses(days=[1, 3, 5, 7, 9], **SIZES[size]).astype(float)
+    # The plain versions cannot take silent cells, or a ceiling below zero.
+    design = SIZES[size] | {"active_share": 1, "noise": 0.8}
+    responses = corrnet.synthetic.responses(days=[1, 3, 5, 7, 9], **design).astype(float)
     values, days = responses.values, responses["day"].values
     unit = unit_of(responses)
     unit.sums[0].as_recorded  # noqa: B018 (an analysis has the correlogram already)
