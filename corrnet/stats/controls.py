@@ -133,7 +133,8 @@ class ControlledField:
         if not (settings.responsive_only or settings.regress or settings.confirmed_only):
             return values
         days = map(self._controlled, range(len(values)))
-        return np.fromiter(days, np.dtype((float, values.shape[1:])), len(values))
+        precision = np.promote_types(values.dtype, np.float32)  # more would only fill the memory
+        return np.fromiter(days, np.dtype((precision, values.shape[1:])), len(values))
 
     @cached_property
     def confidence(self) -> np.ndarray:
