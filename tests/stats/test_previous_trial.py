@@ -65,7 +65,7 @@ def test_it_is_refused_without_the_order_of_trials(rng):
 
 
 @pytest.mark.parametrize("precision", [np.float32, np.float64])
-def test_controlled_responses_keep_the_precision_of_the_recording(precision):
-    field = imaged(np.random.default_rng(0), n_neurons=3, n_stimuli=4, n_trials=6, days=(1,))
+def test_controlled_responses_keep_the_precision_of_the_recording(precision, rng):
+    field = imaged(rng, n_neurons=3, n_stimuli=4, n_trials=6, days=(1,))
     field = corrnet.study.check_field(field.assign(responses=field.responses.astype(precision)))
     assert ControlledField(field, REGRESSED).responses.dtype == precision
