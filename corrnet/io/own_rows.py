@@ -11,7 +11,8 @@ from corrnet.errors import InputError
 from corrnet.io.days import date_readings, day_number, parse_dates
 from corrnet.io.labels import column_name
 from corrnet.io.recording import FieldDay, Note, Source
-from corrnet.io.tables import coded, unused
+from corrnet.io.tables.headers import unused
+from corrnet.io.tables.values import coded
 from corrnet.study import spelling
 
 # Only these columns choose rows.

@@ -20,7 +20,7 @@ from corrnet.io.readers.long_table import LONG_TABLE
 from corrnet.io.readers.ready import READY
 from corrnet.io.readers.trace_table import TRACE_TABLE, own_part
 from corrnet.io.recording import FieldDay, Source
-from corrnet.io.tables import read_table
+from corrnet.io.tables.headers import read_table
 from corrnet.settings import Reading
 from corrnet.study import Field, field_of_view, spelling
 

@@ -8,7 +8,7 @@ import yaml
 
 from corrnet.errors import InputError, refuse
 from corrnet.io.output import write_text
-from corrnet.io.tables import read_text
+from corrnet.io.tables.text import read_text
 from corrnet.settings import BUILT_IN_MODELS, Settings
 
 Options = dict[str, Any]

@@ -25,7 +25,7 @@ from corrnet.io.rows import (
     simplified,
     unused_settings,
 )
-from corrnet.io.tables import read_table
+from corrnet.io.tables.headers import read_table
 from corrnet.settings import Reading, Settings
 from corrnet.study import Study, field_of_view, spelling, split_names
 

@@ -12,7 +12,7 @@ import xarray as xr
 
 from corrnet.errors import InputError
 from corrnet.io.output import file_name, write_csv, write_text
-from corrnet.io.tables import read_text
+from corrnet.io.tables.text import read_text
 from corrnet.results.correlations import (
     as_matrices,
     as_pairs,

@@ -8,7 +8,7 @@ import pandas as pd
 
 from corrnet.errors import InputError
 from corrnet.io.output import write_text
-from corrnet.io.tables import read_text
+from corrnet.io.tables.text import read_text
 
 FORMAT_VERSION = 1
 Tables = dict[str, pd.DataFrame]

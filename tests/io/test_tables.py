@@ -12,7 +12,8 @@ from corrnet import InputError
 from corrnet.io.days import parse_days
 from corrnet.io.own_rows import own_rows
 from corrnet.io.recording import FieldDay, Source
-from corrnet.io.tables import numbers, read_table
+from corrnet.io.tables.headers import read_table
+from corrnet.io.tables.values import numbers
 from corrnet.settings import Reading
 
 AXES = {"day": [1, 3], "neuron": range(3), "stimulus": [0, 22.5], "trial": range(4)}
@@ -298,7 +299,7 @@ def test_text_with_a_nul_byte_is_refused_at_its_line(tmp_path, content, line):
 
 
 def test_a_large_worksheet_keeps_its_merged_header_and_its_last_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr("corrnet.io.tables.HEAD_BYTES", 2000)
+    monkeypatch.setattr("corrnet.io.tables.workbooks.HEAD_BYTES", 2000)
     book = openpyxl.Workbook()
     for row in ["stimulus", "seconds"], [None, "start"], *(["a", start] for start in range(300)):
         book.active.append(row)

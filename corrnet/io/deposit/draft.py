@@ -13,7 +13,7 @@ from corrnet.io.deposit.layout import OPEN, Candidate, Row, infer
 from corrnet.io.deposit.unpack import unpack
 from corrnet.io.output import checksum, write_csv, write_text
 from corrnet.io.recording import ranges
-from corrnet.io.tables import read_table
+from corrnet.io.tables.headers import read_table
 from corrnet.settings import Deposit, Reading
 
 MAX_OPTIONS = 12

@@ -13,7 +13,7 @@ from corrnet.io.containers import SUFFIXES, arrays_in, holds_arrays
 from corrnet.io.deposit.listing import files_below
 from corrnet.io.labels import natural_key
 from corrnet.io.stored import StoredArray
-from corrnet.io.tables import grids
+from corrnet.io.tables.kinds import grids
 
 # A GIN repository's own archive holds git-annex pointers in place of its data.
 POINTER_BYTES = 1024

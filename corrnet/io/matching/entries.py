@@ -12,8 +12,8 @@ from corrnet.io.labels import labels
 from corrnet.io.matching.matches import MISSING, Matches, Session
 from corrnet.io.readers.nwb import SelectedRois
 from corrnet.io.recording import Rois
-from corrnet.io.tables import MISSING as ABSENT
-from corrnet.io.tables import is_number, numbers
+from corrnet.io.tables.values import MISSING as ABSENT
+from corrnet.io.tables.values import is_number, numbers
 
 
 class Resolved(NamedTuple):

@@ -16,8 +16,11 @@ from corrnet.io.matching.matches import Matches, MatchFormat, Session, as_entrie
 from corrnet.io.own_rows import own_rows
 from corrnet.io.pickles import load_npy
 from corrnet.io.stored import StoredArray
-from corrnet.io.tables import MISSING as ABSENT
-from corrnet.io.tables import Grid, grids, is_number, is_table, unused, without_footer
+from corrnet.io.tables.cells import Grid
+from corrnet.io.tables.headers import unused, without_footer
+from corrnet.io.tables.kinds import grids, is_table
+from corrnet.io.tables.values import MISSING as ABSENT
+from corrnet.io.tables.values import is_number
 from corrnet.settings import Reading
 
 MAX_CELLS = 10**7  # far more than any match table, so it is probably a file of traces

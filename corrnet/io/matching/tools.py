@@ -14,7 +14,7 @@ from corrnet.io.labels import column_name
 from corrnet.io.matching.matches import Matches, MatchFormat, Session, as_entries
 from corrnet.io.matching.plain import from_table, headed, own_cells, top_rows
 from corrnet.io.stored import StoredArray
-from corrnet.io.tables import read_text
+from corrnet.io.tables.text import read_text
 
 # CellReg's map from cells to ROIs, which counts from 1 and has 0 where a cell is missing.
 

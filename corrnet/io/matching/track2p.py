@@ -18,7 +18,8 @@ from corrnet.io.labels import natural_key
 from corrnet.io.matching.matches import Matches, MatchFormat, Session, as_entries
 from corrnet.io.matching.plain import PLAIN_OPTIONS, cells_of, read_array
 from corrnet.io.pickles import load_npy
-from corrnet.io.tables import grids, is_table, numbers
+from corrnet.io.tables.kinds import grids, is_table
+from corrnet.io.tables.values import numbers
 from corrnet.settings import Reading
 
 REJECTED = "its track was rejected in Track2p"

@@ -11,7 +11,9 @@ from corrnet.io.labels import column_name, columns_named, combined, natural_key
 from corrnet.io.own_rows import own_rows
 from corrnet.io.readers.trace_table import is_known_export
 from corrnet.io.recording import SELECTING, Day, Format, Note, Rois, Source
-from corrnet.io.tables import coded, has_header, is_table, numbers, read_table, unused
+from corrnet.io.tables.headers import has_header, read_table, unused
+from corrnet.io.tables.kinds import is_table
+from corrnet.io.tables.values import coded, numbers
 from corrnet.study import MAX_VALUES, spelling
 
 

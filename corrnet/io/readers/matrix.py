@@ -10,17 +10,10 @@ import pandas as pd
 
 from corrnet.errors import InputError
 from corrnet.io.recording import Note
-from corrnet.io.tables import (
-    MISSING,
-    Cells,
-    Grid,
-    as_numbers,
-    is_number,
-    read_text,
-    unused,
-    without_footer,
-    without_headers,
-)
+from corrnet.io.tables.cells import Cells, Grid
+from corrnet.io.tables.headers import unused, without_footer, without_headers
+from corrnet.io.tables.text import read_text
+from corrnet.io.tables.values import MISSING, as_numbers, is_number
 
 
 class Matrix(NamedTuple):

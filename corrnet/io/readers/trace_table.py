@@ -22,7 +22,10 @@ from corrnet.io.readers.matrix import (
 )
 from corrnet.io.recording import CUTTING, Format, Note, Plane, Rois, Source, Traces
 from corrnet.io.stored import StoredArray
-from corrnet.io.tables import Grid, grids, is_number, is_table, numbers, unused
+from corrnet.io.tables.cells import Grid
+from corrnet.io.tables.headers import unused
+from corrnet.io.tables.kinds import grids, is_table
+from corrnet.io.tables.values import is_number, numbers
 from corrnet.io.trials.table import SECONDS, stated_unit, without_unit
 from corrnet.study import size_problems, spelling
 

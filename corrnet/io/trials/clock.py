@@ -16,7 +16,10 @@ from corrnet.io.options import column_for
 from corrnet.io.own_rows import own_rows
 from corrnet.io.recording import Note, Plane, Source, Traces
 from corrnet.io.stored import StoredArray
-from corrnet.io.tables import Grid, grids, is_number, is_table, numbers, read_table
+from corrnet.io.tables.cells import Grid
+from corrnet.io.tables.headers import read_table
+from corrnet.io.tables.kinds import grids, is_table
+from corrnet.io.tables.values import is_number, numbers
 from corrnet.io.trials.table import SECONDS, Trials, stated_unit, without_unit
 from corrnet.settings import Reading
 

@@ -12,7 +12,9 @@ from corrnet.errors import InputError
 from corrnet.io.options import ask, column_for, limit_loss
 from corrnet.io.own_rows import own_rows
 from corrnet.io.recording import Note, Source, ranges
-from corrnet.io.tables import coded, numbers, read_table, table_kind
+from corrnet.io.tables.headers import read_table
+from corrnet.io.tables.kinds import table_kind
+from corrnet.io.tables.values import coded, numbers
 from corrnet.io.trials.clock import LIKE_TIME, NOMINAL, Clock, is_time
 from corrnet.io.trials.table import SECONDS, stated_unit
 

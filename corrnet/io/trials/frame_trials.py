@@ -11,7 +11,7 @@ from corrnet.io.labels import columns_named, combined, labels
 from corrnet.io.options import ask, column_for, limit_loss
 from corrnet.io.previews import along_track
 from corrnet.io.recording import Note
-from corrnet.io.tables import is_number, numbers
+from corrnet.io.tables.values import is_number, numbers
 from corrnet.io.trials import laps
 from corrnet.io.trials.frame_table import NO_ROW, FrameTable, frame_note
 from corrnet.io.trials.table import LIKE_STIMULUS, Trials, one_of, select

@@ -13,7 +13,8 @@ from corrnet.errors import InputError, refuse
 from corrnet.io.labels import column_name, columns_named, combined, labels
 from corrnet.io.own_rows import own_rows
 from corrnet.io.recording import Note, Source
-from corrnet.io.tables import numbers, read_table
+from corrnet.io.tables.headers import read_table
+from corrnet.io.tables.values import numbers
 from corrnet.settings import Reading
 from corrnet.study import spelling
 
